@@ -1,0 +1,42 @@
+// How a device describes itself.
+#pragma once
+
+#include <hetra/box.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace hetra {
+
+enum class DeviceKind : std::uint8_t { cpu, opencl, cuda };
+
+constexpr std::string_view name_of(DeviceKind kind) {
+  constexpr std::string_view names[]{"cpu", "opencl", "cuda"};
+  return names[static_cast<int>(kind)];
+}
+
+struct DeviceInfo {
+  DeviceKind kind = DeviceKind::cpu;
+  int index = 0;              // among the devices of its kind: the 1 of `cuda:1`
+  std::string name;           // the product's name
+  bool runs_on_host = false;  // it computes on the host's cores, as the CPU and PoCL do
+  bool has_double = true;
+  int compute_units = 1;
+  std::size_t memory = 0;  // bytes available
+  std::size_t largest_allocation = 0;
+
+  // First guesses from the data sheet, which measurements replace.
+  double nominal_gflops = 1;
+  double launch_seconds = 0;
+  Index items_to_fill = 1;  // work items that keep the whole device busy
+
+  // What `--devices` calls it.
+  std::string id() const {
+    if (kind == DeviceKind::cpu) return "cpu";
+    return std::string(name_of(kind)) + ':' + std::to_string(index);
+  }
+};
+
+}  // namespace hetra

@@ -1,0 +1,31 @@
+// The exceptions that Hetra throws. A task's own exception passes through unchanged.
+#pragma once
+
+#include <stdexcept>
+
+namespace hetra {
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The program broke a rule of the API, or an option is wrong.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// A file cannot be read or written, or what it holds is not valid.
+class FileError : public Error {
+ public:
+  using Error::Error;
+};
+
+// A device failed to compile, allocate, copy or launch.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace hetra

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+
+namespace hetra {
+
+// Replaces `path` with what `write` produces, atomically: if `write` throws or the process dies,
+// the old file stays whole. A symbolic link is followed, and a pipe or device is written in place.
+// Throws FileError.
+void replace_file(const std::filesystem::path& path,
+                  const std::function<void(std::ostream&)>& write);
+
+}  // namespace hetra

@@ -1,0 +1,25 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2)
+
+# The back ends need only headers: they open their drivers at run time.
+set(HETRA_WITH_OPENCL OFF)
+if(HETRA_OPENCL)
+  find_path(HETRA_OPENCL_INCLUDE_DIR CL/cl.h)
+  if(HETRA_OPENCL_INCLUDE_DIR)
+    set(HETRA_WITH_OPENCL ON)
+  endif()
+endif()
+
+set(HETRA_WITH_CUDA OFF)
+if(HETRA_CUDA)
+  find_package(CUDAToolkit 12 QUIET)
+  if(CUDAToolkit_FOUND)
+    set(HETRA_WITH_CUDA ON)
+  endif()
+endif()
+
+message(STATUS "Hetra back ends: OpenCL ${HETRA_WITH_OPENCL}, CUDA ${HETRA_WITH_CUDA}")

@@ -1,0 +1,11 @@
+# libhetra is shared, so that a client needs none of its dependencies to build.
+get_property(parts GLOBAL PROPERTY HETRA_PARTS)
+add_library(hetra SHARED)
+add_library(hetra::hetra ALIAS hetra)
+foreach(part IN LISTS parts)
+  target_sources(hetra PRIVATE $<TARGET_OBJECTS:${part}>)
+endforeach()
+target_link_libraries(hetra PUBLIC hetra_api PRIVATE ${parts})
+target_link_options(hetra PRIVATE LINKER:-Bsymbolic-functions)
+set_target_properties(hetra PROPERTIES
+  LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,30 @@
+include(GNUInstallDirs)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${HETRA_WERROR}>:-Werror>)
+if(HETRA_SANITIZE)
+  add_compile_options(-fsanitize=${HETRA_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${HETRA_SANITIZE})
+endif()
+
+# One part of libhetra. A part sees only the headers of the targets that it links, so an include
+# that crosses the layers does not compile. Unit tests link the parts directly.
+function(hetra_add_part name)
+  add_library(${name} STATIC ${ARGN})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${name} PRIVATE -fno-semantic-interposition)
+  target_link_libraries(${name} PUBLIC hetra_api PRIVATE fmt::fmt)
+  set_property(GLOBAL APPEND PROPERTY HETRA_PARTS ${name})
+endfunction()

@@ -1,0 +1,8 @@
+add_subdirectory(codegen)
+add_subdirectory(common)
+if(HETRA_WITH_OPENCL)
+  add_subdirectory(opencl)
+endif()
+if(HETRA_WITH_CUDA)
+  add_subdirectory(cuda)
+endif()

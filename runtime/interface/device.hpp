@@ -1,0 +1,130 @@
+// The one interface behind which the CPU, OpenCL and CUDA back ends stand. Queueing, coherence,
+// eviction and the order of operations live above it: a device is given an operation only once
+// all that it depends on has ended, so it may run everything that it holds in any order.
+#pragma once
+
+#include <hetra/detail/work.hpp>
+#include <hetra/device.hpp>
+#include <hetra/error.hpp>
+
+#include <chrono>
+#include <cstddef>
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace hetra::detail {
+
+class Device;
+
+// Seconds on the clock that all outcomes share.
+inline double host_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// An allocation on a device. Destroying it frees it, and nothing is in flight on it by then.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+  virtual Device& device() const = 0;
+  virtual void* handle() const = 0;  // for RawView::memory
+};
+
+// One end of a copy. Pitches are in bytes, and `plane_pitch` is a multiple of `row_pitch`.
+struct Place {
+  Memory* memory = nullptr;  // null on the host
+  std::byte* host = nullptr;
+  std::size_t offset = 0;  // bytes from the start of `memory` or `host`
+  std::size_t row_pitch = 0;
+  std::size_t plane_pitch = 0;
+};
+
+// A box that is not empty, between two different allocations.
+struct Copy {
+  Place from;
+  Place to;
+  std::size_t row_bytes = 0;
+  std::size_t rows = 1;
+  std::size_t planes = 1;
+
+  std::size_t bytes() const { return row_bytes * rows * planes; }
+};
+
+// What shapes the code of a portable kernel besides its IR.
+struct Specialisation {
+  bool aliased = false;  // a written argument overlaps another, so pointers cannot be `restrict`
+  // Every reduced argument has one element, which a work item can keep in a register.
+  bool scalar_reductions = false;
+
+  friend auto operator<=>(const Specialisation&, const Specialisation&) = default;
+};
+
+// Code that is ready to launch on one device, for any range and arguments.
+class Program {
+ public:
+  virtual ~Program() = default;
+};
+
+struct Launch {
+  const Work* work = nullptr;        // outlives the launch
+  const Program* program = nullptr;  // null where the variant is a host function
+  Box3 chunk;                        // not empty
+  std::vector<RawView> views;        // one for each argument
+  // For generated code with reduced arguments: their views point at room for this many dense
+  // copies, one after another. The kernel sets each to the identity and shares the chunk among
+  // them.
+  Index private_copies = 1;
+};
+
+struct Outcome {
+  std::exception_ptr error;  // a DeviceError, or what a variant threw
+  // When the device began and ended the operation, by its own timers, on host_seconds()'s clock.
+  double start = 0;
+  double end = 0;
+};
+
+// Called exactly once, from any thread, possibly before the operation's call returns. It only
+// posts a message, so it neither blocks nor calls the device.
+using Done = std::function<void(const Outcome&)>;
+
+// Calls come from one thread at a time, though not always the same one; `compile` alone may run
+// beside the others. Nothing is in flight, and no Memory or Program is left, at destruction.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+
+  // Null when the device is out of memory. Throws DeviceError for any other failure.
+  virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
+
+  // Whether `copy` accepts a source on `peer`. A device always reaches its own memory.
+  virtual bool reaches(const Device& peer) const = 0;
+
+  // The destination is on this device, or it is the host and the source is on this device.
+  // Like `launch`, it does not wait for the device, and reports every failure through `done`.
+  virtual void copy(const Copy& copy, Done done) = 0;
+
+  // Blocks, so the runtime calls it on a thread of its own. Null where the variant is a host
+  // function. Throws DeviceError with the compiler's log.
+  virtual std::unique_ptr<Program> compile(const Work& work, Specialisation specialisation) = 0;
+
+  virtual void launch(Launch launch, Done done) = 0;
+};
+
+struct DiscoveryOptions {
+  std::filesystem::path cache_dir;  // empty: keep no compiled kernels
+  bool include_host = false;        // also OpenCL devices that are the host's CPU
+  int host_threads = 1;             // how many threads those may use
+};
+
+// Finding a device is cheap: its context and queues are made on first use.
+struct Discovery {
+  std::vector<std::unique_ptr<Device>> devices;
+  std::string absence;  // why there are none
+};
+
+}  // namespace hetra::detail

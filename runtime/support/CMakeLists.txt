@@ -1,0 +1,1 @@
+hetra_add_part(hetra_support file.cpp)

@@ -1,0 +1,35 @@
+find_package(Catch2 REQUIRED)
+
+if(Catch2_VERSION VERSION_LESS 3)
+  add_library(hetra_test_main STATIC support/main.cpp)
+  target_compile_options(hetra_test_main PRIVATE -O0)
+  target_link_libraries(hetra_test_main PUBLIC Catch2::Catch2)
+else()
+  add_library(hetra_test_main INTERFACE)
+  target_link_libraries(hetra_test_main INTERFACE Catch2::Catch2WithMain)
+endif()
+
+# hetra_add_test_program(NAME SOURCES ... LIBRARIES ...) builds bin/tests/NAME.
+function(hetra_add_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/tests)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  # Optimising the assertions would double the time that the suite takes to build.
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE hetra_test_main fmt::fmt ${arg_LIBRARIES})
+endfunction()
+
+# hetra_add_test(NAME COMMAND ... [ENVIRONMENT ...] [LABELS ...]); exit status 77 means skipped.
+function(hetra_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT;LABELS")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 600 SKIP_RETURN_CODE 77 LABELS "${arg_LABELS}"
+    ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache;${arg_ENVIRONMENT}")
+endfunction()
+
+add_subdirectory(runtime/kernel)
+add_subdirectory(devices)
+add_subdirectory(devices/codegen)
+add_subdirectory(apps/sparse)
