@@ -1,0 +1,215 @@
+#include "opencl/opencl_device.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <utility>
+
+#include "common/copy_shape.hpp"
+#include "common/failure.hpp"
+#include "common/lazy.hpp"
+#include "opencl/completions.hpp"
+#include "opencl/program.hpp"
+#include "opencl/program_builder.hpp"
+
+namespace hetra::detail::opencl {
+namespace {
+
+class OpenClMemory final : public Memory {
+ public:
+  OpenClMemory(Device& device, Owned<cl_mem> buffer, std::size_t bytes,
+               std::atomic<std::size_t>& allocated)
+      : device_(device), buffer_(std::move(buffer)), bytes_(bytes), allocated_(allocated) {
+    allocated_ += bytes_;
+  }
+  ~OpenClMemory() override { allocated_ -= bytes_; }
+
+  Device& device() const override { return device_; }
+  void* handle() const override { return buffer_.get(); }
+
+ private:
+  Device& device_;
+  Owned<cl_mem> buffer_;
+  std::size_t bytes_;
+  std::atomic<std::size_t>& allocated_;
+};
+
+cl_mem buffer_of(const Place& place) { return static_cast<cl_mem>(place.memory->handle()); }
+
+Owned<cl_event> enqueue_plain(cl_command_queue queue, const Copy& copy) {
+  const auto& [from, to, bytes, rows, planes] = copy;
+  cl_event event = nullptr;
+  if (from.memory == nullptr) {
+    check(api().clEnqueueWriteBuffer(queue, buffer_of(to), CL_FALSE, to.offset, bytes,
+                                     from.host + from.offset, 0, nullptr, &event),
+          "clEnqueueWriteBuffer");
+  } else if (to.memory == nullptr) {
+    check(api().clEnqueueReadBuffer(queue, buffer_of(from), CL_FALSE, from.offset, bytes,
+                                    to.host + to.offset, 0, nullptr, &event),
+          "clEnqueueReadBuffer");
+  } else {
+    check(api().clEnqueueCopyBuffer(queue, buffer_of(from), buffer_of(to), from.offset, to.offset,
+                                    bytes, 0, nullptr, &event),
+          "clEnqueueCopyBuffer");
+  }
+  return Owned<cl_event>(event);
+}
+
+// In bytes, rows and planes. On the host the offset goes into the pointer.
+std::array<std::size_t, 3> origin_of(const Place& place, std::size_t planes) {
+  if (place.memory == nullptr) return {0, 0, 0};
+  const std::size_t plane = planes == 1 ? 0 : place.offset / place.plane_pitch;
+  const std::size_t rest = place.offset - plane * place.plane_pitch;
+  return {rest % place.row_pitch, rest / place.row_pitch, plane};
+}
+
+Owned<cl_event> enqueue_rect(cl_command_queue queue, const Copy& copy) {
+  const auto& [from, to, row_bytes, rows, planes] = copy;
+  const std::array region{row_bytes, rows, planes};
+  const auto source = origin_of(from, planes);
+  const auto target = origin_of(to, planes);
+  cl_event event = nullptr;
+  if (from.memory == nullptr) {
+    check(api().clEnqueueWriteBufferRect(queue, buffer_of(to), CL_FALSE, target.data(),
+                                         source.data(), region.data(), to.row_pitch, to.plane_pitch,
+                                         from.row_pitch, from.plane_pitch, from.host + from.offset,
+                                         0, nullptr, &event),
+          "clEnqueueWriteBufferRect");
+  } else if (to.memory == nullptr) {
+    check(api().clEnqueueReadBufferRect(queue, buffer_of(from), CL_FALSE, source.data(),
+                                        target.data(), region.data(), from.row_pitch,
+                                        from.plane_pitch, to.row_pitch, to.plane_pitch,
+                                        to.host + to.offset, 0, nullptr, &event),
+          "clEnqueueReadBufferRect");
+  } else {
+    check(api().clEnqueueCopyBufferRect(
+              queue, buffer_of(from), buffer_of(to), source.data(), target.data(), region.data(),
+              from.row_pitch, from.plane_pitch, to.row_pitch, to.plane_pitch, 0, nullptr, &event),
+          "clEnqueueCopyBufferRect");
+  }
+  return Owned<cl_event>(event);
+}
+
+Owned<cl_event> enqueue_marker(cl_command_queue queue) {
+  cl_event event = nullptr;
+  check(api().clEnqueueMarkerWithWaitList(queue, 0, nullptr, &event),
+        "clEnqueueMarkerWithWaitList");
+  return Owned<cl_event>(event);
+}
+
+// All that the device makes on first use.
+struct Context {
+  Context(cl_device_id id, const KernelCache& cache)
+      : handle(make_context(id)),
+        uploads(make_queue(id)),
+        downloads(make_queue(id)),
+        kernels(make_queue(id)),
+        builder(handle.get(), id, cache) {}
+
+  static Owned<cl_context> make_context(cl_device_id id) {
+    const auto platform = device_property<cl_platform_id>(id, CL_DEVICE_PLATFORM);
+    const cl_context_properties properties[]{CL_CONTEXT_PLATFORM,
+                                             reinterpret_cast<cl_context_properties>(platform), 0};
+    return create("clCreateContext", api().clCreateContext, properties, 1U, &id, nullptr, nullptr);
+  }
+
+  Owned<cl_command_queue> make_queue(cl_device_id id) const {
+    return create("clCreateCommandQueue", api().clCreateCommandQueue, handle.get(), id,
+                  cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE});
+  }
+
+  Owned<cl_context> handle;
+  Owned<cl_command_queue> uploads;  // and copies within the device
+  Owned<cl_command_queue> downloads;
+  Owned<cl_command_queue> kernels;
+  ProgramBuilder builder;
+  Completions completions;
+};
+
+class OpenClDevice final : public Device {
+ public:
+  OpenClDevice(cl_device_id id, DeviceInfo info, const std::filesystem::path& cache_dir)
+      : id_(id), info_(std::move(info)), cache_(cache_dir) {}
+
+  const DeviceInfo& info() const override { return info_; }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
+    // Most drivers commit memory at its first use, too late to evict for it, so count it here.
+    if (bytes > info_.largest_allocation || allocated_ + bytes > info_.memory) return nullptr;
+    cl_int status = CL_SUCCESS;
+    Owned<cl_mem> buffer(api().clCreateBuffer(context().handle.get(), CL_MEM_READ_WRITE,
+                                              std::max<std::size_t>(bytes, 1), nullptr, &status));
+    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+        status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE) {
+      return nullptr;
+    }
+    check(status, "clCreateBuffer");
+    return std::make_unique<OpenClMemory>(*this, std::move(buffer), bytes, allocated_);
+  }
+
+  bool reaches(const Device& peer) const override { return &peer == this; }
+
+  void copy(const Copy& copy, Done done) override {
+    const auto queue = copy.to.memory == nullptr ? &Context::downloads : &Context::uploads;
+    submit(queue, std::move(done), [&](cl_command_queue on, Operation& operation) {
+      const Copy shape = collapsed(copy);
+      operation.closing = shape.rows == 1 ? enqueue_plain(on, shape) : enqueue_rect(on, shape);
+    });
+  }
+
+  std::unique_ptr<Program> compile(const Work& work, Specialisation specialisation) override {
+    if (work.opencl) return nullptr;
+    return make_program(context().builder, info_, work, specialisation);
+  }
+
+  void launch(Launch launch, Done done) override {
+    submit(&Context::kernels, std::move(done), [&](cl_command_queue on, Operation& operation) {
+      if (launch.program != nullptr) {
+        operation.closing = static_cast<const OpenClProgram*>(launch.program)->enqueue(on, launch);
+        return;
+      }
+      operation.opening = enqueue_marker(on);
+      try {
+        launch.work->opencl(on, launch.chunk, launch.views);
+      } catch (...) {
+        // What it enqueued before it threw still uses the buffers, so that has to end first.
+        operation.error = std::current_exception();
+      }
+      operation.closing = enqueue_marker(on);
+    });
+  }
+
+ private:
+  Context& context() { return context_.get(id_, cache_); }
+
+  template <class Enqueue>
+  void submit(Owned<cl_command_queue> Context::* which, Done done, Enqueue enqueue) {
+    Operation operation{.done = std::move(done)};
+    cl_command_queue queue = nullptr;
+    try {
+      Context& made = context();
+      queue = (made.*which).get();
+      operation.issued = host_seconds();
+      enqueue(queue, operation);
+      made.completions.watch(queue, operation);
+    } catch (...) {
+      if (operation.opening || operation.closing) api().clFinish(queue);
+      operation.done(failure(std::current_exception()));
+    }
+  }
+
+  cl_device_id id_;
+  DeviceInfo info_;
+  KernelCache cache_;
+  std::atomic<std::size_t> allocated_ = 0;
+  Lazy<Context> context_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_device(cl_device_id id, DeviceInfo info,
+                                    const std::filesystem::path& cache_dir) {
+  return std::make_unique<OpenClDevice>(id, std::move(info), cache_dir);
+}
+
+}  // namespace hetra::detail::opencl

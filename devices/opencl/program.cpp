@@ -1,0 +1,111 @@
+#include "opencl/program.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace hetra::detail::opencl {
+namespace {
+
+using Sizes = std::array<std::size_t, 3>;  // in OpenCL's order: the last index comes first
+
+cl_int set_buffer(cl_kernel kernel, cl_uint index, void* memory) {
+  return api().clSetKernelArg(kernel, index, sizeof(cl_mem), static_cast<const void*>(&memory));
+}
+
+Owned<cl_event> enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const std::size_t* offset, const std::size_t* size,
+                              const std::size_t* group) {
+  cl_event event = nullptr;
+  check(api().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, size, group, 0, nullptr,
+                                     &event),
+        "clEnqueueNDRangeKernel");
+  return Owned<cl_event>(event);
+}
+
+// The user's own kernel. It finds its chunk through the global offset.
+class SourceProgram final : public OpenClProgram {
+ public:
+  SourceProgram(const ProgramBuilder& builder, const Work& work)
+      : entry_(work.opencl_source.entry),
+        kernel_(builder.build(work.name, work.opencl_source.text, entry_)),
+        declared_group_(query<Sizes>(api().clGetKernelWorkGroupInfo, kernel_.handle.get(),
+                                     builder.device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE)) {}
+
+  Owned<cl_event> enqueue(cl_command_queue queue, const Launch& launch) const override {
+    const Work& work = *launch.work;
+    if (work.arguments.size() != kernel_.signature.size()) {
+      reject(fmt::format("takes {} arguments, but '{}' passes {}", kernel_.signature.size(),
+                         work.name, work.arguments.size()));
+    }
+    for (cl_uint i = 0; i < work.arguments.size(); ++i) {
+      set_argument(i, work.arguments[i], launch.views[i]);
+    }
+
+    const Extent3& asked = work.opencl_source.group;
+    const bool has_group = asked[2] > 0 || declared_group_[0] > 0;
+    Sizes offset{};
+    Sizes size{};
+    Sizes group{};
+    for (int d = 0; d < work.rank; ++d) {
+      if (launch.chunk.lo[2 - d] < 0) reject("cannot run over negative indices");
+      offset[d] = static_cast<std::size_t>(launch.chunk.lo[2 - d]);
+      size[d] = static_cast<std::size_t>(launch.chunk.extent()[2 - d]);
+      group[d] = std::max<std::size_t>(1, asked[2] > 0 ? asked[2 - d] : declared_group_[d]);
+      if (size[d] % group[d] != 0) {
+        reject(fmt::format("has work-groups of {}, which do not divide a range of {}", group[d],
+                           size[d]));
+      }
+    }
+    return enqueue_range(queue, kernel_.handle.get(), static_cast<cl_uint>(work.rank),
+                         offset.data(), size.data(), has_group ? group.data() : nullptr);
+  }
+
+ private:
+  [[noreturn]] void reject(const std::string& problem) const {
+    throw DeviceError(fmt::format("the OpenCL kernel '{}' {}", entry_, problem));
+  }
+
+  // Checked here, since a driver would follow an 8-byte scalar as if it were a cl_mem.
+  void set_argument(cl_uint index, const Argument& argument, const RawView& view) const {
+    const auto takes = static_cast<Takes>(kernel_.signature[index]);
+    const bool scalar = argument.kind == ArgumentKind::scalar;
+    const cl_uint number = index + 1;
+    if (takes == Takes::local_memory) {
+      reject(fmt::format("takes __local memory as argument {}; declare it in the body", number));
+    }
+    if (takes == (scalar ? Takes::buffer : Takes::value)) {
+      reject(fmt::format("takes a {} as argument {}, but is given a {}",
+                         scalar ? "buffer" : "scalar", number, scalar ? "scalar" : "buffer"));
+    }
+    if (scalar && argument.size > argument.value.size()) {
+      reject(fmt::format("is given {} bytes as argument {}, and a scalar has at most {}",
+                         argument.size, number, argument.value.size()));
+    }
+    cl_kernel kernel = kernel_.handle.get();
+    const cl_int status =
+        scalar ? api().clSetKernelArg(kernel, index, argument.size, argument.value.data())
+               : set_buffer(kernel, index, view.memory);
+    if (status == CL_INVALID_ARG_SIZE) {
+      reject(
+          fmt::format("does not take a scalar of {} bytes as argument {}", argument.size, number));
+    }
+    check(status, "clSetKernelArg");
+  }
+
+  std::string entry_;
+  BuiltKernel kernel_;
+  Sizes declared_group_;  // from reqd_work_group_size, else zeros
+};
+
+}  // namespace
+
+std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const DeviceInfo& device,
+                                            const Work& work, Specialisation /*specialisation*/) {
+  if (!work.opencl_source.text.empty()) return std::make_unique<SourceProgram>(builder, work);
+  throw DeviceError(fmt::format("'{}' has no variant for {}", work.name, device.id()));
+}
+
+}  // namespace hetra::detail::opencl

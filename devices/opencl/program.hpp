@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+
+#include "device.hpp"
+#include "opencl/api.hpp"
+#include "opencl/program_builder.hpp"
+
+namespace hetra::detail::opencl {
+
+class OpenClProgram : public Program {
+ public:
+  // Sets the kernel's arguments, so calls must not overlap.
+  virtual Owned<cl_event> enqueue(cl_command_queue queue, const Launch& launch) const = 0;
+};
+
+// For the work's OpenCL C source if it has one, else for its portable body.
+std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const DeviceInfo& device,
+                                            const Work& work, Specialisation specialisation);
+
+}  // namespace hetra::detail::opencl

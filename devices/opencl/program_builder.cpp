@@ -1,0 +1,123 @@
+#include "opencl/program_builder.hpp"
+
+#include <hetra/error.hpp>
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace hetra::detail::opencl {
+namespace {
+
+std::string identity_of(cl_device_id device) {
+  const auto text = [&](cl_device_info what) { return device_property<std::string>(device, what); };
+  return fmt::format("{}; {}; {}; {}", text(CL_DEVICE_VENDOR), text(CL_DEVICE_NAME),
+                     text(CL_DEVICE_VERSION), text(CL_DRIVER_VERSION));
+}
+
+std::string options_for(cl_device_id device) {
+  // Some compilers count their warnings on the standard error stream.
+  std::string options = "-w -cl-kernel-arg-info";
+  const auto floats = device_property<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG);
+  if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
+    options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  }
+  return options;
+}
+
+Takes parameter_of(cl_kernel kernel, cl_uint index) {
+  cl_kernel_arg_address_qualifier space = 0;
+  if (api().clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
+                               nullptr) != CL_SUCCESS) {
+    return Takes::unknown;
+  }
+  if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) return Takes::value;
+  return space == CL_KERNEL_ARG_ADDRESS_LOCAL ? Takes::local_memory : Takes::buffer;
+}
+
+std::string signature_of(cl_kernel kernel) {
+  std::string signature;
+  const auto count = query<cl_uint>(api().clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
+  for (cl_uint i = 0; i < count; ++i) signature += static_cast<char>(parameter_of(kernel, i));
+  return signature;
+}
+
+// Empty if the driver gives none.
+std::string binary_of(cl_program program) {
+  std::size_t size = 0;
+  api().clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+  std::string binary(size, '\0');
+  char* targets[]{binary.data()};
+  if (size == 0 || api().clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof targets,
+                                          static_cast<void*>(targets), nullptr) != CL_SUCCESS) {
+    return {};
+  }
+  return binary;
+}
+
+}  // namespace
+
+ProgramBuilder::ProgramBuilder(cl_context context, cl_device_id device, KernelCache cache)
+    : context_(context),
+      device_(device),
+      cache_(std::move(cache)),
+      identity_(identity_of(device)),
+      options_(options_for(device)) {}
+
+BuiltKernel ProgramBuilder::build(std::string_view name, std::string_view text,
+                                  const std::string& entry) const {
+  // The key cannot see a change in an included file.
+  const bool cacheable = cache_.enabled() && text.find("include") == std::string_view::npos;
+  const std::string key = KernelCache::key({"opencl", identity_, options_, entry, text});
+  if (const auto stored = cacheable ? cache_.load(key) : std::nullopt) {
+    if (auto kernel = from_cache(*stored, entry); kernel.handle) return kernel;
+  }
+
+  const auto program = from_source(name, text);
+  cl_int status = CL_SUCCESS;
+  BuiltKernel kernel{Owned<cl_kernel>(api().clCreateKernel(program.get(), entry.c_str(), &status))};
+  if (status == CL_INVALID_KERNEL_NAME) {
+    throw DeviceError(fmt::format("the OpenCL source of '{}' has no kernel '{}'", name, entry));
+  }
+  check(status, "clCreateKernel");
+  kernel.signature = signature_of(kernel.handle.get());
+
+  // A program made from a binary need not know its parameters, so the entry begins with them.
+  if (const auto binary = cacheable ? binary_of(program.get()) : ""; !binary.empty()) {
+    cache_.store(key, kernel.signature + '\n' + binary);
+  }
+  return kernel;
+}
+
+Owned<cl_program> ProgramBuilder::from_source(std::string_view name, std::string_view text) const {
+  const char* characters = text.data();
+  const std::size_t length = text.size();
+  auto program = create("clCreateProgramWithSource", api().clCreateProgramWithSource, context_, 1U,
+                        &characters, &length);
+  const cl_int status =
+      api().clBuildProgram(program.get(), 1, &device_, options_.c_str(), nullptr, nullptr);
+  if (status != CL_SUCCESS) {
+    throw DeviceError(fmt::format(
+        "kernel '{}' does not compile for OpenCL ({}):\n{}", name, status_name(status),
+        query_text(api().clGetProgramBuildInfo, program.get(), device_, CL_PROGRAM_BUILD_LOG)));
+  }
+  return program;
+}
+
+// The handle is null if the driver rejects the binary.
+BuiltKernel ProgramBuilder::from_cache(std::string_view stored, const std::string& entry) const {
+  const std::size_t split = stored.find('\n');
+  if (split == std::string_view::npos) return {};
+  const auto* binary = reinterpret_cast<const unsigned char*>(stored.data()) + split + 1;
+  const std::size_t size = stored.size() - split - 1;
+  const Owned<cl_program> program(
+      api().clCreateProgramWithBinary(context_, 1, &device_, &size, &binary, nullptr, nullptr));
+  if (!program || api().clBuildProgram(program.get(), 1, &device_, options_.c_str(), nullptr,
+                                       nullptr) != CL_SUCCESS) {
+    return {};
+  }
+  return {Owned<cl_kernel>(api().clCreateKernel(program.get(), entry.c_str(), nullptr)),
+          std::string(stored.substr(0, split))};
+}
+
+}  // namespace hetra::detail::opencl

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/kernel_cache.hpp"
+#include "opencl/api.hpp"
+
+namespace hetra::detail::opencl {
+
+// What a kernel's parameter takes. The letters are stored in the cache.
+enum class Takes : char { buffer = 'b', value = 'v', local_memory = 'l', unknown = '?' };
+
+struct BuiltKernel {
+  Owned<cl_kernel> handle;  // keeps its program alive
+  std::string signature;    // a Takes for each parameter
+};
+
+// Turns OpenCL C into a kernel for one device, through the disk cache. Any thread may use it.
+class ProgramBuilder {
+ public:
+  ProgramBuilder(cl_context context, cl_device_id device, KernelCache cache);
+
+  cl_device_id device() const { return device_; }
+
+  // Throws DeviceError with the compiler's log. `name` is what messages call the kernel.
+  BuiltKernel build(std::string_view name, std::string_view text, const std::string& entry) const;
+
+ private:
+  Owned<cl_program> from_source(std::string_view name, std::string_view text) const;
+  BuiltKernel from_cache(std::string_view stored, const std::string& entry) const;
+
+  cl_context context_;
+  cl_device_id device_;
+  KernelCache cache_;
+  std::string identity_;
+  std::string options_;
+};
+
+}  // namespace hetra::detail::opencl
