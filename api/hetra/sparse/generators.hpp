@@ -1,0 +1,22 @@
+// Test matrices by name.
+#pragma once
+
+#include <hetra/sparse/csr.hpp>
+
+#include <string_view>
+
+namespace hetra::sparse {
+
+// Generates one of these real matrices, the same on every platform, or else reads the Matrix Market
+// file `name`.
+//
+//   stencil5:N   diffusion on an N x N grid; symmetric positive definite
+//   stencil27:N  the same on an N x N x N grid
+//   rmat:S       a power-law graph with 2^S vertices and 16 edges a vertex
+//   random:N     dense and general
+//   spd:N        dense and symmetric positive definite
+//
+// Throws UsageError for an unknown generator or a size that is wrong or too large, and FileError.
+Matrix load_matrix(std::string_view name);
+
+}  // namespace hetra::sparse

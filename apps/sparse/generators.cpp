@@ -1,0 +1,235 @@
+#include <hetra/box.hpp>
+#include <hetra/error.hpp>
+#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/matrix_market.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <limits>
+#include <new>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include "assembler.hpp"
+#include "hash.hpp"
+#include "memory.hpp"
+
+namespace hetra::sparse {
+namespace {
+
+// Random numbers by position. Seeds that differ give unrelated sequences.
+class Random {
+ public:
+  explicit constexpr Random(std::uint64_t seed) : origin_(hash(seed)) {}
+
+  std::uint64_t bits(Index counter) const { return hash(origin_ + counter); }
+
+  // In [0, 1), with 40 bits. The short sums formed here are then exact, so neither their order nor
+  // fused multiply-adds can make platforms differ.
+  double uniform(Index counter) const { return static_cast<double>(bits(counter) >> 24) * 0x1p-40; }
+
+ private:
+  std::uint64_t origin_;
+};
+
+void require_memory(double rows, double entries, double scratch_bytes = 0) {
+  if (const auto shortage = memory_shortage({rows, rows, entries, sizeof(double), scratch_bytes})) {
+    throw UsageError("the matrix " + *shortage);
+  }
+}
+
+// A square matrix with no rows filled yet, and room for `entries`.
+Csr<double> reserved(Index rows, Index entries) {
+  require_memory(static_cast<double>(rows), static_cast<double>(entries));
+  Csr<double> matrix{static_cast<std::int32_t>(rows), static_cast<std::int32_t>(rows)};
+  reserve_huge(matrix.starts, rows + 1);
+  reserve_huge(matrix.columns, entries);
+  reserve_huge(matrix.values, entries);
+  return matrix;
+}
+
+struct Step {
+  Index z, y, x;
+};
+
+// Diffusion with a conductivity in [0.5, 1.5) at each point and zero beyond the boundary. Interior
+// rows sum to zero, so the matrix is as ill-conditioned as a real one. `steps` is in column order.
+Csr<double> diffusion(Index depth, Index side, const std::vector<Step>& steps) {
+  Index entries = 0;
+  for (const auto [z, y, x] : steps) {
+    entries += (depth - std::abs(z)) * (side - std::abs(y)) * (side - std::abs(x));
+  }
+  Csr<double> matrix = reserved(depth * side * side, entries);
+
+  constexpr Random random(1);
+  std::vector<double> conductivity(matrix.rows);
+  for (Index row = 0; row < matrix.rows; ++row) conductivity[row] = 0.5 + random.uniform(row);
+
+  const auto within = [](Index i, Index size) { return i >= 0 && i < size; };
+  for (Index row = 0; row < matrix.rows; ++row) {
+    const Step point{row / side / side, row / side % side, row % side};
+    Index diagonal = 0;
+    double outflow = 0;
+    for (const auto [z, y, x] : steps) {
+      if (!within(point.z + z, depth) || !within(point.y + y, side) || !within(point.x + x, side)) {
+        outflow += conductivity[row];
+        continue;
+      }
+      const Index column = row + (z * side + y) * side + x;
+      const double weight = (conductivity[row] + conductivity[column]) / 2;
+      if (column == row) {
+        diagonal = matrix.entries();
+      } else {
+        outflow += weight;
+      }
+      matrix.columns.push_back(static_cast<std::int32_t>(column));
+      matrix.values.push_back(-weight);
+    }
+    matrix.values[diagonal] = outflow;
+    matrix.starts.push_back(matrix.entries());
+  }
+  return matrix;
+}
+
+Csr<double> stencil5(Index side) {
+  return diffusion(1, side, {{0, -1, 0}, {0, 0, -1}, {0, 0, 0}, {0, 0, 1}, {0, 1, 0}});
+}
+
+Csr<double> stencil27(Index side) {
+  std::vector<Step> steps(27);
+  for (Index i = 0; i < 27; ++i) steps[i] = {i / 9 - 1, i / 3 % 3 - 1, i % 3 - 1};
+  return diffusion(side, side, steps);
+}
+
+// Each edge descends `scale` times into one of four quadrants, with Graph500's probabilities.
+Csr<double> rmat(Index scale) {
+  constexpr int draw_bits = 16;
+  constexpr int draws_per_word = 64 / draw_bits;
+  constexpr auto share = [](double p) { return static_cast<std::uint16_t>(p * (1 << draw_bits)); };
+  constexpr std::array bounds{share(0.57), share(0.57 + 0.19), share(0.57 + 0.19 + 0.19)};
+
+  const std::int32_t vertices = 1 << scale;
+  const Index edges = Index{16} * vertices;
+  require_memory(vertices, static_cast<double>(edges),
+                 Assembler<double>::scratch_bytes(static_cast<double>(edges)));
+
+  constexpr Random random(2);
+  Index counter = 0;
+  Assembler<double> assembler(vertices, vertices, edges);
+  for (Index edge = 0; edge < edges; ++edge) {
+    std::uint32_t row = 0, column = 0;
+    for (Index level = 0; level < scale; level += draws_per_word) {
+      const std::uint64_t word = random.bits(counter++);
+      for (int i = 0; i < draws_per_word; ++i) {
+        const auto draw = static_cast<std::uint16_t>(word >> (i * draw_bits));
+        const unsigned quadrant = (draw >= bounds[0]) + (draw >= bounds[1]) + (draw >= bounds[2]);
+        row = row * 2 + quadrant / 2;
+        column = column * 2 + quadrant % 2;
+      }
+    }
+    // Levels are independent, so those drawn beyond `scale` can be dropped.
+    assembler.add(static_cast<std::int32_t>(row & (vertices - 1)),
+                  static_cast<std::int32_t>(column & (vertices - 1)),
+                  0.5 + random.uniform(counter++));
+  }
+  return std::move(assembler).finish();
+}
+
+template <class Value>
+Csr<double> dense(Index size, const Value& value) {
+  Csr<double> matrix = reserved(size, size * size);
+  for (std::int32_t row = 0; row < size; ++row) {
+    for (std::int32_t column = 0; column < size; ++column) {
+      matrix.columns.push_back(column);
+      matrix.values.push_back(value(row, column));
+    }
+    matrix.starts.push_back(matrix.entries());
+  }
+  return matrix;
+}
+
+Csr<double> dense_general(Index size) {
+  static constexpr Random random(3);
+  return dense(size, [&](Index i, Index j) { return 2 * random.uniform(i * size + j) - 1; });
+}
+
+// The diagonal dominates strictly, which makes the matrix positive definite.
+Csr<double> dense_spd(Index size) {
+  static constexpr Random random(4);
+  return dense(size, [&](Index i, Index j) {
+    const double draw = random.uniform(std::max(i, j) * size + std::min(i, j));
+    return i == j ? static_cast<double>(size) + draw : 2 * draw - 1;
+  });
+}
+
+struct Generator {
+  std::string_view name;
+  std::string_view parameter;
+  Index largest;  // the last size whose rows a 32-bit index can count
+  Csr<double> (*generate)(Index);
+};
+
+constexpr Index most_rows = std::numeric_limits<std::int32_t>::max();
+constexpr std::array generators{
+    Generator{"stencil5", "N", 46340, stencil5},
+    Generator{"stencil27", "N", 1290, stencil27},
+    Generator{"rmat", "S", 30, rmat},
+    Generator{"random", "N", most_rows, dense_general},
+    Generator{"spd", "N", most_rows, dense_spd},
+};
+
+Csr<double> generate(const Generator& generator, std::string_view size_text) {
+  Index size = 0;
+  const char* end = size_text.data() + size_text.size();
+  const auto [stop, error] = std::from_chars(size_text.data(), end, size);
+  if (error != std::errc{} || stop != end || size < 1 || size > generator.largest) {
+    throw UsageError(fmt::format("expected {0}:{1}, where {1} is a whole number from 1 to {2}",
+                                 generator.name, generator.parameter, generator.largest));
+  }
+  try {
+    return generator.generate(size);
+  } catch (const std::bad_alloc&) {
+    throw UsageError("the matrix does not fit in memory");
+  }
+}
+
+std::string generator_list() {
+  std::string list;
+  for (const Generator& generator : generators) {
+    list += fmt::format("{}{}:{}", list.empty() ? "" : ", ", generator.name, generator.parameter);
+  }
+  return list;
+}
+
+}  // namespace
+
+Matrix load_matrix(std::string_view name) {
+  const std::size_t colon = name.find(':');
+  const std::string_view size = colon == name.npos ? "" : name.substr(colon + 1);
+  const auto generator = std::ranges::find(generators, name.substr(0, colon), &Generator::name);
+  const bool known = generator != generators.end();
+  const bool sized = !size.empty() && size.find_first_not_of("0123456789") == size.npos;
+
+  // A generator's name with a size means the same in every folder. Any other name may be a file's.
+  std::error_code ignored;
+  if (!(known && sized) && std::filesystem::exists(name, ignored)) return read_matrix_market(name);
+  if (known) {
+    try {
+      return generate(*generator, size);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}: {}", name, error.what()));
+    }
+  }
+  if (sized) {
+    throw UsageError(fmt::format("{}: no such file or generator; the generators are {}", name,
+                                 generator_list()));
+  }
+  return read_matrix_market(name);
+}
+
+}  // namespace hetra::sparse

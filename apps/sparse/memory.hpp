@@ -1,0 +1,37 @@
+// Whether a matrix will fit, and allocation of its large arrays. Sizes are doubles, so that an
+// absurd request cannot overflow into a plausible one.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hetra::sparse {
+
+// The bytes that this process can still take: the least of what the machine, the process's cgroups
+// and its resource limits leave. `root` holds proc/ and sys/.
+double available_memory(const std::filesystem::path& root = "/");
+
+struct MemoryNeed {
+  double rows;
+  double cols;
+  double entries;
+  double value_bytes;
+  double scratch_bytes = 0;  // held only while the matrix is built
+};
+
+// Says "needs ... but ..." if a CSR matrix and the vectors of a product with it would not fit.
+std::optional<std::string> memory_shortage(const MemoryNeed& need);
+
+void advise_huge_pages(void* data, std::size_t bytes);
+
+// With small pages, the faults of filling a large array cost more than the filling.
+template <class T>
+void reserve_huge(std::vector<T>& vector, std::size_t size) {
+  vector.reserve(size);
+  advise_huge_pages(vector.data(), size * sizeof(T));
+}
+
+}  // namespace hetra::sparse
