@@ -1,0 +1,119 @@
+// The types and operations of the kernel IR, which the templates name as they record.
+#pragma once
+
+#include <cstdint>
+
+namespace hetra::ir {
+
+enum class Type : std::uint8_t { boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 };
+
+// A node, and the value that it yields.
+enum class Id : std::uint32_t {};
+
+// Each operation means what it means in C++. Conversions are explicit, so the operands of an
+// operator have one type. Related operations are adjacent, which ir.hpp's predicates rely on.
+enum class Op : std::uint8_t {
+  // Fixed for a whole iteration.
+  constant,  // Node::bits
+  index,     // of the launch, along Node::part
+  scalar,    // component Node::part of Node::parameter
+  extent,    // of the view Node::parameter, along Node::part
+
+  convert,
+  select,  // (condition, if true, if false)
+  negate,
+  logical_not,
+  bit_not,
+  add,
+  subtract,
+  multiply,
+  divide,
+  remainder,
+  bit_and,
+  bit_or,
+  bit_xor,
+  shift_left,
+  shift_right,
+  min,  // as std::min and std::max, which keep the first operand if either is NaN
+  max,
+  abs,
+
+  equal,
+  not_equal,
+  less,
+  less_equal,
+
+  // The functions of <cmath>, and 1 / sqrt.
+  sqrt,
+  rsqrt,
+  cbrt,
+  exp,
+  exp2,
+  expm1,
+  log,
+  log2,
+  log10,
+  log1p,
+  sin,
+  cos,
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  tanh,
+  asinh,
+  acosh,
+  atanh,
+  erf,
+  erfc,
+  tgamma,
+  floor,
+  ceil,
+  round,
+  trunc,
+  rint,
+  pow,
+  atan2,
+  hypot,
+  fmod,
+  copysign,
+  fmin,
+  fmax,
+  fma,
+  isnan,
+  isinf,
+  isfinite,
+  signbit,
+
+  load,  // (indices...): component Node::part of an element of Node::parameter
+  get,   // (variable)
+
+  // Statements.
+  variable,     // (initial value)
+  set,          // (variable, value)
+  store,        // (indices..., value), addressed as a load is
+  accumulate,   // (variable, term): only at the end of a sum's block
+  exit_unless,  // (condition): once, directly in the block of a loop_while
+
+  // Statements with blocks. A counted loop takes (begin, end), and its value is the counter.
+  when,  // (condition), with a block for true and one for false
+  loop_while,
+  loop,
+  // The iterations of these two are independent, and set no variable from outside them.
+  sum,
+  for_each,
+};
+
+enum class ParameterKind : std::uint8_t { scalar, input, writable, reduced };
+
+// A complex scalar or element is two adjacent components of `type`.
+struct Parameter {
+  ParameterKind kind = ParameterKind::scalar;
+  Type type = Type::i32;
+  int components = 1;
+  int rank = 0;  // of a view
+};
+
+}  // namespace hetra::ir

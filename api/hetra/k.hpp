@@ -1,0 +1,6 @@
+// The language of portable kernels. Every function here has a native form, which is the plain C++
+// that it reads as, and a symbolic one, which records itself. docs/kernel-language.md describes it.
+#pragma once
+
+#include <hetra/k/control.hpp>
+#include <hetra/k/math.hpp>

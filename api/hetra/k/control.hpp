@@ -1,0 +1,177 @@
+// Variables, conditions and loops in a portable kernel. A form whose condition or bounds do not
+// depend on the arguments runs while the kernel is recorded, so such a loop is unrolled.
+#pragma once
+
+#include <hetra/detail/symbolic/operators.hpp>
+
+#include <concepts>
+#include <type_traits>
+#include <utility>
+
+namespace hetra::detail::symbolic {
+
+// A lazy operand is a function that yields the value.
+template <class T>
+auto evaluate(T& operand) {
+  if constexpr (std::invocable<T&>) {
+    return operand();
+  } else {
+    return operand;
+  }
+}
+
+template <class T>
+using Evaluated = decltype(evaluate(std::declval<T&>()));
+
+template <class Begin, class End, class Body>
+void counted_loop([[maybe_unused]] Op op, const Begin& begin, const End& end, Body&& body) {
+  static_assert(IntegerOperand<Begin> && IntegerOperand<End>, "a loop's bounds are integers");
+  using Counter = Promoted<Begin, End>;
+  if constexpr (Symbolic<Begin, End>) {
+    trace::nest(op, {read_as<Counter>(begin), read_as<Counter>(end)},
+                {BlockCode([&](Id counter) { body(Value<Counter>(counter)); })});
+  } else {
+    // The bounds are read once, and the body gets a copy of the counter.
+    const auto last = static_cast<Counter>(end);
+    for (auto counter = static_cast<Counter>(begin); counter < last; ++counter) body(+counter);
+  }
+}
+
+template <class T>
+void accumulate(const Value<T>& total, const Value<T>& term) {
+  if constexpr (KernelComplex<T>) {
+    const Id re = trace::read(term.cells().first);
+    const Id im = trace::read(term.cells().second);
+    trace::accumulate(total.cells().first, re);
+    trace::accumulate(total.cells().second, im);
+  } else {
+    trace::accumulate(total.cell(), trace::read(term.cell()));
+  }
+}
+
+}  // namespace hetra::detail::symbolic
+
+namespace hetra::k {
+
+// A variable that the bodies of `when` and the loops may change: `auto total = k::var(i, 0.0)`.
+// `index` is any value that depends on the arguments, and only tells which form is wanted.
+template <class I, detail::symbolic::Operand T>
+auto var([[maybe_unused]] const I& index, const T& initial) {
+  return detail::symbolic::Like<detail::symbolic::Native<T>, I, T>(initial);
+}
+
+// static_cast. T may also be the decltype of another value.
+template <class T, detail::symbolic::Operand From>
+auto cast(const From& value) {
+  return static_cast<detail::symbolic::Like<detail::symbolic::Native<T>, From>>(value);
+}
+
+// if (condition) then(); else otherwise();
+template <detail::symbolic::RealOperand Condition, class Then, class Otherwise>
+void when(const Condition& condition, Then&& then, Otherwise&& otherwise) {
+  using namespace detail::symbolic;
+  if constexpr (Symbolic<Condition>) {
+    trace::nest(Op::when, {read_as<bool>(condition)},
+                {BlockCode([&](Id) { then(); }), BlockCode([&](Id) { otherwise(); })});
+  } else if (condition) {
+    then();
+  } else {
+    otherwise();
+  }
+}
+
+template <detail::symbolic::RealOperand Condition, class Then>
+void when(const Condition& condition, Then&& then) {
+  k::when(condition, then, [] {});
+}
+
+// condition ? a : b. A side that is a value is always evaluated, and one that is a lambda only
+// where it is chosen.
+template <detail::symbolic::RealOperand Condition, class A, class B>
+auto select(const Condition& condition, A a, B b) {
+  using namespace detail::symbolic;
+  using T = std::common_type_t<Native<Evaluated<A>>, Native<Evaluated<B>>>;
+  if constexpr (!Symbolic<Condition>) {
+    using Result = Like<T, Evaluated<A>, Evaluated<B>>;
+    return condition ? static_cast<Result>(evaluate(a)) : static_cast<Result>(evaluate(b));
+  } else if constexpr (Operand<A> && Operand<B>) {
+    return selected<T>(condition, a, b);
+  } else {
+    Value<T> result;
+    k::when(condition, [&] { result = evaluate(a); }, [&] { result = evaluate(b); });
+    return result;
+  }
+}
+
+// first && rest... An operand that is a lambda is called only if all before it hold.
+template <class First, class... Rest>
+auto all(First first, Rest... rest) {
+  const auto holds = k::cast<bool>(detail::symbolic::evaluate(first));
+  if constexpr (sizeof...(Rest) == 0) {
+    return holds;
+  } else if constexpr ((detail::symbolic::Operand<Rest> && ...)) {
+    return k::cast<bool>(holds & k::all(rest...));
+  } else {
+    return k::select(holds, [&] { return k::all(rest...); }, false);
+  }
+}
+
+// first || rest... An operand that is a lambda is called only if all before it fail.
+template <class First, class... Rest>
+auto any(First first, Rest... rest) {
+  const auto holds = k::cast<bool>(detail::symbolic::evaluate(first));
+  if constexpr (sizeof...(Rest) == 0) {
+    return holds;
+  } else if constexpr ((detail::symbolic::Operand<Rest> && ...)) {
+    return k::cast<bool>(holds | k::any(rest...));
+  } else {
+    return k::select(holds, true, [&] { return k::any(rest...); });
+  }
+}
+
+// Calls body(j) for j from `begin` up to but not including `end`, in order.
+template <class Begin, class End, class Body>
+void loop(const Begin& begin, const End& end, Body&& body) {
+  detail::symbolic::counted_loop(ir::Op::loop, begin, end, body);
+}
+
+// while (condition()) body();
+template <class Condition, class Body>
+void loop_while(Condition&& condition, Body&& body) {
+  using namespace detail::symbolic;
+  static_assert(std::invocable<Condition&>,
+                "k::loop_while takes its condition as a lambda: [&] { return n < 100; }");
+  if constexpr (Symbolic<decltype(condition())>) {
+    trace::nest(Op::loop_while, {}, {BlockCode([&](Id) {
+                  trace::exit_unless(read_as<bool>(condition()));
+                  body();
+                })});
+  } else {
+    while (condition()) body();
+  }
+}
+
+// A loop whose iterations are independent, so that they may run in any order or at once.
+template <class Begin, class End, class Body>
+void for_each(const Begin& begin, const End& end, Body&& body) {
+  detail::symbolic::counted_loop(ir::Op::for_each, begin, end, body);
+}
+
+// The sum of term(j) for j from `begin` up to but not including `end`, added in any order.
+template <class Begin, class End, class Term>
+auto sum(const Begin& begin, const End& end, Term&& term) {
+  using namespace detail::symbolic;
+  using Counter = Like<Promoted<Begin, End>, Begin, End>;
+  using Result = decltype(term(std::declval<Counter>()));
+  Like<Promoted<Result>, Counter, Result> total{};
+  counted_loop(Op::sum, begin, end, [&](Counter j) {
+    if constexpr (Symbolic<Counter>) {
+      detail::symbolic::accumulate<Promoted<Result>>(total, term(+j));
+    } else {
+      total += term(+j);
+    }
+  });
+  return total;
+}
+
+}  // namespace hetra::k

@@ -1,0 +1,89 @@
+// A portable kernel as data: what one iteration does. Nodes are typed and assigned once, blocks
+// nest as the source does, and only variables and views change.
+#pragma once
+
+#include <hetra/detail/symbolic/operation.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace hetra::detail {
+struct AccessPlan;
+}
+
+namespace hetra::ir {
+
+// Nodes in the order that they run. A node is in one block, and is visible to the nodes after it
+// there and to those nested in them.
+using Block = std::vector<Id>;
+
+struct Node {
+  Op op = Op::constant;
+  Type type = Type::boolean;  // of the value, the variable, the element or the counter
+  int parameter = 0;
+  int part = 0;            // a dimension, or a component of a complex number
+  std::uint64_t bits = 0;  // an integer extended to 64 bits, or the bits of a float or double
+  std::vector<Id> operands;
+  std::vector<Block> blocks;
+};
+
+constexpr std::size_t index_of(Id id) { return static_cast<std::size_t>(id); }
+
+struct Kernel {
+  std::string name;
+  int rank = 1;
+  std::vector<Parameter> parameters;
+  std::vector<Node> nodes;  // exactly those that `body` reaches
+  Block body;
+  // What footprint inference works from. It describes the body as recorded, and so stays true of
+  // a rewritten one.
+  std::shared_ptr<const detail::AccessPlan> accesses;
+
+  const Node& operator[](Id id) const { return nodes[index_of(id)]; }
+  Node& operator[](Id id) { return nodes[index_of(id)]; }
+
+  // The caller places the node in a block.
+  Id add(Node node) {
+    nodes.push_back(std::move(node));
+    return static_cast<Id>(nodes.size() - 1);
+  }
+};
+
+constexpr bool is_floating(Type type) { return type == Type::f32 || type == Type::f64; }
+
+constexpr bool is_signed_integer(Type type) {
+  return type == Type::i8 || type == Type::i16 || type == Type::i32 || type == Type::i64;
+}
+
+constexpr std::size_t size_of(Type type) {
+  constexpr std::size_t bytes[]{1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+  return bytes[static_cast<int>(type)];
+}
+
+constexpr bool is_leaf(Op op) { return op <= Op::extent; }
+constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::less_equal; }
+constexpr bool is_function(Op op) { return op >= Op::sqrt && op <= Op::signbit; }
+constexpr bool is_statement(Op op) { return op >= Op::variable; }
+constexpr bool is_counted_loop(Op op) { return op >= Op::loop; }
+
+// Calls visit(id) for each node of `block`, and for those nested in it, in order.
+template <class Visit>
+void walk(const Kernel& kernel, const Block& block, const Visit& visit) {
+  for (const Id id : block) {
+    visit(id);
+    for (const Block& inner : kernel[id].blocks) walk(kernel, inner, visit);
+  }
+}
+
+// Whether a device needs double precision to run it.
+inline bool uses_double(const Kernel& kernel) {
+  const auto is_double = [](const auto& typed) { return typed.type == Type::f64; };
+  return std::ranges::any_of(kernel.parameters, is_double) ||
+         std::ranges::any_of(kernel.nodes, is_double);
+}
+
+}  // namespace hetra::ir
