@@ -126,8 +126,13 @@ void Assembler<T>::gather(std::size_t band, Csr<T>& matrix) {
 
   // A counting sort by row. Each element is a row's length, then its next place, then its end.
   const std::span<std::int64_t> ends = std::span(matrix.starts).last(rows);
-  for (Entry* block : source.blocks) {
-    for (const Entry& entry : source.entries(block)) ++ends[entry.row - first];
+  for (std::size_t block = 0; block < source.blocks.size(); ++block) {
+    // Blocks lie far apart, and are too short for the processor to fetch ahead by itself.
+    const Entry* ahead = source.blocks[std::min(block + 1, source.blocks.size() - 1)];
+    for (const Entry& entry : source.entries(source.blocks[block])) {
+      __builtin_prefetch(ahead++);
+      ++ends[entry.row - first];
+    }
   }
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), begin);
   for (Entry* block : source.blocks) {
@@ -148,10 +153,15 @@ void Assembler<T>::sum_duplicates(std::int32_t row, std::span<std::int64_t> ends
   std::int64_t kept = begin;
   for (std::int64_t& end : ends) {
     sorter_.sort(keys.subspan(begin, end - begin), values.subspan(begin, end - begin));
+    // Most matrices have no duplicates, and then nothing needs to move.
+    if (kept == begin) {
+      while (begin + 1 < end && !same_column(keys[begin], keys[begin + 1])) ++begin;
+      kept = begin;
+    }
     while (begin < end) {
       const std::int32_t key = keys[begin];
       T sum = values[begin];
-      for (++begin; begin < end && column_of(keys[begin]) == column_of(key); ++begin) {
+      for (++begin; begin < end && same_column(keys[begin], key); ++begin) {
         if (keys[begin] != key) throw MirrorClash(row, column_of(key));
         sum += values[begin];
       }

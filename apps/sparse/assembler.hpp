@@ -80,11 +80,14 @@ class Assembler {
     return (column - key_bias) * 2 + static_cast<std::int32_t>(origin);
   }
   static std::int32_t column_of(std::int32_t key) { return (key >> 1) + key_bias; }
+  static bool same_column(std::int32_t a, std::int32_t b) { return a >> 1 == b >> 1; }
 
   void append(Band& band, const Entry& entry) {
     if (band.next == band.end) [[unlikely]]
       extend(band);
     *band.next++ = entry;
+    // The processor cannot follow this many streams by itself.
+    __builtin_prefetch(std::min(band.next + 8, band.end), 1);
   }
   void extend(Band& band);
   Entry* take_block();

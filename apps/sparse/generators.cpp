@@ -185,8 +185,9 @@ constexpr std::array generators{
 
 Csr<double> generate(const Generator& generator, std::string_view size_text) {
   Index size = 0;
-  const char* end = size_text.data() + size_text.size();
-  const auto [stop, error] = std::from_chars(size_text.data(), end, size);
+  const char* begin = size_text.data();
+  const char* end = begin + size_text.size();
+  const auto [stop, error] = std::from_chars(begin, end, size);
   if (error != std::errc{} || stop != end || size < 1 || size > generator.largest) {
     throw UsageError(fmt::format("expected {0}:{1}, where {1} is a whole number from 1 to {2}",
                                  generator.name, generator.parameter, generator.largest));

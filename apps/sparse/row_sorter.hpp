@@ -40,8 +40,10 @@ class RowSorter {
     constexpr std::size_t lanes = sizeof(Lanes) / sizeof(std::int32_t);
 
     const std::size_t size = keys.size();
-    std::ranges::copy(keys, spare_keys_.begin());
-    std::ranges::copy(values, spare_values_.begin());
+    for (std::size_t i = 0; i < size; ++i) {
+      spare_keys_[i] = keys[i];
+      spare_values_[i] = values[i];
+    }
     std::array<std::uint8_t, short_row> equals_placed{};
     for (std::size_t first = 0; first < size; first += lanes) {
       const std::int32_t* key = &spare_keys_[first];
@@ -59,7 +61,11 @@ class RowSorter {
   // A radix sort, over only the bits in which the row's keys can differ.
   void sort_by_digits(std::span<std::int32_t> keys, std::span<T> values) {
     constexpr int widest_digit = 8;
-    const auto [least, greatest] = std::ranges::minmax(keys);
+    std::int32_t least = keys[0], greatest = keys[0];
+    for (const std::int32_t key : keys) {  // vectorised, unlike std::ranges::minmax
+      least = std::min(least, key);
+      greatest = std::max(greatest, key);
+    }
     const auto offset = [base = static_cast<std::uint32_t>(least)](std::int32_t key) {
       return static_cast<std::uint32_t>(key) - base;
     };

@@ -23,21 +23,30 @@ std::string lower_case(std::string_view text) {
 
 // Moves past the word %%MatrixMarket. Some programs write it with a single percent sign.
 void find_banner(Scanner& scanner) {
+  // A damaged banner passes for a comment, and is more likely the cause than the line after it.
+  std::int64_t suspect_line = 0;
+  std::string suspect;
   while (scanner.next_line()) {
     const std::string_view line = scanner.rest_of_line();
     if (line.find('\0') != line.npos) {
       scanner.fail(
           "this is not plain text; unpack an archive such as .tar.gz, or save UTF-16 as UTF-8");
     }
-    if (scanner.has_field()) {
-      scanner.fail(
-          fmt::format("expected a banner such as {}, found {}", sample_banner, quote(line)));
+    const bool is_data = scanner.has_field();
+    if (suspect_line == 0 && (is_data || lower_case(line).find("matrixmarket") != line.npos)) {
+      suspect_line = scanner.line();
+      suspect = quote(line);
     }
+    if (is_data) break;
     const std::string word = lower_case(scanner.word());
     if (word == "%%matrixmarket" || word == "%matrixmarket") return;
   }
   if (scanner.line() == 0) scanner.fail("the file is empty");
-  scanner.fail(fmt::format("the file ends without a banner such as {}", sample_banner));
+  if (suspect_line == 0) {
+    scanner.fail(fmt::format("the file ends without a banner such as {}", sample_banner));
+  }
+  scanner.source().fail(
+      suspect_line, fmt::format("expected a banner such as {}, found {}", sample_banner, suspect));
 }
 
 template <class Choice>

@@ -95,7 +95,7 @@ class BodyReader {
     }
   }
 
-  void finish_entry(std::int32_t row, std::int32_t column) {
+  [[gnu::always_inline]] void finish_entry(std::int32_t row, std::int32_t column) {
     const T value = read_value();
     if (scanner_.has_field()) [[unlikely]]
       fail_on_extra_field();

@@ -27,7 +27,8 @@ class Scanner {
   // Moves to the first field of the next line; false at the end of the file.
   bool next_line() {
     while (!is_line_end(*cursor_)) ++cursor_;
-    if (*cursor_++ == '\r' && cursor_ != end_ && *cursor_ == '\n') ++cursor_;
+    const bool after_return = *cursor_++ == '\r';
+    if (after_return && cursor_ != end_ && *cursor_ == '\n') ++cursor_;
     if (cursor_ == end_ && !refill()) [[unlikely]]
       return false;
     ++line_;
