@@ -1,10 +1,13 @@
 #include "opencl/program.hpp"
 
 #include <fmt/core.h>
+#include <codegen/codegen.hpp>
 
 #include <algorithm>
 #include <array>
 #include <utility>
+
+#include "ir.hpp"
 
 namespace hetra::detail::opencl {
 namespace {
@@ -100,12 +103,57 @@ class SourceProgram final : public OpenClProgram {
   Sizes declared_group_;  // from reqd_work_group_size, else zeros
 };
 
+class PortableProgram final : public OpenClProgram {
+ public:
+  PortableProgram(const ProgramBuilder& builder, const DeviceInfo& device, const Work& work,
+                  Specialisation specialisation) {
+    codegen::Target target{.dialect = codegen::Dialect::opencl,
+                           .runs_on_host = device.runs_on_host};
+    auto limit = device_property<std::size_t>(builder.device(), CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    // A kernel that needs many registers gets a lower limit, which only building it reveals.
+    do {
+      target.largest_group = std::min(target.largest_group, limit);
+      source_ = codegen::emit(*work.portable, target, specialisation);
+      kernel_ = builder.build(work.name, source_.text, source_.entry).handle;
+      limit = query<std::size_t>(api().clGetKernelWorkGroupInfo, kernel_.get(), builder.device(),
+                                 CL_KERNEL_WORK_GROUP_SIZE);
+    } while (limit < std::min(target.largest_group, items_in(source_.group)));
+  }
+
+  Owned<cl_event> enqueue(cl_command_queue queue, const Launch& launch) const override {
+    const codegen::Call call = codegen::make_call(source_, launch);
+    for (cl_uint i = 0; const auto& parameter : call.parameters) {
+      check(parameter.is_memory
+                ? set_buffer(kernel_.get(), i, parameter.memory)
+                : api().clSetKernelArg(kernel_.get(), i, parameter.size, parameter.value.data()),
+            "clSetKernelArg");
+      ++i;
+    }
+    Sizes size{};
+    for (int d = 0; d < 3; ++d) size[d] = call.groups[d] * source_.group[d];
+    return enqueue_range(queue, kernel_.get(), 3, nullptr, size.data(), source_.group.data());
+  }
+
+ private:
+  static std::size_t items_in(const Sizes& group) { return group[0] * group[1] * group[2]; }
+
+  codegen::Source source_;
+  Owned<cl_kernel> kernel_;
+};
+
 }  // namespace
 
 std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const DeviceInfo& device,
-                                            const Work& work, Specialisation /*specialisation*/) {
+                                            const Work& work, Specialisation specialisation) {
   if (!work.opencl_source.text.empty()) return std::make_unique<SourceProgram>(builder, work);
-  throw DeviceError(fmt::format("'{}' has no variant for {}", work.name, device.id()));
+  if (work.portable == nullptr) {
+    throw DeviceError(fmt::format("'{}' has no variant for {}", work.name, device.id()));
+  }
+  if (!device.has_double && ir::uses_double(*work.portable)) {
+    throw DeviceError(fmt::format("'{}' needs double precision, which {} ({}) lacks", work.name,
+                                  device.id(), device.name));
+  }
+  return std::make_unique<PortableProgram>(builder, device, work, specialisation);
 }
 
 }  // namespace hetra::detail::opencl
