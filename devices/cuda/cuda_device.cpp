@@ -1,0 +1,167 @@
+#include "cuda/cuda_device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "common/failure.hpp"
+#include "common/kernel_cache.hpp"
+#include "common/lazy.hpp"
+#include "cuda/copy.hpp"
+#include "cuda/lane.hpp"
+#include "cuda/memory_pool.hpp"
+#include "cuda/program.hpp"
+#include "cuda/staging.hpp"
+#include "cuda/timeline.hpp"
+
+namespace hetra::detail::cuda {
+namespace {
+
+// The context that the runtime API uses too, so variants can call that and its libraries.
+class PrimaryContext {
+ public:
+  explicit PrimaryContext(CUdevice device) : device_(device) {
+    check(driver().cuDevicePrimaryCtxRetain(&handle_, device_), "cuDevicePrimaryCtxRetain");
+  }
+  PrimaryContext(const PrimaryContext&) = delete;
+  PrimaryContext& operator=(const PrimaryContext&) = delete;
+  ~PrimaryContext() { driver().cuDevicePrimaryCtxRelease(device_); }
+
+  CUcontext handle() const { return handle_; }
+
+ private:
+  CUdevice device_;
+  CUcontext handle_ = nullptr;
+};
+
+// In both, the lane comes last so that its thread ends before what it uses is destroyed.
+struct TimedLane {
+  TimedLane(const Gpu& gpu, CUcontext context) : lane(gpu, context) {}
+  Timeline timeline;
+  Lane lane;
+};
+
+struct StagedLane {
+  StagedLane(const Gpu& gpu, CUcontext context) : lane(gpu, context) {}
+  Lazy<Staging> staging;
+  Lane lane;
+};
+
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(Gpu gpu, DeviceInfo info, const std::filesystem::path& cache_dir)
+      : gpu_(std::move(gpu)), info_(std::move(info)), cache_(cache_dir) {}
+
+  const DeviceInfo& info() const override { return info_; }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
+    if (bytes > info_.largest_allocation) return nullptr;
+    return pool_.get(gpu_, context()).allocate(*this, bytes);
+  }
+
+  bool reaches(const Device& peer) const override {
+    const auto* other = dynamic_cast<const CudaDevice*>(&peer);
+    return other == this ||
+           (other != nullptr && std::ranges::count(gpu_.peers, other->gpu_.device) != 0);
+  }
+
+  void copy(const Copy& copy, Done done) override {
+    try {
+      if (copy.from.memory == nullptr) {
+        stage(uploads_, &Staging::upload, copy, done);
+      } else if (copy.to.memory == nullptr) {
+        stage(downloads_, &Staging::download, copy, done);
+      } else {
+        copy_directly(copy, done);
+      }
+    } catch (...) {
+      done(failure(std::current_exception()));
+    }
+  }
+
+  std::unique_ptr<Program> compile(const Work& work, Specialisation specialisation) override {
+    if (work.cuda) return nullptr;
+    if (work.portable == nullptr) {
+      throw DeviceError(fmt::format("'{}' has no variant for {}", work.name, info_.id()));
+    }
+    const ContextScope scope(context());
+    return std::make_unique<CudaProgram>(gpu_, context(), cache_, work, specialisation);
+  }
+
+  void launch(Launch launch, Done done) override {
+    try {
+      TimedLane& kernels = kernels_.get(gpu_, context());
+      kernels.lane.post(enqueue(kernels, launch), done);
+    } catch (...) {
+      done(failure(std::current_exception()));
+    }
+  }
+
+ private:
+  CUcontext context() { return context_.get(gpu_.device).handle(); }
+
+  // The host's part of the work is most of its time, so the host's clock measures it.
+  void stage(Lazy<StagedLane>& lazy, void (Staging::*transfer)(const Copy&), const Copy& copy,
+             Done& done) {
+    StagedLane& staged = lazy.get(gpu_, context());
+    const auto job = [this, &staged, transfer, copy] {
+      Staging& staging = staged.staging.get(gpu_, context(), staged.lane.stream());
+      const double start = host_seconds();
+      (staging.*transfer)(copy);
+      return Outcome{nullptr, start, host_seconds()};
+    };
+    staged.lane.post(job, done);
+  }
+
+  void copy_directly(const Copy& copy, Done& done) {
+    TimedLane& copies = device_copies_.get(gpu_, context());
+    const auto job = [this, &copies, copy] {
+      MemoryPool& source = memory_of(copy.from).pool();
+      if (source.context() != context()) source.share_with(gpu_.device);
+      Interval interval(context(), copies.lane.stream());
+      enqueue_copy(gpu_, interval.stream, copy);
+      interval.close();
+      return copies.timeline.finish(interval);
+    };
+    copies.lane.post(job, done);
+  }
+
+  // On the caller's thread, so that the GPU starts while the lane's thread is still waking.
+  Lane::Job enqueue(TimedLane& kernels, const Launch& launch) {
+    const ContextScope scope(context());
+    const auto interval = std::make_shared<Interval>(context(), kernels.lane.stream());
+    try {
+      if (launch.program != nullptr) {
+        static_cast<const CudaProgram*>(launch.program)->enqueue(interval->stream, launch);
+      } else {
+        const ContextScope disposable(context());  // the variant may call cudaSetDevice
+        launch.work->cuda(interval->stream, launch.chunk, launch.views);
+      }
+      interval->close();
+    } catch (...) {
+      // The lane reports it once all that is already on the stream has ended.
+      return [error = std::current_exception()]() -> Outcome { std::rethrow_exception(error); };
+    }
+    return [&kernels, interval] { return kernels.timeline.finish(*interval); };
+  }
+
+  Gpu gpu_;
+  DeviceInfo info_;
+  KernelCache cache_;
+  Lazy<PrimaryContext> context_;
+  Lazy<MemoryPool> pool_;
+  Lazy<StagedLane> uploads_;
+  Lazy<StagedLane> downloads_;
+  Lazy<TimedLane> device_copies_;
+  Lazy<TimedLane> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_device(Gpu gpu, DeviceInfo info,
+                                    const std::filesystem::path& cache_dir) {
+  return std::make_unique<CudaDevice>(std::move(gpu), std::move(info), cache_dir);
+}
+
+}  // namespace hetra::detail::cuda

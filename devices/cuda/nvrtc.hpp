@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hetra::detail::cuda {
+
+// Division and square roots are correctly rounded by default, and subnormal numbers kept.
+inline constexpr const char* language_option = "--std=c++17";
+
+// Compiles CUDA C++ for a compute capability (90 for 9.0): to a CUBIN, or to PTX for the driver to
+// finish if NVRTC does not know the card. Opens NVRTC on first use. Throws DeviceError with the
+// compiler's log; `name` is what that calls the kernel.
+std::string compile_image(std::string_view name, const std::string& text, int architecture);
+
+}  // namespace hetra::detail::cuda

@@ -1,0 +1,53 @@
+#include "cuda/program.hpp"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "cuda/nvrtc.hpp"
+
+namespace hetra::detail::cuda {
+
+// Every card can run a block of 256 threads however many registers each needs.
+CudaProgram::CudaProgram(const Gpu& gpu, CUcontext context, const KernelCache& cache,
+                         const Work& work, Specialisation specialisation)
+    : source_(codegen::emit(*work.portable,
+                            {.dialect = codegen::Dialect::cuda, .largest_group = 256},
+                            specialisation)) {
+  // The toolkit's version stands for NVRTC's, so that a warm cache need not load NVRTC at all.
+  const auto identity = fmt::format("sm_{}; driver {}; toolkit {}", gpu.architecture,
+                                    gpu.driver_version, CUDA_VERSION);
+  const auto key =
+      KernelCache::key({"cuda", identity, language_option, source_.entry, source_.text});
+  if (const auto image = cache.load(key); image && load(context, *image) == CUDA_SUCCESS) return;
+
+  const std::string image = compile_image(work.name, source_.text, gpu.architecture);
+  check(load(context, image), fmt::format("loading kernel '{}'", work.name));
+  cache.store(key, image);
+}
+
+CUresult CudaProgram::load(CUcontext context, const std::string& image) {
+  CUmodule module = nullptr;
+  const CUresult result = driver().cuModuleLoadData(&module, image.c_str());
+  if (result != CUDA_SUCCESS) return result;
+  module_ = {module, {context}};
+  // With lazy loading this is what loads the code, which keeps that out of the first launch.
+  return driver().cuModuleGetFunction(&function_, module, source_.entry.c_str());
+}
+
+void CudaProgram::enqueue(CUstream stream, const Launch& launch) const {
+  codegen::Call call = codegen::make_call(source_, launch);
+  std::vector<void*> parameters;
+  parameters.reserve(call.parameters.size());
+  for (auto& parameter : call.parameters) {
+    parameters.push_back(parameter.is_memory ? static_cast<void*>(&parameter.memory)
+                                             : parameter.value.data());
+  }
+  const auto grid = [&](int d) { return static_cast<unsigned>(call.groups[d]); };
+  const auto block = [&](int d) { return static_cast<unsigned>(source_.group[d]); };
+  check(driver().cuLaunchKernel(function_, grid(0), grid(1), grid(2), block(0), block(1), block(2),
+                                0, stream, parameters.data(), nullptr),
+        "cuLaunchKernel");
+}
+
+}  // namespace hetra::detail::cuda
