@@ -1,8 +1,10 @@
 #include "opencl/completions.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <memory>
+#include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "common/failure.hpp"
 
@@ -16,46 +18,94 @@ double stamp(cl_event event, cl_profiling_info which) {
   return static_cast<double>(nanoseconds) * 1e-9;
 }
 
-}  // namespace
+// Negative if the command failed.
+cl_int status_of(cl_event event) {
+  cl_int status = CL_COMPLETE;
+  api().clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  return status;
+}
 
-struct Completions::Watched {
-  Operation operation;
-  // Stored last and loaded first, which orders the hand-over without relying on the driver.
-  std::atomic<Completions*> owner;
+// The operations in flight, by closing event. Whoever takes one out reports its end. There is one
+// table for the process, since a callback that lost to the sweep may outlive its device.
+class Ledger {
+ public:
+  struct Entry {
+    Completions* owner = nullptr;
+    std::shared_ptr<Operation> operation;
+  };
+
+  std::shared_ptr<const Operation> add(Completions* owner, Operation& operation) {
+    auto held = std::make_shared<Operation>();
+    const std::lock_guard lock(mutex_);
+    entries_[operation.closing.get()] = {owner, held};
+    *held = std::move(operation);
+    return held;
+  }
+
+  Entry take(cl_event event) {
+    const std::lock_guard lock(mutex_);
+    auto node = entries_.extract(event);
+    return node ? std::move(node.mapped()) : Entry{};
+  }
+
+  std::vector<std::shared_ptr<const Operation>> operations_of(const Completions* owner) {
+    std::vector<std::shared_ptr<const Operation>> operations;
+    const std::lock_guard lock(mutex_);
+    for (const auto& [event, entry] : entries_) {
+      if (entry.owner == owner) operations.push_back(entry.operation);
+    }
+    return operations;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<cl_event, Entry> entries_;
 };
 
-// A callback may still be returning when the runtime has already heard its `done`.
+Ledger& ledger() {
+  static auto* const instance = new Ledger;
+  return *instance;
+}
+
+}  // namespace
+
+Completions::Completions() : sweeper_([this] { sweep(); }) {}
+
 Completions::~Completions() {
   std::unique_lock lock(mutex_);
-  idle_.wait(lock, [&] { return in_flight_ == 0; });
+  closing_ = true;
+  changed_.notify_all();
+  // A callback may still be returning when the runtime has already heard its `done`.
+  changed_.wait(lock, [&] { return in_flight_ == 0; });
+  lock.unlock();
+  sweeper_.join();
 }
 
 void Completions::watch(cl_command_queue queue, Operation& operation) {
   check(api().clFlush(queue), "clFlush");
-  auto watched = std::make_unique<Watched>();
   cl_event closing = operation.closing.get();
-  watched->operation = std::move(operation);
-  {
-    const std::lock_guard lock(mutex_);
-    ++in_flight_;
+  std::unique_lock lock(mutex_);
+  // From here on the sweeper may end the operation, and the event must outlive that.
+  const auto held = ledger().add(this, operation);
+  ++in_flight_;
+  if (std::exchange(dormant_, false)) changed_.notify_all();
+  lock.unlock();
+  if (api().clSetEventCallback(closing, CL_COMPLETE, on_end, nullptr) != CL_SUCCESS) {
+    on_end(closing, api().clFinish(queue), nullptr);
   }
-  watched->owner.store(this, std::memory_order_release);
-
-  Watched* handed_over = watched.release();
-  const cl_int status = api().clSetEventCallback(closing, CL_COMPLETE, on_end, handed_over);
-  if (status != CL_SUCCESS) on_end(closing, api().clFinish(queue), handed_over);
 }
 
-void CL_CALLBACK Completions::on_end(cl_event /*event*/, cl_int status, void* data) {
-  const std::unique_ptr<Watched> watched(static_cast<Watched*>(data));
-  Completions& self = *watched->owner.load(std::memory_order_acquire);
-  self.finish(std::move(watched->operation), status);
+void CL_CALLBACK Completions::on_end(cl_event event, cl_int status, void* /*unused*/) {
+  auto [owner, operation] = ledger().take(event);
+  if (owner == nullptr) return;
+  owner->finish(*operation, status);
+  operation.reset();
 
-  const std::lock_guard lock(self.mutex_);
-  if (--self.in_flight_ == 0) self.idle_.notify_all();
+  const std::lock_guard lock(owner->mutex_);
+  if (--owner->in_flight_ == 0 && owner->closing_) owner->changed_.notify_all();
 }
 
-void Completions::finish(Operation operation, cl_int status) {
+void Completions::finish(Operation& operation, cl_int status) {
   Outcome outcome;
   try {
     outcome = outcome_of(operation, status);
@@ -63,15 +113,29 @@ void Completions::finish(Operation operation, cl_int status) {
     outcome = failure(std::current_exception());
   }
   if (operation.error) outcome.error = std::move(operation.error);
-  operation.done(outcome);
+  std::exchange(operation.done, nullptr)(outcome);
+}
+
+// It dozes between launches, so that a launch seldom pays for waking it, and sleeps when idle.
+void Completions::sweep() {
+  constexpr std::chrono::milliseconds period(100);
+  std::unique_lock lock(mutex_);
+  while (!changed_.wait_for(lock, period, [&] { return closing_; })) {
+    dormant_ = in_flight_ == 0;
+    changed_.wait(lock, [&] { return !dormant_ || closing_; });
+    lock.unlock();
+    for (const auto& operation : ledger().operations_of(this)) {
+      cl_event event = operation->closing.get();
+      if (const cl_int status = status_of(event); status < 0) on_end(event, status, nullptr);
+    }
+    lock.lock();
+  }
 }
 
 Outcome Completions::outcome_of(const Operation& operation, cl_int status) {
   cl_event last = operation.closing.get();
-  // PoCL passes CL_COMPLETE to the callback of a command that failed.
-  if (status == CL_COMPLETE) {
-    status = query<cl_int>(api().clGetEventInfo, last, CL_EVENT_COMMAND_EXECUTION_STATUS);
-  }
+  // Some drivers give a callback the status that it was registered for, whatever happened.
+  if (status == CL_COMPLETE) status = status_of(last);
   if (status < 0) check(status, "a command on the OpenCL device");
 
   cl_event first = operation.opening ? operation.opening.get() : last;

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <thread>
 
 #include "common/clock_offset.hpp"
 #include "device.hpp"
@@ -19,10 +20,11 @@ struct Operation {
   Done done;
 };
 
-// Turns the end of an operation's commands into a call of its `done`.
+// Turns the end of an operation's commands into a call of its `done`. That comes from an event
+// callback, or for a failed command whose driver omits the callback (PoCL does) from a slow sweep.
 class Completions {
  public:
-  Completions() = default;
+  Completions();
   Completions(const Completions&) = delete;
   Completions& operator=(const Completions&) = delete;
   ~Completions();
@@ -31,16 +33,18 @@ class Completions {
   void watch(cl_command_queue queue, Operation& operation);
 
  private:
-  struct Watched;
-
-  static void CL_CALLBACK on_end(cl_event event, cl_int status, void* data);
-  void finish(Operation operation, cl_int status);
+  static void CL_CALLBACK on_end(cl_event event, cl_int status, void* unused);
+  void finish(Operation& operation, cl_int status);
   Outcome outcome_of(const Operation& operation, cl_int status);
+  void sweep();
 
   std::mutex mutex_;
-  std::condition_variable idle_;
+  std::condition_variable changed_;
   int in_flight_ = 0;
+  bool dormant_ = false;  // the sweeper waits to be woken
+  bool closing_ = false;
   ClockOffset clock_;
+  std::thread sweeper_;
 };
 
 }  // namespace hetra::detail::opencl
