@@ -1,0 +1,224 @@
+// What only the OpenCL back end does. The conformance suite covers the rest.
+#include <cmath>
+#include <fstream>
+
+#include "common/kernel_cache.hpp"
+#include "devices/harness.hpp"
+#include "opencl/api.hpp"
+#include "opencl/discover.hpp"
+#include "support/catch.hpp"
+#include "support/temporary_directory.hpp"
+
+using namespace hetra;
+using namespace hetra::detail;
+using namespace hetra::test;
+
+namespace {
+
+constexpr std::string_view source = R"(
+  __kernel void mark(__global uint* out, uint width, ulong base) {
+    const size_t x = get_global_id(0), y = get_global_id(1);
+    out[y * width + x] = base + 1000 * y + x;
+  }
+  __kernel __attribute__((reqd_work_group_size(4, 1, 1))) void groups(__global uint* out) {
+    out[get_global_id(0)] = get_local_size(0);
+  }
+  __kernel void scratch(__local uint* shared) { shared[0] = 1; }
+  __kernel void divide(__global float* x) {
+    const size_t i = get_global_id(0);
+    x[i] = sqrt(x[i]) / (i + 3);
+  })";
+
+Work source_work(std::string_view entry, std::vector<Argument> arguments, int rank = 1) {
+  return {.name = "test",
+          .rank = rank,
+          .arguments = std::move(arguments),
+          .opencl_source = {source, entry}};
+}
+
+std::unique_ptr<Device> first_device(const std::filesystem::path& cache_dir = {}) {
+  return std::move(devices_of(DeviceKind::opencl, cache_dir).front());
+}
+
+// Every buffer argument is `memory`.
+std::string error_of(Memory& memory, const Work& work, const Box3& chunk) {
+  const auto program = memory.device().compile(work, {});
+  const std::vector<RawView> views(work.arguments.size(), {memory.handle()});
+  return start(memory.device(), {&work, program.get(), chunk, views}).error();
+}
+
+// A variant that holds up the kernel queue until it is opened.
+class Gate {
+ public:
+  Gate() {
+    work_.opencl = [this](cl_command_queue queue, const Box3&, std::span<const RawView>) {
+      const auto context =
+          opencl::query<cl_context>(calls_.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+      event_ = opencl::create("clCreateUserEvent", calls_.clCreateUserEvent, context);
+      // PoCL 3.1 frees a failed command that others still point at, so finish those and hold this.
+      opencl::api().clFinish(queue);
+      cl_event event = event_.get();
+      cl_event marker = nullptr;
+      opencl::check(opencl::api().clEnqueueMarkerWithWaitList(queue, 1, &event, &marker),
+                    "the gate");
+      marker_.reset(marker);
+    };
+  }
+
+  Pending close(Device& device) { return start(device, {&work_, nullptr, range(0, 1)}); }
+  void open(cl_int status) { calls_.clSetUserEventStatus(event_.get(), status); }
+
+ private:
+  struct Calls {
+    SharedLibrary library = opencl::api().library;
+    HETRA_DRIVER_FUNCTION(clCreateUserEvent);
+    HETRA_DRIVER_FUNCTION(clGetCommandQueueInfo);
+    HETRA_DRIVER_FUNCTION(clSetUserEventStatus);
+  };
+
+  Calls calls_;
+  Work work_;
+  opencl::Owned<cl_event> event_;
+  opencl::Owned<cl_event> marker_;
+};
+
+}  // namespace
+
+TEST_CASE("the host's CPU is an OpenCL device only on request, and comes last", "[opencl]") {
+  const auto all = devices_of(DeviceKind::opencl);
+  const Discovery others = discover_opencl({});
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    CHECK(all[i]->info().index == static_cast<int>(i));
+    CHECK(all[i]->info().runs_on_host == (i >= others.devices.size()));
+  }
+  if (others.devices.empty()) CHECK_THAT(others.absence, test::contains("host's CPU"));
+}
+
+TEST_CASE("an existing kernel sees its chunk, with the last index as dimension 0", "[opencl]") {
+  const auto device = first_device();
+  const auto memory = upload(*device, Words(12));
+  const Work work = source_work("mark", {words_argument, scalar(4U), scalar(std::uint64_t{7})}, 2);
+  CHECK(error_of(*memory, work, {{0, 1, 2}, {1, 3, 4}}).empty());
+  CHECK(download(*memory, 12) == Words{0, 0, 0, 0, 0, 0, 1009, 1010, 0, 0, 2009, 2010});
+}
+
+TEST_CASE("an existing kernel gets the work-group size that it needs", "[opencl]") {
+  const auto device = first_device();
+  const auto memory = upload(*device, Words(9));
+  Work work = source_work("groups", {words_argument});
+  SECTION("declared in the source only") {}
+  SECTION("given with it too") { work.opencl_source.group = {1, 1, 4}; }
+  CHECK(error_of(*memory, work, range(0, 8)).empty());
+  CHECK(download(*memory, 9) == Words{4, 4, 4, 4, 4, 4, 4, 4, 0});
+  CHECK_THAT(error_of(*memory, work, range(0, 9)),
+             test::contains("of 4, which do not divide a range of 9"));
+}
+
+TEST_CASE("wrong arguments are explained, also for a kernel from the cache", "[opencl]") {
+  const TemporaryDirectory directory;
+  const auto device = first_device(directory.path());
+  const auto memory = upload(*device, Words(1));
+  const auto error = [&](std::string_view entry, std::vector<Argument> arguments) {
+    return error_of(*memory, source_work(entry, std::move(arguments)), range(0, 1));
+  };
+  const Argument wide = scalar(std::uint64_t{1});
+  CHECK_THAT(error("mark", {words_argument}),
+             test::contains("takes 3 arguments, but 'test' passes 1"));
+  CHECK_THAT(error("mark", {wide, scalar(1U), wide}),
+             test::contains("takes a buffer as argument 1"));
+  CHECK_THAT(error("mark", {words_argument, scalar(1U), words_argument}),
+             test::contains("takes a scalar as argument 3"));
+  CHECK_THAT(error("mark", {words_argument, wide, wide}),
+             test::contains("scalar of 8 bytes as argument 2"));
+  CHECK_THAT(error("mark", {words_argument, {ArgumentKind::scalar, 24}, wide}),
+             test::contains("given 24 bytes"));
+  CHECK_THAT(error("scratch", {words_argument}), test::contains("__local"));
+  CHECK(error("mark", {words_argument, scalar(1U), wide}).empty());
+}
+
+TEST_CASE("a kernel that does not build gives the compiler's log", "[opencl]") {
+  const auto device = first_device();
+  Work work = source_work("absent", {});
+  CHECK_THROWS_WITH(device->compile(work, {}), test::contains("has no kernel 'absent'"));
+  work.opencl_source = {"__kernel void broken() { undeclared_name = 1; }", "broken"};
+  CHECK_THROWS_WITH(device->compile(work, {}), test::contains("undeclared_name"));
+}
+
+TEST_CASE("float division and square roots are correctly rounded", "[opencl]") {
+  const auto device = first_device();
+  std::vector<float> values(256);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i) + 0.1F;
+  const auto memory = upload(*device, values);
+  CHECK(error_of(*memory, source_work("divide", {words_argument}), range(0, 256)).empty());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = std::sqrt(values[i]) / static_cast<float>(i + 3);
+  CHECK(download<float>(*memory, values.size()) == values);
+}
+
+TEST_CASE("a cached binary that the driver rejects is compiled again", "[opencl]") {
+  const TemporaryDirectory directory;
+  const auto device = first_device(directory.path());
+  const auto memory = upload(*device, Words(4));
+  const Work work = source_work("groups", {words_argument});
+  device->compile(work, {});
+
+  std::ifstream entry(cache_entries(directory.path()).at(0));
+  std::string header;
+  std::getline(entry, header);
+  std::string key(std::stoul(header.substr(std::strlen("hetra-kernel 1 ")), nullptr, 16), '\0');
+  entry.read(key.data(), static_cast<std::streamsize>(key.size()));
+  const KernelCache cache(directory.path());
+  REQUIRE(cache.load(key));
+  const std::string foreign = "b\nnot a program for any device at all";
+  cache.store(key, foreign);
+
+  CHECK(error_of(*memory, work, range(0, 4)).empty());
+  CHECK(download(*memory, 4) == Words{4, 4, 4, 4});
+  CHECK(cache.load(key).value().size() > foreign.size());
+}
+
+TEST_CASE("a source that includes a file is not cached", "[opencl]") {
+  const TemporaryDirectory directory;
+  const auto device = first_device(directory.path());
+  const auto memory = upload(*device, Words(1));
+  const auto header = directory.path() / "value.h";
+  const std::string text =
+      "#include \"" + header.string() + "\"\n__kernel void set(__global uint* x) { *x = VALUE; }";
+  Work work = source_work("set", {words_argument});
+  work.opencl_source.text = text;
+  for (const std::uint32_t value : {1, 2}) {
+    std::ofstream(header) << "#define VALUE " << value << '\n';
+    CHECK(error_of(*memory, work, range(0, 1)).empty());
+    CHECK(download(*memory, 1) == Words{value});
+  }
+}
+
+TEST_CASE("OpenCL copies pass a launch that is held up", "[opencl]") {
+  const auto device = first_device();
+  Gate gate;
+  const Pending launch = gate.close(*device);
+  CHECK(download(*upload(*device, pattern(9, 1)), 9) == pattern(9, 1));
+  CHECK_FALSE(launch.ended());
+  gate.open(CL_COMPLETE);
+  CHECK(launch.error().empty());
+}
+
+TEST_CASE("an OpenCL command that fails after it was enqueued is reported", "[opencl]") {
+  const auto device = first_device();
+  Gate gate;
+  const Pending launch = gate.close(*device);
+  gate.open(CL_OUT_OF_RESOURCES);
+  CHECK_THAT(launch.error(), test::contains("a command on the OpenCL device failed"));
+}
+
+TEST_CASE("discovery says that there is no OpenCL platform", "[.][no_platform]") {
+  const Discovery found = discover_opencl({.include_host = true});
+  CHECK(found.devices.empty());
+  CHECK_THAT(found.absence, test::contains("no OpenCL"));
+}
+
+TEST_CASE("discovery says that there is no OpenCL loader", "[.][no_loader]") {
+  const Discovery found = discover_opencl({.include_host = true});
+  CHECK(found.devices.empty());
+  CHECK_THAT(found.absence, test::contains("no OpenCL loader"));
+}
