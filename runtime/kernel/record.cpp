@@ -1,8 +1,10 @@
 #include <hetra/detail/symbolic/record.hpp>
 
+#include <memory>
 #include <mutex>
 
 #include "ir.hpp"
+#include "kernel/access_plan.hpp"
 #include "kernel/recorder.hpp"
 #include "kernel/simplify.hpp"
 
@@ -36,7 +38,9 @@ ir::Kernel record(const ir::Kernel& signature, void (*body)()) {
   Recorder recorder(signature, {});
   body();
   refuse_native_effects(recorder, signature, body);
-  return simplified(recorder.kernel());
+  ir::Kernel kernel = simplified(recorder.kernel());
+  kernel.accesses = std::make_shared<const AccessPlan>(plan_accesses(kernel));
+  return kernel;
 }
 
 const ir::Kernel* find(const Recordings& recordings, std::string_view name) {

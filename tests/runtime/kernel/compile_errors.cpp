@@ -1,0 +1,30 @@
+// Mistakes that must not compile, each with a message that says what to write. MISTAKE selects
+// one; without it the file is valid.
+#include <hetra/detail/symbolic/record.hpp>
+#include <hetra/k.hpp>
+
+#ifndef MISTAKE
+#define MISTAKE 0
+#endif
+
+const hetra::ir::Kernel& record_mistake() {
+  const auto body = [](auto i, auto y) {
+    y[i] = 0;
+#if MISTAKE == 1
+    if (i > 0) y[i] = 1;
+#elif MISTAKE == 2
+    y[i] = i % 2 ? 1 : 2;
+#elif MISTAKE == 3
+    y[i] = i > 0 && i < 9;
+#elif MISTAKE == 4
+    y[i] = i < 0 || i > 9;
+#elif MISTAKE == 5
+    const double old = y[i];
+    y[i] = old;
+#elif MISTAKE == 6
+    double total = 0;
+    total += y[i];
+#endif
+  };
+  return hetra::detail::recorded<1, decltype(body), hetra::detail::ViewParameter<double, 1>>("m");
+}
