@@ -90,7 +90,10 @@ void Completions::watch(cl_command_queue queue, Operation& operation) {
   ++in_flight_;
   if (std::exchange(dormant_, false)) changed_.notify_all();
   lock.unlock();
-  if (api().clSetEventCallback(closing, CL_COMPLETE, on_end, nullptr) != CL_SUCCESS) {
+  // Oclgrind runs commands in clFlush, and their callbacks only when the event is released.
+  if (const cl_int status = status_of(closing); status <= CL_COMPLETE) {
+    on_end(closing, status, nullptr);
+  } else if (api().clSetEventCallback(closing, CL_COMPLETE, on_end, nullptr) != CL_SUCCESS) {
     on_end(closing, api().clFinish(queue), nullptr);
   }
 }

@@ -87,23 +87,25 @@ Discovery discover(const DiscoveryOptions& options) {
 
   std::string absence = "no OpenCL platform has a device";
   std::vector<Candidate> candidates;
+  std::vector<Candidate> hosts;
   for (cl_platform_id platform : platforms) {
     for (cl_device_id id : list<cl_device_id>(api().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
       try {
-        candidates.push_back({id, describe(id)});
+        const DeviceInfo info = describe(id);
+        (info.runs_on_host ? hosts : candidates).push_back({id, info});
       } catch (const DeviceError& error) {
         absence = error.what();
       }
     }
   }
-  std::ranges::stable_partition(candidates, [](const auto& c) { return !c.info.runs_on_host; });
+  if (options.include_host) {
+    candidates.insert(candidates.end(), hosts.begin(), hosts.end());
+  } else if (!hosts.empty()) {
+    absence = "the only OpenCL device is the host's CPU, which is used only when asked for";
+  }
 
   Discovery found;
   for (auto& [id, info] : candidates) {
-    if (info.runs_on_host && !options.include_host) {
-      absence = "the only OpenCL device is the host's CPU, which is used only when asked for";
-      break;
-    }
     info.index = static_cast<int>(found.devices.size());
     found.devices.push_back(make_device(id, std::move(info), options.cache_dir));
   }
