@@ -14,9 +14,13 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(api)
 add_subdirectory(runtime)
+add_subdirectory(schedulers)
 add_subdirectory(devices)
+add_subdirectory(registry)
 include(cmake/library.cmake)
 add_subdirectory(apps)
+add_subdirectory(tools)
+include(cmake/install.cmake)
 
 if(HETRA_TESTS)
   enable_testing()

@@ -1,5 +1,6 @@
 add_subdirectory(codegen)
 add_subdirectory(common)
+add_subdirectory(cpu)
 if(HETRA_WITH_OPENCL)
   add_subdirectory(opencl)
 endif()

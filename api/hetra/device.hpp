@@ -39,4 +39,20 @@ struct DeviceInfo {
   }
 };
 
+// What a device has done since the runtime started. Plain CPU tasks are not counted.
+struct DeviceUsage {
+  double work = 0;  // the declared flops plus bytes of its chunks, or else their iterations
+  std::uint64_t chunks = 0;
+  std::uint64_t bytes_received = 0;  // from the host or another device
+  std::uint64_t bytes_sent = 0;
+  std::size_t peak_memory = 0;
+};
+
+// A kind of device that the runtime looked for and does not use.
+struct AbsentDevice {
+  DeviceKind kind = DeviceKind::cpu;
+  bool built_in = false;
+  std::string reason;
+};
+
 }  // namespace hetra

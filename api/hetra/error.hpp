@@ -28,4 +28,10 @@ class DeviceError : public Error {
   using Error::Error;
 };
 
+// From the future of a task that was cancelled, or that read what such a task was to write.
+class Cancelled : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace hetra

@@ -1,7 +1,10 @@
 add_library(hetra_sparse SHARED
   assembler.cpp
+  column_spans.cpp
+  cpu_product.cpp
   generators.cpp
   memory.cpp
+  sparse_matrix.cpp
   matrix_market/header.cpp
   matrix_market/line_source.cpp
   matrix_market/reader.cpp

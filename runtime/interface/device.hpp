@@ -77,6 +77,11 @@ struct Launch {
   // copies, one after another. The kernel sets each to the identity and shares the chunk among
   // them.
   Index private_copies = 1;
+
+  // For the CPU, whose workers share the chunk in this many pieces of about equal cost.
+  int pieces = 1;
+  std::function<Box3(int piece)> piece;  // may be empty where `pieces` is 1
+  int priority = 0;
 };
 
 struct Outcome {

@@ -23,6 +23,8 @@ struct Kernel;
 
 namespace hetra::detail {
 
+class AccessChecker;
+
 // One buffer argument where a chunk runs. Element (0, 0, 0) of the view lies `offset` elements
 // from the start of `memory`. A device holds only a part of the view, so that can be negative.
 struct RawView {
@@ -30,6 +32,7 @@ struct RawView {
   Index offset = 0;
   Extent3 extent;
   Extent3 strides;
+  AccessChecker* checker = nullptr;  // in checking mode
 };
 
 enum class ArgumentKind : std::uint8_t {

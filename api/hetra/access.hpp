@@ -1,0 +1,176 @@
+// How a task or kernel declares what it does with a buffer.
+#pragma once
+
+#include <hetra/buffer.hpp>
+
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+namespace hetra {
+
+enum class Mode : std::uint8_t { in, out, inout, commute, reduce };
+
+// The body gets a View<T, Rank>, whose `T` is const for `in`. A std::vector of accesses is an
+// argument of a task too, and gives a std::vector of views.
+template <class T, int Rank = 1>
+struct Access {
+  Buffer<T, Rank> buffer;
+  Mode mode = Mode::in;
+};
+
+namespace detail {
+
+template <class T, int Rank>
+Access<T, Rank> writing(Buffer<T, Rank>&& buffer, Mode mode) {
+  static_assert(!std::is_const_v<T>, "a buffer of const elements can only be accessed with in()");
+  return {std::move(buffer), mode};
+}
+
+template <class T, int Rank, class Footprint>
+struct Narrowed {
+  Access<T, Rank> access;
+  Footprint footprint;
+};
+
+template <class T, int Rank>
+struct Weak {
+  Access<T, Rank> access;
+};
+
+template <class T, int Rank, class Operation>
+struct Reduction {
+  Access<T, Rank> access;
+  Operation operation;
+  T identity;
+};
+
+template <class T, int Rank>
+struct Scratch {
+  Extent<Rank> extent;
+};
+
+struct Plus {
+  template <class T>
+  static constexpr T identity() { return T{}; }
+  template <class T>
+  constexpr T operator()(const T& a, const T& b) const { return static_cast<T>(a + b); }
+};
+
+struct Multiplies {
+  template <class T>
+  static constexpr T identity() { return T{1}; }
+  template <class T>
+  constexpr T operator()(const T& a, const T& b) const { return static_cast<T>(a * b); }
+};
+
+template <bool Largest>
+struct Extreme {
+  template <class T>
+  static constexpr T identity() {
+    using Limits = std::numeric_limits<T>;
+    static_assert(Limits::is_specialized, "give reduce() the identity of this type");
+    if constexpr (Limits::has_infinity) {
+      return Largest ? -Limits::infinity() : Limits::infinity();
+    } else {
+      return Largest ? Limits::lowest() : Limits::max();
+    }
+  }
+  template <class T>
+  constexpr T operator()(const T& a, const T& b) const { return (Largest ? a < b : b < a) ? b : a; }
+};
+
+}  // namespace detail
+
+template <class T, int Rank>
+Access<const T, Rank> in(const Buffer<T, Rank>& buffer) {
+  return {buffer, Mode::in};
+}
+
+// A task must write every element. A kernel may leave some, which keep their values.
+template <class T, int Rank>
+Access<T, Rank> out(Buffer<T, Rank> buffer) {
+  return detail::writing(std::move(buffer), Mode::out);
+}
+
+template <class T, int Rank>
+Access<T, Rank> inout(Buffer<T, Rank> buffer) {
+  return detail::writing(std::move(buffer), Mode::inout);
+}
+
+// Like inout, but consecutive commuting tasks run in any order, one at a time.
+template <class T, int Rank>
+Access<T, Rank> commute(Buffer<T, Rank> buffer) {
+  return detail::writing(std::move(buffer), Mode::commute);
+}
+
+// For a kernel: `footprint` maps a chunk's Box to the Box, or the std::vector of them, that the
+// chunk touches in this buffer.
+template <class T, int Rank, class Footprint>
+detail::Narrowed<const T, Rank, Footprint> in(const Buffer<T, Rank>& buffer, Footprint footprint) {
+  return {in(buffer), std::move(footprint)};
+}
+
+template <class T, int Rank, class Footprint>
+detail::Narrowed<T, Rank, Footprint> out(Buffer<T, Rank> buffer, Footprint footprint) {
+  return {out(std::move(buffer)), std::move(footprint)};
+}
+
+template <class T, int Rank, class Footprint>
+detail::Narrowed<T, Rank, Footprint> inout(Buffer<T, Rank> buffer, Footprint footprint) {
+  return {inout(std::move(buffer)), std::move(footprint)};
+}
+
+// The footprint of a chunk that touches its own indices and `width` more on every side.
+inline auto halo(Index width) {
+  return [width]<int Rank>(Box<Rank> chunk) {
+    for (int d = 0; d < Rank; ++d) {
+      chunk.lo[d] -= width;
+      chunk.hi[d] += width;
+    }
+    return chunk;
+  };
+}
+
+// Only the task's children touch the data, so the task starts without waiting for it. The body
+// gets the Buffer in place of a view.
+template <class T, int Rank>
+detail::Weak<T, Rank> weak(Access<T, Rank> access) {
+  return {std::move(access)};
+}
+
+inline constexpr detail::Plus plus;
+inline constexpr detail::Multiplies multiplies;
+inline constexpr detail::Extreme<false> minimum;
+inline constexpr detail::Extreme<true> maximum;
+
+// The body gets a private copy that starts at `identity`, and is then combined into the buffer,
+// element by element. `operation` must be associative and commutative.
+template <class T, int Rank, class Operation>
+detail::Reduction<T, Rank, Operation> reduce(Buffer<T, Rank> buffer, Operation operation,
+                                             std::type_identity_t<T> identity) {
+  static_assert(std::is_trivially_copyable_v<T>, "a reduced type must be trivially copyable");
+  return {detail::writing(std::move(buffer), Mode::reduce), std::move(operation), identity};
+}
+
+template <class T, int Rank, class Operation>
+detail::Reduction<T, Rank, Operation> reduce(Buffer<T, Rank> buffer, Operation operation) {
+  static_assert(requires { Operation::template identity<T>(); },
+                "a reduction of your own needs its identity: reduce(buffer, operation, identity)");
+  return reduce(std::move(buffer), operation, Operation::template identity<T>());
+}
+
+// Uninitialised memory for one run of a task, on the device that runs it.
+template <class T, int Rank = 1>
+detail::Scratch<T, Rank> scratch(Extent<Rank> extent) {
+  static_assert(std::is_trivially_copyable_v<T>, "scratch memory holds trivially copyable types");
+  return {extent};
+}
+
+template <class T>
+detail::Scratch<T, 1> scratch(Index size) {
+  return scratch<T>(Extent{size});
+}
+
+}  // namespace hetra

@@ -1,0 +1,228 @@
+// Turns each argument of submit or parallel_for into entries of a Plan, and into a binding, which
+// later makes what the body gets from the RawViews of wherever it runs.
+#pragma once
+
+#include <hetra/access.hpp>
+#include <hetra/detail/checked_view.hpp>
+#include <hetra/detail/submission.hpp>
+#include <hetra/kernel.hpp>
+#include <hetra/view.hpp>
+
+#include <cstring>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace hetra::detail {
+
+using RawViews = std::span<const RawView>;
+
+// Each of these makes one kind of view.
+struct Pointers {
+  template <class T, int Rank>
+  static View<T, Rank> make(const RawView& raw) {
+    // Index 0 can lie outside a device's allocation, where pointer arithmetic is undefined.
+    const auto address = reinterpret_cast<std::uintptr_t>(raw.memory) +
+                         static_cast<std::uintptr_t>(raw.offset) * sizeof(T);
+    return {reinterpret_cast<T*>(address), unpad<Rank>(raw.extent), unpad<Rank>(raw.strides)};
+  }
+};
+
+struct Checked {
+  template <class T, int Rank>
+  static CheckedView<T, Rank> make(const RawView& raw) {
+    return {Pointers::make<T, Rank>(raw), raw.checker};
+  }
+};
+
+struct OpenClHandles {
+  template <class T, int Rank>
+  static OpenClView<T, Rank> make(const RawView& raw) {
+    return {static_cast<_cl_mem*>(raw.memory), raw.offset, unpad<Rank>(raw.extent),
+            unpad<Rank>(raw.strides)};
+  }
+};
+
+template <class T>
+struct ValueBinding {
+  T value;
+
+  template <class Maker>
+  T& get(RawViews /*views*/) { return value; }
+};
+
+template <class T, int Rank, bool Reduced = false>
+struct ViewBinding {
+  std::size_t index = 0;
+
+  template <class Maker>
+  auto get(RawViews views) const { return Maker::template make<T, Rank>(views[index]); }
+};
+
+template <class T, int Rank>
+struct ListBinding {
+  std::size_t first = 0;
+  std::size_t count = 0;
+
+  template <class Maker>
+  auto get(RawViews views) const {
+    // Bodies name the list's type, as in std::span<const View<double>>, so it cannot be checked.
+    using Element = std::conditional_t<std::is_same_v<Maker, Checked>, Pointers, Maker>;
+    std::vector<decltype(Element::template make<T, Rank>(views[0]))> list;
+    list.reserve(count);
+    for (const RawView& raw : views.subspan(first, count)) {
+      list.push_back(Element::template make<T, Rank>(raw));
+    }
+    return list;
+  }
+};
+
+template <class T, int Rank>
+AccessRecord record_of(const Access<T, Rank>& access) {
+  const BufferRef& ref = detail_ref(access.buffer);
+  return {ref.buffer(), ref.box(), nullptr, access.mode, false};
+}
+
+template <class T, int Rank>
+View<T, Rank> host_view_of(const Access<T, Rank>& access) {
+  const BufferRef& ref = detail_ref(access.buffer);
+  const BufferHeader* buffer = ref.buffer();
+  if (buffer == nullptr) return {};  // submission refuses it
+  T* corner = reinterpret_cast<T*>(buffer->host);
+  if (!ref.box().empty()) corner += offset_of(ref.box().lo, buffer->strides);
+  return {corner, access.buffer.extent(), unpad<Rank>(buffer->strides)};
+}
+
+// Returns the new argument's position.
+template <class T>
+std::size_t add_argument(Plan& plan, ArgumentKind kind, const T* value = nullptr) {
+  Argument& argument = plan.work.arguments.emplace_back();
+  argument.kind = kind;
+  argument.size = sizeof(T);
+  if constexpr (std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof argument.value) {
+    if (value != nullptr) std::memcpy(argument.value.data(), value, sizeof(T));
+  }
+  plan.operands.emplace_back();
+  return plan.operands.size() - 1;
+}
+
+template <class T, int Rank>
+std::size_t add_access(Plan& plan, const Access<T, Rank>& access,
+                       ArgumentKind kind = ArgumentKind::view, const T* identity = nullptr) {
+  const std::size_t index = add_argument(plan, kind, identity);
+  plan.operands[index].access = static_cast<int>(plan.accesses.size());
+  plan.accesses.push_back(record_of(access));
+  return index;
+}
+
+// Binder<A>::bind<LaunchRank>(plan, argument). The primary template passes a value through.
+template <class T>
+struct Binder {
+  static constexpr bool is_value = true;
+
+  template <int LaunchRank, class Value>
+  static ValueBinding<T> bind(Plan& plan, Value&& value) {
+    ValueBinding<T> binding{std::forward<Value>(value)};
+    add_argument(plan, ArgumentKind::scalar, std::addressof(binding.value));
+    return binding;
+  }
+};
+
+template <class T, int Rank>
+struct Binder<Access<T, Rank>> {
+  template <int LaunchRank>
+  static ViewBinding<T, Rank> bind(Plan& plan, const Access<T, Rank>& access) {
+    return {add_access(plan, access)};
+  }
+};
+
+template <class T, int Rank>
+struct Binder<std::vector<Access<T, Rank>>> {
+  template <int LaunchRank>
+  static ListBinding<T, Rank> bind(Plan& plan, const std::vector<Access<T, Rank>>& list) {
+    static_assert(LaunchRank == 0, "a list of accesses is an argument of a task, not of a kernel");
+    const std::size_t first = plan.operands.size();
+    for (const auto& access : list) add_access(plan, access);
+    return {first, list.size()};
+  }
+};
+
+template <class T, int Rank, class Footprint>
+struct Binder<Narrowed<T, Rank, Footprint>> {
+  template <int LaunchRank>
+  static ViewBinding<T, Rank> bind(Plan& plan, const Narrowed<T, Rank, Footprint>& narrowed) {
+    static_assert(LaunchRank > 0, "a footprint belongs to a kernel: give a task a slice instead");
+    const std::size_t index = add_access(plan, narrowed.access);
+    plan.operands[index].footprint = [function = narrowed.footprint](const Box3& chunk) {
+      const auto touched = function(unpad<LaunchRank>(chunk));
+      std::vector<Box3> boxes;
+      if constexpr (std::is_convertible_v<decltype(touched), Box<Rank>>) {
+        boxes.push_back(pad<Rank>(touched));
+      } else {
+        for (const Box<Rank>& box : touched) boxes.push_back(pad(box));
+      }
+      return boxes;
+    };
+    return {index};
+  }
+};
+
+template <class T, int Rank>
+struct Binder<Weak<T, Rank>> {
+  template <int LaunchRank>
+  static ValueBinding<Buffer<T, Rank>> bind(Plan& plan, const Weak<T, Rank>& weak_access) {
+    static_assert(LaunchRank == 0, "a kernel has no children, so it cannot have a weak access");
+    plan.accesses.push_back(record_of(weak_access.access));
+    plan.accesses.back().weak = true;
+    add_argument<char>(plan, ArgumentKind::scalar);
+    return {weak_access.access.buffer};
+  }
+};
+
+template <class T, int Rank, class Operation>
+struct Binder<Reduction<T, Rank, Operation>> {
+  template <int LaunchRank>
+  static ViewBinding<T, Rank, true> bind(Plan& plan, const Reduction<T, Rank, Operation>& r) {
+    const std::size_t index = add_access(plan, r.access, ArgumentKind::reduced, &r.identity);
+    if constexpr (std::is_pointer_v<Operation>) {
+      plan.accesses.back().operation = reinterpret_cast<const void*>(r.operation);
+    } else {
+      plan.accesses.back().operation = &type_tag<Operation>;
+    }
+    Operand& operand = plan.operands[index];
+    operand.fill = [identity = r.identity](void* elements, Index count) {
+      for (Index i = 0; i < count; ++i) static_cast<T*>(elements)[i] = identity;
+    };
+    operand.combine = [operation = r.operation](const RawView& target, const void* copies,
+                                                Index count) {
+      const auto* next = static_cast<const T*>(copies);
+      const auto view = Pointers::make<T, Rank>(target);
+      for (Index copy = 0; copy < count; ++copy) {
+        for (T& element : view) element = operation(element, *next++);
+      }
+    };
+    return {index};
+  }
+};
+
+template <class T, int Rank>
+struct Binder<Scratch<T, Rank>> {
+  template <int LaunchRank>
+  static ViewBinding<T, Rank> bind(Plan& plan, const Scratch<T, Rank>& memory) {
+    static_assert(LaunchRank == 0, "scratch memory is an argument of a task, not of a kernel");
+    const std::size_t index = add_argument<T>(plan, ArgumentKind::view);
+    plan.operands[index].scratch_extent = pad(memory.extent);
+    return {index};
+  }
+};
+
+template <class A>
+concept PlainValue = requires { Binder<A>::is_value; };
+
+// LaunchRank is 0 for a task.
+template <int LaunchRank, class A>
+auto bind_argument(Plan& plan, A&& argument) {
+  return Binder<std::decay_t<A>>::template bind<LaunchRank>(plan, std::forward<A>(argument));
+}
+
+}  // namespace hetra::detail

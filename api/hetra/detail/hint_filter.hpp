@@ -1,0 +1,67 @@
+// Separates the hints of a call from the arguments that its body gets.
+#pragma once
+
+#include <hetra/detail/submission.hpp>
+#include <hetra/hints.hpp>
+
+#include <array>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace hetra::detail {
+
+template <class A>
+concept IsHint = std::is_base_of_v<Hint, std::decay_t<A>>;
+
+// Calls `function` with the arguments that are not hints.
+template <class Function, class... Args>
+decltype(auto) without_hints(Function&& function, Args&&... args) {
+  constexpr std::size_t count = (std::size_t{!IsHint<Args>} + ... + 0);
+  if constexpr (count == sizeof...(Args)) {
+    return function(std::forward<Args>(args)...);
+  } else {
+    constexpr auto position = [](std::size_t wanted) {
+      constexpr std::array<bool, sizeof...(Args)> is_hint{IsHint<Args>...};
+      std::size_t at = 0;
+      while (is_hint[at] || wanted-- > 0) ++at;
+      return at;
+    };
+    auto all = std::forward_as_tuple(std::forward<Args>(args)...);
+    return [&]<std::size_t... I>(std::index_sequence<I...>) -> decltype(auto) {
+      return function(std::get<position(I)>(std::move(all))...);
+    }(std::make_index_sequence<count>{});
+  }
+}
+
+template <class... Args>
+int priority_among(const Args&... args) {
+  int priority = 0;
+  [[maybe_unused]] const auto take = [&]<class A>(const A& argument) {
+    if constexpr (std::is_same_v<A, Priority>) priority = argument.value;
+  };
+  (take(args), ...);
+  return priority;
+}
+
+// Expects Work::range to be set.
+template <int LaunchRank, class A>
+void apply_hint(Plan& plan, const A& hint) {
+  if constexpr (std::is_same_v<A, Priority>) {
+    plan.priority = hint.value;
+  } else if constexpr (std::is_same_v<A, Constraint>) {
+    plan.devices = hint.devices;
+  } else if constexpr (std::is_same_v<A, DeclaredCost<Cost>>) {
+    plan.cost = [total = hint.function, items = plan.work.range.size()](const Box3& chunk) {
+      const double part = static_cast<double>(chunk.size()) / static_cast<double>(items);
+      return Cost{total.flops * part, total.bytes * part};
+    };
+  } else if constexpr (IsHint<A>) {
+    static_assert(LaunchRank > 0, "the cost of a task is a hetra::Cost, not a function");
+    plan.cost = [function = hint.function](const Box3& chunk) -> Cost {
+      return function(unpad<LaunchRank>(chunk));
+    };
+  }
+}
+
+}  // namespace hetra::detail

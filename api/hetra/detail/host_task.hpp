@@ -1,0 +1,143 @@
+// Submits a task whose body is an ordinary callable.
+#pragma once
+
+#include <hetra/detail/binding.hpp>
+#include <hetra/detail/hint_filter.hpp>
+#include <hetra/future.hpp>
+
+#include <memory>
+#include <new>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+namespace hetra::detail {
+
+template <class A>
+inline constexpr bool is_access = false;
+template <class T, int Rank>
+inline constexpr bool is_access<Access<T, Rank>> = true;
+
+// An argument that needs no work from the runtime when the task runs.
+template <class A>
+concept Direct = is_access<A> || std::is_same_v<A, Priority> || (PlainValue<A> && !IsHint<A>);
+
+template <class A>
+auto stored(A&& argument) {
+  if constexpr (is_access<std::decay_t<A>>) {
+    return host_view_of(argument);
+  } else {
+    return std::decay_t<A>(std::forward<A>(argument));
+  }
+}
+
+template <class Closure>
+inline constexpr ClosureType closure_type{
+    [](void* closure) { (*static_cast<Closure*>(closure))(); },
+    std::is_trivially_destructible_v<Closure>
+        ? nullptr
+        : +[](void* closure) { static_cast<Closure*>(closure)->~Closure(); }};
+
+template <class Body, class... Args>
+TaskHandle submit_direct(Core& core, const Label& label, int priority, Body&& body,
+                         Args&&... args) {
+  const auto make_closure = [&] {
+    return [run = std::forward<Body>(body), ... kept = stored(std::forward<Args>(args))]() mutable {
+      run(kept...);
+    };
+  };
+  using Closure = decltype(make_closure());
+  static_assert(alignof(Closure) <= Draft::closure_alignment, "the task's body is over-aligned");
+
+  Draft draft(core, label, (std::size_t{is_access<std::decay_t<Args>>} + ... + 0), sizeof(Closure));
+  [[maybe_unused]] auto note = [next = draft.accesses()]<class A>(const A& argument) mutable {
+    if constexpr (is_access<A>) new (next++) AccessRecord(record_of(argument));
+  };
+  (note(args), ...);
+  new (draft.closure()) Closure(make_closure());
+  return draft.submit(closure_type<Closure>, priority);
+}
+
+template <class Maker, class State>
+VariantFunction<> erase_body(std::shared_ptr<State> state) {
+  return [state = std::move(state)](const Box3& /*chunk*/, [[maybe_unused]] RawViews views) {
+    std::apply(
+        [&](auto& body, auto&... bindings) {
+          // Named, so that a body may take its views by reference.
+          [&](auto&&... given) { body(given...); }(bindings.template get<Maker>(views)...);
+        },
+        *state);
+  };
+}
+
+template <class Body, class... Args>
+TaskHandle submit_general(Core& core, const Label& label, Body&& body, Args&&... args) {
+  Plan plan;
+  (apply_hint<0>(plan, args), ...);
+  without_hints(
+      [&]<class... Given>(Given&&... given) {
+        using State = std::tuple<std::decay_t<Body>,
+                                 decltype(bind_argument<0>(plan, std::forward<Given>(given)))...>;
+        // Braces bind the arguments from left to right.
+        auto state = std::make_shared<State>(
+            State{std::forward<Body>(body), bind_argument<0>(plan, std::forward<Given>(given))...});
+        if constexpr (!(Direct<std::decay_t<Args>> && ...)) {
+          plan.work.cpu = erase_body<Pointers>(state);
+        }
+        plan.checked = erase_body<Checked>(std::move(state));
+      },
+      std::forward<Args>(args)...);
+  return submit_plan(core, label, std::move(plan));
+}
+
+template <class Body, class... Args>
+TaskHandle submit_void(Core& core, bool checking, const Label& label, Body&& body,
+                       Args&&... args) {
+  if constexpr ((Direct<std::decay_t<Args>> && ...)) {
+    if (!checking) [[likely]] {
+      const int priority = priority_among(args...);
+      return without_hints(
+          [&]<class... Given>(Given&&... given) {
+            return submit_direct(core, label, priority, std::forward<Body>(body),
+                                 std::forward<Given>(given)...);
+          },
+          std::forward<Args>(args)...);
+    }
+  }
+  return submit_general(core, label, std::forward<Body>(body), std::forward<Args>(args)...);
+}
+
+template <class A>
+using BodyArgument = std::add_lvalue_reference_t<
+    decltype(bind_argument<0>(std::declval<Plan&>(), std::declval<A>())
+                 .template get<Pointers>(RawViews{}))>;
+
+template <class Body>
+struct ResultProbe {
+  template <class... Given>
+  auto operator()(Given&&... /*given*/) const {
+    static_assert(std::is_invocable_v<Body&, BodyArgument<Given>...>,
+                  "a task's body takes one parameter for each access or value that follows it");
+    return std::type_identity<std::decay_t<std::invoke_result_t<Body&, BodyArgument<Given>...>>>{};
+  }
+};
+
+template <class Body, class... Args>
+auto submit_host_task(Core& core, bool checking, const Label& label, Body&& body, Args&&... args) {
+  using Result = typename decltype(without_hints(ResultProbe<std::decay_t<Body>>{},
+                                                 std::forward<Args>(args)...))::type;
+  if constexpr (std::is_void_v<Result>) {
+    return Future<>(
+        submit_void(core, checking, label, std::forward<Body>(body), std::forward<Args>(args)...));
+  } else {
+    auto result = std::make_shared<std::optional<Result>>();
+    auto keep_result = [result, run = std::forward<Body>(body)](auto&... given) mutable {
+      result->emplace(run(given...));
+    };
+    return Future<Result>(
+        submit_void(core, checking, label, std::move(keep_result), std::forward<Args>(args)...),
+        result);
+  }
+}
+
+}  // namespace hetra::detail

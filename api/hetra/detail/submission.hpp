@@ -1,0 +1,157 @@
+// What the templates hand to the compiled runtime.
+#pragma once
+
+#include <hetra/access.hpp>
+#include <hetra/detail/buffer_ref.hpp>
+#include <hetra/detail/task_handle.hpp>
+#include <hetra/detail/work.hpp>
+#include <hetra/hints.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hetra::detail {
+
+class Core;
+
+struct SourceLine {
+  const char* file = "";
+  int line = 0;
+};
+
+// A task's name. Converting to it notes the caller's line, which no default argument could do
+// behind a parameter pack.
+struct Label {
+  Label() = default;
+  Label(std::string_view text, SourceLine line) : name(text), where(line) {}
+  template <std::convertible_to<std::string_view> Text>
+  Label(const Text& text, const char* file = __builtin_FILE(), int line = __builtin_LINE())
+      : name(text), where{file, line} {}
+
+  std::string_view name;
+  SourceLine where;
+};
+
+// The same for the range of a launch.
+template <int Rank>
+struct LaunchRange {
+  LaunchRange(const Box<Rank>& range, const char* file = __builtin_FILE(),
+              int line = __builtin_LINE())
+      : box(range), where{file, line} {}
+  LaunchRange(const Extent<Rank>& extent, const char* file = __builtin_FILE(),
+              int line = __builtin_LINE())
+      : box{{}, extent}, where{file, line} {}
+  template <std::integral I>
+    requires(Rank == 1)
+  LaunchRange(I size, const char* file = __builtin_FILE(), int line = __builtin_LINE())
+      : box{0, size}, where{file, line} {}
+
+  Box<Rank> box;
+  SourceLine where;
+};
+
+// An address that stands for a type.
+template <class... T>
+inline char type_tag = 0;
+
+struct AccessRecord {
+  BufferHeader* buffer = nullptr;
+  Box3 box;
+  const void* operation = nullptr;  // reductions commute only with the same operation
+  Mode mode = Mode::in;
+  bool weak = false;
+  bool counted = false;  // the task holds a reference
+};
+
+struct ClosureType {
+  void (*run)(void* closure) = nullptr;
+  void (*destroy)(void* closure) = nullptr;  // null if trivial
+};
+
+// The cheap way to submit: the caller builds the accesses and the closure inside the pooled task.
+class Draft {
+ public:
+  static constexpr std::size_t closure_alignment = 64;
+
+  Draft(Core& core, const Label& label, std::size_t access_count, std::size_t closure_size);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    if (task_ != nullptr) abandon();
+  }
+
+  AccessRecord* accesses() const { return accesses_; }
+  void* closure() const { return closure_; }
+
+  // Owns the closure from here on, even if it throws.
+  TaskHandle submit(const ClosureType& type, int priority);
+
+ private:
+  void abandon() noexcept;
+
+  Task* task_ = nullptr;
+  AccessRecord* accesses_ = nullptr;
+  void* closure_ = nullptr;
+};
+
+// What the runtime knows of an argument beyond Work::arguments.
+struct Operand {
+  int access = -1;  // its place in Plan::accesses; none for a scalar or scratch memory
+  Extent3 scratch_extent;
+  std::function<std::vector<Box3>(const Box3& chunk)> footprint;
+  // For a reduction: sets `count` elements to the identity; combines `count` dense copies.
+  std::function<void(void* elements, Index count)> fill;
+  std::function<void(const RawView& target, const void* copies, Index count)> combine;
+};
+
+enum class Form : std::uint8_t {
+  task,      // runs on a worker, and may submit and wait
+  variants,  // runs whole on one device
+  kernel,    // may be split
+};
+
+// The general way to submit.
+struct Plan {
+  Form form = Form::task;
+  const void* type = nullptr;  // tells apart kernels that share a name
+  Work work;
+  VariantFunction<> checked;  // Work::cpu with views that report each index
+  bool cpu_is_portable = false;
+  std::vector<Operand> operands;  // one for each of Work::arguments
+  std::vector<AccessRecord> accesses;
+  std::function<Cost(const Box3& chunk)> cost;
+  std::string devices;  // empty: any
+  int priority = 0;
+};
+
+TaskHandle submit_plan(Core& core, const Label& label, Plan&& plan);
+
+// Returns once the box is current on the host.
+TaskHandle open_host_view(Core& core, SourceLine where, const AccessRecord& access);
+
+// Memory that the program wraps, or, with `host` null, that the runtime is to allocate.
+struct BufferShape {
+  const void* host = nullptr;
+  const void* type = nullptr;
+  std::size_t element_size = 0;
+  int rank = 1;
+  Extent3 extent;
+  std::optional<Extent3> strides;  // of all dimensions but the last, padded; else dense
+  bool writable = true;
+};
+
+BufferRef allocate_buffer(Core& core, const BufferShape& shape, SourceLine where);
+BufferRef wrap_buffer(Core& core, const BufferShape& shape, SourceLine where);
+
+// Throws UsageError unless `extent` has exactly `size` elements.
+void require_size(const Extent3& extent, int rank, std::size_t size, SourceLine where);
+
+// Throws UsageError with the label before the message.
+[[noreturn]] void misuse(const Label& label, std::string_view message);
+
+}  // namespace hetra::detail

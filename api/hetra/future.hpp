@@ -1,0 +1,44 @@
+#pragma once
+
+#include <hetra/detail/task_handle.hpp>
+#include <hetra/error.hpp>
+
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+namespace hetra {
+
+// The end of one task and its children, and what it returned. Dropping a future does not wait.
+template <class T = void>
+class Future {
+ public:
+  using Result = std::conditional_t<std::is_void_v<T>, std::nullptr_t,
+                                    std::shared_ptr<std::optional<T>>>;
+
+  Future() = default;
+  explicit Future(detail::TaskHandle task, Result result = {})
+      : task_(std::move(task)), result_(std::move(result)) {}
+
+  bool ready() const { return task_.ready(); }
+
+  // Waits for this task alone. Throws what it threw, or what made the runtime skip it.
+  // A result can be taken once.
+  T get() {
+    task_.wait();
+    if constexpr (!std::is_void_v<T>) {
+      if (!result_) throw UsageError("the future's result was already taken");
+      return std::move(**std::exchange(result_, nullptr));
+    }
+  }
+
+  // True if the task had not started, and now never will. Tasks that read its output are skipped.
+  bool cancel() { return task_.cancel(); }
+
+ private:
+  detail::TaskHandle task_;
+  Result result_;
+};
+
+}  // namespace hetra

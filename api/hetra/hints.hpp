@@ -1,0 +1,49 @@
+// Arguments of submit and parallel_for that speak to the runtime. The body does not get them.
+#pragma once
+
+#include <hetra/device.hpp>
+
+#include <string>
+#include <utility>
+
+namespace hetra {
+
+struct Cost {
+  double flops = 0;
+  double bytes = 0;
+};
+
+namespace detail {
+
+struct Hint {};
+
+struct Priority : Hint {
+  int value = 0;
+};
+
+struct Constraint : Hint {
+  std::string devices;
+};
+
+template <class Function>
+struct DeclaredCost : Hint {
+  Function function;
+};
+
+}  // namespace detail
+
+// Among ready tasks, a higher priority runs first. The default is 0.
+inline detail::Priority priority(int value) { return {{}, value}; }
+
+// Runs only on these devices, written as for --devices: "cpu", "cuda", "cuda:1,opencl".
+inline detail::Constraint on(std::string devices) { return {{}, std::move(devices)}; }
+inline detail::Constraint on(DeviceKind kind) { return on(std::string(name_of(kind))); }
+
+// The Cost of the whole task or launch, or a function from a chunk's Box to its Cost. Kernels
+// are split by flops plus bytes, so the costs of two chunks must add up to that of both.
+template <class Function>
+detail::DeclaredCost<Function> cost(Function function) {
+  return {{}, std::move(function)};
+}
+
+}  // namespace hetra

@@ -1,0 +1,121 @@
+// Kernels, and hand-written variants of kernels and tasks.
+#pragma once
+
+#include <hetra/box.hpp>
+#include <hetra/detail/work.hpp>
+
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace hetra {
+
+using CudaStream = CUstream_st*;         // cudaStream_t
+using OpenClQueue = _cl_command_queue*;  // cl_command_queue
+
+// A buffer argument of an OpenCL queue function. Index (0, ...) lies `offset` elements into
+// `memory`, which holds only what the chunk touches, so in a kernel the offset can be negative.
+template <class T, int Rank = 1>
+struct OpenClView {
+  _cl_mem* memory = nullptr;
+  Index offset = 0;
+  Extent<Rank> extent;
+  Extent<Rank> strides;
+};
+
+namespace detail {
+
+struct Variant {};
+
+template <class Body>
+struct PortablePart {
+  static_assert(std::is_empty_v<Body> && std::is_default_constructible_v<Body>,
+                "a portable kernel cannot capture: pass the value to parallel_for as an argument");
+  using Portable = Body;
+  constexpr explicit PortablePart(const Body& /*body*/) {}
+};
+
+template <class Function>
+struct CpuPart {
+  using IsVariant = Variant;
+  Function cpu_function;
+};
+
+template <class Function>
+struct CudaPart {
+  using IsVariant = Variant;
+  Function cuda_function;
+};
+
+template <class Function>
+struct OpenClPart {
+  using IsVariant = Variant;
+  Function opencl_function;
+};
+
+struct OpenClSourcePart {
+  using IsVariant = Variant;
+  OpenClSource opencl_source;
+};
+
+template <class T>
+concept VariantPart = requires { typename T::IsVariant; };
+
+template <class T>
+using PartFor = std::conditional_t<VariantPart<T>, T, PortablePart<T>>;
+
+}  // namespace detail
+
+// A variant of a kernel gets the chunk's Box and then the arguments; that of a task, only the
+// arguments. A device's variant gets its stream or queue before them, and only enqueues work.
+
+template <class Function>
+constexpr detail::CpuPart<Function> cpu(Function function) {
+  return {std::move(function)};
+}
+
+// Its views hold device pointers, and are indexed as on the host.
+template <class Function>
+constexpr detail::CudaPart<Function> cuda(Function function) {
+  return {std::move(function)};
+}
+
+template <class Function>
+constexpr detail::OpenClPart<Function> opencl(Function function) {
+  return {std::move(function)};
+}
+
+// An existing OpenCL C kernel, as it stands. Its dimension 0 is the launch's last index.
+// The two strings must outlive the launch.
+constexpr detail::OpenClSourcePart opencl(std::string_view source, std::string_view entry) {
+  return {{source, entry}};
+}
+
+// For a kernel that needs a certain work-group size, in the order of the launch's indices.
+template <int Rank>
+constexpr detail::OpenClSourcePart opencl(std::string_view source, std::string_view entry,
+                                          Extent<Rank> group) {
+  return {{source, entry, detail::pad(group)}};
+}
+
+// The body of a task that can run on more than the CPU.
+template <detail::VariantPart... Parts>
+struct Variants : Parts... {
+  constexpr explicit Variants(Parts... parts) : Parts(std::move(parts))... {}
+};
+
+// A data-parallel loop body: a portable generic lambda, hand-written variants, or both. Where a
+// device has a variant, it takes the lambda's place.
+template <class... Parts>
+class Kernel : public detail::PartFor<Parts>... {
+ public:
+  constexpr Kernel(std::string_view name, Parts... parts)
+      : detail::PartFor<Parts>(std::move(parts))..., name_(name) {}
+
+  constexpr std::string_view name() const { return name_; }
+
+ private:
+  std::string_view name_;
+};
+
+}  // namespace hetra

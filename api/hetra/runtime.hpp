@@ -1,0 +1,140 @@
+#pragma once
+
+#include <hetra/access.hpp>
+#include <hetra/buffer.hpp>
+#include <hetra/config.hpp>
+#include <hetra/detail/host_task.hpp>
+#include <hetra/detail/launch.hpp>
+#include <hetra/device.hpp>
+#include <hetra/future.hpp>
+#include <hetra/host_view.hpp>
+#include <hetra/kernel.hpp>
+
+#include <iterator>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+// Notes the caller's line for error messages.
+#define HETRA_CALLER ::hetra::detail::SourceLine where = {__builtin_FILE(), __builtin_LINE()}
+
+namespace hetra {
+
+// Runs tasks with the result of running them one after another in the order of submission.
+// Every member function may be called from any thread, and from inside a task.
+class Runtime {
+ public:
+  explicit Runtime(const Config& config = Config::from_environment());
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  // Waits for every task and writes wrapped memory back.
+  ~Runtime();
+
+  // A buffer that the runtime owns. Its elements are undefined until a task writes them.
+  template <class T, int Rank>
+  Buffer<T, Rank> buffer(Extent<Rank> extent, HETRA_CALLER) {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T> && alignof(T) <= 64,
+                  "the runtime owns only non-const, trivially copyable elements: wrap others");
+    return Buffer<T, Rank>(detail::allocate_buffer(*core_, shape_of<T>(nullptr, extent), where));
+  }
+  template <class T>
+  Buffer<T> buffer(Index size, HETRA_CALLER) {
+    return buffer<T>(Extent{size}, where);
+  }
+
+  // A buffer over the program's memory, which must outlive the next wait(). Until then only tasks
+  // and host views may touch it. Const memory must not change while it has a handle.
+  template <class Range, int Rank>
+  auto wrap(Range&& range, Extent<Rank> extent, HETRA_CALLER) {
+    static_assert(std::ranges::borrowed_range<Range>,
+                  "this container would be gone before the tasks ran: give it a name first");
+    detail::require_size(detail::pad(extent), Rank, std::size(range), where);
+    using T = std::remove_pointer_t<decltype(std::data(range))>;
+    return Buffer<T, Rank>(detail::wrap_buffer(*core_, shape_of<T>(std::data(range), extent), where));
+  }
+  template <class Range>
+  auto wrap(Range&& range, HETRA_CALLER) {
+    return wrap(std::forward<Range>(range), Extent{std::size(range)}, where);
+  }
+  template <class T, int Rank>
+  Buffer<T, Rank> wrap(T* data, Extent<Rank> extent, Strides<Rank - 1> strides, HETRA_CALLER) {
+    detail::BufferShape shape = shape_of<T>(data, extent);
+    shape.strides = detail::pad<Rank - 1>(strides, 0);
+    return Buffer<T, Rank>(detail::wrap_buffer(*core_, shape, where));
+  }
+
+  // Runs `body` once what it accesses is ready. It gets a View for each access and a copy of
+  // every other argument, in order; hints are for the runtime. Returns a Future of its result.
+  template <class Body, class... Args>
+  auto submit(detail::Label name, Body&& body, Args&&... args) {
+    return detail::submit_host_task(*core_, checking_, name, std::forward<Body>(body),
+                                    std::forward<Args>(args)...);
+  }
+  template <class... Parts, class... Args>
+  Future<> submit(detail::Label name, Variants<Parts...> variants, Args&&... args) {
+    return Future<>(detail::launch<0>(*core_, name, {{0, 0, 0}, {1, 1, 1}}, variants,
+                                      std::forward<Args>(args)...));
+  }
+
+  // Runs `kernel` for every index of `range` (a size, an Extent or a Box), shared among the
+  // devices. No iteration may touch what another writes.
+  template <class... Parts, class... Args>
+  Future<> parallel_for(detail::LaunchRange<1> range, const Kernel<Parts...>& kernel,
+                        Args&&... args) {
+    return launch(range, kernel, std::forward<Args>(args)...);
+  }
+  template <class... Parts, class... Args>
+  Future<> parallel_for(detail::LaunchRange<2> range, const Kernel<Parts...>& kernel,
+                        Args&&... args) {
+    return launch(range, kernel, std::forward<Args>(args)...);
+  }
+  template <class... Parts, class... Args>
+  Future<> parallel_for(detail::LaunchRange<3> range, const Kernel<Parts...>& kernel,
+                        Args&&... args) {
+    return launch(range, kernel, std::forward<Args>(args)...);
+  }
+
+  // Waits for just the tasks that `access` depends on. Throws what made their result invalid.
+  template <class T, int Rank>
+  HostView<T, Rank> host_view(const Access<T, Rank>& access, HETRA_CALLER) {
+    auto task = detail::open_host_view(*core_, where, detail::record_of(access));
+    return {detail::host_view_of(access), access.buffer, std::move(task)};
+  }
+
+  // Waits for all that was submitted before it, or inside a task for that task's descendants,
+  // and hands wrapped memory back. Rethrows the exception of the earliest task that failed.
+  void wait();
+
+  // Skips every task submitted so far that has not started, and their future children.
+  void cancel();
+  // Inside a task: whether cancel() was called since it was submitted.
+  bool cancelled() const;
+
+  // The devices that share kernels, and in the same order what each has done.
+  std::vector<DeviceInfo> devices() const;
+  std::vector<DeviceUsage> usage() const;
+  std::vector<AbsentDevice> absent_devices() const;
+
+ private:
+  template <class T, int Rank>
+  static detail::BufferShape shape_of(const T* data, const Extent<Rank>& extent) {
+    return {data, &detail::type_tag<std::remove_const_t<T>>, sizeof(T), Rank, detail::pad(extent), {},
+            !std::is_const_v<T>};
+  }
+
+  template <int Rank, class Code, class... Args>
+  Future<> launch(const detail::LaunchRange<Rank>& range, const Code& kernel, Args&&... args) {
+    return Future<>(detail::launch<Rank>(*core_, {kernel.name(), range.where},
+                                         detail::pad(range.box), kernel,
+                                         std::forward<Args>(args)...));
+  }
+
+  // Not a unique_ptr: tasks still use it while the destructor waits for them.
+  detail::Core* core_;
+  bool checking_;
+};
+
+}  // namespace hetra
+
+#undef HETRA_CALLER

@@ -1,0 +1,161 @@
+#include "cpu/cpu_device.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+namespace hetra::detail {
+namespace {
+
+// One launch, shared among workers. Each core starts on the same run of pieces every time, which
+// keeps its cache warm, and then helps the others. The last job to run frees it.
+class SharedLaunch {
+ public:
+  static void start(Workers& workers, Launch launch, Done done) {
+    auto* shared = new SharedLaunch(workers, std::move(launch), std::move(done));
+    Share* const first = shared->shares_.data();
+    const std::size_t count = shared->shares_.size();
+    for (std::size_t i = 0; i < count; ++i) workers.push(first[i]);
+  }
+
+ private:
+  struct alignas(64) Share : Job {
+    SharedLaunch* owner = nullptr;
+    std::atomic<int> next{0};
+    int end = 0;
+  };
+
+  SharedLaunch(Workers& workers, Launch launch, Done done)
+      : workers_(workers),
+        launch_(std::move(launch)),
+        done_(std::move(done)),
+        pieces_(launch_.pieces),
+        shares_(static_cast<std::size_t>(std::min(pieces_, workers.cores()))),
+        unfinished_(pieces_),
+        jobs_(static_cast<int>(shares_.size())) {
+    const int count = jobs_;
+    for (int i = 0; i < count; ++i) {
+      Share& share = shares_[static_cast<std::size_t>(i)];
+      share.run = [](Job& job) noexcept -> Job* {
+        static_cast<Share&>(job).owner->take_part();
+        return nullptr;
+      };
+      share.priority = launch_.priority;
+      share.owner = this;
+      share.next = pieces_ * i / count;
+      share.end = pieces_ * (i + 1) / count;
+    }
+  }
+
+  void take_part() {
+    const auto home = static_cast<std::size_t>(std::max(0, workers_.current_core()));
+    int finished = 0;
+    for (std::size_t i = 0; i < shares_.size(); ++i) {
+      Share& share = shares_[(home + i) % shares_.size()];
+      for (int piece = 0; share.next < share.end && (piece = share.next++) < share.end; ++finished) {
+        run_piece(piece);
+      }
+    }
+    if (finished > 0 && unfinished_.fetch_sub(finished) == finished) {
+      outcome_.end = host_seconds();
+      done_(Outcome(std::move(outcome_)));
+    }
+    if (jobs_.fetch_sub(1) == 1) delete this;
+  }
+
+  void run_piece(int piece) {
+    if (failed_) return;
+    if (!started_ && !started_.exchange(true)) outcome_.start = host_seconds();
+    try {
+      const Box3 box = pieces_ == 1 ? launch_.chunk : launch_.piece(piece);
+      if (!box.empty()) launch_.work->cpu(box, launch_.views);
+    } catch (...) {
+      if (!failed_.exchange(true)) outcome_.error = std::current_exception();
+    }
+  }
+
+  Workers& workers_;
+  Launch launch_;
+  Done done_;
+  const int pieces_;
+  std::vector<Share> shares_;
+  std::atomic<bool> started_{false};
+  std::atomic<bool> failed_{false};
+  std::atomic<int> unfinished_;
+  std::atomic<int> jobs_;
+  Outcome outcome_;
+};
+
+class HostAllocation final : public Memory {
+ public:
+  HostAllocation(Device& device, void* bytes) : device_(device), bytes_(bytes, std::free) {}
+
+  Device& device() const override { return device_; }
+  void* handle() const override { return bytes_.get(); }
+
+ private:
+  Device& device_;
+  std::unique_ptr<void, void (*)(void*)> bytes_;
+};
+
+std::byte* start_of(const Place& place) {
+  return (place.memory != nullptr ? static_cast<std::byte*>(place.memory->handle()) : place.host) +
+         place.offset;
+}
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice(const Topology& topology, Workers& workers)
+      : workers_(workers),
+        info_{.name = topology.model,
+              .runs_on_host = true,
+              .compute_units = workers.cores(),
+              .memory = topology.memory,
+              .largest_allocation = topology.memory,
+              .nominal_gflops = 30.0 * workers.cores(),
+              .launch_seconds = 2e-6,
+              .items_to_fill = workers.cores()} {}
+
+  const DeviceInfo& info() const override { return info_; }
+  bool reaches(const Device& peer) const override { return &peer == this; }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
+    void* memory = bytes <= info_.largest_allocation ? std::malloc(bytes) : nullptr;
+    return memory != nullptr ? std::make_unique<HostAllocation>(*this, memory) : nullptr;
+  }
+
+  void copy(const Copy& copy, Done done) override {
+    const double start = host_seconds();
+    for (std::size_t plane = 0; plane < copy.planes; ++plane) {
+      for (std::size_t row = 0; row < copy.rows; ++row) {
+        std::memcpy(start_of(copy.to) + plane * copy.to.plane_pitch + row * copy.to.row_pitch,
+                    start_of(copy.from) + plane * copy.from.plane_pitch + row * copy.from.row_pitch,
+                    copy.row_bytes);
+      }
+    }
+    done({nullptr, start, host_seconds()});
+  }
+
+  // The program's own compiler has already made the code.
+  std::unique_ptr<Program> compile(const Work& /*work*/, Specialisation /*how*/) override {
+    return nullptr;
+  }
+
+  void launch(Launch launch, Done done) override {
+    SharedLaunch::start(workers_, std::move(launch), std::move(done));
+  }
+
+ private:
+  Workers& workers_;
+  DeviceInfo info_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_cpu_device(const Topology& topology, Workers& workers) {
+  return std::make_unique<CpuDevice>(topology, workers);
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,11 @@
+# The only part that names concrete devices and policies.
+hetra_add_part(hetra_registry devices.cpp policies.cpp)
+target_link_libraries(hetra_registry PRIVATE hetra_cpu hetra_schedulers)
+if(HETRA_WITH_OPENCL)
+  target_link_libraries(hetra_registry PRIVATE hetra_opencl)
+  target_compile_definitions(hetra_registry PRIVATE HETRA_WITH_OPENCL)
+endif()
+if(HETRA_WITH_CUDA)
+  target_link_libraries(hetra_registry PRIVATE hetra_cuda)
+  target_compile_definitions(hetra_registry PRIVATE HETRA_WITH_CUDA)
+endif()

@@ -1,0 +1,213 @@
+#include <hetra/config.hpp>
+#include <hetra/error.hpp>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "config/validation.hpp"
+#include "device_list.hpp"
+#include "parsing.hpp"
+
+namespace hetra {
+namespace {
+
+using detail::parse_number;
+
+constexpr std::string_view variable_prefix = "HETRA_";
+constexpr std::string_view flag_prefix = "--hetra-";
+constexpr std::size_t largest_window = std::size_t{1} << 30;
+
+template <class Number>
+Number whole_number(std::string_view text, Number least, Number most) {
+  const auto value = parse_number<Number>(text);
+  if (value && least <= *value && *value <= most) return *value;
+  throw UsageError(fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+std::size_t byte_count(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const auto number = parse_number<double>(text.substr(0, digits));
+  const std::string unit = lower_case(text.substr(digits));
+  double bytes = unit.empty() || unit == "b" ? number.value_or(0) : 0;
+  double scale = 1;
+  for (const std::string letter : {"k", "m", "g", "t"}) {
+    scale *= 1024;
+    if (unit == letter || unit == letter + "b" || unit == letter + "ib") {
+      bytes = number.value_or(0) * scale;
+    }
+  }
+  if (bytes >= 1 && bytes < 0x1p62) return static_cast<std::size_t>(bytes);
+  throw UsageError(fmt::format("'{}' is not a size such as 65536, 512K, 64M or 1.5G", text));
+}
+
+bool truth(std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word == "1" || word == "true" || word == "on" || word == "yes") return true;
+  if (word == "0" || word == "false" || word == "off" || word == "no") return false;
+  throw UsageError(fmt::format("'{}' is not one of 1, true, on, yes, 0, false, off and no", text));
+}
+
+struct Row {
+  Option option;
+  void (*set)(Config&, std::string_view);
+};
+
+constexpr std::array rows{
+    Row{{"devices", "LIST", "auto, or a list such as cpu,opencl or cpu,cuda:0"},
+        [](Config& config, std::string_view value) {
+          detail::parse_device_list(value);
+          config.devices = value;
+        }},
+    Row{{"cpus", "N", "cores for CPU tasks, at most those that the process may use"},
+        [](Config& config, std::string_view value) { config.cpus = whole_number(value, 1, 1 << 20); }},
+    Row{{"split", "POLICY", "how a kernel is shared: auto, static, or static:0.3,0.7"},
+        [](Config& config, std::string_view value) { config.split = value; }},
+    Row{{"device-memory", "SIZE", "the budget of each device, such as 64M"},
+        [](Config& config, std::string_view value) { config.device_memory = byte_count(value); }},
+    Row{{"cache-dir", "FOLDER", "where compiled kernels are kept; by default the XDG cache"},
+        [](Config& config, std::string_view value) { config.cache_dir = value; }},
+    Row{{"window", "N", "tasks that may be pending before submission waits; 8192 by default"},
+        [](Config& config, std::string_view value) {
+          config.window = whole_number<std::size_t>(value, 1, largest_window);
+        }},
+    Row{{"check", "", "check every access against what was declared (slow)"},
+        [](Config& config, std::string_view value) { config.check = truth(value); }},
+    Row{{"shuffle", "SEED", "randomise the order of tasks, splits and placements; 0 is off"},
+        [](Config& config, std::string_view value) {
+          config.shuffle = whole_number<std::uint64_t>(value, 0, UINT64_MAX);
+        }},
+};
+
+constexpr auto option_table = [] {
+  std::array<Option, rows.size()> table;
+  std::ranges::transform(rows, table.begin(), &Row::option);
+  return table;
+}();
+
+const Row* find_row(std::string_view name) {
+  const auto* row = std::ranges::find(rows, name, [](const Row& each) { return each.option.name; });
+  return row == rows.end() ? nullptr : row;
+}
+
+std::string variable_of(std::string_view name) {
+  std::string variable(variable_prefix);
+  for (const char c : name) variable += c == '-' ? '_' : static_cast<char>(std::toupper(c));
+  return variable;
+}
+
+std::string flag_of(std::string_view name) { return fmt::format("{}{}", flag_prefix, name); }
+
+template <class Spell>
+[[noreturn]] void refuse_unknown(std::string_view given, const Spell& spell) {
+  std::vector<std::string> valid;
+  valid.reserve(rows.size());
+  for (const Row& row : rows) valid.emplace_back(spell(row.option.name));
+  throw UsageError(
+      fmt::format("{} is not an option of Hetra; there are {}", given, fmt::join(valid, ", ")));
+}
+
+// `given_as` is how the user spelt the name.
+void set_row(const Row& row, Config& config, std::string_view given_as, std::string_view value) {
+  try {
+    row.set(config, value);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", given_as, error.what()));
+  }
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::span<const Option> Config::options() { return option_table; }
+
+void Config::set(std::string_view name, std::string_view value) {
+  const Row* row = find_row(name);
+  if (row == nullptr) refuse_unknown(name, [](std::string_view each) { return each; });
+  set_row(*row, *this, name, value);
+}
+
+Config Config::from_environment() {
+  Config config;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (!text.starts_with(variable_prefix) || equals >= text.size() - 1) continue;
+    const std::string_view name = text.substr(0, equals);
+    const auto distance = [&](const Row& row) {
+      return edit_distance(name, variable_of(row.option.name));
+    };
+    const Row& nearest = *std::ranges::min_element(rows, {}, distance);
+    // Others may use the prefix, as CMake does with HETRA_ROOT, so only a near miss is refused.
+    if (distance(nearest) == 0) {
+      set_row(nearest, config, name, text.substr(equals + 1));
+    } else if (distance(nearest) <= 2) {
+      refuse_unknown(name, variable_of);
+    }
+  }
+  return config;
+}
+
+Config Config::from_args(int& argc, char** argv) {
+  Config config = from_environment();
+  if (argc <= 1) return config;
+  std::vector<char*> kept{argv[0]};
+  bool flags_ended = false;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view argument = argv[i];
+    flags_ended = flags_ended || argument == "--";
+    if (flags_ended || !argument.starts_with(flag_prefix)) {
+      kept.push_back(argv[i]);
+      continue;
+    }
+    const std::string_view flag = argument.substr(0, argument.find('='));
+    const Row* row = find_row(flag.substr(flag_prefix.size()));
+    if (row == nullptr) refuse_unknown(flag, flag_of);
+    if (flag.size() < argument.size()) {
+      set_row(*row, config, flag, argument.substr(flag.size() + 1));
+    } else if (row->option.value.empty()) {
+      set_row(*row, config, flag, "1");
+    } else if (++i < argc) {
+      set_row(*row, config, flag, argv[i]);
+    } else {
+      throw UsageError(fmt::format("{} needs a value: {}", flag, row->option.help));
+    }
+  }
+  if (kept.size() < static_cast<std::size_t>(argc)) *std::ranges::copy(kept, argv).out = nullptr;
+  argc = static_cast<int>(kept.size());
+  return config;
+}
+
+const Config& detail::validated(const Config& config) {
+  Config scratch;
+  if (config.cpus != 0) scratch.set("cpus", std::to_string(config.cpus));
+  scratch.set("window", std::to_string(config.window));
+  return config;
+}
+
+}  // namespace hetra

@@ -1,0 +1,35 @@
+#include "core.hpp"
+
+#include "execution/waits.hpp"
+
+namespace hetra::detail {
+
+Core::Core(const Config& config, Machine found)
+    : checking(config.check),
+      on_unobserved_failure(config.on_unobserved_failure),
+      machine(std::move(found)),
+      tasks(TaskPool::make(machine.cores)),
+      workers(machine.cores, machine.bind),
+      devices(machine, workers),
+      coordinator(devices, config, [this] { machine.bind(-1); }),
+      registry(std::make_shared<BufferRegistry>(
+          this, [this](auto buffer) { coordinator.discard(std::move(buffer)); })),
+      dispatcher(workers, devices, coordinator, config.check, config.window),
+      submitter(*this, config) {}
+
+Core::~Core() {
+  for (Task* view : views.all()) close_view(*view);
+  const auto failures = drain(*this);
+  registry->detach();
+  // The thread that ended the last task may still be on its way out of these parts.
+  coordinator.stop();
+  workers.stop();
+
+  for (const auto& failure : failures) {
+    Cause& cause = *failure->cause;
+    if (cause.is_cancellation || cause.observed.exchange(true)) continue;
+    if (on_unobserved_failure) on_unobserved_failure(cause.error);
+  }
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <hetra/config.hpp>
+
+#include <memory>
+
+#include "data/buffer_registry.hpp"
+#include "execution/dispatcher.hpp"
+#include "execution/open_views.hpp"
+#include "execution/submitter.hpp"
+#include "execution/worker_pool.hpp"
+#include "graph/task_pool.hpp"
+#include "offload/coordinator.hpp"
+#include "offload/device_table.hpp"
+#include "registry.hpp"
+
+namespace hetra::detail {
+
+// The parts of one runtime, each after those that it uses.
+class Core {
+ public:
+  // Tests bring a machine of their own.
+  Core(const Config& config, Machine found);
+  ~Core();
+
+  const bool checking;
+  const std::function<void(std::exception_ptr)> on_unobserved_failure;
+  Machine machine;
+  TaskPool::Pointer tasks;
+  WorkerPool workers;
+  DeviceTable devices;
+  Coordinator coordinator;
+  std::shared_ptr<BufferRegistry> registry;
+  Dispatcher dispatcher;
+  OpenViews views;
+  Submitter submitter;
+};
+
+}  // namespace hetra::detail

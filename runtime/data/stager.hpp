@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "data/device_store.hpp"
+#include "data/transfers.hpp"
+
+namespace hetra::detail {
+
+// Data that is in place for one chunk, and cannot be evicted.
+struct Lease {
+  std::vector<Need> needs;
+  std::vector<Replica*> replicas;  // one for each need; none on the host
+};
+
+// Keeps the copies of every buffer coherent, box by box. It has no threads and no locks: it is
+// called from one strand, to which `post` leads back.
+class Stager {
+ public:
+  using Staged = std::function<void(Lease, std::exception_ptr)>;
+  using Ended = std::function<void(std::exception_ptr)>;
+
+  // A budget of 0 stands for most of the device's memory. The CPU uses the host's.
+  Stager(std::span<Device* const> devices, std::size_t budget, Post post);
+
+  // Makes the reads current on `device`, and that the only holder of the writes. The graph has
+  // already ordered this after every access that conflicts with it.
+  void stage(int device, std::vector<Need> needs, Staged staged);
+  void stage_on_host(std::vector<Need> needs, Ended ended);
+  // The chunk has ended.
+  void release(const Lease& lease);
+
+  // Whether what a device is about to write should be sent to the host at once, because the host
+  // went on to read it the last time. Asked once for each launch.
+  static bool predict_host_read(BufferState& buffer);
+  void send_to_host(BufferState& buffer, const Box3& box, Arrivals& arrivals);
+
+  // Makes the host the only holder of these boxes, or of all wrapped memory that it may write.
+  struct Part {
+    std::shared_ptr<BufferState> buffer;
+    Box3 box;
+  };
+  void hand_back(std::vector<Part> parts, Ended ended);
+  void hand_back_wrapped(Ended ended);
+  void lend(BufferState& buffer);
+  bool anything_lent() const { return lent_count_ > 0; }  // from any thread
+
+  void discard(BufferState& buffer);
+  void when_idle(std::function<void()> then);
+
+  std::size_t missing_bytes(int device, std::span<const Need> needs);
+  DeviceStore* store(int device) const;  // null for the CPU
+
+ private:
+  struct Request {
+    Reservation reservation;
+    Staged staged;
+  };
+  struct Lane {
+    std::unique_ptr<DeviceStore> store;
+    std::deque<std::shared_ptr<Request>> waiting;  // for room, in order, so that none starves
+  };
+
+  void admit_waiting();
+  bool admit(Lane& lane);
+  void fetch(const std::shared_ptr<Request>& request);
+  void commit(const std::shared_ptr<Request>& request);
+  void fail(Request& request, std::exception_ptr error);
+
+  Transfers transfers_;
+  std::vector<Lane> lanes_;
+  bool admitting_ = false;
+  bool admit_again_ = false;
+  std::vector<std::shared_ptr<BufferState>> lent_;
+  std::atomic<int> lent_count_{0};
+  std::function<void()> on_idle_;
+};
+
+}  // namespace hetra::detail

@@ -1,0 +1,266 @@
+#include "execution/dispatcher.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "check/checked_run.hpp"
+#include "core.hpp"
+#include "execution/running.hpp"
+#include "graph/epoch.hpp"
+#include "graph/scope.hpp"
+#include "offload/host_call.hpp"
+#include "offload/needs.hpp"
+#include "support/text.hpp"
+
+namespace hetra::detail {
+namespace {
+
+const Workload& workload_of(const Task& task) { return *static_cast<Workload*>(task.closure); }
+
+void fail(Task& task, std::shared_ptr<Cause> cause) {
+  task.failed = true;
+  task.extras().own_cause = std::move(cause);
+}
+
+void fail(Task& task, std::exception_ptr error, bool is_cancellation = false) {
+  auto cause = std::make_shared<Cause>();
+  cause->error = std::move(error);
+  cause->is_cancellation = is_cancellation;
+  fail(task, std::move(cause));
+}
+
+FailureLog& log_of(Task& task) {
+  return task.parent != nullptr ? task.parent->scope->failures : task.epoch->failures;
+}
+
+const Epoch& epoch_of(const Task& task) {
+  return task.parent != nullptr ? epoch_of(*task.parent) : *task.epoch;
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(WorkerPool& workers, DeviceTable& devices, Coordinator& coordinator,
+                       bool checking, std::size_t window)
+    : workers_(workers),
+      devices_(devices),
+      coordinator_(coordinator),
+      checking_(checking),
+      has_accelerators_(devices.has_accelerators()),
+      notify_mask_(
+          static_cast<std::int64_t>(std::bit_floor(std::clamp<std::size_t>(window / 4, 1, 256))) - 1) {}
+
+void Dispatcher::ready(Task& task) {
+  Wave wave;
+  admit(task, wave);
+  if (wave.ended.empty()) return;
+  wave.core = workers_.current_core();
+  drain(wave);
+}
+
+void Dispatcher::end(Task& task, std::exception_ptr error) {
+  if (error) fail(task, std::move(error));
+  Wave wave{.core = workers_.current_core()};
+  body_ended(task, wave);
+  drain(wave);
+}
+
+void Dispatcher::admit(Task& task, Wave& wave) {
+  if (!task.commutes || exclusion_.acquire(task)) start(task, wave);
+}
+
+void Dispatcher::start(Task& task, Wave& wave) {
+  if (task.kind == TaskKind::marker) return wave.ended.push(task);
+  if (task.kind == TaskKind::view) return open_view(task);
+  if (task.kind == TaskKind::planned && !workload_of(task).cpu_only()) return offload(task);
+  if (!needs_staging(task)) return enqueue(task, wave);
+  // Staging gives up the devices' copies of an output, so from here on the task has to run.
+  if (!claim(task)) return body_ended(task, wave);
+  stage_on_host(task);
+}
+
+void Dispatcher::enqueue(Task& task, Wave& wave) {
+  if (wave.keeps_one && wave.runnable == nullptr && task.priority == 0) {
+    wave.runnable = &task;
+  } else {
+    workers_.push(task);
+  }
+}
+
+bool Dispatcher::needs_staging(const Task& task) const {
+  return has_accelerators_ && std::ranges::any_of(task.accesses(), [](const AccessRecord& access) {
+           return !access.weak && state_of(access).on_devices;
+         });
+}
+
+void Dispatcher::stage_on_host(Task& task) {
+  std::vector<Need> needs;
+  try {
+    if (task.kind == TaskKind::host) {
+      for (const AccessRecord& access : task.accesses()) needs.push_back(need_of(access));
+    } else if (const Workload& workload = workload_of(task); !workload.work().range.empty()) {
+      const Box3& range = workload.work().range;
+      needs = needs_of(workload, devices_[devices_.cpu()].info(), range, range).needs;
+      for (Need& target : reduction_targets(workload)) needs.push_back(std::move(target));
+    }
+  } catch (...) {
+    return end(task, std::current_exception());
+  }
+  coordinator_.stage_on_host(std::move(needs), [this, &task](std::exception_ptr error) {
+    if (error) return end(task, std::move(error));
+    task.staged = true;
+    workers_.push(task);
+  });
+}
+
+void Dispatcher::offload(Task& task) {
+  const auto claim_or_end = [this, &task] {
+    std::exception_ptr error;
+    try {
+      if (claim(task)) {
+        if (checking_) note_start(workload_of(task));
+        return true;
+      }
+    } catch (...) {
+      error = std::current_exception();
+    }
+    end(task, error);
+    return false;
+  };
+  coordinator_.execute({&workload_of(task), task.priority, claim_or_end,
+                        [this, &task](std::exception_ptr error) { end(task, std::move(error)); }});
+}
+
+// The thread that asked for the view reports its failure, so that goes into no log.
+void Dispatcher::open_view(Task& task) {
+  const auto open = [this, &task](std::exception_ptr error) {
+    if (error) fail(task, std::move(error));
+    task.cold_extras.view_is_open = true;
+    workers_.notify_waiters();
+  };
+  if (task.claimed.exchange(true)) return end(task);  // its thread has given up on it
+  if (auto cause = poison_.any() ? poison_.read_by(task.accesses()) : nullptr) {
+    fail(task, std::move(cause));
+  }
+  if (task.failed || !needs_staging(task)) return open(nullptr);
+  coordinator_.stage_on_host({need_of(task.accesses().front())}, open);
+}
+
+bool Dispatcher::claim(Task& task) {
+  if (task.claimed.exchange(true, std::memory_order_relaxed) || is_cancelled(task)) [[unlikely]] {
+    fail(task, std::make_exception_ptr(Cancelled(describe(task.label) + " was cancelled")), true);
+    return false;
+  }
+  if (poison_.any()) [[unlikely]] {
+    if (auto cause = poison_.read_by(task.accesses())) fail(task, std::move(cause));
+  }
+  return !task.failed;
+}
+
+void Dispatcher::cancel_before(std::uint64_t root_sequence) { cancelled_before_ = root_sequence; }
+
+Job* Dispatcher::run_job(Job& job) noexcept {
+  Task& task = static_cast<Task&>(job);
+  return task.core->dispatcher.execute(task);
+}
+
+Job* Dispatcher::execute(Task& task) {
+  if (task.staged || claim(task)) [[likely]] {
+    try {
+      const Running running(task.core, &task);
+      if (task.kind == TaskKind::host) [[likely]] {
+        task.closure_type->run(task.closure);
+      } else if (!run_planned(task)) {
+        return nullptr;
+      }
+    } catch (...) {
+      fail(task, std::current_exception());
+    }
+  }
+  Wave wave{.keeps_one = true, .core = workers_.current_core()};
+  body_ended(task, wave);
+  drain(wave);
+  return wave.runnable;
+}
+
+// False if the workers are sharing it, and the last of them will end it.
+bool Dispatcher::run_planned(Task& task) {
+  const Workload& workload = workload_of(task);
+  const Box3& range = workload.work().range;
+  if (range.empty()) return true;
+  if (workload.plan().form != Form::task) devices_.count_chunk(devices_.cpu(), workload.cost(range));
+  if (checking_) {
+    run_checked(workload, task.core);
+    return true;
+  }
+  Launch launch = cpu_launch(workload, range, workers_.cores());
+  if (launch.pieces == 1) {
+    workload.work().cpu(range, launch.views);
+    return true;
+  }
+  devices_[devices_.cpu()].launch(std::move(launch),
+                                  [this, &task](const Outcome& outcome) { end(task, outcome.error); });
+  return false;
+}
+
+void Dispatcher::body_ended(Task& task, Wave& wave) {
+  if (task.scope == nullptr || task.scope->live.fetch_sub(1) == 1) wave.ended.push(task);
+}
+
+void Dispatcher::drain(Wave& wave) {
+  while (Task* task = wave.ended.pop()) retire(*task, wave);
+}
+
+void Dispatcher::retire_scope(Task& task) {
+  const std::unique_ptr<Scope> scope(std::exchange(task.scope, nullptr));
+  // No wait inside the task has handed these back, so the one outside has to.
+  for (const BufferRef& buffer : scope->borrowed) {
+    note_use(static_cast<BufferState&>(*buffer.buffer()), epoch_of(task).number);
+  }
+  const auto failures = scope->failures.sorted();
+  if (failures.empty()) return;
+  log_of(task).adopt(task.sequence, failures);
+  if (const auto cause = earliest_error(failures)) task.extras().outcome = cause;
+}
+
+// Only now, so that the children that it submitted before it threw are not skipped.
+void Dispatcher::record_failure(Task& task) {
+  TaskExtras& extras = task.cold_extras;
+  if (!extras.outcome) extras.outcome = extras.own_cause;
+  poison_.spread(task.accesses(), log_of(task).add(task.sequence, extras.own_cause));
+}
+
+void Dispatcher::retire(Task& task, Wave& wave) {
+  if (task.scope != nullptr) retire_scope(task);
+  if (task.failed && task.kind != TaskKind::view) [[unlikely]] {
+    record_failure(task);
+  }
+  if (task.closure_type != nullptr && task.closure_type->destroy != nullptr) {
+    task.closure_type->destroy(task.closure);
+  }
+  if (task.holds_buffers) drop_owned_buffers(task);
+  if (task.commutes) {
+    TaskList admitted = exclusion_.release(task);
+    while (Task* waiter = admitted.pop()) start(*waiter, wave);
+  }
+
+  bool notify = task.mark_finished();
+  task.for_each_successor([&](Task& successor) {
+    if (successor.pending.fetch_sub(1, std::memory_order_acq_rel) == 1) admit(successor, wave);
+  });
+
+  // A host view is not waited for, so it counts nowhere.
+  Task* const parent = task.kind == TaskKind::view ? nullptr : task.parent;
+  Epoch* const epoch = task.epoch;
+  task.pool->release(task, wave.core);
+  if (parent != nullptr) {
+    const std::int64_t live = parent->scope->live.fetch_sub(1) - 1;
+    if (live == 0) wave.ended.push(*parent);
+    notify = notify || live == 1;
+  } else if (epoch != nullptr) {
+    const std::int64_t balance = epoch->balance.fetch_sub(1) - 1;
+    notify = notify || (balance & notify_mask_) == 0;
+  }
+  if (notify) workers_.notify_waiters();
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "execution/steal_deque.hpp"
+#include "support/function_ref.hpp"
+#include "support/spin_lock.hpp"
+
+namespace hetra::detail {
+
+// The ready CPU jobs. Those of the default priority, which is nearly all, take no shared lock.
+class JobQueues {
+ public:
+  // Which jobs a waiting thread may run; empty means all.
+  using Wanted = FunctionRef<bool(const Job&)>;
+
+  explicit JobQueues(int cores) : deques_(static_cast<std::size_t>(cores)) {}
+
+  // `core` is the one that the calling thread holds, or -1.
+  void push(Job& job, int core);
+  Job* take(int core, Wanted wanted);
+
+  bool empty() const;
+  // Whether a job of the default priority has to give way.
+  bool has_urgent() const { return urgent_.load(std::memory_order_relaxed) > 0; }
+
+ private:
+  Job* take_ordinary(int core);
+  Job* take_ranked(Wanted wanted, bool urgent_only);
+
+  std::vector<StealDeque> deques_;
+  StealDeque inbox_;  // from threads that hold no core, first in, first out
+  alignas(64) SpinLock inbox_lock_;
+
+  alignas(64) std::atomic<int> urgent_{0};
+  std::atomic<int> ranked_count_{0};
+  std::mutex ranked_mutex_;
+  std::multimap<int, Job*, std::greater<>> ranked_;
+};
+
+}  // namespace hetra::detail

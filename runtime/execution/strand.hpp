@@ -1,0 +1,39 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace hetra::detail {
+
+// Runs functions one at a time and in order, so that what only they touch needs no lock.
+class Strand {
+ public:
+  using Function = std::function<void()>;
+
+  // `prepare` runs first on the strand's own thread, which starts with the first post().
+  explicit Strand(Function prepare) : prepare_(std::move(prepare)) {}
+  ~Strand() { stop(); }
+
+  // Runs it on this thread, with all that is queued, unless another thread is already doing so.
+  void run(Function function);
+  // Leaves it to the strand's own thread: for callers that must return at once.
+  void post(Function function);
+  // Returns once all that is queued has run.
+  void stop();
+
+ private:
+  void drain(std::unique_lock<std::mutex>& lock);
+
+  Function prepare_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::vector<Function> queued_;
+  bool draining_ = false;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace hetra::detail

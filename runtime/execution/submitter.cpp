@@ -1,0 +1,179 @@
+#include "execution/submitter.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "core.hpp"
+#include "execution/running.hpp"
+#include "graph/scope.hpp"
+
+namespace hetra::detail {
+namespace {
+
+constexpr std::size_t round_up(std::size_t size, std::size_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+// SplitMix64's finaliser.
+std::uint64_t mixed(std::uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
+  x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
+  return x ^ (x >> 31);
+}
+
+int shuffled_priority(std::uint64_t seed, const Task& task) {
+  const std::uint64_t bits = mixed(mixed(mixed(seed) + task.root_sequence) + task.sequence);
+  return static_cast<int>(bits >> 34) + 1;
+}
+
+}  // namespace
+
+Submitter::Submitter(Core& core, const Config& config)
+    : core_(core),
+      window_(static_cast<std::int64_t>(config.window)),
+      shuffle_seed_(config.shuffle),
+      open_(std::make_shared<Epoch>(1)) {}
+
+Task* Submitter::current_parent(std::string_view action) const {
+  const Running* running = Running::in(&core_);
+  if (running == nullptr) return nullptr;
+  if (running->task() != nullptr) return running->task();
+  throw UsageError(fmt::format("a kernel or a variant cannot {}: only a plain task can", action));
+}
+
+Task& Submitter::draft(TaskKind kind, const Label& label, std::size_t access_count,
+                       std::size_t closure_size) {
+  Task* const parent = current_parent("submit");
+  if (parent == nullptr) {
+    core_.workers.note_program_active();
+    if (window_is_full_.load(std::memory_order_relaxed)) wait_for_room();
+  } else if (scope_of(*parent).submitted % 64 == 63) {
+    run_excess_children(*parent);
+  }
+
+  // The accesses start on a new line, since the worker reads the closure but seldom them.
+  const std::size_t accesses_at = round_up(closure_size, 64);
+  const std::size_t name_at = accesses_at + access_count * sizeof(AccessRecord);
+  std::size_t size = name_at + label.name.size();
+  std::unique_ptr<std::byte[]> large;
+  if (size > Task::inline_payload) large.reset(new std::byte[size += Draft::closure_alignment]);
+
+  Task& task = core_.tasks->allocate(kind, core_.workers.current_core());
+  std::byte* payload = task.payload.data();
+  if (large) {
+    void* aligned = large.get();
+    payload = static_cast<std::byte*>(std::align(Draft::closure_alignment, 1, aligned, size));
+    task.extras().large_payload = std::move(large);
+  }
+  task.run = &Dispatcher::run_job;
+  task.core = &core_;
+  task.parent = parent;
+  task.closure = payload;
+  task.first_access = reinterpret_cast<AccessRecord*>(payload + accesses_at);
+  task.access_count = access_count;
+  auto* name = reinterpret_cast<char*>(payload + name_at);
+  std::ranges::copy(label.name, name);
+  task.label = {{name, label.name.size()}, label.where};
+  return task;
+}
+
+void Submitter::validate(Task& task) const {
+  for (const AccessRecord& access : task.accesses()) {
+    if (access.buffer == nullptr) misuse(task.label, "it is given an empty Buffer handle");
+    if (state_of(access).core != &core_) {
+      misuse(task.label, describe(state_of(access)) + " belongs to another runtime");
+    }
+  }
+  if (task.parent != nullptr) require_within_parent(task, *task.parent);
+}
+
+void Submitter::abandon(Task& task) {
+  if (task.closure_type != nullptr && task.closure_type->destroy != nullptr) {
+    task.closure_type->destroy(task.closure);
+  }
+  task.mark_finished();
+  core_.tasks->release(task, core_.workers.current_core());
+}
+
+TaskHandle Submitter::submit(Task& task) {
+  task.references.store(2, std::memory_order_relaxed);
+  hold_owned_buffers(task);
+  const int core = core_.workers.current_core();
+  if (task.parent == nullptr ? link_at_root(task, core) : link_as_child(task, core)) {
+    core_.dispatcher.ready(task);
+  }
+  return TaskHandle(&task);
+}
+
+bool Submitter::link_at_root(Task& task, int core) {
+  const std::scoped_lock lock(lock_);
+  Epoch& epoch = *open_;
+  task.sequence = task.root_sequence = sequence_++;
+  if (shuffle_seed_ != 0) task.priority = shuffled_priority(shuffle_seed_, task);
+  if (task.kind != TaskKind::view) {
+    task.epoch = &epoch;
+    if (++epoch.submitted - epoch.finished_at_least >= window_) {
+      epoch.finished_at_least = -epoch.balance.load(std::memory_order_relaxed);
+      window_is_full_.store(epoch.submitted - epoch.finished_at_least >= window_,
+                            std::memory_order_relaxed);
+    }
+  }
+  for (const AccessRecord& access : task.accesses()) note_use(state_of(access), epoch.number);
+  return link(task, core).seal();
+}
+
+bool Submitter::link_as_child(Task& task, int core) {
+  Scope& scope = *task.parent->scope;
+  task.root_sequence = task.parent->root_sequence;
+  task.sequence = scope.submitted++;
+  if (shuffle_seed_ != 0) task.priority = shuffled_priority(shuffle_seed_, task);
+  if (task.kind != TaskKind::view) scope.live.fetch_add(1, std::memory_order_relaxed);
+  return link(task, core).seal();
+}
+
+// Waiting until half of the window is free keeps this thread from stopping at every task.
+void Submitter::wait_for_room() {
+  // The tasks that fill the window may be waiting for this very thread.
+  if (core_.views.blocking_children_of(nullptr) != nullptr) return;
+  std::unique_lock lock(lock_);
+  const std::shared_ptr<Epoch> epoch = open_;
+  const std::int64_t target = epoch->submitted - window_ / 2;
+  window_is_full_.store(false, std::memory_order_relaxed);
+  lock.unlock();
+  const auto has_room = [&] { return epoch->closed || -epoch->balance >= target; };
+  core_.workers.help_until({has_room, {}});
+}
+
+// A parent never blocks, since what its children wait for may need its core. It runs them instead.
+void Submitter::run_excess_children(Task& parent) {
+  const auto& live = parent.scope->live;
+  if (live.load(std::memory_order_relaxed) < window_) return;
+  const auto has_room = [&] { return live <= window_ / 2; };
+  const auto is_descendant = [&](const Job& job) { return belongs_to(job, parent); };
+  core_.workers.help_while_possible({has_room, is_descendant});
+}
+
+std::vector<std::shared_ptr<Epoch>> Submitter::close_epoch() {
+  std::unique_lock lock(lock_);
+  open_->close();
+  closed_.push_back(std::exchange(open_, std::make_shared<Epoch>(open_->number + 1)));
+  std::vector epochs(closed_.begin(), closed_.end());
+  lock.unlock();
+  core_.workers.notify_waiters();  // those that wait for room in it
+  return epochs;
+}
+
+void Submitter::forget_epochs(std::uint64_t last) {
+  const std::scoped_lock lock(lock_);
+  while (!closed_.empty() && closed_.front()->number <= last) closed_.pop_front();
+}
+
+void Submitter::cancel_all() {
+  const std::scoped_lock lock(lock_);
+  core_.dispatcher.cancel_before(sequence_);
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <hetra/config.hpp>
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "execution/dispatcher.hpp"
+#include "execution/open_views.hpp"
+#include "graph/epoch.hpp"
+#include "graph/task_pool.hpp"
+#include "support/spin_lock.hpp"
+
+namespace hetra::detail {
+
+// Puts tasks into the graph, in the order in which they come.
+class Submitter {
+ public:
+  Submitter(Core& core, const Config& config);
+
+  // A task with room for its accesses and closure, and a copy of its name.
+  Task& draft(TaskKind kind, const Label& label, std::size_t access_count, std::size_t closure_size);
+  // Throws UsageError, and the task is then still a draft.
+  void validate(Task& task) const;
+  // Returns the task's future.
+  TaskHandle submit(Task& task);
+  void abandon(Task& task);
+
+  // The running task of the calling thread, or null. Throws UsageError inside a kernel.
+  Task* current_parent(std::string_view action) const;
+
+  // Starts a new epoch, and returns the unfinished ones before it, oldest first.
+  std::vector<std::shared_ptr<Epoch>> close_epoch();
+  void forget_epochs(std::uint64_t last);
+  void cancel_all();
+
+ private:
+  bool link_at_root(Task& task, int core);
+  bool link_as_child(Task& task, int core);
+  void wait_for_room();
+  void run_excess_children(Task& parent);
+
+  Core& core_;
+  const std::int64_t window_;
+  const std::uint64_t shuffle_seed_;
+
+  alignas(64) SpinLock lock_;  // orders the tasks without a parent
+  std::uint64_t sequence_ = 0;
+  std::shared_ptr<Epoch> open_;
+  std::atomic<bool> window_is_full_{false};
+  std::deque<std::shared_ptr<Epoch>> closed_;
+};
+
+}  // namespace hetra::detail

@@ -1,0 +1,151 @@
+#include "execution/waits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "check/checked_run.hpp"
+#include "core.hpp"
+#include "graph/scope.hpp"
+#include "support/text.hpp"
+
+namespace hetra::detail {
+namespace {
+
+using Failures = std::vector<std::shared_ptr<Failure>>;
+
+void refuse_if_blocked(const Task* view, std::string_view what) {
+  if (view == nullptr) return;
+  throw UsageError(fmt::format("{} would never end: it needs a task that waits for the host view "
+                               "from {}, which this thread still holds",
+                               what, describe(view->label.where)));
+}
+
+constexpr auto is_kernel_piece = [](const Job& job) { return !job.is_task; };
+
+// Runs one of the coordinator's operations to its end, and adds its error to `failures`.
+template <class Start>
+void await_copies(Core& core, Failures& failures, const Start& start) {
+  std::exception_ptr error;
+  std::atomic<bool> ended{false};
+  start([&error, &ended, &workers = core.workers](std::exception_ptr outcome) {
+    error = std::move(outcome);
+    ended = true;
+    workers.notify_waiters();
+  });
+  core.workers.help_until({[&] { return ended.load(); },
+                           is_kernel_piece});
+  if (!error) return;
+  failures.push_back(std::make_shared<Failure>(Failure{std::make_shared<Cause>()}));
+  failures.back()->cause->error = std::move(error);
+}
+
+// What the task's body may go on to touch: its own accesses, and the memory that it wrapped.
+std::vector<Stager::Part> parts_to_hand_back(const Task& task) {
+  std::vector<Stager::Part> parts;
+  const auto add = [&](BufferHeader* header, const Box3& box) {
+    auto& buffer = static_cast<BufferState&>(*header);
+    if (buffer.on_devices && buffer.writable) parts.push_back({buffer.shared_from_this(), box});
+  };
+  for (const AccessRecord& access : task.accesses()) {
+    if (!access.weak && writes(access.mode) && access.mode != Mode::reduce) {
+      add(access.buffer, access.box);
+    }
+  }
+  for (const BufferRef& buffer : task.scope->borrowed) add(buffer.buffer(), buffer.box());
+  return parts;
+}
+
+Failures drain_children(Core& core, Task& task) {
+  if (task.scope == nullptr) return {};
+  Scope& scope = *task.scope;
+  refuse_if_blocked(core.views.blocking_children_of(&task), "wait()");
+  core.workers.help_until({[&] { return scope.live == 1; },
+                           [&](const Job& job) { return belongs_to(job, task); }});
+  Failures failures = scope.failures.sorted();
+  scope.failures.clear();
+  if (core.devices.has_accelerators()) {
+    if (auto parts = parts_to_hand_back(task); !parts.empty()) {
+      await_copies(core, failures,
+                   [&](auto ended) { core.coordinator.hand_back(std::move(parts), ended); });
+    }
+  }
+  // A host view that is still open has to stay in the way of later children.
+  if (!core.views.any_of(&task)) {
+    scope.histories.clear();
+    scope.borrowed.clear();
+  }
+  core.dispatcher.poison().lift(failures);
+  return failures;
+}
+
+}  // namespace
+
+Failures drain(Core& core) {
+  refuse_if_blocked(core.views.blocking_children_of(nullptr), "wait()");
+  const auto epochs = core.submitter.close_epoch();
+  const auto all_finished = [&] {
+    return std::ranges::all_of(epochs, [](const auto& epoch) { return epoch->finished(); });
+  };
+  core.workers.help_until({all_finished, {}});
+
+  Failures failures;
+  for (const auto& epoch : epochs) {
+    std::ranges::move(epoch->failures.sorted(), std::back_inserter(failures));
+  }
+  if (core.coordinator.anything_lent()) {
+    await_copies(core, failures, [&](auto ended) { core.coordinator.hand_back_wrapped(ended); });
+  }
+  core.dispatcher.poison().lift(failures);
+  core.submitter.forget_epochs(epochs.back()->number);
+  core.registry->waited_for(epochs.back()->number);
+  return failures;
+}
+
+void wait_for_all(Core& core) {
+  Task* const task = core.submitter.current_parent("wait");
+  const Failures failures = task != nullptr ? drain_children(core, *task) : drain(core);
+  if (const auto cause = earliest_error(failures)) cause->rethrow();
+}
+
+void wait_for_task(Task& task) {
+  if (!task.finished()) {
+    Core& core = *task.core;
+    if (const Task* caller = core.submitter.current_parent("wait");
+        caller != nullptr && belongs_to(*caller, task)) {
+      misuse(task.label, "its future cannot be waited for from inside it");
+    }
+    refuse_if_blocked(core.views.blocking(task), "waiting for this future");
+    task.mark_awaited();
+    // Any other task could take long, or even wait for what this thread does next.
+    core.workers.help_until({[&] { return task.finished(); },
+                             [&](const Job& job) { return belongs_to(job, task); }});
+  }
+  if (task.uses_extras && task.cold_extras.outcome) task.cold_extras.outcome->rethrow();
+}
+
+void wait_for_view(Task& view) {
+  Core& core = *view.core;
+  const auto is_open = [&] { return view.cold_extras.view_is_open.load(); };
+  if (const Task* other = is_open() ? nullptr : core.views.blocking(view)) {
+    view.claimed = true;  // it is still behind `other`, and will end when its turn comes
+    refuse_if_blocked(other, "opening this host view");
+  }
+  core.workers.help_until({is_open, is_kernel_piece});
+  try {
+    if (view.failed) view.cold_extras.own_cause->rethrow();
+    if (core.checking) note_host_view(view.label, view.accesses().front());
+  } catch (...) {
+    core.dispatcher.end(view);
+    throw;
+  }
+  core.views.add(view);
+}
+
+void close_view(Task& view) {
+  if (view.finished()) return;
+  view.core->views.remove(view);
+  view.core->dispatcher.end(view);
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,24 @@
+// Every way in which the program waits for tasks.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "graph/failures.hpp"
+#include "graph/task.hpp"
+
+namespace hetra::detail {
+
+// Runtime::wait(), inside a task or outside.
+void wait_for_all(Core& core);
+
+// The same outside a task, but it returns what went wrong, earliest first.
+std::vector<std::shared_ptr<Failure>> drain(Core& core);
+
+void wait_for_task(Task& task);
+
+// Returns once the submitted view is open. If it throws, the view has been given up.
+void wait_for_view(Task& view);
+void close_view(Task& view);
+
+}  // namespace hetra::detail

@@ -1,0 +1,34 @@
+#include "graph/task.hpp"
+
+namespace hetra::detail {
+
+void Task::renew(TaskKind new_kind) {
+  priority = 0;
+  is_task = true;
+  kind = new_kind;
+  claimed.store(false, std::memory_order_relaxed);
+  commutes = false;
+  pending.store(submission_bias, std::memory_order_relaxed);
+  successor_count = 0;
+  references.store(1, std::memory_order_relaxed);
+  holds_buffers = false;
+  failed = false;
+  staged = false;
+  closure_type = nullptr;
+  parent = nullptr;
+  epoch = nullptr;
+  scope = nullptr;
+  access_count = 0;
+  state.store((ref().generation + 1) << flag_bits, std::memory_order_release);
+}
+
+std::vector<TaskRef> Task::copy_successors() {
+  std::vector<TaskRef> successors;
+  const std::uint64_t unlocked = lock(ref());
+  if (unlocked == 0) return successors;
+  for_each_successor([&](Task& task) { successors.push_back(task.ref()); });
+  state.store(unlocked, std::memory_order_release);
+  return successors;
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,209 @@
+#pragma once
+
+#include <hetra/detail/submission.hpp>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "support/spin_lock.hpp"
+#include "workers.hpp"
+
+namespace hetra::detail {
+
+struct Cause;
+struct Epoch;
+struct Scope;
+struct Token;
+class TaskPool;
+
+enum class TaskKind : std::uint8_t {
+  host,     // a closure for a worker
+  planned,  // its closure is a Workload
+  view,     // a host view, whose body is a scope of the program
+  marker,   // no body: it only joins edges
+};
+
+// Names one use of a pooled task. Pooled memory is never freed, so a stale one is safe to follow,
+// and the graph needs no reference counts.
+struct TaskRef {
+  Task* task = nullptr;
+  std::uint64_t generation = 0;
+
+  bool finished() const;
+  friend bool operator==(const TaskRef&, const TaskRef&) = default;
+};
+
+// What few tasks need.
+struct TaskExtras {
+  std::vector<Task*> more_successors;
+  std::vector<std::shared_ptr<Token>> tokens;
+  std::unique_ptr<std::byte[]> large_payload;
+  std::shared_ptr<Cause> own_cause;  // why it failed or was skipped
+  std::shared_ptr<Cause> outcome;    // what its future throws, which may be a child's
+  std::atomic<bool> view_is_open{false};
+};
+
+// A worker that runs a plain task touches its first two cache lines and its closure, and no more.
+struct alignas(64) Task : Job {
+  static constexpr std::size_t inline_successors = 3;
+  static constexpr std::size_t inline_payload = 448;
+  // Added to `pending` during submission, so that the task cannot become ready half linked.
+  static constexpr int submission_bias = 1 << 30;
+
+  // Starts a new use of this memory.
+  void renew(TaskKind new_kind);
+  TaskRef ref() { return {this, state.load(std::memory_order_relaxed) >> flag_bits}; }
+  bool finished() const { return (state.load(std::memory_order_seq_cst) & finished_flag) != 0; }
+
+  enum class Edge : std::uint8_t { added, exists, needless };
+  static Edge add_edge(TaskRef from, Task& to);
+
+  // No edge can be added afterwards. Returns whether someone waits on the task's future.
+  bool mark_finished() { return (set_flag(finished_flag) & awaited_flag) != 0; }
+  void mark_awaited() { set_flag(awaited_flag); }
+
+  // Only once the task has finished.
+  template <class Visit>
+  void for_each_successor(const Visit& visit) {
+    for (std::uint32_t i = 0; i < successor_count; ++i) visit(*successor(i));
+  }
+  // At any time before that.
+  std::vector<TaskRef> copy_successors();
+
+  std::span<AccessRecord> accesses() const { return {first_access, access_count}; }
+  TaskExtras& extras() {
+    uses_extras = true;
+    return cold_extras;
+  }
+
+  // Job is 16 bytes with its padding, which these share.
+  TaskKind kind = TaskKind::host;
+  std::atomic<bool> claimed{false};  // by whoever starts or cancels it
+  bool commutes = false;
+  std::atomic<std::uint64_t> state{finished_flag};  // the generation, and the flags below
+  std::atomic<int> pending{0};                      // predecessors that have not finished
+  std::uint32_t successor_count = 0;
+  std::array<Task*, inline_successors> first_successors{};
+  std::atomic<int> references{0};  // the runtime's and the future's
+  bool holds_buffers = false;      // counts a reference to each owned buffer
+  bool uses_extras = false;
+  bool failed = false;
+  bool staged = false;  // claimed, and its data is on the host
+
+  alignas(64) Core* core = nullptr;
+  const ClosureType* closure_type = nullptr;
+  void* closure = nullptr;
+  Task* parent = nullptr;
+  Epoch* epoch = nullptr;  // of a counted task without a parent
+  Scope* scope = nullptr;  // owned; made when the task first needs one
+  std::uint64_t root_sequence = 0;
+  Task* next = nullptr;  // in whichever list holds it
+
+  // The closure, the accesses and the name.
+  alignas(64) std::array<std::byte, inline_payload> payload;
+
+  AccessRecord* first_access = nullptr;
+  std::size_t access_count = 0;
+  Label label;
+  std::uint64_t sequence = 0;  // among its siblings
+  TaskPool* pool = nullptr;
+  TaskExtras cold_extras;
+
+ private:
+  friend struct TaskRef;
+  static constexpr std::uint64_t finished_flag = 1;
+  static constexpr std::uint64_t locked_flag = 2;  // guards the successors
+  static constexpr std::uint64_t awaited_flag = 4;
+  static constexpr int flag_bits = 3;
+
+  Task* successor(std::uint32_t i) const {
+    return i < inline_successors ? first_successors[i]
+                                 : cold_extras.more_successors[i - inline_successors];
+  }
+  // Locks that use of the task, and returns the state to restore; 0 if it has finished.
+  static std::uint64_t lock(TaskRef ref);
+  std::uint64_t set_flag(std::uint64_t flag);
+};
+
+inline bool TaskRef::finished() const {
+  if (task == nullptr) return true;
+  const std::uint64_t state = task->state.load(std::memory_order_acquire);
+  return state >> Task::flag_bits != generation || (state & Task::finished_flag) != 0;
+}
+
+inline std::uint64_t Task::lock(TaskRef ref) {
+  Backoff backoff;
+  for (;; backoff.pause()) {
+    std::uint64_t seen = ref.task->state.load(std::memory_order_acquire);
+    if (seen >> flag_bits != ref.generation || (seen & finished_flag) != 0) return 0;
+    if ((seen & locked_flag) == 0 &&
+        ref.task->state.compare_exchange_weak(seen, seen | locked_flag, std::memory_order_acquire)) {
+      return seen;
+    }
+  }
+}
+
+inline std::uint64_t Task::set_flag(std::uint64_t flag) {
+  Backoff backoff;
+  for (;; backoff.pause()) {
+    std::uint64_t seen = state.load(std::memory_order_relaxed) & ~locked_flag;
+    if (state.compare_exchange_weak(seen, seen | flag)) return seen;
+  }
+}
+
+inline Task::Edge Task::add_edge(TaskRef from, Task& to) {
+  const std::uint64_t unlocked = from.task == nullptr ? 0 : lock(from);
+  if (unlocked == 0) return Edge::needless;
+  Task& task = *from.task;
+  const std::uint32_t count = task.successor_count;
+  const bool exists = count > 0 && task.successor(count - 1) == &to;
+  if (!exists) {
+    if (count < inline_successors) {
+      task.first_successors[count] = &to;
+    } else {
+      task.cold_extras.more_successors.resize(count - inline_successors);
+      task.cold_extras.more_successors.push_back(&to);
+    }
+    task.successor_count = count + 1;
+  }
+  task.state.store(unlocked, std::memory_order_release);
+  return exists ? Edge::exists : Edge::added;
+}
+
+// An intrusive queue.
+class TaskList {
+ public:
+  bool empty() const { return head_ == nullptr; }
+  void push(Task& task) {
+    task.next = nullptr;
+    (head_ == nullptr ? head_ : tail_->next) = &task;
+    tail_ = &task;
+  }
+  Task* pop() {
+    Task* task = head_;
+    if (task != nullptr) head_ = task->next;
+    return task;
+  }
+
+ private:
+  Task* head_ = nullptr;
+  Task* tail_ = nullptr;
+};
+
+inline bool reads(Mode mode) { return mode != Mode::out; }
+inline bool writes(Mode mode) { return mode != Mode::in; }
+
+// Whether a thread that waits for `ancestor`, or inside it, may run this job.
+inline bool belongs_to(const Job& job, const Task& ancestor) {
+  if (!job.is_task) return true;
+  const Task* task = &static_cast<const Task&>(job);
+  while (task != nullptr && task != &ancestor) task = task->parent;
+  return task != nullptr;
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,97 @@
+#include "graph/task_pool.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+namespace hetra::detail {
+namespace {
+
+// The lines that a worker last touched. Fetching them ahead hides the trip between cores.
+void prefetch_for_writing(const Task* task) {
+  const auto* bytes = reinterpret_cast<const char*>(task);
+  for (std::size_t line = 0; line < 4; ++line) {
+#if defined(__x86_64__)
+    asm volatile("prefetchw %0" : : "m"(bytes[line * 64]));
+#else
+    __builtin_prefetch(bytes + line * 64, 1);
+#endif
+  }
+}
+
+}  // namespace
+
+Task& TaskPool::allocate(TaskKind kind, int core) {
+  Task* task = nullptr;
+  if (core >= 0) {
+    task = &take(caches_[static_cast<std::size_t>(core)]);
+  } else {
+    const std::scoped_lock lock(outside_lock_);
+    task = &take(outside_);
+  }
+  task->renew(kind);
+  return *task;
+}
+
+void TaskPool::release(Task& task, int core) {
+  if (task.references.load(std::memory_order_acquire) != 1 &&
+      task.references.fetch_sub(1, std::memory_order_acq_rel) != 1) {
+    return;
+  }
+  if (task.uses_extras) {
+    std::destroy_at(&task.cold_extras);
+    std::construct_at(&task.cold_extras);
+    task.uses_extras = false;
+  }
+  if (core >= 0) return put(caches_[static_cast<std::size_t>(core)], task);
+
+  std::unique_lock lock(outside_lock_);
+  put(outside_, task);
+  if (outstanding_ > 0 && --outstanding_ == 0) {
+    lock.unlock();
+    delete this;
+  }
+}
+
+Task& TaskPool::take(Cache& cache) {
+  if (cache.count == 0) refill(cache);
+  Task& task = *cache.tasks[--cache.count];
+  if (cache.count >= 2) prefetch_for_writing(cache.tasks[cache.count - 2]);
+  return task;
+}
+
+void TaskPool::put(Cache& cache, Task& task) {
+  cache.tasks[cache.count++] = &task;
+  if (cache.count < cache.tasks.size()) return;
+  cache.count = batch_size;
+  const std::scoped_lock lock(shared_lock_);
+  std::copy_n(cache.tasks.begin() + batch_size, batch_size, batches_.emplace_back().begin());
+}
+
+void TaskPool::refill(Cache& cache) {
+  std::unique_lock lock(shared_lock_);
+  if (!batches_.empty()) {
+    std::ranges::copy(batches_.back(), cache.tasks.begin());
+    batches_.pop_back();
+  } else {
+    lock.unlock();
+    auto slab = std::make_unique_for_overwrite<Task[]>(batch_size);
+    for (std::size_t i = 0; i < batch_size; ++i) {
+      slab[i].pool = this;
+      cache.tasks[batch_size - 1 - i] = &slab[i];
+    }
+    lock.lock();
+    slabs_.push_back(std::move(slab));
+  }
+  cache.count = batch_size;
+}
+
+void TaskPool::abandon() {
+  std::unique_lock lock(outside_lock_);
+  outstanding_ = (slabs_.size() - batches_.size()) * batch_size - outside_.count;
+  for (const Cache& cache : caches_) outstanding_ -= cache.count;
+  if (outstanding_ > 0) return;
+  lock.unlock();
+  delete this;
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,34 @@
+// How the runtime gets its devices and policies without knowing any of them.
+#pragma once
+
+#include <hetra/config.hpp>
+#include <hetra/policy.hpp>
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "device.hpp"
+#include "workers.hpp"
+
+namespace hetra::detail {
+
+struct Machine {
+  int cores = 1;  // for CPU work
+  // Binds the calling thread to one of those cores or, given -1, to where it disturbs them least.
+  std::function<void(int core)> bind;
+  std::function<std::unique_ptr<Device>(Workers&)> make_cpu;
+
+  // In the order of --devices. A null entry marks the place of the CPU, if it was selected.
+  std::vector<std::unique_ptr<Device>> selected;
+  std::vector<AbsentDevice> absent;
+};
+
+// These throw UsageError for a name that is unknown or a device that is absent.
+Machine discover_machine(const Config& config);
+std::unique_ptr<Splitter> make_splitter(const Config& config, std::span<const DeviceInfo> devices);
+std::unique_ptr<Scheduler> make_scheduler(const Config& config,
+                                          std::span<const DeviceInfo> devices);
+
+}  // namespace hetra::detail

@@ -1,0 +1,186 @@
+#include "offload/chunk_run.hpp"
+
+#include <algorithm>
+
+#include "offload/host_call.hpp"
+#include "offload/needs.hpp"
+
+namespace hetra::detail {
+namespace {
+
+// The private copies of a reduction come back to the host, so they must stay small.
+constexpr std::size_t most_reduction_bytes = std::size_t{8} << 20;
+
+class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
+ public:
+  ChunkRun(const Engine& engine, ChunkOrder order, std::function<void(ChunkResult)> ended)
+      : engine_(engine), order_(std::move(order)), ended_(std::move(ended)) {}
+
+  void start() {
+    engine_.programs.get(device(), workload(),
+                         [self = shared_from_this()](const Program* program, auto error) {
+                           self->program_ = program;
+                           self->proceed(error, &ChunkRun::stage);
+                         });
+  }
+
+ private:
+  // Reductions and scratch memory get a buffer of their own, which the budget counts like any.
+  struct Temporary {
+    std::size_t argument = 0;
+    std::shared_ptr<BufferState> buffer;
+  };
+
+  const Workload& workload() const { return *order_.workload; }
+  Device& device() const { return engine_.devices[order_.device]; }
+  bool on_cpu() const { return order_.device == engine_.devices.cpu(); }
+
+  // The steps call the program's footprint, cost and reduction functions, which may throw.
+  void proceed(std::exception_ptr error, void (ChunkRun::*step)()) {
+    if (!error) {
+      try {
+        return (this->*step)();
+      } catch (...) {
+        error = std::current_exception();
+      }
+    }
+    result_.error = std::move(error);
+    finish();
+  }
+
+  Index private_copies() const {
+    std::size_t bytes = 0;
+    for (const AccessRecord& access : workload().plan().accesses) {
+      if (access.mode == Mode::reduce) bytes += state_of(access).bytes(access.box);
+    }
+    if (bytes == 0 || !runs_generated(workload().work(), device().info())) return 1;
+    const std::size_t room =
+        std::min(most_reduction_bytes, engine_.stager.store(order_.device)->budget() / 8);
+    const Index most = std::min(order_.chunk.size(), device().info().items_to_fill);
+    return std::max<Index>(1, std::min(most, static_cast<Index>(room / bytes)));
+  }
+
+  void add_temporaries(ChunkNeeds& chunk) {
+    copies_ = private_copies();
+    for (std::size_t i = 0; i < chunk.need_of.size(); ++i) {
+      const bool reduced = workload().is_reduced(i);
+      if (!reduced && !workload().is_scratch(i)) continue;
+      const Operand& operand = workload().plan().operands[i];
+      const Extent3 extent = reduced ? workload().access_of(i)->box.extent() : operand.scratch_extent;
+      if (extent.size() == 0) continue;
+      const BufferShape shape{.element_size = workload().work().arguments[i].size,
+                              .extent = {1, 1, extent.size() * (reduced ? copies_ : 1)}};
+      auto buffer = std::make_shared<BufferState>(shape, workload().label().where);
+      Need need{buffer.get(), buffer->box(), buffer->box(), true, {}, {buffer->box()}};
+      // Generated code sets its copies to the identity itself.
+      if (reduced && !runs_generated(workload().work(), device().info())) {
+        operand.fill(buffer->host, extent.size());
+        need.reads = need.writes;
+      }
+      chunk.need_of[i] = static_cast<int>(chunk.needs.size());
+      chunk.needs.push_back(std::move(need));
+      temporaries_.push_back({i, std::move(buffer)});
+    }
+  }
+
+  void stage() {
+    ChunkNeeds chunk = needs_of(workload(), device().info(), order_.chunk, order_.reach);
+    if (!on_cpu()) add_temporaries(chunk);
+    need_of_ = std::move(chunk.need_of);
+    engine_.stager.stage(order_.device, std::move(chunk.needs),
+                         [self = shared_from_this()](Lease lease, auto error) {
+                           self->lease_ = std::move(lease);
+                           self->proceed(error, &ChunkRun::launch);
+                         });
+  }
+
+  Launch device_launch() const {
+    Launch launch{&workload().work(), program_, order_.chunk, host_views(workload().plan()), copies_};
+    const auto replica_of = [&](std::size_t argument) {
+      return lease_.replicas[static_cast<std::size_t>(need_of_[argument])];
+    };
+    for (std::size_t i = 0; i < launch.views.size(); ++i) {
+      RawView& view = launch.views[i];
+      view = {nullptr, 0, view.extent, dense_strides(view.extent)};
+      if (need_of_[i] < 0) continue;
+      if (workload().is_reduced(i) || workload().is_scratch(i)) {
+        view.memory = replica_of(i)->memory->handle();
+      } else {
+        view = replica_of(i)->view(workload().access_of(i)->box);
+      }
+    }
+    return launch;
+  }
+
+  void launch() {
+    Launch launch = on_cpu() ? cpu_launch(workload(), order_.chunk, device().info().compute_units)
+                             : device_launch();
+    // The device keeps no reference, so that all of this is freed inside the strand.
+    self_ = shared_from_this();
+    device().launch(std::move(launch), [this](const Outcome& outcome) {
+      Strand& strand = engine_.strand;
+      const bool is_worker = on_cpu();
+      result_ = {outcome.error, outcome.end - outcome.start};
+      auto next = [this] {
+        const auto self = std::move(self_);
+        proceed(result_.error, &ChunkRun::return_results);
+      };
+      // A worker has nothing better to do, whereas a driver's callback must return at once.
+      if (is_worker) {
+        strand.run(next);
+      } else {
+        strand.post(next);
+      }
+    });
+  }
+
+  void return_results() {
+    engine_.devices.count_chunk(order_.device, workload().cost(order_.chunk));
+    const auto arrivals = Arrivals::make();
+    const auto send = [&](const Need& need) {
+      for (const Box3& box : need.writes) engine_.stager.send_to_host(*need.buffer, box, *arrivals);
+    };
+    for (const Temporary& temporary : temporaries_) {
+      if (!workload().is_reduced(temporary.argument)) continue;
+      send(lease_.needs[static_cast<std::size_t>(need_of_[temporary.argument])]);
+    }
+    for (const Need& need : lease_.needs) {
+      if (!on_cpu() && std::ranges::count(order_.send_to_host, need.buffer) > 0) send(need);
+    }
+    arrivals->then([self = shared_from_this()](auto error) { self->proceed(error, &ChunkRun::combine); });
+  }
+
+  void combine() {
+    for (const Temporary& temporary : temporaries_) {
+      if (!workload().is_reduced(temporary.argument)) continue;
+      combine_copies(workload().plan(), temporary.argument, temporary.buffer->host, copies_);
+    }
+    finish();
+  }
+
+  void finish() {
+    // Forgotten first, or the chunk that is waiting for their room would save them to the host.
+    for (const Temporary& temporary : temporaries_) engine_.stager.discard(*temporary.buffer);
+    engine_.stager.release(lease_);
+    engine_.strand.run([ended = std::move(ended_), result = std::move(result_)] { ended(result); });
+  }
+
+  const Engine& engine_;
+  ChunkOrder order_;
+  std::function<void(ChunkResult)> ended_;
+  std::shared_ptr<ChunkRun> self_;
+  const Program* program_ = nullptr;
+  std::vector<int> need_of_;
+  std::vector<Temporary> temporaries_;
+  Index copies_ = 1;
+  Lease lease_;
+  ChunkResult result_;
+};
+
+}  // namespace
+
+void run_chunk(const Engine& engine, ChunkOrder order, std::function<void(ChunkResult)> ended) {
+  std::make_shared<ChunkRun>(engine, std::move(order), std::move(ended))->start();
+}
+
+}  // namespace hetra::detail

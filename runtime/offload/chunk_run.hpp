@@ -1,0 +1,40 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <vector>
+
+#include "data/stager.hpp"
+#include "execution/strand.hpp"
+#include "offload/device_table.hpp"
+#include "offload/programs.hpp"
+#include "offload/workload.hpp"
+
+namespace hetra::detail {
+
+// What the classes of the coordinator share. All but the strand itself is used inside the strand.
+struct Engine {
+  DeviceTable& devices;
+  Strand& strand;
+  Stager& stager;
+  Programs& programs;
+};
+
+struct ChunkOrder {
+  const Workload* workload = nullptr;
+  int device = 0;
+  Box3 chunk;
+  Box3 reach;
+  std::vector<const BufferState*> send_to_host;  // buffers whose written boxes go back at once
+};
+
+struct ChunkResult {
+  std::exception_ptr error;
+  double computing = 0;
+};
+
+// Takes one chunk through compiling, staging, its launch and the return of its results.
+// `ended` runs in the strand, and never before this returns.
+void run_chunk(const Engine& engine, ChunkOrder order, std::function<void(ChunkResult)> ended);
+
+}  // namespace hetra::detail

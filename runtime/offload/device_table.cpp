@@ -1,0 +1,78 @@
+#include "offload/device_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "device_list.hpp"
+#include "ir.hpp"
+
+namespace hetra::detail {
+namespace {
+
+// Empty if the device has code for it.
+std::string_view obstacle(const Plan& plan, const DeviceInfo& device) {
+  const Work& work = plan.work;
+  if (device.kind == DeviceKind::cpu) return work.cpu || plan.checked ? "" : "no CPU variant";
+  const bool is_cuda = device.kind == DeviceKind::cuda;
+  if (is_cuda ? bool{work.cuda} : work.opencl || !work.opencl_source.text.empty()) return "";
+  if (work.portable == nullptr) return is_cuda ? "no CUDA variant" : "no OpenCL variant";
+  return device.has_double || !ir::uses_double(*work.portable) ? "" : "no double precision";
+}
+
+}  // namespace
+
+DeviceTable::DeviceTable(Machine& machine, Workers& workers)
+    : devices_(std::move(machine.selected)), selected_(devices_.size()) {
+  cpu_ = static_cast<int>(std::ranges::find(devices_, std::unique_ptr<Device>{}) - devices_.begin());
+  if (cpu_ == size()) devices_.emplace_back();
+  if (devices_.size() > DeviceSet().size()) {
+    throw UsageError(fmt::format("a runtime uses at most {} devices", DeviceSet().size()));
+  }
+  devices_[static_cast<std::size_t>(cpu_)] = machine.make_cpu(workers);
+  for (const auto& device : devices_) infos_.push_back(device->info());
+  tallies_.resize(devices_.size());
+}
+
+DeviceSet DeviceTable::eligible(const Plan& plan, const Label& label, bool prefer_cpu) const {
+  std::vector<DeviceName> constraint;
+  try {
+    if (!plan.devices.empty()) constraint = parse_device_list(plan.devices);
+  } catch (const UsageError& error) {
+    misuse(label, error.what());
+  }
+  const auto why_not = [&](const DeviceInfo& device) {
+    const auto names_it = [&](const DeviceName& name) { return name.matches(device); };
+    const bool allowed = constraint.empty() || std::ranges::any_of(constraint, names_it);
+    return allowed ? obstacle(plan, device) : "not named by on()";
+  };
+
+  const auto cpu = static_cast<std::size_t>(cpu_);
+  const bool cpu_can = why_not(infos_[cpu]).empty();
+  DeviceSet devices;
+  if (!prefer_cpu || !cpu_can) {
+    for (std::size_t i = 0; i < selected_; ++i) devices[i] = why_not(infos_[i]).empty();
+  }
+  if (devices.none()) devices[cpu] = cpu_can;
+  if (devices.any()) return devices;
+
+  std::vector<std::string> reasons;
+  reasons.reserve(infos_.size());
+  for (const DeviceInfo& device : infos_) {
+    reasons.push_back(fmt::format("{}: {}", device.id(), why_not(device)));
+  }
+  misuse(label, fmt::format("no device in use can run it ({})", fmt::join(reasons, "; ")));
+}
+
+void DeviceTable::count_chunk(int device, double work) {
+  Tally& tally = tallies_[static_cast<std::size_t>(device)];
+  tally.work.fetch_add(work, std::memory_order_relaxed);
+  tally.chunks.fetch_add(1, std::memory_order_relaxed);
+}
+
+DeviceUsage DeviceTable::usage(int device) const {
+  const Tally& tally = tallies_[static_cast<std::size_t>(device)];
+  return {.work = tally.work, .chunks = tally.chunks};
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <hetra/detail/submission.hpp>
+
+#include <atomic>
+#include <bitset>
+#include <deque>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "device.hpp"
+#include "registry.hpp"
+
+namespace hetra::detail {
+
+using DeviceSet = std::bitset<64>;
+
+// The devices of one runtime: those that --devices selects, in its order, and then the CPU if it
+// is not among them, since work that can run nowhere else still needs it.
+class DeviceTable {
+ public:
+  DeviceTable(Machine& machine, Workers& workers);
+
+  int size() const { return static_cast<int>(devices_.size()); }
+  int cpu() const { return cpu_; }
+  Device& operator[](int device) const { return *devices_[static_cast<std::size_t>(device)]; }
+  std::span<const DeviceInfo> infos() const { return infos_; }
+  std::span<const DeviceInfo> selected() const { return infos().first(selected_); }
+  bool has_accelerators() const { return size() > 1; }
+
+  // Where `plan` may run. Throws UsageError if that is nowhere.
+  DeviceSet eligible(const Plan& plan, const Label& label, bool prefer_cpu) const;
+
+  void count_chunk(int device, double work);
+  DeviceUsage usage(int device) const;
+
+ private:
+  struct Tally {
+    std::atomic<double> work{0};
+    std::atomic<std::uint64_t> chunks{0};
+  };
+
+  std::vector<std::unique_ptr<Device>> devices_;
+  std::vector<DeviceInfo> infos_;
+  std::deque<Tally> tallies_;
+  std::size_t selected_ = 0;
+  int cpu_ = 0;
+};
+
+}  // namespace hetra::detail

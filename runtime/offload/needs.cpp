@@ -1,0 +1,104 @@
+#include "offload/needs.hpp"
+
+#include <algorithm>
+
+namespace hetra::detail {
+namespace {
+
+Box3 hull_of(const Touch& touch) {
+  Box3 all;
+  for (const Box3& box : touch.reads) all = hull(all, box);
+  for (const Box3& box : touch.writes) all = hull(all, box);
+  return all;
+}
+
+// Arguments that alias, where one is written, have to alias on the device too.
+bool must_share(const Need& a, const Need& b) {
+  return a.buffer == b.buffer && overlap(a.box, b.box) && !(a.writes.empty() && b.writes.empty());
+}
+
+void merge_aliases(ChunkNeeds& chunk, const Label& label) {
+  auto& needs = chunk.needs;
+  for (std::size_t later = 1; later < needs.size(); ++later) {
+    for (std::size_t earlier = 0; earlier < later; ++earlier) {
+      if (!must_share(needs[earlier], needs[later])) continue;
+      Need& kept = needs[earlier];
+      const Need& gone = needs[later];
+      if (kept.exact && kept.box != gone.box) {
+        misuse(label, "OpenCL C cannot be given two different slices that overlap and are written");
+      }
+      kept.box = hull(kept.box, gone.box);
+      kept.wish = hull(kept.wish, gone.wish);
+      kept.reads.insert(kept.reads.end(), gone.reads.begin(), gone.reads.end());
+      kept.writes.insert(kept.writes.end(), gone.writes.begin(), gone.writes.end());
+      needs.erase(needs.begin() + static_cast<std::ptrdiff_t>(later));
+      for (int& need : chunk.need_of) {
+        if (need == static_cast<int>(later)) need = static_cast<int>(earlier);
+        if (need > static_cast<int>(later)) --need;
+      }
+      later = 0;  // the larger box may meet one that was passed
+    }
+  }
+}
+
+}  // namespace
+
+std::size_t ChunkNeeds::bytes() const {
+  std::size_t total = 0;
+  for (const Need& need : needs) total += need.buffer->bytes(need.box);
+  return total;
+}
+
+std::size_t ChunkNeeds::largest_bytes() const {
+  std::size_t largest = 0;
+  for (const Need& need : needs) largest = std::max(largest, need.buffer->bytes(need.box));
+  return largest;
+}
+
+bool runs_source(const Work& work, const DeviceInfo& device) {
+  return device.kind == DeviceKind::opencl && !work.opencl && !work.opencl_source.text.empty();
+}
+
+ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Box3& chunk,
+                    const Box3& reach) {
+  const bool exact = runs_source(workload.work(), device);
+  ChunkNeeds result{.need_of = std::vector(workload.work().arguments.size(), -1)};
+  for (std::size_t i = 0; i < result.need_of.size(); ++i) {
+    const AccessRecord* access = workload.access_of(i);
+    if (access == nullptr || workload.is_reduced(i)) continue;
+    Touch touch = workload.touch(i, chunk);
+    const Extent3& corner = access->box.lo;
+    Need need{&state_of(*access), exact ? access->box : shifted(hull_of(touch), corner)};
+    if (need.box.empty()) continue;
+    need.wish = reach == chunk ? need.box : shifted(hull_of(workload.touch(i, reach)), corner);
+    need.exact = exact;
+    need.reads = std::move(touch.reads);
+    need.writes = std::move(touch.writes);
+    if (!touch.overwrites && need.writes != need.reads) {
+      need.reads.insert(need.reads.end(), need.writes.begin(), need.writes.end());
+    }
+    for (Box3& box : need.reads) box = shifted(box, corner);
+    for (Box3& box : need.writes) box = shifted(box, corner);
+    result.need_of[i] = static_cast<int>(result.needs.size());
+    result.needs.push_back(std::move(need));
+  }
+  if (device.kind != DeviceKind::cpu) merge_aliases(result, workload.label());
+  return result;
+}
+
+std::vector<Need> reduction_targets(const Workload& workload) {
+  std::vector<Need> needs;
+  for (const AccessRecord& access : workload.plan().accesses) {
+    if (access.mode == Mode::reduce) needs.push_back(need_of(access));
+  }
+  return needs;
+}
+
+Need need_of(const AccessRecord& access) {
+  Need need{&state_of(access), access.box, access.box};
+  if (reads(access.mode)) need.reads = {access.box};
+  if (writes(access.mode)) need.writes = {access.box};
+  return need;
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,32 @@
+// What has to be in place for a chunk to run.
+#pragma once
+
+#include <vector>
+
+#include "data/device_store.hpp"
+#include "offload/workload.hpp"
+
+namespace hetra::detail {
+
+struct ChunkNeeds {
+  std::vector<Need> needs;
+  std::vector<int> need_of;  // for each argument; -1 if it has none
+
+  std::size_t bytes() const;
+  std::size_t largest_bytes() const;
+};
+
+// Whether the device runs OpenCL C as it stands, which indexes each buffer from its start.
+bool runs_source(const Work& work, const DeviceInfo& device);
+
+// Reductions and scratch memory are left out. `reach` contains `chunk`.
+ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Box3& chunk,
+                    const Box3& reach);
+
+// The buffers that private copies are combined into, always on the host.
+std::vector<Need> reduction_targets(const Workload& workload);
+
+// All that an access declares.
+Need need_of(const AccessRecord& access);
+
+}  // namespace hetra::detail

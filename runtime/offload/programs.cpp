@@ -1,0 +1,63 @@
+#include "offload/programs.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "offload/needs.hpp"
+#include "support/text.hpp"
+
+namespace hetra::detail {
+
+bool runs_generated(const Work& work, const DeviceInfo& device) {
+  if (device.kind == DeviceKind::cuda) return !work.cuda;
+  return device.kind == DeviceKind::opencl && !work.opencl && work.opencl_source.text.empty();
+}
+
+void Programs::get(Device& device, const Workload& workload, Compiled compiled) {
+  const Work& work = workload.work();
+  const Specialisation specialisation = workload.specialisation();
+  Key key;
+  if (runs_generated(work, device.info())) {
+    key = {&device, work.portable, specialisation, ""};
+  } else if (runs_source(work, device.info())) {
+    const OpenClSource& source = work.opencl_source;
+    key = {&device, nullptr, {},
+           fmt::format("{}\n{}\n{}", source.entry, describe(source.group, 3), source.text)};
+  } else {
+    return compiled(nullptr, nullptr);
+  }
+
+  const auto emplaced = entries_.try_emplace(std::move(key));
+  const auto entry = emplaced.first;
+  if (entry->second.program) return compiled(entry->second.program.get(), nullptr);
+  entry->second.waiting.push_back(std::move(compiled));
+  if (!emplaced.second) return;
+
+  // The first caller waits for the answer, so `work` lives long enough.
+  compiler_.post([this, entry, &device, &work, specialisation] {
+    std::shared_ptr<Program> program;
+    std::exception_ptr error;
+    try {
+      program = device.compile(work, specialisation);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    strand_.post([this, entry, program = std::move(program), error = std::move(error)] {
+      finish(entry, program, error);
+    });
+  });
+}
+
+void Programs::finish(Entries::iterator entry, std::shared_ptr<Program> program,
+                      std::exception_ptr error) {
+  const auto waiting = std::exchange(entry->second.waiting, {});
+  if (error) {
+    entries_.erase(entry);
+  } else {
+    entry->second.program = program;
+  }
+  for (const Compiled& compiled : waiting) compiled(program.get(), error);
+}
+
+}  // namespace hetra::detail

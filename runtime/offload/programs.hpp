@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "device.hpp"
+#include "execution/strand.hpp"
+#include "offload/workload.hpp"
+
+namespace hetra::detail {
+
+// Compiles each kernel once for each device, on a thread of its own so that the others carry on.
+// It is called from `strand`, and answers there.
+class Programs {
+ public:
+  using Compiled = std::function<void(const Program*, std::exception_ptr)>;
+
+  Programs(Strand& strand, Strand::Function prepare_thread)
+      : strand_(strand), compiler_(std::move(prepare_thread)) {}
+
+  // The program is null where the device's variant is a host function.
+  void get(Device& device, const Workload& workload, Compiled compiled);
+
+ private:
+  using Key = std::tuple<const Device*, const ir::Kernel*, Specialisation, std::string>;
+  struct Entry {
+    std::shared_ptr<Program> program;
+    std::vector<Compiled> waiting;
+  };
+  using Entries = std::map<Key, Entry>;
+
+  void finish(Entries::iterator entry, std::shared_ptr<Program> program, std::exception_ptr error);
+
+  Strand& strand_;
+  Entries entries_;
+  Strand compiler_;
+};
+
+// Whether the device runs code that is generated from the portable body.
+bool runs_generated(const Work& work, const DeviceInfo& device);
+
+}  // namespace hetra::detail

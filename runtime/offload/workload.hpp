@@ -1,0 +1,70 @@
+#pragma once
+
+#include <hetra/detail/submission.hpp>
+#include <hetra/policy.hpp>
+
+#include <optional>
+#include <vector>
+
+#include "data/buffer_state.hpp"
+#include "kernel/footprints.hpp"
+#include "offload/device_table.hpp"
+
+namespace hetra::detail {
+
+// What a chunk does to one argument, in the coordinates of its view.
+struct Touch {
+  std::vector<Box3> reads;
+  std::vector<Box3> writes;
+  bool overwrites = false;  // what `writes` held before does not matter
+};
+
+// A Plan, and what follows from it: where it can run, how it can be cut, what each chunk touches.
+// It does not change once made, so any thread may read it.
+class Workload {
+ public:
+  // Throws UsageError.
+  Workload(Plan&& plan, const Label& label, const DeviceTable& devices, const Core* core,
+           bool checking);
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
+
+  const Plan& plan() const { return plan_; }
+  const Work& work() const { return plan_.work; }
+  const Label& label() const { return label_; }
+  DeviceSet eligible() const { return eligible_; }
+  bool cpu_only() const { return cpu_only_; }
+  Specialisation specialisation() const;
+
+  // The positions at which it can be shared among devices: 1 if it cannot.
+  Index length() const { return length_; }
+  Box3 chunk(Segment segment) const;
+  double cost(const Box3& chunk) const;
+
+  // Null for a scalar or scratch memory.
+  const AccessRecord* access_of(std::size_t argument) const;
+  bool is_reduced(std::size_t argument) const {
+    return work().arguments[argument].kind == ArgumentKind::reduced;
+  }
+  bool is_scratch(std::size_t argument) const {
+    return work().arguments[argument].kind == ArgumentKind::view && access_of(argument) == nullptr;
+  }
+  // For an argument that has an access.
+  Touch touch(std::size_t argument, const Box3& chunk) const;
+
+ private:
+  void analyse_portable_body();
+  bool separable(int dimension) const;
+  void choose_dimension(int devices);
+
+  Plan plan_;
+  Label label_;
+  DeviceSet eligible_;
+  bool cpu_only_ = true;
+  std::optional<Footprints> footprints_;
+  int dimension_ = 2;
+  Index granule_ = 1;  // indices for each position
+  Index length_ = 1;
+};
+
+}  // namespace hetra::detail

@@ -1,0 +1,121 @@
+// The `hetra` command: its arguments and its exit status.
+#include <hetra/error.hpp>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <functional>
+
+#include "commands.hpp"
+
+namespace hetra::cli {
+namespace {
+
+constexpr int computation_failed = 1;
+constexpr int bad_usage = 2;
+
+struct Invocation {
+  Config config = Config::from_environment();
+  bool json = false;
+  std::function<Report()> command;
+};
+
+CLI::App& add_command(CLI::App& app, Invocation& invocation, const std::string& name,
+                      const std::string& summary, std::function<Report()> run) {
+  CLI::App& command = *app.add_subcommand(name, summary);
+  command.callback([&invocation, run] { invocation.command = run; });
+  command.add_flag("--json", invocation.json, "print one JSON object");
+  for (const Option& option : Config::options()) {
+    const std::string flag = fmt::format("--{}", option.name);
+    const std::string help(option.help);
+    const auto set = [&invocation, option](const std::string& value) {
+      invocation.config.set(option.name, value);
+    };
+    CLI::Option* added = option.value.empty()
+                             ? command.add_flag_callback(flag, [set] { set("1"); }, help)
+                             : command.add_option_function<std::string>(flag, set, help);
+    added->type_name(std::string(option.value))->take_last()->group("Runtime options");
+  }
+  return command;
+}
+
+void add_spmv(CLI::App& app, Invocation& invocation, SpmvOptions& options) {
+  CLI::App& command = add_command(app, invocation, "spmv", "multiply a sparse matrix by a vector",
+                                  [&] { return spmv(invocation.config, options); });
+  command
+      .add_option("MATRIX", options.matrix,
+                  "a Matrix Market file, or stencil5:N, stencil27:N, rmat:S, random:N or spd:N")
+      ->required();
+  command.add_option("--vector", options.vector, "x, in Matrix Market; else 1 + (i mod 7)/8")
+      ->type_name("FILE");
+  command.add_option("--output", options.output, "write y in Matrix Market")->type_name("FILE");
+  command.add_option("--precision", options.precision, "complex input stays complex")
+      ->check(CLI::IsMember({"double", "float"}));
+  command.add_option("--repeat", options.repeat, "the median of N products after a warm-up")
+      ->type_name("N")
+      ->check(CLI::Range(1, 10'000'000));
+}
+
+// CLI11 says what is wrong, and this what would have been right.
+std::string valid_words(const CLI::App& app) {
+  std::vector<std::string> words;
+  const auto chosen = app.get_subcommands();
+  if (chosen.empty()) {
+    for (const CLI::App* command : app.get_subcommands({})) words.push_back(command->get_name());
+    return fmt::format("The commands are {}.", fmt::join(words, ", "));
+  }
+  const CLI::App& command = *chosen.front();
+  for (const CLI::Option* option : command.get_options()) words.push_back(option->get_name());
+  return fmt::format("hetra {} takes {}.", command.get_name(), fmt::join(words, ", "));
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Runs Hetra's applications on this machine's CPU, CUDA and OpenCL devices.", "hetra");
+  app.set_version_flag("--version", "hetra " HETRA_VERSION);
+  app.require_subcommand(0, 1);
+  Invocation invocation;
+  SpmvOptions spmv_options;
+  add_command(app, invocation, "info", "list the devices and policies",
+              [&] { return info(invocation.config); });
+  add_spmv(app, invocation, spmv_options);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(fmt::format("{}\n{}", error.what(), valid_words(app)));
+  }
+  if (!invocation.command) throw UsageError("no command was given\n" + valid_words(app));
+
+  const Report report = invocation.command();
+  const std::string text = invocation.json ? as_json(report) : as_text(report);
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+    throw FileError("cannot write to the standard output");
+  }
+  return 0;
+}
+
+int fail(int status, const char* message) {
+  std::fprintf(stderr, "hetra: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace hetra::cli
+
+int main(int argc, char** argv) {
+  using namespace hetra::cli;
+  try {
+    return run(argc, argv);
+  } catch (const hetra::UsageError& error) {
+    return fail(bad_usage, error.what());
+  } catch (const hetra::FileError& error) {
+    return fail(bad_usage, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(computation_failed, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(computation_failed, error.what());
+  }
+}

@@ -1,0 +1,35 @@
+// What a command has to say, as a readable table or as one JSON object.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace hetra::cli {
+
+struct Field {
+  std::string key;
+  std::variant<bool, std::int64_t, double, std::string> value;
+  std::string shown;  // for the table, if the plain value will not do
+};
+
+using Record = std::vector<Field>;
+
+struct Table {
+  std::string key;
+  std::vector<Record> rows;  // with the same keys
+};
+
+struct Report {
+  Record fields;
+  std::vector<Table> tables;
+};
+
+std::string as_text(const Report& report);
+std::string as_json(const Report& report);
+
+// A field of bytes, shown as 1.5 GiB.
+Field byte_field(std::string key, std::uint64_t bytes);
+
+}  // namespace hetra::cli

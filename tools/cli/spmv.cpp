@@ -1,0 +1,158 @@
+#include <hetra/runtime.hpp>
+#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/matrix_market.hpp>
+#include <hetra/sparse/sparse_matrix.hpp>
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <limits>
+
+#include "commands.hpp"
+#include "measure.hpp"
+
+namespace hetra::cli {
+namespace {
+
+using sparse::Csr;
+using sparse::Matrix;
+
+template <class T>
+using RealOf = decltype(std::real(T{}));
+template <class T>
+constexpr bool is_complex = !std::is_floating_point_v<T>;
+
+// A complex source always has a complex `T`.
+template <class T>
+Csr<T> converted(Matrix&& matrix) {
+  return std::visit(
+      []<class From>(Csr<From>& from) {
+        Csr<T> to{from.rows, from.cols, std::move(from.starts), std::move(from.columns)};
+        if constexpr (std::is_same_v<From, T>) {
+          to.values = std::move(from.values);
+        } else if constexpr (is_complex<T> || !is_complex<From>) {
+          to.values.reserve(from.values.size());
+          for (const From& value : std::exchange(from.values, {})) {
+            to.values.push_back(static_cast<T>(static_cast<std::conditional_t<is_complex<From>, T, RealOf<T>>>(value)));
+          }
+        }
+        return to;
+      },
+      matrix);
+}
+
+template <class T>
+std::vector<T> default_vector(std::int32_t size) {
+  std::vector<T> x(static_cast<std::size_t>(size));
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = 1 + static_cast<RealOf<T>>(i % 7) / 8;
+  return x;
+}
+
+template <class T>
+std::vector<T> as_vector(const Csr<T>& file, std::int32_t size, const std::string& name) {
+  const bool is_column = file.cols == 1 && file.rows == size;
+  if (!is_column && (file.rows != 1 || file.cols != size)) {
+    throw FileError(fmt::format("{}: it is {} x {}, but the matrix needs a vector of {} elements",
+                                name, file.rows, file.cols, size));
+  }
+  std::vector<T> x(static_cast<std::size_t>(size));
+  for (std::size_t row = 0; row + 1 < file.starts.size(); ++row) {
+    for (auto j = static_cast<std::size_t>(file.starts[row]); std::cmp_less(j, file.starts[row + 1]); ++j) {
+      x[is_column ? row : static_cast<std::size_t>(file.columns[j])] = file.values[j];
+    }
+  }
+  return x;
+}
+
+// Compares each row with a plain sum, within what any order of summation could change.
+template <class T>
+void check_product(const Csr<T>& a, const std::vector<T>& x, std::span<const T> y) {
+  using Limits = std::numeric_limits<RealOf<T>>;
+  using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+  for (std::size_t row = 0; row < y.size(); ++row) {
+    if (!std::isfinite(std::real(y[row])) || !std::isfinite(std::imag(y[row]))) {
+      throw Error(fmt::format("row {} of the product is not finite: the input holds an infinity or "
+                              "a NaN, or its values overflow this precision",
+                              row + 1));
+    }
+    Wide sum = 0;
+    double magnitude = 0;
+    for (auto j = static_cast<std::size_t>(a.starts[row]); std::cmp_less(j, a.starts[row + 1]); ++j) {
+      const Wide term = Wide(a.values[j]) * Wide(x[static_cast<std::size_t>(a.columns[j])]);
+      sum += term;
+      magnitude += std::abs(std::real(term)) + std::abs(std::imag(term));
+    }
+    const auto terms = static_cast<double>(a.starts[row + 1] - a.starts[row]);
+    // The last term allows for devices that flush subnormal numbers to zero.
+    const double bound = 4 * terms * (Limits::epsilon() * magnitude + Limits::min());
+    if (std::abs(Wide(y[row]) - sum) > bound) {
+      throw Error(fmt::format("row {} of the product differs from the reference", row + 1));
+    }
+  }
+}
+
+template <class T>
+double norm2(std::span<const T> y) {
+  long double sum = 0;  // its range holds the square of any double
+  for (const T& value : y) {
+    const long double real = std::real(value);
+    const long double imaginary = std::imag(value);
+    sum += real * real + imaginary * imaginary;
+  }
+  return static_cast<double>(std::sqrt(sum));
+}
+
+struct Input {
+  Matrix matrix;
+  std::optional<Matrix> vector;
+};
+
+template <class T>
+Report multiply(Runtime& runtime, const SpmvOptions& options, Input&& input) {
+  const Csr<T> csr = converted<T>(std::move(input.matrix));
+  const std::vector<T> x =
+      input.vector ? as_vector(converted<T>(std::move(*input.vector)), csr.cols, *options.vector)
+                   : default_vector<T>(csr.cols);
+  const sparse::SparseMatrix<T> matrix(runtime, csr);
+  const auto x_buffer = runtime.wrap(x);
+  const auto y_buffer = runtime.buffer<T>(csr.rows);
+  Measurement run = measure(runtime, options.repeat, [&] { matrix.multiply(x_buffer, y_buffer); });
+
+  const auto view = runtime.host_view(in(y_buffer));
+  const std::span<const T> y(view.begin(), view.end());
+  check_product(csr, x, y);
+  if (options.output) sparse::write_matrix_market<T>(*options.output, y, csr.rows, 1);
+
+  const double gflops = (is_complex<T> ? 8e-9 : 2e-9) * static_cast<double>(csr.entries()) / run.seconds;
+  return {{{"matrix", options.matrix},
+           {"rows", std::int64_t{csr.rows}},
+           {"cols", std::int64_t{csr.cols}},
+           {"entries", csr.entries()},
+           {"type", (is_complex<T> ? "complex " : "") + options.precision},
+           {"norm2", norm2(y)},
+           seconds_field(run.seconds),
+           {"gflops", gflops, fmt::format("{:.3g}", gflops)}},
+          {std::move(run.devices)}};
+}
+
+template <class Real>
+Report multiply_in(Runtime& runtime, const SpmvOptions& options, Input&& input) {
+  const auto is_real = [](const Matrix& m) { return std::holds_alternative<Csr<double>>(m); };
+  if (is_real(input.matrix) && (!input.vector || is_real(*input.vector))) {
+    return multiply<Real>(runtime, options, std::move(input));
+  }
+  return multiply<std::complex<Real>>(runtime, options, std::move(input));
+}
+
+}  // namespace
+
+Report spmv(const Config& config, const SpmvOptions& options) {
+  Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
+  Input input;
+  if (options.vector) input.vector = sparse::read_matrix_market(*options.vector);
+  input.matrix = sparse::load_matrix(options.matrix);
+  return options.precision == "float" ? multiply_in<float>(runtime, options, std::move(input))
+                                      : multiply_in<double>(runtime, options, std::move(input));
+}
+
+}  // namespace hetra::cli
