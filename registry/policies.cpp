@@ -16,15 +16,17 @@ std::vector<double> parse_shares(std::string_view list, std::span<const DeviceIn
   for (const std::string_view item : split_at_commas(list)) {
     const auto share = parse_number<double>(item);
     if (!share || !std::isfinite(*share) || *share < 0) {
-      throw UsageError(fmt::format("split: '{}' is not a share, a number that is not negative", item));
+      throw UsageError(
+          fmt::format("split: '{}' is not a share, a number that is not negative", item));
     }
     shares.push_back(*share);
   }
   if (shares.size() != devices.size()) {
     std::vector<std::string> ids;
     for (const DeviceInfo& device : devices) ids.push_back(device.id());
-    throw UsageError(fmt::format("split: static:{} needs one share for each device, in the order {}",
-                                 list, fmt::join(ids, ", ")));
+    throw UsageError(
+        fmt::format("split: static:{} needs one share for each device, in the order {}", list,
+                    fmt::join(ids, ", ")));
   }
   const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
   if (sum <= 0 || !std::isfinite(sum)) {

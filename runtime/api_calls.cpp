@@ -57,7 +57,8 @@ TaskHandle Draft::submit(const ClosureType& type, int priority) {
 void Draft::abandon() noexcept { task_->core->submitter.abandon(*task_); }
 
 TaskHandle submit_plan(Core& core, const Label& label, Plan&& plan) {
-  Task& task = core.submitter.draft(TaskKind::planned, label, plan.accesses.size(), sizeof(Workload));
+  Task& task =
+      core.submitter.draft(TaskKind::planned, label, plan.accesses.size(), sizeof(Workload));
   std::ranges::uninitialized_copy(plan.accesses, task.accesses());
   task.priority = plan.priority;
   return submit_or_abandon(task, [&] {

@@ -53,16 +53,24 @@ struct Scratch {
 
 struct Plus {
   template <class T>
-  static constexpr T identity() { return T{}; }
+  static constexpr T identity() {
+    return T{};
+  }
   template <class T>
-  constexpr T operator()(const T& a, const T& b) const { return static_cast<T>(a + b); }
+  constexpr T operator()(const T& a, const T& b) const {
+    return static_cast<T>(a + b);
+  }
 };
 
 struct Multiplies {
   template <class T>
-  static constexpr T identity() { return T{1}; }
+  static constexpr T identity() {
+    return T{1};
+  }
   template <class T>
-  constexpr T operator()(const T& a, const T& b) const { return static_cast<T>(a * b); }
+  constexpr T operator()(const T& a, const T& b) const {
+    return static_cast<T>(a * b);
+  }
 };
 
 template <bool Largest>
@@ -78,7 +86,9 @@ struct Extreme {
     }
   }
   template <class T>
-  constexpr T operator()(const T& a, const T& b) const { return (Largest ? a < b : b < a) ? b : a; }
+  constexpr T operator()(const T& a, const T& b) const {
+    return (Largest ? a < b : b < a) ? b : a;
+  }
 };
 
 }  // namespace detail
@@ -156,8 +166,9 @@ detail::Reduction<T, Rank, Operation> reduce(Buffer<T, Rank> buffer, Operation o
 
 template <class T, int Rank, class Operation>
 detail::Reduction<T, Rank, Operation> reduce(Buffer<T, Rank> buffer, Operation operation) {
-  static_assert(requires { Operation::template identity<T>(); },
-                "a reduction of your own needs its identity: reduce(buffer, operation, identity)");
+  static_assert(
+      requires { Operation::template identity<T>(); },
+      "a reduction of your own needs its identity: reduce(buffer, operation, identity)");
   return reduce(std::move(buffer), operation, Operation::template identity<T>());
 }
 

@@ -14,8 +14,8 @@ namespace hetra {
 template <class T = void>
 class Future {
  public:
-  using Result = std::conditional_t<std::is_void_v<T>, std::nullptr_t,
-                                    std::shared_ptr<std::optional<T>>>;
+  using Result =
+      std::conditional_t<std::is_void_v<T>, std::nullptr_t, std::shared_ptr<std::optional<T>>>;
 
   Future() = default;
   explicit Future(detail::TaskHandle task, Result result = {})

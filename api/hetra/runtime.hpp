@@ -51,7 +51,8 @@ class Runtime {
                   "this container would be gone before the tasks ran: give it a name first");
     detail::require_size(detail::pad(extent), Rank, std::size(range), where);
     using T = std::remove_pointer_t<decltype(std::data(range))>;
-    return Buffer<T, Rank>(detail::wrap_buffer(*core_, shape_of<T>(std::data(range), extent), where));
+    return Buffer<T, Rank>(
+        detail::wrap_buffer(*core_, shape_of<T>(std::data(range), extent), where));
   }
   template <class Range>
   auto wrap(Range&& range, HETRA_CALLER) {
@@ -119,7 +120,12 @@ class Runtime {
  private:
   template <class T, int Rank>
   static detail::BufferShape shape_of(const T* data, const Extent<Rank>& extent) {
-    return {data, &detail::type_tag<std::remove_const_t<T>>, sizeof(T), Rank, detail::pad(extent), {},
+    return {data,
+            &detail::type_tag<std::remove_const_t<T>>,
+            sizeof(T),
+            Rank,
+            detail::pad(extent),
+            {},
             !std::is_const_v<T>};
   }
 

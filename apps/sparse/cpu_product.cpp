@@ -11,8 +11,8 @@ constexpr std::uintptr_t entries_ahead = 384;
 template <class T>
 void prefetch_ahead(const T* entry) {
   // As a number, since the address can lie past the array.
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(entry) + entries_ahead * sizeof(T)));
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(entry) +
+                                                   entries_ahead * sizeof(T)));
 }
 
 template <class Real>
@@ -48,7 +48,8 @@ std::complex<Real> row_product(const ProductArrays<std::complex<Real>>& a, Index
     prefetch_ahead(a.values + j);
     const std::complex<Real> v = a.values[j];
     const std::complex<Real> x = a.x[a.columns[j]];
-    sums += Four{v.real(), v.imag(), v.real(), v.imag()} * Four{x.real(), x.imag(), x.imag(), x.real()};
+    sums +=
+        Four{v.real(), v.imag(), v.real(), v.imag()} * Four{x.real(), x.imag(), x.imag(), x.real()};
   }
   return {sums[0] - sums[1], sums[2] + sums[3]};
 }
@@ -64,7 +65,8 @@ template <class T>
 
 #if defined(__x86_64__)
 template <class T>
-[[gnu::flatten, gnu::target("avx2,fma")]] void avx2_rows(ProductArrays<T> a, Index first, Index end) {
+[[gnu::flatten, gnu::target("avx2,fma")]] void avx2_rows(ProductArrays<T> a, Index first,
+                                                         Index end) {
   baseline_rows(a, first, end);
 }
 #endif

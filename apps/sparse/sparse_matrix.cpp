@@ -9,15 +9,16 @@
 namespace hetra::sparse {
 namespace {
 
-constexpr Kernel spmv{
-    "spmv",
-    [](auto row, auto starts, auto columns, auto values, auto x, auto y) {
-      y[row] = k::sum(starts[row], starts[row + 1], [&](auto j) { return values[j] * x[columns[j]]; });
-    },
-    cpu([](Box<1> rows, auto starts, auto columns, auto values, auto x, auto y) {
-      multiply_rows<typename decltype(y)::value_type>(
-          {starts.data(), columns.data(), values.data(), x.data(), y.data()}, rows.lo[0], rows.hi[0]);
-    })};
+constexpr Kernel spmv{"spmv",
+                      [](auto row, auto starts, auto columns, auto values, auto x, auto y) {
+                        y[row] = k::sum(starts[row], starts[row + 1],
+                                        [&](auto j) { return values[j] * x[columns[j]]; });
+                      },
+                      cpu([](Box<1> rows, auto starts, auto columns, auto values, auto x, auto y) {
+                        multiply_rows<typename decltype(y)::value_type>(
+                            {starts.data(), columns.data(), values.data(), x.data(), y.data()},
+                            rows.lo[0], rows.hi[0]);
+                      })};
 
 template <class T>
 const Csr<T>& with_matching_sizes(const Csr<T>& csr) {

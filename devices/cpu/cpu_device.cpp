@@ -54,7 +54,8 @@ class SharedLaunch {
     int finished = 0;
     for (std::size_t i = 0; i < shares_.size(); ++i) {
       Share& share = shares_[(home + i) % shares_.size()];
-      for (int piece = 0; share.next < share.end && (piece = share.next++) < share.end; ++finished) {
+      for (int piece = 0; share.next < share.end && (piece = share.next++) < share.end;
+           ++finished) {
         run_piece(piece);
       }
     }

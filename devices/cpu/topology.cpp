@@ -62,11 +62,13 @@ std::optional<int> cgroup_cpu_quota(const std::filesystem::path& root) {
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&
                                           std::getline(groups, controllers, ':') &&
                                           std::getline(groups, path);) {
-    if (!controllers.empty() && (',' + controllers + ',').find(",cpu,") == std::string::npos) continue;
+    if (!controllers.empty() && (',' + controllers + ',').find(",cpu,") == std::string::npos)
+      continue;
     const auto mount = root / "sys/fs/cgroup" / controllers;
     // Every ancestor's limit holds too, and in a container only the top may be visible.
     for (auto group = std::filesystem::path(path).relative_path();; group = group.parent_path()) {
-      if (const auto quota = quota_in(mount / group)) least = std::min(least.value_or(*quota), *quota);
+      if (const auto quota = quota_in(mount / group))
+        least = std::min(least.value_or(*quota), *quota);
       if (group.empty()) break;
     }
   }
@@ -90,7 +92,8 @@ Topology read_topology() {
       }
     }
     hwloc_obj_t package = hwloc_get_obj_by_type(topology.get(), HWLOC_OBJ_PACKAGE, 0);
-    const char* model = package != nullptr ? hwloc_obj_get_info_by_name(package, "CPUModel") : nullptr;
+    const char* model =
+        package != nullptr ? hwloc_obj_get_info_by_name(package, "CPUModel") : nullptr;
     if (model != nullptr) result.model = model;
   }
   // Without topology data, each hardware thread counts as a core.

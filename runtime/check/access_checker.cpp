@@ -104,7 +104,8 @@ void AccessChecker::watch_memory() {
 // A reference does not tell whether it was assigned to, so a write is a value that has changed.
 void AccessChecker::end_chunk() {
   for (const Touched& element : touched_) {
-    note(element.at, std::memcmp(address(element.at), &saved_[element.saved_at], element_size_) != 0);
+    note(element.at,
+         std::memcmp(address(element.at), &saved_[element.saved_at], element_size_) != 0);
   }
   touched_.clear();
   saved_.clear();
@@ -129,9 +130,10 @@ void AccessChecker::note(const Extent3& at, bool written) {
   use.shared = use.shared || use.chunk != chunk_number_;
   use.written = use.written || written;
   if (!use.shared || !use.written) return;
-  report(fmt::format("its iterations are not independent: {} is written, and both the chunk {} "
-                     "and an earlier one touch it",
-                     name(at), describe(chunk_, workload_.work().rank)));
+  report(
+      fmt::format("its iterations are not independent: {} is written, and both the chunk {} "
+                  "and an earlier one touch it",
+                  name(at), describe(chunk_, workload_.work().rank)));
 }
 
 void check_element(AccessChecker& checker, const Extent3& at) { checker.check(at); }

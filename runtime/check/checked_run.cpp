@@ -62,7 +62,8 @@ void for_each_chunk(const Workload& workload, const Visit& visit) {
   if (workload.plan().cpu_is_portable) {
     for (Index i = range.lo[0]; i < range.hi[0]; ++i) {
       for (Index j = range.lo[1]; j < range.hi[1]; ++j) {
-        for (Index k = range.lo[2]; k < range.hi[2]; ++k) visit(Box3{{i, j, k}, {i + 1, j + 1, k + 1}});
+        for (Index k = range.lo[2]; k < range.hi[2]; ++k)
+          visit(Box3{{i, j, k}, {i + 1, j + 1, k + 1}});
       }
     }
     return;
@@ -88,7 +89,8 @@ std::vector<std::vector<Box3>> note_start(const Workload& workload) {
   }
   // Now and not at its end, since its children start before that.
   for (std::size_t i = 0; i < unwritten.size(); ++i) {
-    if (const AccessRecord* access = workload.access_of(i)) mark_written(*access, touches[i].writes);
+    if (const AccessRecord* access = workload.access_of(i))
+      mark_written(*access, touches[i].writes);
   }
   return unwritten;
 }

@@ -72,7 +72,9 @@ constexpr std::array rows{
           config.devices = value;
         }},
     Row{{"cpus", "N", "cores for CPU tasks, at most those that the process may use"},
-        [](Config& config, std::string_view value) { config.cpus = whole_number(value, 1, 1 << 20); }},
+        [](Config& config, std::string_view value) {
+          config.cpus = whole_number(value, 1, 1 << 20);
+        }},
     Row{{"split", "POLICY", "how a kernel is shared: auto, static, or static:0.3,0.7"},
         [](Config& config, std::string_view value) { config.split = value; }},
     Row{{"device-memory", "SIZE", "the budget of each device, such as 64M"},

@@ -19,9 +19,10 @@ DeviceName parse_device_name(std::string_view text) {
     const auto index = parse_number<int>(text.substr(colon + 1));
     if (index && *index >= 0) return {kind, index};
   }
-  throw UsageError(fmt::format("'{}' is not a device: give auto, or a list of cpu, opencl, "
-                               "opencl:N, cuda and cuda:N",
-                               text));
+  throw UsageError(
+      fmt::format("'{}' is not a device: give auto, or a list of cpu, opencl, "
+                  "opencl:N, cuda and cuda:N",
+                  text));
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ Extent3 strides_of(const BufferShape& shape, SourceLine where) {
   const auto product = [&](Index a, Index b) {
     Index result = 0;
     if (a < 0 || b < 0 || __builtin_mul_overflow(a, b, &result)) {
-      refuse(where, fmt::format("a buffer cannot have the extent {}", describe(extent, shape.rank)));
+      refuse(where,
+             fmt::format("a buffer cannot have the extent {}", describe(extent, shape.rank)));
     }
     return result;
   };

@@ -49,8 +49,9 @@ struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   // Read at each submission.
   HostMemory storage;
   const Core* core = nullptr;
-  std::atomic<std::uint64_t> last_epoch{0};  // of a task that used it; no sooner can it be forgotten
-  AccessHistory history;                     // of tasks without a parent
+  std::atomic<std::uint64_t> last_epoch{
+      0};                 // of a task that used it; no sooner can it be forgotten
+  AccessHistory history;  // of tasks without a parent
 
   // False while the host has the only copy, so that CPU tasks need no staging.
   alignas(64) std::atomic<bool> on_devices{false};
@@ -68,7 +69,7 @@ struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   std::shared_ptr<BufferRegistry> registry;
   bool orphaned = false;  // the registry's
 
-  std::mutex mutex;  // for combining reductions, and for `written`
+  std::mutex mutex;                       // for combining reductions, and for `written`
   std::unique_ptr<BoxMap<bool>> written;  // of an owned buffer, in checking mode
 };
 

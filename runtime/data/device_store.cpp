@@ -151,7 +151,8 @@ bool DeviceStore::allocate_missing(Reservation& reservation, const std::vector<B
   return true;
 }
 
-// Moves in the contents of the replicas that lie inside `fresh`, and frees empty ones that it meets.
+// Moves in the contents of the replicas that lie inside `fresh`, and frees empty ones that it
+// meets.
 void DeviceStore::absorb_neighbours(Replica& fresh) {
   std::vector<Replica*> neighbours;
   for (Replica* other : fresh.buffer->residency->replicas) {
@@ -165,7 +166,8 @@ void DeviceStore::absorb_neighbours(Replica& fresh) {
     if (held.empty()) {
       free(*other);
     } else if (contains(fresh.box, other->box)) {
-      for (const Box3& piece : held) transfers_.fetch(*fresh.buffer, &fresh, piece, *Arrivals::make());
+      for (const Box3& piece : held)
+        transfers_.fetch(*fresh.buffer, &fresh, piece, *Arrivals::make());
     }
   }
 }

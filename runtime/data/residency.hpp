@@ -23,8 +23,8 @@ struct Replica {
   DeviceStore* store = nullptr;
   Box3 box;
   std::unique_ptr<Memory> memory;
-  int users = 0;   // chunks that have reserved it
-  int copies = 0;  // transfers from or to it
+  int users = 0;            // chunks that have reserved it
+  int copies = 0;           // transfers from or to it
   bool superseded = false;  // a larger one contains it, so it goes as soon as it is empty
   std::list<Replica>::iterator place;  // in its store
 
@@ -75,7 +75,8 @@ struct Residency {
   bool forgotten = false;  // nobody will read it again
   bool lent = false;       // it is on the list of what wait() hands back
 
-  // Whether the host went on to read what devices last wrote, and the tally towards the next verdict.
+  // Whether the host went on to read what devices last wrote, and the tally towards the next
+  // verdict.
   bool wanted_on_host;
   Index written_by_devices = 0;
   Index then_read_by_host = 0;

@@ -10,7 +10,8 @@ void note_host_read(BufferState& buffer, const Box3& box) {
   Residency& residency = residency_of(buffer);
   for (const Box3& piece : pieces_where(buffer, box, [](const Holders& h) { return h.unread; })) {
     residency.then_read_by_host += piece.size();
-    residency.directory.update(piece, [](const Box3&, Holders& holders) { holders.unread = false; });
+    residency.directory.update(piece,
+                               [](const Box3&, Holders& holders) { holders.unread = false; });
   }
 }
 
@@ -48,10 +49,10 @@ void Stager::stage(int device, std::vector<Need> needs, Staged staged) {
 }
 
 void Stager::stage_on_host(std::vector<Need> needs, Ended ended) {
-  fetch(std::make_shared<Request>(
-      Request{{std::move(needs)}, [ended = std::move(ended)](const Lease&, std::exception_ptr error) {
-                ended(std::move(error));
-              }}));
+  fetch(std::make_shared<Request>(Request{
+      {std::move(needs)}, [ended = std::move(ended)](const Lease&, std::exception_ptr error) {
+        ended(std::move(error));
+      }}));
 }
 
 // The callbacks of an admitted request can lead back here, so the outermost call does the work.
@@ -229,7 +230,8 @@ void Stager::hand_back_wrapped(Ended ended) {
 void Stager::discard(BufferState& buffer) {
   Residency& residency = residency_of(buffer);
   residency.forgotten = true;
-  for (Replica* replica : std::vector(residency.replicas)) replica->store->free_if_useless(*replica);
+  for (Replica* replica : std::vector(residency.replicas))
+    replica->store->free_if_useless(*replica);
   admit_waiting();
 }
 

@@ -47,7 +47,8 @@ Dispatcher::Dispatcher(WorkerPool& workers, DeviceTable& devices, Coordinator& c
       checking_(checking),
       has_accelerators_(devices.has_accelerators()),
       notify_mask_(
-          static_cast<std::int64_t>(std::bit_floor(std::clamp<std::size_t>(window / 4, 1, 256))) - 1) {}
+          static_cast<std::int64_t>(std::bit_floor(std::clamp<std::size_t>(window / 4, 1, 256))) -
+          1) {}
 
 void Dispatcher::ready(Task& task) {
   Wave wave;
@@ -187,7 +188,8 @@ bool Dispatcher::run_planned(Task& task) {
   const Workload& workload = workload_of(task);
   const Box3& range = workload.work().range;
   if (range.empty()) return true;
-  if (workload.plan().form != Form::task) devices_.count_chunk(devices_.cpu(), workload.cost(range));
+  if (workload.plan().form != Form::task)
+    devices_.count_chunk(devices_.cpu(), workload.cost(range));
   if (checking_) {
     run_checked(workload, task.core);
     return true;
@@ -197,8 +199,8 @@ bool Dispatcher::run_planned(Task& task) {
     workload.work().cpu(range, launch.views);
     return true;
   }
-  devices_[devices_.cpu()].launch(std::move(launch),
-                                  [this, &task](const Outcome& outcome) { end(task, outcome.error); });
+  devices_[devices_.cpu()].launch(
+      std::move(launch), [this, &task](const Outcome& outcome) { end(task, outcome.error); });
   return false;
 }
 

@@ -50,9 +50,8 @@ Job* JobQueues::take_ordinary(int core) {
 Job* JobQueues::take_ranked(Wanted wanted, bool urgent_only) {
   const std::scoped_lock lock(ranked_mutex_);
   const auto end = urgent_only ? ranked_.lower_bound(0) : ranked_.end();
-  const auto found = std::find_if(ranked_.begin(), end, [&](const auto& entry) {
-    return !wanted || wanted(*entry.second);
-  });
+  const auto found = std::find_if(
+      ranked_.begin(), end, [&](const auto& entry) { return !wanted || wanted(*entry.second); });
   if (found == end) return nullptr;
   Job* job = ranked_.extract(found).mapped();
   if (job->priority > 0) --urgent_;

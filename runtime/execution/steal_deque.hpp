@@ -62,7 +62,9 @@ class StealDeque {
   struct Ring {
     explicit Ring(std::int64_t slot_count)
         : size(slot_count), slots(static_cast<std::size_t>(slot_count)) {}
-    std::atomic<Job*>& at(std::int64_t i) { return slots[static_cast<std::size_t>(i & (size - 1))]; }
+    std::atomic<Job*>& at(std::int64_t i) {
+      return slots[static_cast<std::size_t>(i & (size - 1))];
+    }
 
     std::int64_t size;
     std::vector<std::atomic<Job*>> slots;

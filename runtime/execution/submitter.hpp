@@ -21,7 +21,8 @@ class Submitter {
   Submitter(Core& core, const Config& config);
 
   // A task with room for its accesses and closure, and a copy of its name.
-  Task& draft(TaskKind kind, const Label& label, std::size_t access_count, std::size_t closure_size);
+  Task& draft(TaskKind kind, const Label& label, std::size_t access_count,
+              std::size_t closure_size);
   // Throws UsageError, and the task is then still a draft.
   void validate(Task& task) const;
   // Returns the task's future.

@@ -16,9 +16,10 @@ using Failures = std::vector<std::shared_ptr<Failure>>;
 
 void refuse_if_blocked(const Task* view, std::string_view what) {
   if (view == nullptr) return;
-  throw UsageError(fmt::format("{} would never end: it needs a task that waits for the host view "
-                               "from {}, which this thread still holds",
-                               what, describe(view->label.where)));
+  throw UsageError(
+      fmt::format("{} would never end: it needs a task that waits for the host view "
+                  "from {}, which this thread still holds",
+                  what, describe(view->label.where)));
 }
 
 constexpr auto is_kernel_piece = [](const Job& job) { return !job.is_task; };
@@ -33,8 +34,7 @@ void await_copies(Core& core, Failures& failures, const Start& start) {
     ended = true;
     workers.notify_waiters();
   });
-  core.workers.help_until({[&] { return ended.load(); },
-                           is_kernel_piece});
+  core.workers.help_until({[&] { return ended.load(); }, is_kernel_piece});
   if (!error) return;
   failures.push_back(std::make_shared<Failure>(Failure{std::make_shared<Cause>()}));
   failures.back()->cause->error = std::move(error);
@@ -60,8 +60,8 @@ Failures drain_children(Core& core, Task& task) {
   if (task.scope == nullptr) return {};
   Scope& scope = *task.scope;
   refuse_if_blocked(core.views.blocking_children_of(&task), "wait()");
-  core.workers.help_until({[&] { return scope.live == 1; },
-                           [&](const Job& job) { return belongs_to(job, task); }});
+  core.workers.help_until(
+      {[&] { return scope.live == 1; }, [&](const Job& job) { return belongs_to(job, task); }});
   Failures failures = scope.failures.sorted();
   scope.failures.clear();
   if (core.devices.has_accelerators()) {
@@ -118,8 +118,8 @@ void wait_for_task(Task& task) {
     refuse_if_blocked(core.views.blocking(task), "waiting for this future");
     task.mark_awaited();
     // Any other task could take long, or even wait for what this thread does next.
-    core.workers.help_until({[&] { return task.finished(); },
-                             [&](const Job& job) { return belongs_to(job, task); }});
+    core.workers.help_until(
+        {[&] { return task.finished(); }, [&](const Job& job) { return belongs_to(job, task); }});
   }
   if (task.uses_extras && task.cold_extras.outcome) task.cold_extras.outcome->rethrow();
 }

@@ -182,7 +182,8 @@ void WorkerPool::work(Seat& seat, const Wait* wait, bool is_searching) {
   Job* job = is_searching ? search(seat, wait) : nullptr;
   if (is_searching && job == nullptr) return;
   while (!must_leave(seat, wait)) {
-    if (job != nullptr && ((job->priority == 0 && queues_.has_urgent()) || (wanted && !wanted(*job)))) {
+    if (job != nullptr &&
+        ((job->priority == 0 && queues_.has_urgent()) || (wanted && !wanted(*job)))) {
       push(*std::exchange(job, nullptr));
     }
     if (job == nullptr) job = queues_.take(seat.core, wanted);

@@ -78,8 +78,9 @@ void AccessHistory::add(const AccessRecord& access, TaskRef accessor, Linker& li
     if (access.box == whole_box_) return whole_.add(access, accessor, linker);
     pieces_ = std::make_unique<BoxMap<Group>>(whole_box_.hi, std::move(whole_));
   }
-  pieces_->update(access.box,
-                  [&](const Box3& /*piece*/, Group& group) { group.add(access, accessor, linker); });
+  pieces_->update(access.box, [&](const Box3& /*piece*/, Group& group) {
+    group.add(access, accessor, linker);
+  });
 
   if (access.box == whole_box_ && (access.mode == Mode::out || access.mode == Mode::inout)) {
     pieces_.reset();

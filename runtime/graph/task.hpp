@@ -141,8 +141,8 @@ inline std::uint64_t Task::lock(TaskRef ref) {
   for (;; backoff.pause()) {
     std::uint64_t seen = ref.task->state.load(std::memory_order_acquire);
     if (seen >> flag_bits != ref.generation || (seen & finished_flag) != 0) return 0;
-    if ((seen & locked_flag) == 0 &&
-        ref.task->state.compare_exchange_weak(seen, seen | locked_flag, std::memory_order_acquire)) {
+    if ((seen & locked_flag) == 0 && ref.task->state.compare_exchange_weak(
+                                         seen, seen | locked_flag, std::memory_order_acquire)) {
       return seen;
     }
   }

@@ -103,10 +103,9 @@ void Assignment::feed() {
     error_ = std::current_exception();
   }
   if (in_flight_ > 0) return;
-  engine_.strand.run([ended = std::move(ended_), error = std::move(error_),
-                      times = ChunkTimes{host_seconds() - started_, computing_}] {
-    ended(error, times);
-  });
+  engine_.strand.run(
+      [ended = std::move(ended_), error = std::move(error_),
+       times = ChunkTimes{host_seconds() - started_, computing_}] { ended(error, times); });
 }
 
 void Assignment::run(int device, Segment segment, DeviceSet fallbacks) {
@@ -114,22 +113,23 @@ void Assignment::run(int device, Segment segment, DeviceSet fallbacks) {
   fallbacks.reset(static_cast<std::size_t>(device));
   const Segment reach = device == terms_.device ? terms_.reach : segment;
   ++in_flight_;
-  run_chunk(engine_,
-            {&workload, device, workload.chunk(segment), workload.chunk(reach), terms_.send_to_host},
-            [self = shared_from_this(), device, segment, fallbacks](const ChunkResult& result) {
-              --self->in_flight_;
-              self->computing_ += result.computing;
-              if (result.error && fallbacks.any() && does_not_fit(result.error)) {
-                int other = self->engine_.devices.cpu();
-                while (!fallbacks[static_cast<std::size_t>(other)]) {
-                  other = (other + 1) % self->engine_.devices.size();
-                }
-                self->run(other, segment, fallbacks);
-              } else if (result.error && !self->error_) {
-                self->error_ = self->with_context(result.error, device);
-              }
-              self->feed();
-            });
+  run_chunk(
+      engine_,
+      {&workload, device, workload.chunk(segment), workload.chunk(reach), terms_.send_to_host},
+      [self = shared_from_this(), device, segment, fallbacks](const ChunkResult& result) {
+        --self->in_flight_;
+        self->computing_ += result.computing;
+        if (result.error && fallbacks.any() && does_not_fit(result.error)) {
+          int other = self->engine_.devices.cpu();
+          while (!fallbacks[static_cast<std::size_t>(other)]) {
+            other = (other + 1) % self->engine_.devices.size();
+          }
+          self->run(other, segment, fallbacks);
+        } else if (result.error && !self->error_) {
+          self->error_ = self->with_context(result.error, device);
+        }
+        self->feed();
+      });
 }
 
 // What the program's own code threw stays as it is.

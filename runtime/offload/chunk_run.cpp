@@ -66,7 +66,8 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
       const bool reduced = workload().is_reduced(i);
       if (!reduced && !workload().is_scratch(i)) continue;
       const Operand& operand = workload().plan().operands[i];
-      const Extent3 extent = reduced ? workload().access_of(i)->box.extent() : operand.scratch_extent;
+      const Extent3 extent =
+          reduced ? workload().access_of(i)->box.extent() : operand.scratch_extent;
       if (extent.size() == 0) continue;
       const BufferShape shape{.element_size = workload().work().arguments[i].size,
                               .extent = {1, 1, extent.size() * (reduced ? copies_ : 1)}};
@@ -95,7 +96,8 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   }
 
   Launch device_launch() const {
-    Launch launch{&workload().work(), program_, order_.chunk, host_views(workload().plan()), copies_};
+    Launch launch{&workload().work(), program_, order_.chunk, host_views(workload().plan()),
+                  copies_};
     const auto replica_of = [&](std::size_t argument) {
       return lease_.replicas[static_cast<std::size_t>(need_of_[argument])];
     };
@@ -147,7 +149,8 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     for (const Need& need : lease_.needs) {
       if (!on_cpu() && std::ranges::count(order_.send_to_host, need.buffer) > 0) send(need);
     }
-    arrivals->then([self = shared_from_this()](auto error) { self->proceed(error, &ChunkRun::combine); });
+    arrivals->then(
+        [self = shared_from_this()](auto error) { self->proceed(error, &ChunkRun::combine); });
   }
 
   void combine() {

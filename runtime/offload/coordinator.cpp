@@ -152,8 +152,8 @@ void Coordinator::advance_split(Execution& execution) {
   try {
     const bool is_alone = execution.eligible.count() == 1;
     if (!is_alone && !execution.split && !execution.placed_on) {
- execution.split = splitter_->split(execution);
-}
+      execution.split = splitter_->split(execution);
+    }
     for (int turn = 1; turn <= devices_.size() && !execution.error; ++turn) {
       const int device = (devices_.cpu() + turn) % devices_.size();
       while (execution.can_run_on(device) && execution.assigned < execution.length()) {
@@ -167,7 +167,8 @@ void Coordinator::advance_split(Execution& execution) {
   } catch (...) {
     execution.error = std::current_exception();
   }
-  if (std::ranges::all_of(execution.in_flight, [](int count) { return count == 0; })) end(execution);
+  if (std::ranges::all_of(execution.in_flight, [](int count) { return count == 0; }))
+    end(execution);
 }
 
 void Coordinator::assign(Execution& execution, int device, Segment segment) {

@@ -24,7 +24,8 @@ std::string_view obstacle(const Plan& plan, const DeviceInfo& device) {
 
 DeviceTable::DeviceTable(Machine& machine, Workers& workers)
     : devices_(std::move(machine.selected)), selected_(devices_.size()) {
-  cpu_ = static_cast<int>(std::ranges::find(devices_, std::unique_ptr<Device>{}) - devices_.begin());
+  cpu_ =
+      static_cast<int>(std::ranges::find(devices_, std::unique_ptr<Device>{}) - devices_.begin());
   if (cpu_ == size()) devices_.emplace_back();
   if (devices_.size() > DeviceSet().size()) {
     throw UsageError(fmt::format("a runtime uses at most {} devices", DeviceSet().size()));

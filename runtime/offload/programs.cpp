@@ -22,7 +22,9 @@ void Programs::get(Device& device, const Workload& workload, Compiled compiled) 
     key = {&device, work.portable, specialisation, ""};
   } else if (runs_source(work, device.info())) {
     const OpenClSource& source = work.opencl_source;
-    key = {&device, nullptr, {},
+    key = {&device,
+           nullptr,
+           {},
            fmt::format("{}\n{}\n{}", source.entry, describe(source.group, 3), source.text)};
   } else {
     return compiled(nullptr, nullptr);

@@ -40,8 +40,8 @@ bool meet(const std::vector<Box3>& a, const Extent3& a_corner, const std::vector
 
 }  // namespace
 
-Workload::Workload(Plan&& plan, const Label& label, const DeviceTable& devices,
- const Core* core, bool checking)
+Workload::Workload(Plan&& plan, const Label& label, const DeviceTable& devices, const Core* core,
+                   bool checking)
     : plan_(std::move(plan)), label_(label) {
   plan_.work.name = label.name;
   require_valid_range(work(), label);
@@ -57,7 +57,8 @@ Workload::Workload(Plan&& plan, const Label& label, const DeviceTable& devices,
   cpu_only_ = is_empty || eligible_ == DeviceSet().set(static_cast<std::size_t>(devices.cpu()));
   if (is_empty) return;
   if (work().portable != nullptr) analyse_portable_body();
-  if (plan_.form == Form::kernel && !cpu_only_) choose_dimension(static_cast<int>(eligible_.count()));
+  if (plan_.form == Form::kernel && !cpu_only_)
+    choose_dimension(static_cast<int>(eligible_.count()));
 }
 
 void Workload::analyse_portable_body() {

@@ -75,15 +75,13 @@ class BoxMap {
   // Both call their function with (piece, value) for pieces that tile `box`.
   template <class Visit>
   void visit(const Box3& box, const Visit& visit) const {
-    descend(planes_, box, visit, [](auto& map, Index lo, Index hi, const auto& each) {
-      map.visit(lo, hi, each);
-    });
+    descend(planes_, box, visit,
+            [](auto& map, Index lo, Index hi, const auto& each) { map.visit(lo, hi, each); });
   }
   template <class Change>
   void update(const Box3& box, const Change& change) {
-    descend(planes_, box, change, [](auto& map, Index lo, Index hi, const auto& each) {
-      map.update(lo, hi, each);
-    });
+    descend(planes_, box, change,
+            [](auto& map, Index lo, Index hi, const auto& each) { map.update(lo, hi, each); });
   }
 
   void assign(const Box3& box, const Value& value) {

@@ -26,7 +26,11 @@ class SettledSplit final : public FixedSplit {
  public:
   SettledSplit(const ReadyWork& work, std::span<const DeviceInfo> devices, History& history,
                bool moved)
-      : FixedSplit(history.segments), work_(work), devices_(devices), history_(history), moved_(moved) {}
+      : FixedSplit(history.segments),
+        work_(work),
+        devices_(devices),
+        history_(history),
+        moved_(moved) {}
 
   Segment reach(int /*device*/, Segment chunk) const override {
     const Index slack = chunk.size() / 4;  // so that a small move needs no new allocation
@@ -98,7 +102,8 @@ class AutoSplitter final : public Splitter {
       const bool known = !history.speeds[device].computing.empty();
       if (known && work.can_run_on(static_cast<int>(device))) order.push_back(device);
     }
-    std::ranges::sort(order, {}, [&](std::size_t device) { return devices_[device].launch_seconds; });
+    std::ranges::sort(order, {},
+                      [&](std::size_t device) { return devices_[device].launch_seconds; });
 
     double end = INFINITY;
     double rate = 0;
@@ -134,9 +139,9 @@ class AutoSplitter final : public Splitter {
     double seconds = 0;
     for (std::size_t device = 0; device < segments.size(); ++device) {
       if (segments[device].empty()) continue;
-      seconds = std::max(seconds, devices_[device].launch_seconds +
-                                      seconds_for_each_cost(history.speeds[device]) *
-                                          work.cost(segments[device]));
+      seconds = std::max(
+          seconds, devices_[device].launch_seconds +
+                       seconds_for_each_cost(history.speeds[device]) * work.cost(segments[device]));
     }
     return seconds;
   }

@@ -31,7 +31,8 @@ bool ExploringSplit::may_join(std::size_t device) const {
   const auto cpu = static_cast<std::size_t>(
       std::ranges::find(devices_, DeviceKind::cpu, &DeviceInfo::kind) - devices_.begin());
   if (!work_.can_run_on(static_cast<int>(device))) return false;
-  if (device == cpu || cpu == devices_.size() || !work_.can_run_on(static_cast<int>(cpu))) return true;
+  if (device == cpu || cpu == devices_.size() || !work_.can_run_on(static_cast<int>(cpu)))
+    return true;
   if (speeds_[cpu].computing.empty()) return work_.items({0, work_.length()}) >= plainly_large;
   return worth_sharing(speeds_[cpu].computing.value() * total_cost_, devices_[device]);
 }
@@ -73,7 +74,8 @@ std::optional<Segment> ExploringSplit::next(int device, int in_flight) {
   } else if (cost < remaining_cost) {
     chunk.begin = std::min(chunk.end - 1, work_.position_at(remaining_, remaining_cost - cost));
   }
-  remaining_ = device == 0 ? Segment{chunk.end, remaining_.end} : Segment{remaining_.begin, chunk.begin};
+  remaining_ =
+      device == 0 ? Segment{chunk.end, remaining_.end} : Segment{remaining_.begin, chunk.begin};
   return chunk;
 }
 

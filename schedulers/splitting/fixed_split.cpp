@@ -5,7 +5,9 @@
 namespace hetra::policies {
 
 std::vector<Segment> segments_for(const ReadyWork& work, std::vector<double> shares) {
-  const auto can_run = [&](std::size_t device) { return work.can_run_on(static_cast<int>(device)); };
+  const auto can_run = [&](std::size_t device) {
+    return work.can_run_on(static_cast<int>(device));
+  };
   const auto total = [&] { return std::accumulate(shares.begin(), shares.end(), 0.0); };
   for (std::size_t device = 0; device < shares.size(); ++device) {
     if (!can_run(device)) shares[device] = 0;

@@ -1,4 +1,5 @@
-// A command throws UsageError or FileError for bad input, and anything else if its computation fails.
+// A command throws UsageError or FileError for bad input, and anything else if its computation
+// fails.
 #pragma once
 
 #include <hetra/config.hpp>

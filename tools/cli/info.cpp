@@ -25,7 +25,8 @@ Report info(const Config& config) {
   Table devices{"devices"};
   for (const DeviceInfo& device : runtime.devices()) devices.rows.push_back(describe(device));
 
-  std::vector built_in{name_of(DeviceKind::cpu), name_of(DeviceKind::opencl), name_of(DeviceKind::cuda)};
+  std::vector built_in{name_of(DeviceKind::cpu), name_of(DeviceKind::opencl),
+                       name_of(DeviceKind::cuda)};
   Table absent{"absent"};
   for (const AbsentDevice& device : runtime.absent_devices()) {
     absent.rows.push_back({{"kind", std::string(name_of(device.kind))}, {"reason", device.reason}});

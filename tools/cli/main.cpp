@@ -1,8 +1,8 @@
 // The `hetra` command: its arguments and its exit status.
 #include <hetra/error.hpp>
 
-#include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <CLI/CLI.hpp>
 
 #include <cstdio>
 #include <functional>
@@ -33,7 +33,8 @@ CLI::App& add_command(CLI::App& app, Invocation& invocation, const std::string& 
       invocation.config.set(option.name, value);
     };
     CLI::Option* added = option.value.empty()
-                             ? command.add_flag_callback(flag, [set] { set("1"); }, help)
+                             ? command.add_flag_callback(
+                                   flag, [set] { set("1"); }, help)
                              : command.add_option_function<std::string>(flag, set, help);
     added->type_name(std::string(option.value))->take_last()->group("Runtime options");
   }
@@ -71,7 +72,8 @@ std::string valid_words(const CLI::App& app) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Runs Hetra's applications on this machine's CPU, CUDA and OpenCL devices.", "hetra");
+  CLI::App app("Runs Hetra's applications on this machine's CPU, CUDA and OpenCL devices.",
+               "hetra");
   app.set_version_flag("--version", "hetra " HETRA_VERSION);
   app.require_subcommand(0, 1);
   Invocation invocation;

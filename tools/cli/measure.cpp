@@ -18,18 +18,20 @@ Table shares_between(const std::vector<DeviceInfo>& devices, const std::vector<D
   for (std::size_t i = 0; i < devices.size(); ++i) {
     // The shares add up to 1 even where there was nothing to do.
     const double share = total > 0 ? (after[i].work - before[i].work) / total : i == 0 ? 1 : 0;
-    table.rows.push_back({{"id", devices[i].id()},
-                          {"kind", std::string(name_of(devices[i].kind))},
-                          {"share", share, fmt::format("{:.1f}%", 100 * share)},
-                          byte_field("bytes_received", after[i].bytes_received - before[i].bytes_received),
-                          {"name", devices[i].name}});
+    table.rows.push_back(
+        {{"id", devices[i].id()},
+         {"kind", std::string(name_of(devices[i].kind))},
+         {"share", share, fmt::format("{:.1f}%", 100 * share)},
+         byte_field("bytes_received", after[i].bytes_received - before[i].bytes_received),
+         {"name", devices[i].name}});
   }
   return table;
 }
 
 }  // namespace
 
-Measurement measure(Runtime& runtime, std::optional<int> repeat, const std::function<void()>& submit) {
+Measurement measure(Runtime& runtime, std::optional<int> repeat,
+                    const std::function<void()>& submit) {
   const auto run_once = [&] {
     const auto start = std::chrono::steady_clock::now();
     submit();

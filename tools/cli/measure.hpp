@@ -17,7 +17,8 @@ struct Measurement {
 };
 
 // Times `submit` and the wait for its tasks: once, or the median of `repeat` after a warm-up.
-Measurement measure(Runtime& runtime, std::optional<int> repeat, const std::function<void()>& submit);
+Measurement measure(Runtime& runtime, std::optional<int> repeat,
+                    const std::function<void()>& submit);
 
 Field seconds_field(double seconds);
 

@@ -30,7 +30,8 @@ std::string aligned(const Grid& grid) {
   }
   std::string text;
   for (const auto& row : grid) {
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) text += fmt::format("{:{}}  ", row[i], widths[i]);
+    for (std::size_t i = 0; i + 1 < row.size(); ++i)
+      text += fmt::format("{:{}}  ", row[i], widths[i]);
     text += row.back() + '\n';
   }
   return text;
@@ -54,7 +55,8 @@ std::string as_text(const Report& report) {
     if (table.rows.empty()) continue;
     Grid grid(1);
     for (const Field& field : table.rows.front()) grid[0].push_back(heading(field.key));
-    for (const Record& row : table.rows) std::ranges::transform(row, std::back_inserter(grid.emplace_back()), shown);
+    for (const Record& row : table.rows)
+      std::ranges::transform(row, std::back_inserter(grid.emplace_back()), shown);
     text += fmt::format("\n{}:\n{}", heading(table.key), aligned(grid));
   }
   return text;

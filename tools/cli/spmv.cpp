@@ -33,7 +33,8 @@ Csr<T> converted(Matrix&& matrix) {
         } else if constexpr (is_complex<T> || !is_complex<From>) {
           to.values.reserve(from.values.size());
           for (const From& value : std::exchange(from.values, {})) {
-            to.values.push_back(static_cast<T>(static_cast<std::conditional_t<is_complex<From>, T, RealOf<T>>>(value)));
+            to.values.push_back(static_cast<T>(
+                static_cast<std::conditional_t<is_complex<From>, T, RealOf<T>>>(value)));
           }
         }
         return to;
@@ -57,7 +58,8 @@ std::vector<T> as_vector(const Csr<T>& file, std::int32_t size, const std::strin
   }
   std::vector<T> x(static_cast<std::size_t>(size));
   for (std::size_t row = 0; row + 1 < file.starts.size(); ++row) {
-    for (auto j = static_cast<std::size_t>(file.starts[row]); std::cmp_less(j, file.starts[row + 1]); ++j) {
+    for (auto j = static_cast<std::size_t>(file.starts[row]);
+         std::cmp_less(j, file.starts[row + 1]); ++j) {
       x[is_column ? row : static_cast<std::size_t>(file.columns[j])] = file.values[j];
     }
   }
@@ -71,13 +73,15 @@ void check_product(const Csr<T>& a, const std::vector<T>& x, std::span<const T> 
   using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
   for (std::size_t row = 0; row < y.size(); ++row) {
     if (!std::isfinite(std::real(y[row])) || !std::isfinite(std::imag(y[row]))) {
-      throw Error(fmt::format("row {} of the product is not finite: the input holds an infinity or "
-                              "a NaN, or its values overflow this precision",
-                              row + 1));
+      throw Error(
+          fmt::format("row {} of the product is not finite: the input holds an infinity or "
+                      "a NaN, or its values overflow this precision",
+                      row + 1));
     }
     Wide sum = 0;
     double magnitude = 0;
-    for (auto j = static_cast<std::size_t>(a.starts[row]); std::cmp_less(j, a.starts[row + 1]); ++j) {
+    for (auto j = static_cast<std::size_t>(a.starts[row]); std::cmp_less(j, a.starts[row + 1]);
+         ++j) {
       const Wide term = Wide(a.values[j]) * Wide(x[static_cast<std::size_t>(a.columns[j])]);
       sum += term;
       magnitude += std::abs(std::real(term)) + std::abs(std::imag(term));
@@ -123,7 +127,8 @@ Report multiply(Runtime& runtime, const SpmvOptions& options, Input&& input) {
   check_product(csr, x, y);
   if (options.output) sparse::write_matrix_market<T>(*options.output, y, csr.rows, 1);
 
-  const double gflops = (is_complex<T> ? 8e-9 : 2e-9) * static_cast<double>(csr.entries()) / run.seconds;
+  const double gflops =
+      (is_complex<T> ? 8e-9 : 2e-9) * static_cast<double>(csr.entries()) / run.seconds;
   return {{{"matrix", options.matrix},
            {"rows", std::int64_t{csr.rows}},
            {"cols", std::int64_t{csr.cols}},

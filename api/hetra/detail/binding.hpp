@@ -48,7 +48,9 @@ struct ValueBinding {
   T value;
 
   template <class Maker>
-  T& get(RawViews /*views*/) { return value; }
+  T& get(RawViews /*views*/) {
+    return value;
+  }
 };
 
 template <class T, int Rank, bool Reduced = false>
@@ -56,7 +58,9 @@ struct ViewBinding {
   std::size_t index = 0;
 
   template <class Maker>
-  auto get(RawViews views) const { return Maker::template make<T, Rank>(views[index]); }
+  auto get(RawViews views) const {
+    return Maker::template make<T, Rank>(views[index]);
+  }
 };
 
 template <class T, int Rank>

@@ -25,7 +25,8 @@ inline void add_reference(BufferHeader& buffer) noexcept {
 inline void drop_reference(BufferHeader& buffer) noexcept {
   int count = buffer.references.load(std::memory_order_relaxed);
   while (count > 1) {
-    if (buffer.references.compare_exchange_weak(count, count - 1, std::memory_order_acq_rel)) return;
+    if (buffer.references.compare_exchange_weak(count, count - 1, std::memory_order_acq_rel))
+      return;
   }
   drop_last_reference(buffer);
 }

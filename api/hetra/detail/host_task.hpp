@@ -91,8 +91,7 @@ TaskHandle submit_general(Core& core, const Label& label, Body&& body, Args&&...
 }
 
 template <class Body, class... Args>
-TaskHandle submit_void(Core& core, bool checking, const Label& label, Body&& body,
-                       Args&&... args) {
+TaskHandle submit_void(Core& core, bool checking, const Label& label, Body&& body, Args&&... args) {
   if constexpr ((Direct<std::decay_t<Args>> && ...)) {
     if (!checking) [[likely]] {
       const int priority = priority_among(args...);
@@ -108,9 +107,9 @@ TaskHandle submit_void(Core& core, bool checking, const Label& label, Body&& bod
 }
 
 template <class A>
-using BodyArgument = std::add_lvalue_reference_t<
-    decltype(bind_argument<0>(std::declval<Plan&>(), std::declval<A>())
-                 .template get<Pointers>(RawViews{}))>;
+using BodyArgument =
+    std::add_lvalue_reference_t<decltype(bind_argument<0>(std::declval<Plan&>(), std::declval<A>())
+                                             .template get<Pointers>(RawViews{}))>;
 
 template <class Body>
 struct ResultProbe {
