@@ -11,13 +11,17 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
-                    $<$<BOOL:${HETRA_WERROR}>:-Werror>)
+# For C++ only, because nvcc rejects these flags.
+set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(HETRA_WERROR)
+  list(APPEND cxx_flags -Werror)
+endif()
 if(HETRA_SANITIZE)
-  add_compile_options(-fsanitize=${HETRA_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
+  list(APPEND cxx_flags -fsanitize=${HETRA_SANITIZE} -fno-sanitize-recover=all
+       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${HETRA_SANITIZE})
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>")
 
 # One part of libhetra. A part sees only the headers of the targets that it links, so an include
 # that crosses the layers does not compile. Unit tests link the parts directly.
