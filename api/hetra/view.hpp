@@ -56,9 +56,10 @@ class View {
   // `strides` counts elements, and its last entry is 1.
   HETRA_HOST_DEVICE View(T* data, Extent<Rank> extent, Extent<Rank> strides)
       : data_(data), extent_(extent), strides_(strides) {}
-  HETRA_HOST_DEVICE operator View<const T, Rank>() const
-    requires(!std::is_const_v<T>)
-  {
+  // A template, or nvcc would warn that a view of const elements converts to itself.
+  template <class Mutable>
+    requires std::is_same_v<Mutable, T>
+  HETRA_HOST_DEVICE operator View<const Mutable, Rank>() const {
     return {data_, extent_, strides_};
   }
 
