@@ -30,7 +30,11 @@ CLI::App& add_command(CLI::App& app, Invocation& invocation, const std::string& 
     const std::string flag = fmt::format("--{}", option.name);
     const std::string help(option.help);
     const auto set = [&invocation, option](const std::string& value) {
-      invocation.config.set(option.name, value);
+      try {
+        invocation.config.set(option.name, value);
+      } catch (const UsageError& error) {
+        throw UsageError(fmt::format("--{}", error.what()));  // it starts with the option's name
+      }
     };
     CLI::Option* added = option.value.empty()
                              ? command.add_flag_callback(
