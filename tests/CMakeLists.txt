@@ -29,7 +29,22 @@ function(hetra_add_test name)
     ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache;${arg_ENVIRONMENT}")
 endfunction()
 
+# hetra_add_oclgrind_test(NAME TARGET ARGS...) runs it with Oclgrind as the only OpenCL device.
+find_program(HETRA_OCLGRIND oclgrind)
+function(hetra_add_oclgrind_test name target)
+  if(HETRA_OCLGRIND AND NOT HETRA_SANITIZE)
+    # Its optimiser makes instructions that its simulator lacks.
+    hetra_add_test(${name} ENVIRONMENT CONFORMANCE_KIND=opencl COMMAND ${HETRA_OCLGRIND}
+      --data-races --build-options -cl-opt-disable $<TARGET_FILE:${target}> ${ARGN})
+    # Oclgrind reports what it finds, but leaves the exit status alone.
+    set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "data race;Invalid;OCLGRIND")
+  endif()
+endfunction()
+
 add_subdirectory(runtime/kernel)
 add_subdirectory(devices)
 add_subdirectory(devices/codegen)
 add_subdirectory(apps/sparse)
+add_subdirectory(tools)
+add_subdirectory(examples)
+add_subdirectory(package)

@@ -4,3 +4,20 @@ hetra_add_test_program(matrices_test
 target_include_directories(matrices_test PRIVATE ${PROJECT_SOURCE_DIR}/apps/sparse)
 hetra_add_test(matrices COMMAND matrices_test)
 hetra_add_test(matrices_samples COMMAND matrices_test [samples])
+
+# It runs on the devices that HETRA_DEVICES names.
+hetra_add_test_program(spmv_test SOURCES spmv_test.cpp LIBRARIES hetra::sparse ${CMAKE_DL_LIBS})
+hetra_add_test(spmv.cpu COMMAND spmv_test ENVIRONMENT HETRA_DEVICES=cpu)
+if(HETRA_WITH_OPENCL)
+  hetra_add_test(spmv.opencl COMMAND spmv_test ENVIRONMENT HETRA_DEVICES=opencl)
+  hetra_add_test(spmv.cpu_opencl COMMAND spmv_test ENVIRONMENT HETRA_DEVICES=cpu,opencl)
+  hetra_add_test(spmv.two_opencl COMMAND spmv_test
+    ENVIRONMENT HETRA_DEVICES=opencl "POCL_DEVICES=pthread pthread")
+  hetra_add_oclgrind_test(spmv.oclgrind spmv_test [oclgrind])
+endif()
+if(HETRA_WITH_CUDA)
+  add_dependencies(spmv_test cuda_double)
+  hetra_add_test(spmv.cuda_double COMMAND spmv_test [cuda_double],[traffic]
+    ENVIRONMENT HETRA_DEVICES=cuda ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
+  hetra_add_test(spmv.cpu_cuda COMMAND spmv_test ENVIRONMENT HETRA_DEVICES=cpu,cuda LABELS gpu)
+endif()

@@ -1,0 +1,11 @@
+# A client of a sanitized library would need the sanitizer's flags too.
+if(HETRA_SANITIZE)
+  return()
+endif()
+
+foreach(client examples contract)
+  hetra_add_test(package.${client}
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${client}.sh
+    ENVIRONMENT CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER} BUILD_DIR=${PROJECT_BINARY_DIR}
+                WITH_OPENCL=${HETRA_WITH_OPENCL})
+endforeach()

@@ -1,0 +1,10 @@
+# The programs that fix the API's names build unchanged and pass on every set of devices.
+if [[ -z ${HETRA_TEST_CONTRACT:-} ]]; then
+  echo "skipped: HETRA_TEST_CONTRACT does not name the folder of the contract programs"
+  exit 77
+fi
+source "$(dirname "$0")/client.sh"
+
+programs=(saxpy kernels grid tasks)
+build_client "$HETRA_TEST_CONTRACT" "${programs[@]}"
+run_everywhere "${programs[@]}"
