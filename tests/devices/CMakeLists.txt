@@ -2,7 +2,8 @@
 add_library(device_harness STATIC harness.cpp)
 target_include_directories(device_harness PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(device_harness PRIVATE -O0)
-target_link_libraries(device_harness PUBLIC hetra_device_common hetra_codegen ${CMAKE_DL_LIBS})
+target_link_libraries(device_harness
+  PUBLIC hetra_cpu hetra_device_common hetra_codegen ${CMAKE_DL_LIBS})
 set(backend_sources common_test.cpp)
 if(HETRA_WITH_OPENCL)
   target_compile_definitions(device_harness PUBLIC HETRA_TEST_OPENCL)
@@ -23,6 +24,7 @@ hetra_add_test_program(device_backends
   SOURCES ${backend_sources} LIBRARIES device_harness hetra_kernel)
 
 hetra_add_test(devices.common COMMAND device_backends [common])
+hetra_add_test(devices.cpu.conformance COMMAND device_conformance ENVIRONMENT CONFORMANCE_KIND=cpu)
 
 # Empty files under the drivers' names hide any that are installed.
 set(no_drivers ${CMAKE_CURRENT_BINARY_DIR}/no_drivers)

@@ -87,6 +87,28 @@ TEST_CASE("a host function runs on each of many chunks in flight") {
   }
 }
 
+TEST_CASE("a chunk that comes in pieces is covered, and nothing beyond it") {
+  constexpr Index size = 37;
+  const int pieces = GENERATE(2, 3, 50);
+  const Work work = copying_work();
+  const Words words = pattern(pieces * size + 1, 1);
+  Words expected = words;
+  expected.back() = 0;
+  for (const auto& device : devices_under_test()) {
+    INFO(device->info().id());
+    const auto from = upload(*device, words);
+    const auto to = upload(*device, Words(words.size()));
+    const Extent3 extent{1, 1, words.size()};
+    start(*device, Launch{.work = &work,
+                          .chunk = range(0, pieces * size),
+                          .views = {view_of(*from, extent), view_of(*to, extent)},
+                          .pieces = pieces,
+                          .piece = [](int i) { return range(i * size, (i + 1) * size); }})
+        .wait();
+    CHECK(first_difference(download(*to, words.size()), expected) == -1);
+  }
+}
+
 TEST_CASE("what a host function throws arrives after the work that it had started") {
   constexpr Index count = 1 << 20;
   Work work = copying_work();

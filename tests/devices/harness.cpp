@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <mutex>
 #include <optional>
+#include <thread>
 
+#include "cpu/cpu_device.hpp"
 #ifdef HETRA_TEST_OPENCL
 #include "opencl/api.hpp"
 #include "opencl/discover.hpp"
@@ -22,6 +24,30 @@ using namespace detail;
 
 namespace {
 
+// Starts a thread for each job, so that the CPU device is tested without the runtime's pool.
+class PlainWorkers final : public Workers {
+ public:
+  int cores() const override { return 3; }
+  int current_core() const override { return -1; }
+  void push(Job& first) override {
+    const std::lock_guard lock(mutex_);
+    threads_.emplace_back([&first] {
+      for (Job* job = &first; job != nullptr;) job = job->run(*job);
+    });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::jthread> threads_;
+};
+
+Discovery discover_cpu(const DiscoveryOptions& /*options*/) {
+  static PlainWorkers workers;
+  Discovery found;
+  found.devices.push_back(make_cpu_device(read_topology(), workers));
+  return found;
+}
+
 struct Backend {
   DeviceKind kind;
   Discovery (*discover)(const DiscoveryOptions&);
@@ -30,6 +56,7 @@ struct Backend {
 // The conformance suite runs on whatever these find.
 std::vector<Backend> backends() {
   return {
+      {DeviceKind::cpu, discover_cpu},
 #ifdef HETRA_TEST_OPENCL
       {DeviceKind::opencl, discover_opencl},
 #endif

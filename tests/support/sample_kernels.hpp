@@ -62,9 +62,9 @@ inline constexpr auto integer_operators = [](auto i, auto s, auto x, auto y, aut
   const auto count = k::cast<int>(i % 31);
   auto c = a;
   put(out, i, a + b, a - b, a * b, a / b, a % b, a & b, a | b, a ^ b, a << count, a >> count, -a,
-      +a, ~(a + b), !a, a == b, a != b, a<b, a <= b, a> b, a >= b, k::min(a, b), k::max(a, s),
-      k::clamp(a, T{0}, T{1}), k::abs(a), k::select(a, b, s), a - (b - s), -(-a), a + 1U,
-      k::cast<std::int8_t>(a), k::cast<std::uint8_t>(a), k::cast<std::int16_t>(a),
+      +a, ~(a + b), !a, a == b, a != b, (a < b), a <= b, (a > b), a >= b, k::min(a, b),
+      k::max(a, s), k::clamp(a, T{0}, T{1}), k::abs(a), k::select(a, b, s), a - (b - s), -(-a),
+      a + 1U, k::cast<std::int8_t>(a), k::cast<std::uint8_t>(a), k::cast<std::int16_t>(a),
       k::cast<std::uint16_t>(a), k::cast<std::int32_t>(a), k::cast<std::uint32_t>(a),
       k::cast<bool>(a), k::cast<float>(a) > 100.5F, k::cast<double>(a) < -3);
   c += b;

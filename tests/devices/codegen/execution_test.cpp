@@ -83,13 +83,13 @@ TEMPLATE_TEST_CASE("constants are exact", "", float, double, std::int32_t, std::
           Array<TestType, 2>({1, 11}));
 }
 
-TEST_CASE("control flow", "[races]") {
+TEST_CASE("control flow") {
   compare({}, all_rows, samples::control_flow, 3, Array<const int>(rows, small),
           Array<Index, 2>({rows, 14}));
   compare({}, all_rows, samples::halve, 10, Array<double>(rows, [](int at) { return at * at; }));
 }
 
-TEST_CASE("copies, references and swaps of elements", "[races]") {
+TEST_CASE("copies, references and swaps of elements") {
   compare({}, all_rows, samples::value_semantics, Array<int, 2>({rows, 8}, small));
 }
 
@@ -99,7 +99,7 @@ TEST_CASE("elements of bool") {
           Array<bool>(rows, [](int at) { return at % 3; }));
 }
 
-TEMPLATE_TEST_CASE("sparse products", "[races]", float, double, Single, Double) {
+TEMPLATE_TEST_CASE("sparse products", "", float, double, Single, Double) {
   const auto start = [](int row) { return row * row / 8; };  // the first rows are empty
   const int entries = start(rows);
   compare({}, all_rows, samples::spmv, Array<const int>(rows + 1, start),
@@ -108,7 +108,7 @@ TEMPLATE_TEST_CASE("sparse products", "[races]", float, double, Single, Double) 
           Array<const TestType>(rows, whole<TestType>), Array<TestType>(rows));
 }
 
-TEST_CASE("each iteration of a chunk runs once, whatever its shape", "[races]") {
+TEST_CASE("each iteration of a chunk runs once, whatever its shape") {
   // With two groups along each axis, the larger chunks need the loops over the grid.
   const Trial trial{.name = "a name/with 2 odd ¤ characters",
                     .gpu_form_groups = GENERATE(std::size_t{2}, std::size_t{65535})};
@@ -126,7 +126,7 @@ TEST_CASE("each iteration of a chunk runs once, whatever its shape", "[races]") 
   }
 }
 
-TEST_CASE("private copies start at the identity and share the chunk", "[races]") {
+TEST_CASE("private copies start at the identity and share the chunk") {
   Trial trial = both_forms;
   trial.private_copies = GENERATE(1, 7, 300);
   compare(trial, Box<3>{{1, 0, 2}, {4, 5, 9}}, samples::histogram,
@@ -136,7 +136,7 @@ TEST_CASE("private copies start at the identity and share the chunk", "[races]")
           Total<Single>(1));
 }
 
-TEST_CASE("aliased arguments see each other's stores", "[races]") {
+TEST_CASE("aliased arguments see each other's stores") {
   const Array<int> data(rows, small);
   const ir::Kernel& kernel =
       detail::recorded<1, decltype(samples::write_twice), detail::ViewParameter<const int, 1>,

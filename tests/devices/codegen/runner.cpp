@@ -1,21 +1,14 @@
 #include "devices/codegen/runner.hpp"
 
 #include <algorithm>
-#include <future>
-#include <iterator>
 #include <memory>
-#include <set>
 #include <utility>
 
 #include "codegen/codegen.hpp"
+#include "devices/cuda_double/control.hpp"
+#include "devices/harness.hpp"
 #include "ir.hpp"
-#include "opencl/discover.hpp"
 #include "support/catch.hpp"
-
-#ifdef HETRA_TEST_CUDA
-#include "cuda/discover.hpp"
-#include "cuda/nvrtc.hpp"
-#endif
 
 namespace hetra::test {
 namespace {
@@ -25,34 +18,18 @@ using namespace detail;
 // Elements before each view, so that every offset matters.
 constexpr std::size_t margin = 3;
 
-std::vector<std::unique_ptr<Device>> discover() {
-  std::vector<std::unique_ptr<Device>> devices =
-      discover_opencl({.include_host = true, .host_threads = 2}).devices;
-#ifdef HETRA_TEST_CUDA
-  std::ranges::move(discover_cuda({}).devices, std::back_inserter(devices));
-#endif
-  return devices;
-}
-
-template <class Start>
-void finish(Start start) {
-  const auto outcome = std::make_shared<std::promise<Outcome>>();
-  start([outcome](const Outcome& ended) { outcome->set_value(ended); });
-  if (const auto error = outcome->get_future().get().error) std::rethrow_exception(error);
-}
-
 void transfer(Device& device, Memory& memory, std::size_t offset, Bytes& bytes, bool upload) {
   const std::size_t size = bytes.size();
   const Place host{.host = bytes.data(), .row_pitch = size, .plane_pitch = size};
   const Place there{.memory = &memory, .offset = offset, .row_pitch = size, .plane_pitch = size};
   const Copy copy{upload ? host : there, upload ? there : host, size};
-  finish([&](Done done) { device.copy(copy, std::move(done)); });
+  start(device, copy).wait();
 }
 
 void launch_on(Device& device, Launch launch, Specialisation specialisation) {
   const std::unique_ptr<Program> program = device.compile(*launch.work, specialisation);
   launch.program = program.get();
-  finish([&](Done done) { device.launch(launch, std::move(done)); });
+  start(device, std::move(launch)).wait();
 }
 
 // The back end would choose the host's form, so this one goes in as hand-written source.
@@ -115,20 +92,19 @@ Result run(Device& device, bool gpu_form, const Trial& trial, const ir::Kernel& 
 
 std::vector<Result> run_everywhere(const Trial& trial, const ir::Kernel& kernel, const Box3& chunk,
                                    const std::vector<Input>& inputs) {
-#ifdef HETRA_TEST_CUDA
-  static std::set<std::string> accepted;
-  const std::string text =
-      codegen::emit(kernel, {.dialect = codegen::Dialect::cuda}, trial.specialisation).text;
-  if (accepted.insert(text).second) CHECK_FALSE(cuda::compile_image(trial.name, text, 80).empty());
-#endif
-
-  const std::vector<std::unique_ptr<Device>> devices = discover();
-  REQUIRE_FALSE(devices.empty());
   std::vector<Result> results;
-  for (const auto& device : devices) {
-    if (uses_double(kernel) && !device->info().has_double) continue;
+  for (const auto& device : devices_under_test()) {
+    const DeviceInfo& info = device->info();
+    if (info.kind == DeviceKind::cpu || (uses_double(kernel) && !info.has_double)) continue;
+    if (const CudaDouble* driver = info.kind == DeviceKind::cuda ? CudaDouble::find() : nullptr) {
+      // The double computes nothing, so one of its GPUs shows all that there is to see.
+      const std::size_t before = driver->launches().size();
+      run(*device, false, trial, kernel, chunk, inputs);
+      CHECK(driver->launches().size() == before + 1);
+      break;
+    }
     results.push_back(run(*device, false, trial, kernel, chunk, inputs));
-    if (trial.gpu_form_groups > 0 && device->info().runs_on_host) {
+    if (trial.gpu_form_groups > 0 && info.runs_on_host) {
       results.push_back(run(*device, true, trial, kernel, chunk, inputs));
     }
   }
