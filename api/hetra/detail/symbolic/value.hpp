@@ -57,9 +57,14 @@ concept ComplexOperand = KernelComplex<Native<T>>;
 template <class T>
 concept IntegerOperand = RealOperand<T> && std::integral<Native<T>>;
 
+// Not std::declval: clang forms an operator's return type before it checks the constraints, and
+// would recurse without end on an iterator over symbolic values.
+template <Operand T>
+Native<T> native_operand();
+
 // The type of a + b.
 template <class A, class B = A>
-using Promoted = decltype(std::declval<Native<A>>() + std::declval<Native<B>>());
+using Promoted = decltype(native_operand<A>() + native_operand<B>());
 
 // T, as a symbolic value if any of the sources is one.
 template <class T, class... Sources>
