@@ -28,7 +28,7 @@ const Csr<T>& with_matching_sizes(const Csr<T>& csr) {
         fmt::format("a CSR matrix of {} x {} cannot have {} row starts, {} columns and {} values",
                     csr.rows, csr.cols, csr.starts.size(), csr.columns.size(), csr.values.size()));
   }
-  return csr;
+  return csr;  // NOLINT(bugprone-return-const-ref-from-parameter): temporaries are refused
 }
 
 }  // namespace

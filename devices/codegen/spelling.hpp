@@ -17,9 +17,9 @@ class Spelling {
 
   std::string_view type(ir::Type type) const;
   // OpenCL C has no bool in memory or among a kernel's parameters.
-  std::string_view stored_type(ir::Type type) const;
-  std::string pointer(ir::Type type, bool writable, bool restricted) const;
-  std::string constant(ir::Type type, std::uint64_t bits) const;
+  std::string_view stored_type(ir::Type stored) const;
+  std::string pointer(ir::Type element, bool writable, bool restricted) const;
+  std::string constant(ir::Type of, std::uint64_t bits) const;
   std::string function(ir::Op op, ir::Type operands) const;
 
   // Empty if the dialect needs none.
@@ -34,7 +34,7 @@ class Spelling {
   std::string group_count(int axis) const;
 
  private:
-  std::string floating_constant(ir::Type type, std::uint64_t bits) const;
+  std::string floating_constant(ir::Type of, std::uint64_t bits) const;
 
   bool cuda_;
 };

@@ -33,6 +33,7 @@ class Machine {
   ~Machine() {
     CHECK(double_->live_contexts() == 0);
     CHECK(double_->current_gpu() == -1);
+    // NOLINTNEXTLINE(readability-container-size-empty): a comparison prints the violations
     CHECK(double_->take_violations() == std::vector<std::string>{});
   }
 
