@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# What the scripts share: the system packages, and how build/ is configured and built.
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+build=$root/build
+
+# Variables and not flags, so that they yield to the user's and to an existing build folder's.
+export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+export CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$(nproc)}
+
+declare -A packages=(
+  [run]="g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libcli11-dev nlohmann-json3-dev
+         libfast-float-dev zlib1g-dev ocl-icd-opencl-dev pocl-opencl-icd"
+  [test]="catch2 oclgrind"
+  [lint]="git jq clang-format-19 clang-tidy-19 clang-tools-19 shellcheck"
+  [gpu]="jq"
+)
+needed=()
+
+die() {
+  echo "$(basename "$0"): $*" >&2
+  exit 2
+}
+
+# need GROUP...: on Debian, installs what is missing of these groups of packages.
+need() {
+  local group list installed package missing=() as_root=()
+  for group; do
+    read -ra list <<<"${packages[$group]//$'\n'/}"
+    needed+=("${list[@]}")
+  done
+  grep -qsx ID=debian /etc/os-release || return 0
+
+  installed=$(dpkg-query -Wf '${db:Status-Status}:${Package} ' "${needed[@]}" 2>/dev/null || true)
+  for package in "${needed[@]}"; do
+    [[ " $installed" == *" installed:$package "* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  # One unreachable repository fails the update, though the others may have all that is needed.
+  "${as_root[@]}" apt-get update -qq >&2 </dev/null || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qqy --no-install-recommends "${missing[@]}" >&2 </dev/null ||
+    die "could not install ${missing[*]}"
+}
+
+# configure [CMAKE ARGUMENT...]: what the arguments leave out keeps its value, so that one script
+# does not undo the build of another.
+configure() {
+  cmake -S "$root" -B "$build" --log-level=WARNING "$@" >&2 ||
+    die "CMake failed. If something is missing, these are the Debian packages: ${needed[*]}"
+}
+
+# compile TARGET...: the lock lets several scripts start at once.
+compile() {
+  flock "$build" cmake --build "$build" --target "$@" </dev/null |
+    sed -u '/^ninja: no work to do/d' >&2
+}
