@@ -16,8 +16,8 @@ labelled_steps() {
 
 # What these programs load, less the C library and CUDA, which have to be the host's own.
 libraries_of() {
-  ldd "$@" | awk '$2 == "=>" && $3 ~ /^\// &&
-    $1 !~ /^lib(c|m|dl|rt|pthread|cu.*|nv.*)\.so/ { print $3 }' | sort -u
+  ldd "$@" | grep -Ev '^\s*lib(c|m|dl|rt|pthread|cu\w*|nv\w*)\.so' |
+    sed -nE 's|.* => (/.*) \(0x.*|\1|p'
 }
 
 make_kit() {

@@ -43,14 +43,16 @@ GpuMemory gpu_copy_of(const std::vector<T>& host) {
 // Names the first GPU and runs `benchmark`. Returns the exit status, 77 if there is no GPU.
 int run_on_gpu(auto benchmark) {
   cudaDeviceProp gpu{};
-  if (const cudaError_t status = cudaGetDeviceProperties(&gpu, 0); status != cudaSuccess) {
+  const cudaError_t status = cudaGetDeviceProperties(&gpu, 0);
+  if (status == cudaErrorNoDevice || status == cudaErrorInsufficientDriver) {
     fmt::print("skipped, as there is no GPU: {}\n", cudaGetErrorString(status));
     return 77;
   }
   // So that the rows before a crash or a time limit are not lost.
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  fmt::print("{}\n", gpu.name);
   try {
+    check(status);
+    fmt::print("{}\n", gpu.name);
     return benchmark() ? 0 : 1;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());
