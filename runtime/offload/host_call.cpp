@@ -48,6 +48,16 @@ Index piece_start(const Workload& workload, const Box3& chunk, int dimension, in
   return first + (aligned ? offset / alignment * alignment : offset);
 }
 
+// A device's variant runs on the thread that feeds the device, where a wait would never end.
+template <class Function>
+void forbid_runtime_calls(Function& variant, const Core* core) {
+  if (!variant) return;
+  variant = [core, body = std::move(variant)](const auto&... arguments) {
+    const Running running(core, nullptr);
+    body(arguments...);
+  };
+}
+
 }  // namespace
 
 std::vector<RawView> host_views(const Plan& plan) {
@@ -91,6 +101,8 @@ void with_private_storage(const Plan& plan, std::span<const RawView> views,
 }
 
 void make_self_contained(Plan& plan, const Core* core) {
+  forbid_runtime_calls(plan.work.cuda, core);
+  forbid_runtime_calls(plan.work.opencl, core);
   if (!plan.work.cpu) return;
   plan.work.cpu = [&plan, core, body = std::move(plan.work.cpu)](const Box3& chunk,
                                                                  std::span<const RawView> views) {
