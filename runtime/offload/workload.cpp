@@ -148,6 +148,8 @@ bool Workload::separable(int dimension) const {
 void Workload::choose_dimension(int devices) {
   const OpenClSource& source = work().opencl_source;
   if (asks_for_its_grid(source.text)) return;
+  // Only a compiler can read that size, and chunks would have to be multiples of it.
+  if (source.group[2] == 0 && source.text.find("reqd_work_group_size") != source.text.npos) return;
   const Extent3 extent = work().range.extent();
   for (int d = 3 - work().rank; d < 3 && length_ < Index{16} * devices; ++d) {
     Index granule = source.group[d];
