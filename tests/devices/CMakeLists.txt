@@ -35,6 +35,9 @@ if(HETRA_WITH_OPENCL)
   hetra_add_test(devices.opencl.conformance COMMAND device_conformance
     ENVIRONMENT CONFORMANCE_KIND=opencl "POCL_DEVICES=pthread pthread")
   hetra_add_test(devices.opencl COMMAND device_backends [opencl])
+  hetra_add_test_program(opencl_variants_test
+    SOURCES opencl_variants_test.cpp LIBRARIES hetra::hetra)
+  hetra_add_test(devices.opencl.variants COMMAND opencl_variants_test)
   hetra_add_test(devices.opencl.no_platform COMMAND device_backends [no_platform]
     ENVIRONMENT OCL_ICD_VENDORS=${no_drivers} OCL_ICD_FILENAMES=)
   hetra_add_test(devices.opencl.no_loader COMMAND device_backends [no_loader]
