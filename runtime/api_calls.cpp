@@ -112,8 +112,10 @@ void TaskHandle::drop() noexcept { task_->pool->release(*task_, -1); }
 }  // namespace detail
 
 Runtime::Runtime(const Config& config)
-    : core_(new detail::Core(config, detail::discover_machine(detail::validated(config)))),
-      checking_(config.check) {}
+    : Runtime(config, detail::discover_machine(detail::validated(config))) {}
+
+Runtime::Runtime(const Config& config, detail::Machine&& machine)
+    : core_(new detail::Core(config, std::move(machine))), checking_(config.check) {}
 
 Runtime::~Runtime() { delete core_; }
 

@@ -19,7 +19,6 @@ namespace hetra::detail {
 // The parts of one runtime, each after those that it uses.
 class Core {
  public:
-  // Tests bring a machine of their own.
   Core(const Config& config, Machine found);
   ~Core();
 

@@ -43,6 +43,7 @@ endfunction()
 
 add_subdirectory(runtime/kernel)
 add_subdirectory(devices)
+add_subdirectory(runtime)
 add_subdirectory(devices/codegen)
 add_subdirectory(apps/sparse)
 add_subdirectory(tools)

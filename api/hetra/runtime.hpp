@@ -21,11 +21,17 @@
 
 namespace hetra {
 
+namespace detail {
+struct Machine;
+}
+
 // Runs tasks with the result of running them one after another in the order of submission.
 // Every member function may be called from any thread, and from inside a task.
 class Runtime {
  public:
   explicit Runtime(const Config& config = Config::from_environment());
+  // For Hetra's own tests, which bring devices of their own.
+  Runtime(const Config& config, detail::Machine&& machine);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   // Waits for every task and writes wrapped memory back.

@@ -149,7 +149,16 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     for (const Need& need : lease_.needs) {
       if (!on_cpu() && std::ranges::count(order_.send_to_host, need.buffer) > 0) send(need);
     }
-    arrivals->then(
+    arrivals->then([self = shared_from_this()](auto error) {
+      self->proceed(error, &ChunkRun::claim_targets);
+    });
+  }
+
+  // A task that also reads what it reduces into has left a copy that is about to go stale.
+  void claim_targets() {
+    if (temporaries_.empty()) return finish();
+    engine_.stager.stage_on_host(
+        reduction_targets(workload()),
         [self = shared_from_this()](auto error) { self->proceed(error, &ChunkRun::combine); });
   }
 

@@ -104,11 +104,12 @@ void make_self_contained(Plan& plan, const Core* core) {
   forbid_runtime_calls(plan.work.cuda, core);
   forbid_runtime_calls(plan.work.opencl, core);
   if (!plan.work.cpu) return;
-  plan.work.cpu = [&plan, core, body = std::move(plan.work.cpu)](const Box3& chunk,
-                                                                 std::span<const RawView> views) {
+  plan.work.bare_cpu = std::move(plan.work.cpu);
+  plan.work.cpu = [&plan, core](const Box3& chunk, std::span<const RawView> views) {
     std::optional<Running> kernel;
     if (plan.form != Form::task) kernel.emplace(core, nullptr);
-    with_private_storage(plan, views, [&](std::span<const RawView> own) { body(chunk, own); });
+    with_private_storage(plan, views,
+                         [&](std::span<const RawView> own) { plan.work.bare_cpu(chunk, own); });
   };
 }
 

@@ -21,6 +21,19 @@ void require_valid_range(const Work& work, const Label& label) {
   }
 }
 
+// Chunks combine their copies as they end, so what another saw there would depend on the split.
+void require_separate_reductions(const Plan& plan, const Label& label) {
+  for (const AccessRecord& reduced : plan.accesses) {
+    if (reduced.mode != Mode::reduce) continue;
+    for (const AccessRecord& other : plan.accesses) {
+      if (other.buffer == reduced.buffer && other.operation != reduced.operation &&
+          overlap(other.box, reduced.box)) {
+        misuse(label, "a kernel cannot also access what it reduces into");
+      }
+    }
+  }
+}
+
 // Under a global offset, these would answer for the chunk and not for the launch.
 bool asks_for_its_grid(std::string_view source) {
   return std::ranges::any_of(
@@ -51,6 +64,7 @@ Workload::Workload(Plan&& plan, const Label& label, const DeviceTable& devices, 
       misuse(label, "scratch memory cannot have a negative size");
     }
   }
+  if (plan_.form == Form::kernel) require_separate_reductions(plan_, label);
   eligible_ = devices.eligible(plan_, label, checking);
   make_self_contained(plan_, core);
   const bool is_empty = work().range.empty();

@@ -70,12 +70,12 @@ struct ListBinding {
 
   template <class Maker>
   auto get(RawViews views) const {
-    // Bodies name the list's type, as in std::span<const View<double>>, so it cannot be checked.
-    using Element = std::conditional_t<std::is_same_v<Maker, Checked>, Pointers, Maker>;
-    std::vector<decltype(Element::template make<T, Rank>(views[0]))> list;
+    using Element = decltype(Maker::template make<T, Rank>(views[0]));
+    std::conditional_t<std::is_same_v<Maker, Checked>, CheckedList<T, Rank>, std::vector<Element>>
+        list;
     list.reserve(count);
     for (const RawView& raw : views.subspan(first, count)) {
-      list.push_back(Element::template make<T, Rank>(raw));
+      list.push_back(Maker::template make<T, Rank>(raw));
     }
     return list;
   }

@@ -3,6 +3,9 @@
 #include <hetra/detail/box3.hpp>
 #include <hetra/view.hpp>
 
+#include <cstddef>
+#include <vector>
+
 namespace hetra::detail {
 
 class AccessChecker;
@@ -39,6 +42,20 @@ class CheckedView : public View<T, Rank> {
 
  private:
   AccessChecker* checker_;
+};
+
+// Bodies name a list's type, as in std::span<const View<double>>, so it has to stay one of those.
+template <class T, int Rank>
+class CheckedList : public std::vector<View<T, Rank>> {
+ public:
+  void push_back(const CheckedView<T, Rank>& view) {
+    std::vector<View<T, Rank>>::push_back(view);
+    checked_.push_back(view);
+  }
+  const CheckedView<T, Rank>& operator[](std::size_t i) const { return checked_.at(i); }
+
+ private:
+  std::vector<CheckedView<T, Rank>> checked_;
 };
 
 }  // namespace hetra::detail

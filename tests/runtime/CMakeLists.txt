@@ -1,0 +1,25 @@
+hetra_add_test_program(runtime_test
+  SOURCES check_test.cpp config_test.cpp data_test.cpp errors_test.cpp kernels_test.cpp
+          primitives_test.cpp property_test.cpp tasks_test.cpp
+          support/machines.cpp support/program_runs.cpp support/random_program.cpp
+  LIBRARIES hetra::hetra ${CMAKE_DL_LIBS})
+# The shared library has the code of these parts, and the tests also call it directly.
+target_include_directories(runtime_test PRIVATE
+  $<TARGET_PROPERTY:hetra_runtime,INTERFACE_INCLUDE_DIRECTORIES>
+  $<TARGET_PROPERTY:hetra_cpu,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(runtime_test PRIVATE
+  HETRA_OPTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/options.md")
+
+# What the sanitizer builds make, and run as the label `runtime`.
+add_custom_target(runtime_tests DEPENDS runtime_test)
+hetra_add_test(runtime COMMAND runtime_test LABELS runtime)
+
+if(HETRA_WITH_OPENCL)
+  hetra_add_test(runtime.opencl COMMAND runtime_test [opencl]
+    ENVIRONMENT "POCL_DEVICES=pthread pthread" LABELS runtime)
+endif()
+if(HETRA_WITH_CUDA)
+  add_dependencies(runtime_test cuda_double)
+  hetra_add_test(runtime.cuda_double COMMAND runtime_test [cuda_double]
+    ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT} LABELS runtime)
+endif()

@@ -1,0 +1,176 @@
+#include "runtime/support/machines.hpp"
+
+#include <condition_variable>
+#include <cstring>
+#include <mutex>
+#include <random>
+#include <thread>
+
+#include "cpu/cpu_device.hpp"
+
+namespace hetra::test {
+namespace {
+
+using namespace detail;
+
+class FakeMemory final : public Memory {
+ public:
+  FakeMemory(Device& device, std::size_t size) : device_(device), bytes_(size, std::byte{0xa5}) {}
+  Device& device() const override { return device_; }
+  void* handle() const override { return bytes_.data(); }
+
+ private:
+  Device& device_;
+  mutable std::vector<std::byte> bytes_;
+};
+
+std::byte* row_of(const Place& place, std::size_t plane, std::size_t row) {
+  auto* start =
+      place.memory != nullptr ? static_cast<std::byte*>(place.memory->handle()) : place.host;
+  return start + place.offset + plane * place.plane_pitch + row * place.row_pitch;
+}
+
+void run_like_generated_code(const Launch& launch) {
+  for (std::size_t i = 0; i < launch.views.size(); ++i) {
+    const Argument& argument = launch.work->arguments[i];
+    if (argument.kind != ArgumentKind::reduced) continue;
+    auto* next = static_cast<std::byte*>(launch.views[i].memory);
+    for (Index n = launch.views[i].extent.size() * launch.private_copies; n > 0; --n) {
+      std::memcpy(std::exchange(next, next + argument.size), argument.value.data(), argument.size);
+    }
+  }
+  launch.work->bare_cpu(launch.chunk, launch.views);
+}
+
+class FakeGpu final : public Device {
+ public:
+  FakeGpu(int index, std::uint64_t seed)
+      : info_{.kind = DeviceKind::cuda,
+              .index = index,
+              .name = "stand-in",
+              .memory = std::size_t{1} << 30,
+              .largest_allocation = std::size_t{1} << 30,
+              .nominal_gflops = 30,
+              .launch_seconds = 1e-9,
+              .items_to_fill = 4},
+        random_(seed),
+        thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+
+  const DeviceInfo& info() const override { return info_; }
+  bool reaches(const Device& peer) const override {
+    return peer.info().index / 2 == info_.index / 2;
+  }
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
+    return std::make_unique<FakeMemory>(*this, bytes);
+  }
+  std::unique_ptr<Program> compile(const Work& /*work*/, Specialisation /*how*/) override {
+    return std::make_unique<Program>();
+  }
+
+  void copy(const Copy& copy, Done done) override {
+    enqueue(std::move(done), [copy] {
+      for (std::size_t plane = 0; plane < copy.planes; ++plane) {
+        for (std::size_t row = 0; row < copy.rows; ++row) {
+          std::memcpy(row_of(copy.to, plane, row), row_of(copy.from, plane, row), copy.row_bytes);
+        }
+      }
+    });
+  }
+
+  void launch(Launch launch, Done done) override {
+    enqueue(std::move(done), [launch = std::move(launch)] {
+      if (!launch.work->cuda) return run_like_generated_code(launch);
+      launch.work->cuda(nullptr, launch.chunk, launch.views);
+    });
+  }
+
+ private:
+  struct Operation {
+    Done done;
+    std::function<void()> body;
+  };
+
+  void enqueue(Done done, std::function<void()> body) {
+    const std::scoped_lock lock(mutex_);
+    queue_.push_back({std::move(done), std::move(body)});
+    wake_.notify_one();
+  }
+
+  void serve(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (wake_.wait(lock, stop, [&] { return !queue_.empty(); })) {
+      std::swap(queue_[random_() % queue_.size()], queue_.back());
+      Operation operation = std::move(queue_.back());
+      queue_.pop_back();
+      lock.unlock();
+      Outcome outcome{.start = host_seconds()};
+      try {
+        std::exchange(operation.body, nullptr)();
+      } catch (...) {
+        outcome.error = std::current_exception();
+      }
+      outcome.end = host_seconds();
+      std::exchange(operation.done, nullptr)(outcome);
+      lock.lock();
+    }
+  }
+
+  DeviceInfo info_;
+  std::mt19937_64 random_;
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::vector<Operation> queue_;
+  std::jthread thread_;
+};
+
+class FaultyDevice final : public Device {
+ public:
+  FaultyDevice(std::unique_ptr<Device> device, Faults& faults)
+      : device_(std::move(device)), faults_(faults) {}
+
+  const DeviceInfo& info() const override { return device_->info(); }
+  bool reaches(const Device& peer) const override {
+    return device_->reaches(*static_cast<const FaultyDevice&>(peer).device_);
+  }
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
+    if (strikes(faults_.allocation)) throw DeviceError("injected allocation fault");
+    return strikes(faults_.refused_allocation) ? nullptr : device_->allocate(bytes);
+  }
+  std::unique_ptr<Program> compile(const Work& work, Specialisation how) override {
+    if (strikes(faults_.compilation)) throw DeviceError("injected compilation fault");
+    return device_->compile(work, how);
+  }
+  void copy(const Copy& copy, Done done) override {
+    if (!strikes(faults_.copy)) return device_->copy(copy, std::move(done));
+    done({std::make_exception_ptr(DeviceError("injected copy fault"))});
+  }
+  void launch(Launch launch, Done done) override {
+    if (!strikes(faults_.launch)) return device_->launch(std::move(launch), std::move(done));
+    done({std::make_exception_ptr(DeviceError("injected launch fault"))});
+  }
+
+ private:
+  static bool strikes(std::atomic<int>& countdown) { return countdown >= 0 && countdown-- == 0; }
+
+  std::unique_ptr<Device> device_;
+  Faults& faults_;
+};
+
+}  // namespace
+
+Machine fake_machine(int cores, int gpus, std::uint64_t seed) {
+  Machine machine{cores, [](int /*core*/) {},
+                  [](Workers& workers) { return make_cpu_device({}, workers); }};
+  machine.selected.emplace_back();
+  for (int i = 0; i < gpus; ++i) machine.selected.push_back(std::make_unique<FakeGpu>(i, seed + i));
+  return machine;
+}
+
+Machine with_faults(Machine machine, Faults& faults) {
+  for (auto& device : machine.selected) {
+    if (device) device = std::make_unique<FaultyDevice>(std::move(device), faults);
+  }
+  return machine;
+}
+
+}  // namespace hetra::test
