@@ -109,11 +109,13 @@ template <int Rank, class Maker, class... Context, class Function, class... Bind
 VariantFunction<Context...> erase_variant(Function function, Bindings... bindings) {
   return [=](Context... context, [[maybe_unused]] const Box3& chunk,
              [[maybe_unused]] RawViews views) mutable {
+    // NOLINTBEGIN(cppcoreguidelines-slicing): a parameter declared as View gives up the checks
     if constexpr (Rank == 0) {
       function(context..., bindings.template get<Maker>(views)...);
     } else {
       function(context..., unpad<Rank>(chunk), bindings.template get<Maker>(views)...);
     }
+    // NOLINTEND(cppcoreguidelines-slicing)
   };
 }
 
