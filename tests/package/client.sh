@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Sourced by the tests of the installed package. It installs BUILD_DIR into a temporary folder and
 # then moves it, so that a path fixed at installation would show.
 set -euo pipefail

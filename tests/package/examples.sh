@@ -1,5 +1,7 @@
+#!/usr/bin/env bash
 # The installed command runs, and a copy of the examples builds against the installed package.
 here=$(dirname "$0")
+# shellcheck source=tests/package/client.sh
 source "$here/client.sh"
 
 "$prefix/bin/hetra" spmv stencil5:10 --devices cpu

@@ -107,7 +107,7 @@ inline constexpr auto real_functions = [](auto i, auto x, auto y, auto out) {
       k::rint(k::floor(b) + T{0.5}), k::pow(a, b), k::atan2(a, b), k::hypot(a, b), k::fmod(b, a),
       k::copysign(a, b), k::fmin(nan, b), k::fmax(a, b), k::fma(a, b, a), k::abs(b), k::min(a, b),
       k::max(a, b), k::min(nan, b), k::max(a, nan), k::clamp(b, -a, a), k::isnan(nan), k::isnan(b),
-      k::isinf(infinity), k::isfinite(infinity), k::isfinite(b), k::signbit(b), nan != nan + 1,
+      k::isinf(infinity), k::isfinite(infinity), k::isfinite(b), k::signbit(b), nan != k::sqrt(-a),
       k::cast<int>(b), k::cast<std::uint8_t>(a * 200), k::cast<float>(b), k::cast<bool>(a),
       k::real(b), k::imag(b), k::conj(b), k::norm(b), k::arg(b));
 };

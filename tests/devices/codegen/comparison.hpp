@@ -4,6 +4,7 @@
 #include <hetra/detail/symbolic/record.hpp>
 #include <hetra/view.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <cstddef>
@@ -97,7 +98,8 @@ struct Passing<Array<T, Rank, Reduced>> {
         }
       }
       const Element wanted = expected.values[at];
-      if (exactly ? std::memcmp(&bytes[at * sizeof(T)], &expected.values[at], sizeof(T)) != 0
+      if (exactly ? !std::ranges::equal(std::span(bytes).subspan(at * sizeof(T), sizeof(T)),
+                                        std::as_bytes(std::span(&expected.values[at], 1)))
                   : !close(actual, wanted)) {
         const auto width = static_cast<std::size_t>(expected.extent[Rank - 1]);
         CAPTURE(at / width, at % width);
