@@ -1,21 +1,15 @@
 #pragma once
 
-#include <algorithm>
-#include <chrono>
-#include <vector>
+#include "../race.hpp"
 
 namespace hetra::bench {
 
 // The median wall time of `runs` calls, after as many that warm up and let a split settle.
-double median_seconds(std::size_t runs, auto function) {
-  std::vector<double> times(2 * runs);
-  for (double& time : times) {
-    const auto start = std::chrono::steady_clock::now();
-    function();
-    time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
-  std::sort(times.begin() + static_cast<std::ptrdiff_t>(runs), times.end());
-  return times[runs + runs / 2];
+inline double median_seconds(std::size_t runs, const std::function<void()>& run) {
+  for (std::size_t i = 0; i < runs; ++i) run();
+  std::vector<double> times(runs);
+  std::ranges::generate(times, [&] { return seconds(run); });
+  return median(times);
 }
 
 }  // namespace hetra::bench
