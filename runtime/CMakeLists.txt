@@ -15,7 +15,7 @@ hetra_add_part(hetra_runtime
   data/transfers.cpp
   execution/dispatcher.cpp execution/job_queues.cpp execution/open_views.cpp execution/strand.cpp
   execution/submitter.cpp execution/waits.cpp execution/worker_pool.cpp
-  graph/access_history.cpp graph/exclusion.cpp graph/failures.cpp graph/scope.cpp graph/task.cpp
+  graph/access_group.cpp graph/sliced_history.cpp graph/exclusion.cpp graph/failures.cpp graph/scope.cpp graph/task.cpp
   graph/task_pool.cpp
   offload/assignment.cpp offload/chunk_run.cpp offload/coordinator.cpp offload/device_table.cpp
   offload/host_call.cpp offload/needs.cpp offload/programs.cpp offload/workload.cpp)

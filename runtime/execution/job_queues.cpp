@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/prefetch.hpp"
+
 namespace hetra::detail {
 
 void JobQueues::push(Job& job, int core) {
@@ -37,6 +39,7 @@ Job* JobQueues::take_ordinary(int core) {
   // A batch spreads the cost of the cache lines that the submitting thread is writing.
   std::array<Job*, 32> jobs;
   if (const std::size_t count = inbox_.steal(jobs); count > 0) {
+    for (const Job* job : std::span(jobs).first(count)) prefetch_for_writing(job, 3);
     for (std::size_t i = count - 1; i > 0; --i) own.push(*jobs[i]);
     return jobs[0];
   }

@@ -25,6 +25,10 @@ class JobQueues {
   Job* take(int core, Wanted wanted);
 
   bool empty() const;
+  // Whether that core's next job, if any, is one that another thread has queued.
+  bool runs_dry(int core) const {
+    return deques_[static_cast<std::size_t>(core)].empty() && !has_urgent();
+  }
   // Whether a job of the default priority has to give way.
   bool has_urgent() const { return urgent_.load(std::memory_order_relaxed) > 0; }
 

@@ -5,6 +5,8 @@
 #include <system_error>
 #include <utility>
 
+#include "execution/pacer.hpp"
+
 namespace hetra::detail {
 namespace {
 
@@ -181,17 +183,23 @@ void WorkerPool::work(Seat& seat, const Wait* wait, bool is_searching) {
   const JobQueues::Wanted wanted = wait != nullptr ? wait->wanted : JobQueues::Wanted{};
   Job* job = is_searching ? search(seat, wait) : nullptr;
   if (is_searching && job == nullptr) return;
+  Pacer pacer;
   while (!must_leave(seat, wait)) {
     if (job != nullptr &&
         ((job->priority == 0 && queues_.has_urgent()) || (wanted && !wanted(*job)))) {
       push(*std::exchange(job, nullptr));
     }
-    if (job == nullptr) job = queues_.take(seat.core, wanted);
+    if (job == nullptr) {
+      if (wait == nullptr && queues_.runs_dry(seat.core)) pacer.before_looking();
+      job = queues_.take(seat.core, wanted);
+    }
     if (job == nullptr) {
       ++searching_;
       job = search(seat, wait);
       if (job == nullptr) return;
+      pacer.after_searching();
     }
+    pacer.count_job();
     job = job->run(*job);
   }
   if (job != nullptr) push(*job);

@@ -3,22 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include "support/prefetch.hpp"
+
 namespace hetra::detail {
-namespace {
-
-// The lines that a worker last touched. Fetching them ahead hides the trip between cores.
-void prefetch_for_writing(const Task* task) {
-  const auto* bytes = reinterpret_cast<const char*>(task);
-  for (std::size_t line = 0; line < 4; ++line) {
-#if defined(__x86_64__)
-    asm volatile("prefetchw %0" : : "m"(bytes[line * 64]));
-#else
-    __builtin_prefetch(bytes + line * 64, 1);
-#endif
-  }
-}
-
-}  // namespace
 
 Task& TaskPool::allocate(TaskKind kind, int core) {
   Task* task = nullptr;
@@ -55,7 +42,8 @@ void TaskPool::release(Task& task, int core) {
 Task& TaskPool::take(Cache& cache) {
   if (cache.count == 0) refill(cache);
   Task& task = *cache.tasks[--cache.count];
-  if (cache.count >= 2) prefetch_for_writing(cache.tasks[cache.count - 2]);
+  // The lines that a worker last touched.
+  if (cache.count >= 4) prefetch_for_writing(cache.tasks[cache.count - 4], 5);
   return task;
 }
 

@@ -131,5 +131,17 @@ TEST_CASE_METHOD(Graph, "a task waits for just the latest accesses that conflict
   CHECK(add(Mode::in, 20, 20).empty());
 }
 
+TEST_CASE_METHOD(Graph, "readers of many slices keep exact edges") {
+  for (Index i = 0; i < 100; i += 10) add(Mode::out, i, i + 10);
+  const std::set writers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
+  CHECK(add(Mode::in) == writers);
+  CHECK(add(Mode::in, 30, 40) == std::set{3});
+  CHECK(add(Mode::in) == writers);
+  CHECK(add(Mode::out, 0, 10) == std::set{10, 12});
+  CHECK(add(Mode::out, 30, 40) == std::set{10, 11, 12});
+  CHECK(add(Mode::in) == std::set{1, 2, 4, 5, 6, 7, 8, 9, 13, 14});
+  CHECK(add(Mode::out, 90, 100) == std::set{10, 12, 15});
+}
+
 }  // namespace
 }  // namespace hetra::detail

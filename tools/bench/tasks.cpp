@@ -158,6 +158,21 @@ void ten_times(Runtime& runtime, const char* name, const Graph& small, const Gra
              nanoseconds_each(times[1], large));
 }
 
+// Each task reads a whole vector, which others have written a slice each.
+double nanoseconds_for_wide_reads(Runtime& runtime, Index slices) {
+  auto x = runtime.buffer<double>(slices);
+  auto y = runtime.buffer<double>(slices);
+  constexpr Index tasks = 200'000;
+  const auto sweeps = [&] {
+    for (Index n = 0; n < tasks; ++n) {
+      if (n % slices == 0) std::swap(x, y);
+      runtime.submit("row", [](auto, auto) {}, in(x), out(y.slice(n % slices, n % slices + 1)));
+    }
+    runtime.wait();
+  };
+  return race({sweeps}, 7, 1)[0] * 1e9 / tasks;
+}
+
 void backlog_and_idleness(Runtime& runtime) {
   const auto cell = runtime.buffer<int>(1);
   runtime.submit(
@@ -190,4 +205,7 @@ int main(int argc, char** argv) {
   ten_times(runtime, "200,000 and 2,000,000 tasks", stencil(8, tasks), stencil(8, 10 * tasks));
   ten_times(runtime, "1,000 and 10,000 buffers", stencil(500, tasks), stencil(5000, tasks));
   ten_times(runtime, "1,000 and 10,000 slices", stencil(500, tasks), stencil(5000, tasks), true);
+  fmt::print("{:28} {:4.0f} and {:4.0f} ns a task\n", "the same, each reading all",
+             nanoseconds_for_wide_reads(runtime, 1000),
+             nanoseconds_for_wide_reads(runtime, 10'000));
 }

@@ -5,10 +5,11 @@
 
 #include <cstdint>
 
-// g++ leaves such a loop scalar at -O2 unless the function asks for more.
+// g++ leaves such a loop scalar, and short inner ones rolled, at -O2 unless the function asks for
+// more.
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
 #define HETRA_VECTORISED \
-  __attribute__((flatten, optimize("tree-vectorize", "vect-cost-model=dynamic")))
+  __attribute__((flatten, optimize("O3", "tree-vectorize", "vect-cost-model=dynamic")))
 #else
 #define HETRA_VECTORISED __attribute__((flatten))
 #endif

@@ -1,0 +1,136 @@
+#include "graph/sliced_history.hpp"
+
+#include <algorithm>
+
+namespace hetra::detail {
+namespace {
+
+// Up to this many cells, visiting each is cheaper than making markers.
+constexpr std::size_t few_cells = 8;
+constexpr std::size_t most_wide_reads = 8;
+
+// A marker that stands for a task cannot also be what the task's other accesses wait for.
+bool stands_alone(const AccessRecord& access, TaskRef accessor) {
+  return std::ranges::none_of(accessor.task->accesses(), [&](const AccessRecord& other) {
+    return &other != &access && other.buffer == access.buffer && overlap(other.box, access.box);
+  });
+}
+
+}  // namespace
+
+std::size_t SlicedHistory::BoxHash::operator()(const Box3& box) const noexcept {
+  // Neighbouring boxes land in neighbouring buckets, which a sweep then finds in the cache.
+  return static_cast<std::size_t>(box.lo[0]) * 1'000'003 * 1'000'003 +
+         static_cast<std::size_t>(box.lo[1]) * 1'000'003 + static_cast<std::size_t>(box.lo[2]);
+}
+
+SlicedHistory::SlicedHistory(const Extent3& extent, AccessGroup whole)
+    : cells_(extent, std::make_shared<Cell>(Cell{std::move(whole), extent.size()})) {}
+
+SlicedHistory::~SlicedHistory() {
+  for (WideRead& read : wide_reads_) read.after.seal_marker();
+}
+
+void SlicedHistory::add(const AccessRecord& access, TaskRef accessor, Linker& linker) {
+  if (writes(access.mode)) close_wide_reads(access.box);
+  if (const auto same = by_box_.find(access.box); same != by_box_.end()) {
+    return same->second->group.add(access, accessor, linker);
+  }
+  if (access.mode == Mode::in && join_wide_read(access, accessor, linker)) return;
+
+  const std::vector<Cell*> cells = cells_under(access.box);
+  if (is_exclusive(access.mode)) {
+    for (const Cell* cell : cells) cell->group.precede(accessor, linker);
+    replace(cells, access.box, {}).group.add(access, accessor, linker);
+  } else if (cells.size() <= few_cells || !stands_alone(access, accessor)) {
+    add_to_each(cells, access, accessor, linker);
+  } else if (access.mode == Mode::in) {
+    open_wide_read(cells, access, linker);
+    join_wide_read(access, accessor, linker);
+  } else {
+    // Coming after all that was there is one of the orders that commute and reduce allow.
+    Linker join = linker.make_marker();
+    for (const Cell* cell : cells) cell->group.precede({}, join);
+    replace(cells, access.box, {access, join.seal_marker()}).group.add(access, accessor, linker);
+  }
+}
+
+std::vector<SlicedHistory::Cell*> SlicedHistory::cells_under(const Box3& box) {
+  std::vector<Cell*> cells;
+  cells_.visit(box, [&](const Box3& piece, const std::shared_ptr<Cell>& cell) {
+    if (cell->covered == 0) cells.push_back(cell.get());
+    cell->covered += piece.size();
+  });
+  return cells;
+}
+
+void SlicedHistory::add_to_each(const std::vector<Cell*>& cells, const AccessRecord& access,
+                                TaskRef accessor, Linker& linker) {
+  std::vector<Cell*> divided;
+  for (Cell* cell : cells) {
+    if (cell->covered < cell->size) {
+      cell->successor = std::make_shared<Cell>(Cell{cell->group, cell->covered});
+      remove_covered(*cell);
+      divided.push_back(cell);
+    }
+    cell->covered = 0;
+    Cell& touched = cell->successor ? *cell->successor : *cell;
+    touched.group.add(access, accessor, linker);
+    if (cells.size() == 1) index(touched, access.box);
+  }
+  if (divided.empty()) return;
+  cells_.update(access.box, [](const Box3& /*piece*/, std::shared_ptr<Cell>& cell) {
+    if (cell->successor) cell = cell->successor;
+  });
+  for (Cell* cell : divided) cell->successor.reset();
+}
+
+SlicedHistory::Cell& SlicedHistory::replace(const std::vector<Cell*>& cells, const Box3& box,
+                                            AccessGroup group) {
+  for (Cell* cell : cells) remove_covered(*cell);
+  const auto cell = std::make_shared<Cell>(Cell{std::move(group), box.size()});
+  cells_.assign(box, cell);
+  index(*cell, box);
+  return *cell;
+}
+
+void SlicedHistory::remove_covered(Cell& cell) {
+  cell.size -= std::exchange(cell.covered, 0);
+  if (const auto box = std::exchange(cell.box, std::nullopt)) by_box_.erase(*box);
+}
+
+void SlicedHistory::index(Cell& cell, const Box3& box) {
+  cell.box = box;
+  by_box_.emplace(box, &cell);
+}
+
+void SlicedHistory::open_wide_read(const std::vector<Cell*>& cells, const AccessRecord& access,
+                                   const Linker& linker) {
+  if (wide_reads_.size() == most_wide_reads) {
+    wide_reads_.front().after.seal_marker();
+    wide_reads_.erase(wide_reads_.begin());
+  }
+  Linker before = linker.make_marker();
+  const Linker after = linker.make_marker(true);
+  add_to_each(cells, access, after.task().ref(), before);
+  wide_reads_.push_back({access.box, before.seal_marker(), after});
+}
+
+bool SlicedHistory::join_wide_read(const AccessRecord& access, TaskRef accessor, Linker& linker) {
+  const auto read = std::ranges::find(wide_reads_, access.box, &WideRead::box);
+  if (read == wide_reads_.end() || !stands_alone(access, accessor)) return false;
+  linker.depend_on(read->before);
+  read->after.depend_on(accessor);
+  if (read->after.edges() == Task::submission_bias / 2) close_wide_reads(access.box);
+  return true;
+}
+
+void SlicedHistory::close_wide_reads(const Box3& written) {
+  std::erase_if(wide_reads_, [&](WideRead read) {
+    if (!overlap(read.box, written)) return false;
+    read.after.seal_marker();
+    return true;
+  });
+}
+
+}  // namespace hetra::detail
