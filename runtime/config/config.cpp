@@ -205,7 +205,7 @@ Config Config::from_args(int& argc, char** argv) {
   return config;
 }
 
-const Config& detail::validated(const Config& config) {
+Config detail::validated(const Config& config) {
   Config scratch;
   if (config.cpus != 0) scratch.set("cpus", std::to_string(config.cpus));
   scratch.set("window", std::to_string(config.window));

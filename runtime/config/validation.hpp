@@ -5,6 +5,6 @@
 namespace hetra::detail {
 
 // For fields that were set directly and not through Config::set. Throws UsageError.
-const Config& validated(const Config& config);
+Config validated(const Config& config);
 
 }  // namespace hetra::detail

@@ -1,6 +1,7 @@
 #include "graph/failures.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "data/buffer_state.hpp"
 
@@ -34,12 +35,12 @@ void FailureLog::adopt(std::uint64_t sequence,
 
 std::vector<std::shared_ptr<Failure>> FailureLog::sorted() const {
   std::unique_lock lock(mutex_);
-  std::vector<Entry> entries = entries_;
+  std::multimap<std::uint64_t, std::shared_ptr<Failure>> ordered;
+  for (const Entry& entry : entries_) ordered.emplace(entry.sequence, entry.failure);
   lock.unlock();
-  std::ranges::stable_sort(entries, {}, &Entry::sequence);
   std::vector<std::shared_ptr<Failure>> failures;
-  failures.reserve(entries.size());
-  for (Entry& entry : entries) failures.push_back(std::move(entry.failure));
+  failures.reserve(ordered.size());
+  for (auto& entry : ordered) failures.push_back(std::move(entry.second));
   return failures;
 }
 

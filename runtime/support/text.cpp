@@ -39,6 +39,9 @@ std::string describe_index(const Extent3& at, int rank) {
 }
 
 void misuse(const Label& label, std::string_view message) {
+  // The analysis of a kernel names it too.
+  const std::string named = fmt::format("kernel '{}': ", label.name);
+  if (message.starts_with(named)) message.remove_prefix(named.size());
   throw UsageError(fmt::format("{}: {}", describe(label), message));
 }
 

@@ -12,7 +12,7 @@ namespace hetra::test {
 namespace {
 
 constexpr auto nothing = [](auto&&...) {};
-constexpr Kernel increment{"increment", [](auto i, auto words) { words[i] += 1; }};
+constexpr Kernel count_up{"increment", [](auto i, auto words) { words[i] += 1; }};
 
 auto throwing(const char* message) {
   return [message](auto&&...) { throw std::domain_error(message); };
@@ -57,7 +57,7 @@ TEST_CASE("a failure can skip a chain of any length") {
   rt.submit("fails", [&](auto) { gate.wait(), throwing("no")(); }, out(cell));
   int ran = 0;
   for (int i = 0; i < 30000; ++i) rt.submit("skipped", [&](auto) { ++ran; }, inout(cell));
-  for (int i = 0; i < 3000; ++i) rt.parallel_for(1, increment, inout(cell));
+  for (int i = 0; i < 3000; ++i) rt.parallel_for(1, count_up, inout(cell));
   gate.open();
   CHECK_THROWS_WITH(rt.wait(), "no");
   CHECK(ran == 0);
@@ -125,7 +125,7 @@ TEST_CASE("cancelling the runtime stops what was submitted before") {
         while (!rt.cancelled()) std::this_thread::yield();
       },
       inout(all));
-  rt.parallel_for(4, increment, inout(all));
+  rt.parallel_for(4, count_up, inout(all));
   started.wait();
   rt.cancel();
   CHECK_FALSE(rt.submit("later", [&] { return rt.cancelled(); }).get());
@@ -141,9 +141,9 @@ TEST_CASE("misuse throws at submission, with the task's name and line") {
   CHECK_THROWS_WITH(submit_lost(), contains(here));
   CHECK_THROWS_WITH(rt.submit("gpu only", Variants{cuda(nothing)}, out(buffer)),
                     contains("no device in use can run it (cpu: no CPU variant)"));
-  CHECK_THROWS_WITH(rt.parallel_for(8, increment, inout(buffer), on("cuda")), contains("on()"));
+  CHECK_THROWS_WITH(rt.parallel_for(8, count_up, inout(buffer), on("cuda")), contains("on()"));
   CHECK_THROWS_WITH(rt.submit("where", nothing, on("gpu")), contains("'gpu' is not a device"));
-  CHECK_THROWS_WITH(rt.parallel_for(-1, increment, inout(buffer)), contains("not a valid range"));
+  CHECK_THROWS_WITH(rt.parallel_for(-1, count_up, inout(buffer)), contains("not a valid range"));
   CHECK_THROWS_WITH(rt.submit("room", nothing, scratch<int>(-1)), contains("negative"));
   CHECK_THROWS_WITH(buffer.slice(4, 9), contains("[4, 9)"));
   CHECK_THROWS_WITH(rt.buffer<int>(-1), contains("extent -1"));
@@ -200,13 +200,13 @@ TEST_CASE("a device's failure names the task and the device, and poisons like an
   const auto all = rt.wrap(values);
   const std::array kinds{&faults.compilation, &faults.allocation, &faults.copy, &faults.launch};
   *kinds.at(GENERATE(0, 1, 2, 3)) = 0;
-  rt.parallel_for(4, increment, inout(all), on("cuda"));
+  rt.parallel_for(4, count_up, inout(all), on("cuda"));
   auto reader = rt.submit("reader", nothing, in(all));
   CHECK_THROWS_AS(reader.get(), DeviceError);
   CHECK_THROWS_WITH(rt.wait(), contains("'increment'") && contains("failed on cuda:0: injected"));
 
   values.assign(4, 1);
-  rt.parallel_for(4, increment, inout(all), on("cuda"));
+  rt.parallel_for(4, count_up, inout(all), on("cuda"));
   rt.wait();
   CHECK(values == std::vector(4, 2));
 }

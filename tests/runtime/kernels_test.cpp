@@ -10,8 +10,8 @@ namespace {
 
 void check_every_rank(Runtime& rt) {
   std::vector<long> line(200);
-  std::vector<long> plane(70 * 3);
-  std::vector<long> block(2 * 60 * 5);
+  std::vector<long> plane(210);
+  std::vector<long> block(600);
   const auto number = [](auto... all) { return [](auto i, auto to) { to[i] += i + 1; }(all...); };
   rt.parallel_for(Box<1>{10, 200}, Kernel{"line", number}, inout(rt.wrap(line)));
   rt.parallel_for(Extent{70, 3},

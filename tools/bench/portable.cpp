@@ -38,27 +38,30 @@ class Bench {
   void run() {
     const float* x = x_.data();
     float* y = y_.data();
-    const auto line = [&](auto& values) { return runtime_.wrap(values); };
-    const auto grid = [&](auto& values) { return runtime_.wrap(values, Extent{side_, side_}); };
+    run_on_lines(x, y);
+    const auto u = runtime_.wrap(x_, Extent{side_, side_});
+    const auto v = runtime_.wrap(y_, Extent{side_, side_});
+    const Box<2> inside{{1, 1}, {side_ - 1, side_ - 1}};
     compare(
-        "saxpy", [&] { runtime_.parallel_for(size_, saxpy, 2.0F, in(line(x_)), inout(line(y_))); },
-        [&] { saxpy_by_hand(size_, 2, x, y); });
-    compare(
-        "jacobi",
-        [&] {
-          runtime_.parallel_for(Box<2>{{1, 1}, {side_ - 1, side_ - 1}}, jacobi, in(grid(x_)),
-                                out(grid(y_)));
-        },
+        "jacobi", [&] { runtime_.parallel_for(inside, jacobi, in(u), out(v)); },
         [&] { jacobi_by_hand(side_, x, y); });
-    compare(
-        "horner", [&] { runtime_.parallel_for(size_, horner, in(line(x_)), out(line(y_))); },
-        [&] { horner_by_hand(size_, x, y); });
-    compare(
-        "window", [&] { runtime_.parallel_for(size_ - 5, window, 5, in(line(x_)), out(line(y_))); },
-        [&] { window_by_hand(size_ - 5, 5, x, y); });
   }
 
  private:
+  void run_on_lines(const float* x, float* y) {
+    const auto from = runtime_.wrap(x_);
+    const auto to = runtime_.wrap(y_);
+    compare(
+        "saxpy", [&] { runtime_.parallel_for(size_, saxpy, 2.0F, in(from), inout(to)); },
+        [&] { saxpy_by_hand(size_, 2, x, y); });
+    compare(
+        "horner", [&] { runtime_.parallel_for(size_, horner, in(from), out(to)); },
+        [&] { horner_by_hand(size_, x, y); });
+    compare(
+        "window", [&] { runtime_.parallel_for(size_ - 5, window, 5, in(from), out(to)); },
+        [&] { window_by_hand(size_ - 5, 5, x, y); });
+  }
+
   void compare(const char* name, const std::function<void()>& submit,
                const std::function<void()>& by_hand) {
     const auto portable = [&] {
@@ -71,7 +74,7 @@ class Bench {
       return std::accumulate(y_.begin(), y_.end(), 0.0);
     };
     if (std::abs(checksum(portable) / checksum(by_hand) - 1) > 1e-6) throw Error("wrong result");
-    const auto times = race({portable, by_hand}, 15, 9);
+    const auto times = race({portable, by_hand}, 21, 15);
     fmt::print(
         "{:7} {:9} elements: portable {:8.1f} us, by hand {:8.1f} us; ratio of times {:.3f}\n",
         name, size_, times[0] * 1e6, times[1] * 1e6, times[0] / times[1]);

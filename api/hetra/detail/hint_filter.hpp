@@ -29,7 +29,8 @@ decltype(auto) without_hints(Function&& function, Args&&... args) {
     };
     auto all = std::forward_as_tuple(std::forward<Args>(args)...);
     return [&]<std::size_t... I>(std::index_sequence<I...>) -> decltype(auto) {
-      return function(std::get<position(I)>(std::move(all))...);
+      return function(std::forward<std::tuple_element_t<position(I), decltype(all)>>(
+          std::get<position(I)>(all))...);
     }(std::make_index_sequence<count>{});
   }
 }
