@@ -64,6 +64,7 @@ VariantFunction<> erase_body(std::shared_ptr<State> state) {
     std::apply(
         [&](auto& body, auto&... bindings) {
           // Named, so that a body may take its views by reference.
+          // NOLINTNEXTLINE(cppcoreguidelines-slicing): see CheckedView
           [&](auto&&... given) { body(given...); }(bindings.template get<Maker>(views)...);
         },
         *state);
@@ -131,7 +132,7 @@ auto submit_host_task(Core& core, bool checking, const Label& label, Body&& body
   } else {
     auto result = std::make_shared<std::optional<Result>>();
     auto keep_result = [result, run = std::forward<Body>(body)](auto&... given) mutable {
-      result->emplace(run(given...));
+      result->emplace(run(given...));  // NOLINT(cppcoreguidelines-slicing): see CheckedView
     };
     return Future<Result>(
         submit_void(core, checking, label, std::move(keep_result), std::forward<Args>(args)...),

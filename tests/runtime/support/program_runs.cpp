@@ -209,9 +209,10 @@ class RuntimeRun {
       runtime_.submit("variants", Variants{cpu(body), cuda(on_gpu)}, output, inputs_of(step),
                       priority(step.priority));
     } else if (step.inputs.size() == 1) {  // without a list, it takes the fast path
-      runtime_.submit(
-          "direct", [body](auto to, auto from) { body(to, {from}); }, output,
-          in(slice(step.inputs[0])), priority(step.priority));
+      const auto direct = [body](auto to, auto from) {
+        body(to, {from});  // NOLINT(cppcoreguidelines-slicing): `body` serves devices too
+      };
+      runtime_.submit("direct", direct, output, in(slice(step.inputs[0])), priority(step.priority));
     } else {
       runtime_.submit("listed", body, output, inputs_of(step), priority(step.priority));
     }
