@@ -20,10 +20,24 @@ struct Lanes {
   using Four [[gnu::vector_size(4 * sizeof(Real))]] = Real;
 };
 
+// One vector does not repay its packing and its horizontal sum.
+template <class Real>
+Real short_row_product(const ProductArrays<Real>& a, Index j, Index end) {
+  const auto term = [&](Index at) { return a.values[at] * a.x[a.columns[at]]; };
+  Real sum = 0;
+  if (j + 4 <= end) {
+    sum = (term(j) + term(j + 1)) + (term(j + 2) + term(j + 3));
+    j += 4;
+  }
+  for (; j < end; ++j) sum += term(j);
+  return sum;
+}
+
 // The elements of x are loaded one by one: gather instructions are no faster, and on many
 // processors slower.
 template <class Real>
 Real row_product(const ProductArrays<Real>& a, Index j, Index end) {
+  if (end - j < 8) return short_row_product(a, j, end);
   using Four = typename Lanes<Real>::Four;
   Four sums{};
   for (; j + 4 <= end; j += 4) {
