@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,17 +25,37 @@ struct PolicyInfo {
   std::string_view description;
 };
 
+class Scheduler;
+class Splitter;
+struct PolicyContext;
+
+// A program's own policies, by the names that select them. hetra/policy.hpp has the interfaces.
+template <class Policy>
+using PolicyMakers =
+    std::map<std::string, std::function<std::unique_ptr<Policy>(const PolicyContext&)>>;
+
 // Config{} holds the defaults and ignores the environment. docs/options.md lists the values.
 struct Config {
   std::string devices = "auto";
   int cpus = 0;  // 0: every core that the process may use
+  std::string scheduler = "auto";
   std::string split = "auto";
   std::size_t device_memory = 0;  // bytes for each device; 0: nine tenths of its memory
   std::string cache_dir;          // empty: the XDG cache
+  bool cold = false;              // neither read nor write the models in the cache
+  bool explain = false;
+  std::string simulate;  // a platform's name or file; empty: the real machine
+  std::uint64_t seed = 1;
+  bool dry_run = false;
   std::size_t window = 8192;
   bool check = false;
   std::uint64_t shuffle = 0;  // a seed; 0: off
 
+  PolicyMakers<Scheduler> schedulers;
+  PolicyMakers<Splitter> splitters;
+
+  // Gets what went wrong without harming the run, such as a cache that cannot be read.
+  std::function<void(const std::string&)> on_warning;
   // Gets each failure that nothing had reported when the runtime was destroyed.
   std::function<void(std::exception_ptr)> on_unobserved_failure;
 

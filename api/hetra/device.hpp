@@ -22,6 +22,7 @@ struct DeviceInfo {
   int index = 0;              // among the devices of its kind: the 1 of `cuda:1`
   std::string name;           // the product's name
   bool runs_on_host = false;  // it computes on the host's cores, as the CPU and PoCL do
+  bool simulated = false;
   bool has_double = true;
   int compute_units = 1;
   std::size_t memory = 0;  // bytes available
@@ -30,6 +31,7 @@ struct DeviceInfo {
   // First guesses from the data sheet, which measurements replace.
   double nominal_gflops = 1;
   double launch_seconds = 0;
+  double compile_seconds = 0;
   Index items_to_fill = 1;  // work items that keep the whole device busy
 
   // What `--devices` calls it.
@@ -43,6 +45,7 @@ struct DeviceInfo {
 struct DeviceUsage {
   double work = 0;  // the declared flops plus bytes of its chunks, or else their iterations
   std::uint64_t chunks = 0;
+  double last_end = 0;  // when its latest chunk ended, by Runtime::seconds()
   std::uint64_t bytes_received = 0;  // from the host or another device
   std::uint64_t bytes_sent = 0;
   std::size_t peak_memory = 0;

@@ -30,6 +30,11 @@ struct DeclaredCost : Hint {
   Function function;
 };
 
+template <class Function>
+struct SimulatedCost : Hint {
+  Function simulated;
+};
+
 }  // namespace detail
 
 // Among ready tasks, a higher priority runs first. The default is 0.
@@ -43,6 +48,13 @@ inline detail::Constraint on(DeviceKind kind) { return on(std::string(name_of(ki
 // are split by flops plus bytes, so the costs of two chunks must add up to that of both.
 template <class Function>
 detail::DeclaredCost<Function> cost(Function function) {
+  return {{}, std::move(function)};
+}
+
+// For --simulate: a function from a chunk's Box to what it really costs, where that depends on the
+// data. No policy sees it, and a real run never calls it.
+template <class Function>
+detail::SimulatedCost<Function> simulated_cost(Function function) {
   return {{}, std::move(function)};
 }
 

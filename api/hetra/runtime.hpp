@@ -118,6 +118,9 @@ class Runtime {
   // Inside a task: whether cancel() was called since it was submitted.
   bool cancelled() const;
 
+  // The time since the runtime started. In a simulation it is virtual.
+  double seconds() const;
+
   // The devices that share kernels, and in the same order what each has done.
   std::vector<DeviceInfo> devices() const;
   std::vector<DeviceUsage> usage() const;

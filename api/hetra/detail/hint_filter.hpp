@@ -57,6 +57,11 @@ void apply_hint(Plan& plan, const A& hint) {
       const double part = static_cast<double>(chunk.size()) / static_cast<double>(items);
       return Cost{total.flops * part, total.bytes * part};
     };
+  } else if constexpr (IsHint<A> && requires { hint.simulated; }) {
+    static_assert(LaunchRank > 0, "a task has no chunks: declare its cost");
+    plan.simulated_cost = [function = hint.simulated](const Box3& chunk) -> Cost {
+      return function(unpad<LaunchRank>(chunk));
+    };
   } else if constexpr (IsHint<A>) {
     static_assert(LaunchRank > 0, "the cost of a task is a hetra::Cost, not a function");
     plan.cost = [function = hint.function](const Box3& chunk) -> Cost {

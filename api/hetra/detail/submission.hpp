@@ -125,6 +125,7 @@ struct Plan {
   std::vector<Operand> operands;  // one for each of Work::arguments
   std::vector<AccessRecord> accesses;
   std::function<Cost(const Box3& chunk)> cost;
+  std::function<Cost(const Box3& chunk)> simulated_cost;
   std::string devices;  // empty: any
   int priority = 0;
 };

@@ -1,0 +1,40 @@
+// The performance models that runs have left in the cache.
+#pragma once
+
+#include <hetra/config.hpp>
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace hetra {
+
+// One kernel or task, at one size, on one device.
+struct StoredModel {
+  std::string kernel;
+  std::string variant;  // portable, cpu, cuda, opencl or opencl source
+  std::string device;   // its id, product name and compute units
+  double cost = 0;      // the declared flops plus bytes of a launch, or else its iterations
+  double seconds = 0;   // that the device would compute for the whole launch
+  int samples = 0;
+};
+
+struct StoredLink {
+  std::string device;
+  double latency = 0;  // seconds
+  double bytes_per_second = 0;
+};
+
+struct StoredModels {
+  std::string folder;
+  std::vector<StoredModel> models;
+  std::vector<StoredLink> links;
+};
+
+// From Config::cache_dir. Files that cannot be read are left out, with one warning.
+StoredModels stored_models(const Config& config);
+
+// Returns how many files it removed. Throws FileError.
+std::size_t clear_models(const Config& config);
+
+}  // namespace hetra
