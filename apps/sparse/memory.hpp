@@ -3,16 +3,11 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace hetra::sparse {
-
-// The bytes that this process can still take: the least of what the machine, the process's cgroups
-// and its resource limits leave. `root` holds proc/ and sys/.
-double available_memory(const std::filesystem::path& root = "/");
 
 struct MemoryNeed {
   double rows;

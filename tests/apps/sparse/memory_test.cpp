@@ -1,10 +1,9 @@
-#include "memory.hpp"
-
 #include <hetra/sparse/generators.hpp>
 
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "available_memory.hpp"
 #include "matrix_files.hpp"
 #include "support/catch.hpp"
 
@@ -37,15 +36,15 @@ TEST_CASE("the available memory is the least that the machine and the cgroups le
   };
   put("proc/meminfo", "MemTotal:  9000 kB\nMemAvailable:  8000 kB\n");
   put("proc/self/status", "Name:\ttest\nVmRSS:\t  1 kB\n");
-  CHECK(sparse::available_memory(root.path()) == 8000 * 1024);
+  CHECK(apps::available_memory(root.path()) == 8000 * 1024);
 
   put("proc/self/cgroup", "4:memory:/old\n3:cpu,cpuacct:/\n0::/job/step\n");
   put("sys/fs/cgroup/job/step/memory.max", "max\n");
   put("sys/fs/cgroup/job/memory.max", "5000000\n");
-  CHECK(sparse::available_memory(root.path()) == 5000000 - 1024);
+  CHECK(apps::available_memory(root.path()) == 5000000 - 1024);
 
   put("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "3000000\n");
-  CHECK(sparse::available_memory(root.path()) == 3000000 - 1024);
+  CHECK(apps::available_memory(root.path()) == 3000000 - 1024);
 }
 
 TEST_CASE("an empty matrix needs room for its row starts and its vectors") {
