@@ -1,6 +1,7 @@
 add_subdirectory(codegen)
 add_subdirectory(common)
 add_subdirectory(cpu)
+add_subdirectory(simulated)
 if(HETRA_WITH_OPENCL)
   add_subdirectory(opencl)
 endif()

@@ -1,6 +1,6 @@
 # The only part that names concrete devices and policies.
 hetra_add_part(hetra_registry devices.cpp policies.cpp)
-target_link_libraries(hetra_registry PRIVATE hetra_cpu hetra_schedulers)
+target_link_libraries(hetra_registry PRIVATE hetra_cpu hetra_schedulers hetra_simulated)
 if(HETRA_WITH_OPENCL)
   target_link_libraries(hetra_registry PRIVATE hetra_opencl)
   target_compile_definitions(hetra_registry PRIVATE HETRA_WITH_OPENCL)

@@ -8,6 +8,7 @@
 #include "cpu/cpu_device.hpp"
 #include "device_list.hpp"
 #include "registry.hpp"
+#include "simulated/simulated_devices.hpp"
 #ifdef HETRA_WITH_CUDA
 #include "cuda/discover.hpp"
 #endif
@@ -38,16 +39,6 @@ constexpr BackEnd back_ends[]{
 };
 
 using Devices = std::vector<std::unique_ptr<Device>>;
-
-std::filesystem::path cache_dir_of(const Config& config) {
-  if (!config.cache_dir.empty()) return config.cache_dir;
-  // The XDG specification has a relative path ignored.
-  const char* xdg = std::getenv("XDG_CACHE_HOME");
-  if (xdg != nullptr && xdg[0] == '/') return std::filesystem::path(xdg) / "hetra";
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || home[0] == '\0') return {};
-  return std::filesystem::path(home) / ".cache/hetra";
-}
 
 bool is_named(const std::vector<DeviceName>& names, DeviceKind kind) {
   return std::ranges::count(names, kind, &DeviceName::kind) > 0;
@@ -89,13 +80,53 @@ void select_named(const DeviceName& name, Devices& found, Machine& machine) {
                                name.index ? fmt::format(":{}", *name.index) : "", reason));
 }
 
+void select_devices(const std::vector<DeviceName>& names, Devices found, Machine& machine) {
+  if (names.empty()) {
+    machine.selected.emplace_back();
+    std::ranges::move(found, std::back_inserter(machine.selected));
+  }
+  for (const DeviceName& name : names) select_named(name, found, machine);
+}
+
+Machine simulated_machine(const Config& config, const std::vector<DeviceName>& names) {
+  Platform platform = load_platform(config.simulate);
+  if (config.cpus > 0) platform.cores = std::min(platform.cores, config.cpus);
+  auto executor = std::make_unique<VirtualExecutor>(platform, config.seed, demand_of);
+  Devices gpus = make_simulated_gpus(platform, *executor, config.seed, !config.dry_run);
+
+  Machine machine{platform.cores, [](int /*core*/) {},
+                  [platform, &own = *executor](Workers& /*workers*/) {
+                    return make_simulated_cpu(platform, own);
+                  }};
+  machine.simulation = std::move(executor);
+  for (const BackEnd& back_end : back_ends) {
+    const auto is_of_kind = [&](const auto& gpu) { return gpu->info().kind == back_end.kind; };
+    if (std::ranges::any_of(gpus, is_of_kind)) continue;
+    machine.absent.push_back(
+        {back_end.kind, back_end.discover != nullptr, "the simulated platform has none"});
+  }
+  select_devices(names, std::move(gpus), machine);
+  return machine;
+}
+
 }  // namespace
+
+std::filesystem::path cache_dir_of(const Config& config) {
+  if (!config.cache_dir.empty()) return config.cache_dir;
+  // The XDG specification has a relative path ignored.
+  const char* xdg = std::getenv("XDG_CACHE_HOME");
+  if (xdg != nullptr && xdg[0] == '/') return std::filesystem::path(xdg) / "hetra";
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || home[0] == '\0') return {};
+  return std::filesystem::path(home) / ".cache/hetra";
+}
 
 Machine discover_machine(const Config& config) {
   const std::vector<DeviceName> names = parse_device_list(config.devices);
+  if (!config.simulate.empty()) return simulated_machine(config, names);
   const Topology topology = read_topology();
 
-  Machine machine;
+  Machine machine{.cache_dir = cache_dir_of(config)};
   Devices found;
   for (const BackEnd& back_end : back_ends) {
     Discovery discovery = discover(back_end, config, names, topology);
@@ -111,11 +142,7 @@ Machine discover_machine(const Config& config) {
     }
     std::ranges::move(discovery.devices, std::back_inserter(found));
   }
-  if (names.empty()) {
-    machine.selected.emplace_back();
-    std::ranges::move(found, std::back_inserter(machine.selected));
-  }
-  for (const DeviceName& name : names) select_named(name, found, machine);
+  select_devices(names, std::move(found), machine);
 
   const bool shares_host = std::ranges::any_of(
       machine.selected, [](const auto& device) { return device && device->info().runs_on_host; });

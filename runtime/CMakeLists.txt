@@ -4,7 +4,9 @@ target_include_directories(hetra_interface INTERFACE interface)
 target_link_libraries(hetra_interface INTERFACE hetra_api)
 
 add_subdirectory(support)
+add_subdirectory(json)
 add_subdirectory(kernel)
+add_subdirectory(tuning)
 
 # The graph, the data and the threads refer to each other through Task and BufferState.
 hetra_add_part(hetra_runtime
@@ -12,12 +14,14 @@ hetra_add_part(hetra_runtime
   check/access_checker.cpp check/checked_run.cpp
   config/config.cpp config/device_list.cpp
   data/buffer_registry.cpp data/buffer_state.cpp data/device_store.cpp data/stager.cpp
-  data/transfers.cpp
+  data/transfers.cpp data/whereabouts.cpp
   execution/dispatcher.cpp execution/job_queues.cpp execution/open_views.cpp execution/strand.cpp
   execution/submitter.cpp execution/waits.cpp execution/worker_pool.cpp
-  graph/access_group.cpp graph/sliced_history.cpp graph/exclusion.cpp graph/failures.cpp graph/scope.cpp graph/task.cpp
-  graph/task_pool.cpp
-  offload/assignment.cpp offload/chunk_run.cpp offload/coordinator.cpp offload/device_table.cpp
-  offload/host_call.cpp offload/needs.cpp offload/programs.cpp offload/workload.cpp)
+  graph/access_group.cpp graph/sliced_history.cpp graph/exclusion.cpp graph/failures.cpp
+  graph/scope.cpp graph/task.cpp graph/task_pool.cpp
+  offload/assignment.cpp offload/chunk_run.cpp offload/coordinator.cpp offload/demand.cpp
+  offload/device_table.cpp offload/execution.cpp offload/forecaster.cpp offload/host_call.cpp
+  offload/needs.cpp offload/placer.cpp offload/programs.cpp offload/traffic.cpp
+  offload/workload.cpp)
 target_include_directories(hetra_runtime PUBLIC .)
-target_link_libraries(hetra_runtime PUBLIC hetra_interface hetra_kernel hetra_support)
+target_link_libraries(hetra_runtime PUBLIC hetra_interface hetra_kernel hetra_support hetra_tuning)

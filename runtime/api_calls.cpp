@@ -62,7 +62,7 @@ TaskHandle submit_plan(Core& core, const Label& label, Plan&& plan) {
   std::ranges::uninitialized_copy(plan.accesses, task.accesses());
   task.priority = plan.priority;
   return submit_or_abandon(task, [&] {
-    new (task.closure) Workload(std::move(plan), task.label, core.devices, &core, core.checking);
+    new (task.closure) Workload(std::move(plan), task.label, core.devices, &core, core.mode);
     task.closure_type = &workload_type;
   });
 }
@@ -97,7 +97,11 @@ Task& TaskHandle::task() const {
   return *task_;
 }
 
-bool TaskHandle::ready() const { return task().finished(); }
+bool TaskHandle::ready() const {
+  if (task().finished()) return true;
+  task_->core->executor->note_polling();
+  return false;
+}
 
 void TaskHandle::wait() const { wait_for_task(task()); }
 
@@ -127,6 +131,8 @@ bool Runtime::cancelled() const {
   const detail::Task* task = detail::running_task(*core_);
   return task != nullptr && core_->dispatcher.is_cancelled(*task);
 }
+
+double Runtime::seconds() const { return core_->devices.seconds(); }
 
 std::vector<DeviceInfo> Runtime::devices() const {
   const auto selected = core_->devices.selected();

@@ -1,20 +1,22 @@
 #include "core.hpp"
 
 #include "execution/waits.hpp"
+#include "execution/worker_pool.hpp"
 
 namespace hetra::detail {
 
 Core::Core(const Config& config, Machine found)
-    : checking(config.check),
+    : mode{config.check, config.dry_run, config.explain || found.simulation != nullptr},
       on_unobserved_failure(config.on_unobserved_failure),
       machine(std::move(found)),
       tasks(TaskPool::make(machine.cores)),
-      workers(machine.cores, machine.bind),
-      devices(machine, workers),
-      coordinator(devices, config, [this] { machine.bind(-1); }),
+      executor(machine.simulation ? std::move(machine.simulation)
+                                  : std::make_unique<WorkerPool>(machine.cores, machine.bind)),
+      devices(machine, *executor),
+      coordinator(devices, *executor, config, machine),
       registry(std::make_shared<BufferRegistry>(
-          this, [this](auto buffer) { coordinator.discard(std::move(buffer)); })),
-      dispatcher(workers, devices, coordinator, config.check, config.window),
+          this, [this](auto buffer) { coordinator.discard(std::move(buffer)); }, config.dry_run)),
+      dispatcher(*executor, devices, coordinator, config.check, config.window),
       submitter(*this, config) {}
 
 Core::~Core() {
@@ -23,7 +25,7 @@ Core::~Core() {
   registry->detach();
   // The thread that ended the last task may still be on its way out of these parts.
   coordinator.stop();
-  workers.stop();
+  executor->stop();
 
   for (const auto& failure : failures) {
     Cause& cause = *failure->cause;

@@ -8,7 +8,6 @@
 #include "execution/dispatcher.hpp"
 #include "execution/open_views.hpp"
 #include "execution/submitter.hpp"
-#include "execution/worker_pool.hpp"
 #include "graph/task_pool.hpp"
 #include "offload/coordinator.hpp"
 #include "offload/device_table.hpp"
@@ -22,11 +21,11 @@ class Core {
   Core(const Config& config, Machine found);
   ~Core();
 
-  const bool checking;
+  const RunMode mode;
   const std::function<void(std::exception_ptr)> on_unobserved_failure;
   Machine machine;
   TaskPool::Pointer tasks;
-  WorkerPool workers;
+  const std::unique_ptr<Executor> executor;
   DeviceTable devices;
   Coordinator coordinator;
   std::shared_ptr<BufferRegistry> registry;

@@ -1,5 +1,7 @@
 hetra_add_part(hetra_schedulers
-  placement/priority.cpp placement/random.cpp
-  splitting/auto.cpp splitting/exploring_split.cpp splitting/fixed_split.cpp splitting/static.cpp
-  splitting/random.cpp)
+  placement/central.cpp placement/heft.cpp placement/random.cpp placement/task_times.cpp
+  placement/work_stealing.cpp
+  splitting/auto.cpp splitting/contested_split.cpp splitting/exploring_split.cpp
+  splitting/portions.cpp splitting/partition.cpp splitting/random.cpp
+  splitting/self_scheduling.cpp splitting/static.cpp)
 target_include_directories(hetra_schedulers PUBLIC .)

@@ -1,5 +1,5 @@
 // Policies decide where work runs. They are plain logic: the runtime calls them from one thread
-// at a time, and tells them the time. A device is named by its place in a list of devices.
+// at a time. A device is named by its place in a list of devices.
 #pragma once
 
 #include <hetra/box.hpp>
@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,13 +25,24 @@ struct Segment {
   friend bool operator==(const Segment&, const Segment&) = default;
 };
 
+// What Hetra expects of a segment on one device, from the times that it has measured.
+struct Forecast {
+  double seconds = 0;  // launching, computing, and the copies that every launch repeats
+  double staging = 0;  // the part of that which brings inputs that change between launches
+  double spread = 0;   // how much the measurements vary, as a part of their mean
+  int samples = 0;     // launches that were measured on this device
+  int age = 0;         // launches since the last of them
+};
+
 // What a policy can ask about a kernel launch or a task that is ready.
 class ReadyWork {
  public:
   virtual ~ReadyWork() = default;
 
-  // The same for all launches of one kernel with the same argument types.
-  virtual std::uint64_t kernel() const = 0;
+  // The same for launches of one kernel at about one size, which share their forecasts.
+  virtual std::uint64_t family() const = 0;
+  // How many launches of the family are likely to come, this one included.
+  virtual double launches_to_come() const = 0;
   virtual int priority() const = 0;
   virtual bool can_run_on(int device) const = 0;
 
@@ -38,8 +50,19 @@ class ReadyWork {
   virtual Index items(Segment segment) const = 0;
   // The declared flops plus bytes, or else the number of iterations.
   virtual double cost(Segment segment) const = 0;
-  // How long copying what `device` now lacks for `segment` would take.
+  virtual double declared_flops() const = 0;
+
+  // Empty until the device has run the family, in this run or an earlier one.
+  virtual std::optional<Forecast> forecast(int device, Segment segment) const = 0;
+  // How long copying what `device` now lacks for `segment` would take; 0 once all has arrived.
   virtual double seconds_to_stage(int device, Segment segment) const = 0;
+  // How long what `segment` writes would take to cross the link of `device`.
+  virtual double seconds_to_send(int device, Segment segment) const = 0;
+
+  // For a scheduler: starts copying the inputs to `device`, if it has memory to spare.
+  virtual void prefetch(int device) = 0;
+  // Gives --explain the reason for the policy's decision.
+  virtual void explain(std::string_view reason) const = 0;
 
   // The position nearest to that at which the cost from `within.begin` reaches `wanted`.
   Index position_at(Segment within, double wanted) const;
@@ -71,14 +94,31 @@ class Splitter {
   virtual std::unique_ptr<Split> split(const ReadyWork& work) = 0;
 };
 
+// The order of tasks that only the CPU can run. They never reach a Scheduler.
+enum class CpuOrder : std::uint8_t {
+  stealing,  // by priority, and otherwise from a deque for each worker: the fastest
+  arrival,   // from one queue, as they became ready
+  priority,  // from one queue, by priority and then as they became ready
+};
+
 // Places work that runs whole on one device.
 class Scheduler {
  public:
   virtual ~Scheduler() = default;
 
+  // `work` lives until it has been popped and has ended.
   virtual void push(ReadyWork& work) = 0;
   // Asked whenever `device` has room; null if it should stay idle for now.
   virtual ReadyWork* pop(int device) = 0;
+  // Called before the work that this releases is pushed.
+  virtual void ended(int /*device*/, ReadyWork& /*work*/) {}
+  virtual CpuOrder cpu_order() const { return CpuOrder::stealing; }
+};
+
+// What a policy is made from. The devices outlive the policy.
+struct PolicyContext {
+  std::span<const DeviceInfo> devices;
+  std::function<double()> clock;  // seconds, which in a simulation are virtual
 };
 
 inline Index ReadyWork::position_at(Segment within, double wanted) const {

@@ -9,6 +9,8 @@
 #include <fstream>
 #include <system_error>
 
+#include "hash.hpp"
+
 namespace hetra::detail {
 namespace {
 
@@ -16,12 +18,6 @@ namespace fs = std::filesystem;
 
 // Far above any kernel. It keeps a stray file from being read into memory.
 constexpr std::uintmax_t largest_entry = std::uintmax_t{1} << 28;
-
-std::uint64_t fnv1a(std::string_view bytes) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return hash;
-}
 
 // Its length is fixed, so a reader finds the binary without parsing anything.
 std::string header_of(std::string_view key, std::string_view binary) {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
-#include <cstring>
 #include <vector>
+
+#include "common/host_memory.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -89,53 +89,21 @@ class SharedLaunch {
   Outcome outcome_;
 };
 
-class HostAllocation final : public Memory {
- public:
-  HostAllocation(Device& device, void* bytes) : device_(device), bytes_(bytes, std::free) {}
-
-  Device& device() const override { return device_; }
-  void* handle() const override { return bytes_.get(); }
-
- private:
-  Device& device_;
-  std::unique_ptr<void, void (*)(void*)> bytes_;
-};
-
-std::byte* start_of(const Place& place) {
-  return (place.memory != nullptr ? static_cast<std::byte*>(place.memory->handle()) : place.host) +
-         place.offset;
-}
-
 class CpuDevice final : public Device {
  public:
   CpuDevice(const Topology& topology, Workers& workers)
-      : workers_(workers),
-        info_{.name = topology.model,
-              .runs_on_host = true,
-              .compute_units = workers.cores(),
-              .memory = topology.memory,
-              .largest_allocation = topology.memory,
-              .nominal_gflops = 30.0 * workers.cores(),
-              .launch_seconds = 2e-6,
-              .items_to_fill = workers.cores()} {}
+      : workers_(workers), info_(cpu_info(topology.model, workers.cores(), topology.memory)) {}
 
   const DeviceInfo& info() const override { return info_; }
   bool reaches(const Device& peer) const override { return &peer == this; }
 
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
-    void* memory = bytes <= info_.largest_allocation ? std::malloc(bytes) : nullptr;
-    return memory != nullptr ? std::make_unique<HostAllocation>(*this, memory) : nullptr;
+    return allocate_on_host(*this, bytes);
   }
 
   void copy(const Copy& copy, Done done) override {
     const double start = host_seconds();
-    for (std::size_t plane = 0; plane < copy.planes; ++plane) {
-      for (std::size_t row = 0; row < copy.rows; ++row) {
-        std::memcpy(start_of(copy.to) + plane * copy.to.plane_pitch + row * copy.to.row_pitch,
-                    start_of(copy.from) + plane * copy.from.plane_pitch + row * copy.from.row_pitch,
-                    copy.row_bytes);
-      }
-    }
+    copy_on_host(copy);
     done({nullptr, start, host_seconds()});
   }
 

@@ -88,6 +88,7 @@ DeviceInfo describe(CUdevice device, int index) {
   const double gigahertz = attribute(device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1e6;
   info.nominal_gflops = std::max(gigahertz, 1.0) * flops_per_cycle * info.compute_units;
   info.launch_seconds = 10e-6;
+  info.compile_seconds = 0.02;
   info.items_to_fill = Index{info.compute_units} *
                        attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
   return info;

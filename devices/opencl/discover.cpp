@@ -67,6 +67,7 @@ DeviceInfo describe(cl_device_id id) {
   const auto megahertz = device_property<cl_uint>(id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   info.nominal_gflops = std::max(megahertz / 1e3, 1.0) * flops_per_cycle * info.compute_units;
   info.launch_seconds = info.runs_on_host ? 40e-6 : 20e-6;
+  info.compile_seconds = 0.02;
   info.items_to_fill = Index{info.compute_units} * (info.runs_on_host ? 256 : 2048);
   return info;
 }

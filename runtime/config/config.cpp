@@ -75,12 +75,31 @@ constexpr std::array rows{
         [](Config& config, std::string_view value) {
           config.cpus = whole_number(value, 1, 1 << 20);
         }},
-    Row{{"split", "POLICY", "how a kernel is shared: auto, static, or static:0.3,0.7"},
+    Row{{"scheduler", "POLICY", "where a task runs: auto, eager, ws, priority, locality or heft"},
+        [](Config& config, std::string_view value) { config.scheduler = value; }},
+    Row{{"split", "POLICY",
+         "how a kernel is shared: auto, static, static:0.3,0.7, dynamic or hguided"},
         [](Config& config, std::string_view value) { config.split = value; }},
+    Row{{"explain", "", "at the end, say where each kernel ran and why, on the standard error"},
+        [](Config& config, std::string_view value) { config.explain = truth(value); }},
     Row{{"device-memory", "SIZE", "the budget of each device, such as 64M"},
         [](Config& config, std::string_view value) { config.device_memory = byte_count(value); }},
-    Row{{"cache-dir", "FOLDER", "where compiled kernels are kept; by default the XDG cache"},
+    Row{{"cache-dir", "FOLDER",
+         "for learned models and compiled kernels; by default the XDG cache"},
         [](Config& config, std::string_view value) { config.cache_dir = value; }},
+    Row{{"cold", "", "neither read nor write the learned models in the cache"},
+        [](Config& config, std::string_view value) { config.cold = truth(value); }},
+    Row{{"simulate", "PLATFORM", "run on a virtual clock: laptop, workstation, node, or a file"},
+        [](Config& config, std::string_view value) {
+          if (value.empty()) throw UsageError("give laptop, workstation, node, or a file");
+          config.simulate = value;
+        }},
+    Row{{"seed", "N", "of the noise in a simulation; 1 by default"},
+        [](Config& config, std::string_view value) {
+          config.seed = whole_number<std::uint64_t>(value, 0, UINT64_MAX);
+        }},
+    Row{{"dry-run", "", "in a simulation, skip kernels, variants and copies: times but no results"},
+        [](Config& config, std::string_view value) { config.dry_run = truth(value); }},
     Row{{"window", "N", "tasks that may be pending before submission waits; 8192 by default"},
         [](Config& config, std::string_view value) {
           config.window = whole_number<std::size_t>(value, 1, largest_window);
@@ -209,6 +228,12 @@ Config detail::validated(const Config& config) {
   Config scratch;
   if (config.cpus != 0) scratch.set("cpus", std::to_string(config.cpus));
   scratch.set("window", std::to_string(config.window));
+  if (config.dry_run && config.simulate.empty()) {
+    throw UsageError("dry-run: only a simulation can skip the work, so give --simulate too");
+  }
+  if (config.dry_run && config.check) {
+    throw UsageError("dry-run: it skips the bodies that --check would check");
+  }
   return config;
 }
 

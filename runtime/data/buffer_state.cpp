@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 
 #include "data/residency.hpp"
@@ -44,7 +45,23 @@ Extent3 strides_of(const BufferShape& shape, SourceLine where) {
   return {plane, row, 1};
 }
 
+HostMemory reserve_addresses(std::size_t bytes) {
+  if (bytes < std::size_t{1} << 20) return allocate_host_memory(bytes);
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  return {static_cast<std::byte*>(memory), {bytes}};
+}
+
 }  // namespace
+
+void FreeMemory::operator()(std::byte* memory) const {
+  if (mapped > 0) {
+    munmap(memory, mapped);
+  } else {
+    std::free(memory);
+  }
+}
 
 HostMemory allocate_host_memory(std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
@@ -57,7 +74,7 @@ HostMemory allocate_host_memory(std::size_t bytes) {
   return HostMemory(static_cast<std::byte*>(memory));
 }
 
-BufferState::BufferState(const BufferShape& shape, SourceLine line)
+BufferState::BufferState(const BufferShape& shape, SourceLine line, bool dry_run)
     : history(shape.extent),
       id(next_id++),
       extent(shape.extent),
@@ -67,7 +84,9 @@ BufferState::BufferState(const BufferShape& shape, SourceLine line)
       where(line),
       writable(shape.writable) {
   strides = strides_of(shape, where);
-  if (shape.host == nullptr) storage = allocate_host_memory(bytes(box()));
+  if (shape.host == nullptr) {
+    storage = dry_run ? reserve_addresses(bytes(box())) : allocate_host_memory(bytes(box()));
+  }
   host = storage ? storage.get() : static_cast<std::byte*>(const_cast<void*>(shape.host));
 }
 

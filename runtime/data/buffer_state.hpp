@@ -3,7 +3,6 @@
 #include <hetra/detail/submission.hpp>
 
 #include <atomic>
-#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -17,7 +16,8 @@ class BufferRegistry;
 struct Residency;
 
 struct FreeMemory {
-  void operator()(std::byte* memory) const { std::free(memory); }
+  std::size_t mapped = 0;  // bytes, if it came from mmap
+  void operator()(std::byte* memory) const;
 };
 using HostMemory = std::unique_ptr<std::byte, FreeMemory>;
 
@@ -28,7 +28,8 @@ HostMemory allocate_host_memory(std::size_t bytes);
 // copy that is in flight keep the memory.
 struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   // Allocates the memory unless the shape names some. Throws UsageError for an invalid shape.
-  BufferState(const BufferShape& shape, SourceLine line);
+  // In a dry run it may be far larger than the host's, so it takes only addresses until touched.
+  BufferState(const BufferShape& shape, SourceLine line, bool dry_run = false);
   ~BufferState();
 
   bool owned() const { return storage != nullptr; }

@@ -59,8 +59,10 @@ class DeviceStore {
 
   Device& device() const { return device_; }
   std::size_t budget() const { return budget_; }
+  std::size_t spare_bytes() const { return budget_ - used_; }
   Traffic& traffic() { return traffic_; }
   LinkModel& link() { return link_; }
+  const LinkModel& link() const { return link_; }
 
  private:
   enum class Room : std::uint8_t { made, later, never };

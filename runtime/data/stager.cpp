@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "data/whereabouts.hpp"
+
 namespace hetra::detail {
 namespace {
 
@@ -53,6 +55,25 @@ void Stager::stage_on_host(std::vector<Need> needs, Ended ended) {
       {std::move(needs)}, [ended = std::move(ended)](const Lease&, std::exception_ptr error) {
         ended(std::move(error));
       }}));
+}
+
+void Stager::prefetch(int device, std::vector<Need> needs, std::function<void()> ended) {
+  const Lane& lane = lanes_[static_cast<std::size_t>(device)];
+  std::erase_if(needs,
+                [&](const Need& need) { return missing_bytes(lane.store.get(), need) == 0; });
+  std::size_t bytes = 0;
+  for (Need& need : needs) {
+    need.writes.clear();
+    bytes += need.buffer->bytes(need.box);
+  }
+  const bool has_room = !lane.store || (lane.waiting.empty() && bytes <= lane.store->spare_bytes());
+  if (needs.empty() || !has_room) return ended();
+  // The task will meet the same failure, if it lasts.
+  stage(device, std::move(needs),
+        [this, ended = std::move(ended)](const Lease& lease, auto /*error*/) {
+          release(lease);
+          ended();
+        });
 }
 
 // The callbacks of an admitted request can lead back here, so the outermost call does the work.
@@ -238,26 +259,6 @@ void Stager::discard(BufferState& buffer) {
 void Stager::when_idle(std::function<void()> then) {
   if (transfers_.idle()) return then();
   on_idle_ = std::move(then);
-}
-
-std::size_t Stager::missing_bytes(int device, std::span<const Need> needs) {
-  const DeviceStore* here = store(device);
-  const auto is_here = [&](const Holder& holder) {
-    return (holder.replica != nullptr ? holder.replica->store : nullptr) == here;
-  };
-  std::size_t bytes = 0;
-  for (const Need& need : needs) {
-    for (const Box3& box : need.reads) {
-      if (!need.buffer->on_devices) {
-        if (here != nullptr) bytes += need.buffer->bytes(box);
-        continue;
-      }
-      need.buffer->residency->directory.visit(box, [&](const Box3& piece, const Holders& holders) {
-        if (std::ranges::none_of(holders.places, is_here)) bytes += need.buffer->bytes(piece);
-      });
-    }
-  }
-  return bytes;
 }
 
 }  // namespace hetra::detail

@@ -32,6 +32,8 @@ class Stager {
   // already ordered this after every access that conflicts with it.
   void stage(int device, std::vector<Need> needs, Staged staged);
   void stage_on_host(std::vector<Need> needs, Ended ended);
+  // Brings the reads ahead of time, unless something would have to be evicted for them.
+  void prefetch(int device, std::vector<Need> needs, std::function<void()> ended);
   // The chunk has ended.
   void release(const Lease& lease);
 
@@ -53,7 +55,6 @@ class Stager {
   void discard(BufferState& buffer);
   void when_idle(std::function<void()> then);
 
-  std::size_t missing_bytes(int device, std::span<const Need> needs);
   DeviceStore* store(int device) const;  // null for the CPU
 
  private:

@@ -121,7 +121,8 @@ void Transfers::copy(const std::shared_ptr<Transfer>& transfer) {
 
   mover.device().copy(request, [this, transfer, &mover, crossing](const Outcome& outcome) {
     post_([this, transfer, &mover, crossing, outcome] {
-      if (!outcome.error) mover.link().observe(crossing, outcome.end - outcome.start);
+      if (!outcome.error)
+        mover.link().observe(static_cast<double>(crossing), outcome.end - outcome.start);
       end(*transfer, outcome.error);
     });
   });

@@ -8,6 +8,7 @@
 #include "execution/running.hpp"
 #include "graph/epoch.hpp"
 #include "graph/scope.hpp"
+#include "offload/demand.hpp"
 #include "offload/host_call.hpp"
 #include "offload/needs.hpp"
 #include "support/text.hpp"
@@ -39,7 +40,17 @@ const Epoch& epoch_of(const Task& task) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(WorkerPool& workers, DeviceTable& devices, Coordinator& coordinator,
+Demand demand_of(const Job& job) {
+  const auto& task = static_cast<const Task&>(job);
+  if (task.kind != TaskKind::planned || workload_of(task).work().range.empty()) return {};
+  try {
+    return demand_of(workload_of(task), workload_of(task).work().range);
+  } catch (...) {
+    return {};  // running it calls the same functions, and reports what they throw
+  }
+}
+
+Dispatcher::Dispatcher(Executor& workers, DeviceTable& devices, Coordinator& coordinator,
                        bool checking, std::size_t window)
     : workers_(workers),
       devices_(devices),
@@ -72,7 +83,8 @@ void Dispatcher::admit(Task& task, Wave& wave) {
 void Dispatcher::start(Task& task, Wave& wave) {
   if (task.kind == TaskKind::marker) return wave.ended.push(task);
   if (task.kind == TaskKind::view) return open_view(task);
-  if (task.kind == TaskKind::planned && !workload_of(task).cpu_only()) return offload(task);
+  if (task.kind == TaskKind::planned && !workload_of(task).stays_with_workers())
+    return offload(task);
   if (!needs_staging(task)) return enqueue(task, wave);
   // Staging gives up the devices' copies of an output, so from here on the task has to run.
   if (!claim(task)) return body_ended(task, wave);
@@ -114,20 +126,12 @@ void Dispatcher::stage_on_host(Task& task) {
 }
 
 void Dispatcher::offload(Task& task) {
-  const auto claim_or_end = [this, &task] {
-    std::exception_ptr error;
-    try {
-      if (claim(task)) {
-        if (checking_) note_start(workload_of(task));
-        return true;
-      }
-    } catch (...) {
-      error = std::current_exception();
-    }
-    end(task, error);
-    return false;
+  const auto claim_and_note = [this, &task] {
+    if (!claim(task)) return false;
+    if (checking_) note_start(workload_of(task));
+    return true;
   };
-  coordinator_.execute({&workload_of(task), task.priority, claim_or_end,
+  coordinator_.execute({&workload_of(task), claim_and_note,
                         [this, &task](std::exception_ptr error) { end(task, std::move(error)); }});
 }
 
@@ -188,19 +192,21 @@ bool Dispatcher::run_planned(Task& task) {
   const Workload& workload = workload_of(task);
   const Box3& range = workload.work().range;
   if (range.empty()) return true;
-  if (workload.plan().form != Form::task)
-    devices_.count_chunk(devices_.cpu(), workload.cost(range));
-  if (checking_) {
-    run_checked(workload, task.core);
-    return true;
-  }
-  Launch launch = cpu_launch(workload, range, workers_.cores());
+  const double cost = workload.plan().form != Form::task ? workload.cost(range) : 0;
+  Launch launch = checking_ ? Launch{} : cpu_launch(workload, range, workers_.cores());
   if (launch.pieces == 1) {
-    workload.work().cpu(range, launch.views);
+    if (checking_) {
+      run_checked(workload, task.core);
+    } else {
+      workload.work().cpu(range, launch.views);
+    }
+    if (cost > 0) devices_.count_chunk(devices_.cpu(), cost);
     return true;
   }
-  devices_[devices_.cpu()].launch(
-      std::move(launch), [this, &task](const Outcome& outcome) { end(task, outcome.error); });
+  devices_[devices_.cpu()].launch(std::move(launch), [this, &task, cost](const Outcome& outcome) {
+    devices_.count_chunk(devices_.cpu(), cost);
+    end(task, outcome.error);
+  });
   return false;
 }
 

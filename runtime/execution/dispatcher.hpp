@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <exception>
 
-#include "execution/worker_pool.hpp"
+#include "executor.hpp"
 #include "graph/exclusion.hpp"
 #include "graph/failures.hpp"
 #include "graph/task.hpp"
@@ -15,7 +15,7 @@ namespace hetra::detail {
 // Takes a task from having no predecessors left to releasing its successors.
 class Dispatcher {
  public:
-  Dispatcher(WorkerPool& workers, DeviceTable& devices, Coordinator& coordinator, bool checking,
+  Dispatcher(Executor& workers, DeviceTable& devices, Coordinator& coordinator, bool checking,
              std::size_t window);
 
   // For Job::run.
@@ -60,7 +60,7 @@ class Dispatcher {
   void retire_scope(Task& task);
   void record_failure(Task& task);
 
-  WorkerPool& workers_;
+  Executor& workers_;
   DeviceTable& devices_;
   Coordinator& coordinator_;
   const bool checking_;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "execution/steal_deque.hpp"
-#include "support/function_ref.hpp"
+#include "executor.hpp"
 #include "support/spin_lock.hpp"
 
 namespace hetra::detail {
@@ -15,8 +15,7 @@ namespace hetra::detail {
 // The ready CPU jobs. Those of the default priority, which is nearly all, take no shared lock.
 class JobQueues {
  public:
-  // Which jobs a waiting thread may run; empty means all.
-  using Wanted = FunctionRef<bool(const Job&)>;
+  using Wanted = Executor::Wanted;
 
   explicit JobQueues(int cores) : deques_(static_cast<std::size_t>(cores)) {}
 

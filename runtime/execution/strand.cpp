@@ -15,6 +15,7 @@ void Strand::post(Function function) {
   queued_.push_back(std::move(function));
   if (draining_ || stopping_) return;
   if (thread_.joinable()) return wake_.notify_one();
+  if (executor_ != nullptr && executor_->adopts([this] { run([] {}); })) return;
   thread_ = std::thread([this] {
     prepare_();
     std::unique_lock own_lock(mutex_);

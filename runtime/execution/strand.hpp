@@ -6,6 +6,8 @@
 #include <thread>
 #include <vector>
 
+#include "executor.hpp"
+
 namespace hetra::detail {
 
 // Runs functions one at a time and in order, so that what only they touch needs no lock.
@@ -13,8 +15,10 @@ class Strand {
  public:
   using Function = std::function<void()>;
 
-  // `prepare` runs first on the strand's own thread, which starts with the first post().
-  explicit Strand(Function prepare) : prepare_(std::move(prepare)) {}
+  // `prepare` runs first on the strand's own thread, which starts with the first post(), unless
+  // `executor` adopts what is posted.
+  explicit Strand(Function prepare, Executor* executor = nullptr)
+      : prepare_(std::move(prepare)), executor_(executor) {}
   ~Strand() { stop(); }
 
   // Runs it on this thread, with all that is queued, unless another thread is already doing so.
@@ -28,6 +32,7 @@ class Strand {
   void drain(std::unique_lock<std::mutex>& lock);
 
   Function prepare_;
+  Executor* executor_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<Function> queued_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 #include <mutex>
 
@@ -29,12 +30,19 @@ int shuffled_priority(std::uint64_t seed, const Task& task) {
   return static_cast<int>(bits >> 34) + 1;
 }
 
+// Every priority but 0 goes through one queue. Children keep 0, and so run first and depth first.
+int queued_priority(CpuOrder order, int priority) {
+  if (order == CpuOrder::arrival) return -1;
+  return priority > 0 || priority == INT_MIN ? priority : priority - 1;
+}
+
 }  // namespace
 
 Submitter::Submitter(Core& core, const Config& config)
     : core_(core),
       window_(static_cast<std::int64_t>(config.window)),
       shuffle_seed_(config.shuffle),
+      cpu_order_(core.coordinator.cpu_order()),
       open_(std::make_shared<Epoch>(1)) {}
 
 Task* Submitter::current_parent(std::string_view action) const {
@@ -48,7 +56,7 @@ Task& Submitter::draft(TaskKind kind, const Label& label, std::size_t access_cou
                        std::size_t closure_size) {
   Task* const parent = current_parent("submit");
   if (parent == nullptr) {
-    core_.workers.note_program_active();
+    core_.executor->note_submission();
     if (window_is_full_.load(std::memory_order_relaxed)) wait_for_room();
   } else if (scope_of(*parent).submitted % 64 == 63) {
     run_excess_children(*parent);
@@ -61,7 +69,7 @@ Task& Submitter::draft(TaskKind kind, const Label& label, std::size_t access_cou
   std::unique_ptr<std::byte[]> large;
   if (size > Task::inline_payload) large.reset(new std::byte[size += Draft::closure_alignment]);
 
-  Task& task = core_.tasks->allocate(kind, core_.workers.current_core());
+  Task& task = core_.tasks->allocate(kind, core_.executor->current_core());
   std::byte* payload = task.payload.data();
   if (large) {
     void* aligned = large.get();
@@ -95,13 +103,13 @@ void Submitter::abandon(Task& task) {
     task.closure_type->destroy(task.closure);
   }
   task.mark_finished();
-  core_.tasks->release(task, core_.workers.current_core());
+  core_.tasks->release(task, core_.executor->current_core());
 }
 
 TaskHandle Submitter::submit(Task& task) {
   task.references.store(2, std::memory_order_relaxed);
   hold_owned_buffers(task);
-  const int core = core_.workers.current_core();
+  const int core = core_.executor->current_core();
   if (task.parent == nullptr ? link_at_root(task, core) : link_as_child(task, core)) {
     core_.dispatcher.ready(task);
   }
@@ -112,6 +120,7 @@ bool Submitter::link_at_root(Task& task, int core) {
   const std::scoped_lock lock(lock_);
   Epoch& epoch = *open_;
   task.sequence = task.root_sequence = sequence_++;
+  if (cpu_order_ != CpuOrder::stealing) task.priority = queued_priority(cpu_order_, task.priority);
   if (shuffle_seed_ != 0) task.priority = shuffled_priority(shuffle_seed_, task);
   if (task.kind != TaskKind::view) {
     task.epoch = &epoch;
@@ -144,7 +153,7 @@ void Submitter::wait_for_room() {
   window_is_full_.store(false, std::memory_order_relaxed);
   lock.unlock();
   const auto has_room = [&] { return epoch->closed || -epoch->balance >= target; };
-  core_.workers.help_until({has_room, {}});
+  core_.executor->help_until({has_room, {}});
 }
 
 // A parent never blocks, since what its children wait for may need its core. It runs them instead.
@@ -153,7 +162,7 @@ void Submitter::run_excess_children(Task& parent) {
   if (live.load(std::memory_order_relaxed) < window_) return;
   const auto has_room = [&] { return live <= window_ / 2; };
   const auto is_descendant = [&](const Job& job) { return belongs_to(job, parent); };
-  core_.workers.help_while_possible({has_room, is_descendant});
+  core_.executor->help_while_possible({has_room, is_descendant});
 }
 
 std::vector<std::shared_ptr<Epoch>> Submitter::close_epoch() {
@@ -162,7 +171,7 @@ std::vector<std::shared_ptr<Epoch>> Submitter::close_epoch() {
   closed_.push_back(std::exchange(open_, std::make_shared<Epoch>(open_->number + 1)));
   std::vector epochs(closed_.begin(), closed_.end());
   lock.unlock();
-  core_.workers.notify_waiters();  // those that wait for room in it
+  core_.executor->notify_waiters();  // those that wait for room in it
   return epochs;
 }
 

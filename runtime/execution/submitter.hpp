@@ -46,6 +46,7 @@ class Submitter {
   Core& core_;
   const std::int64_t window_;
   const std::uint64_t shuffle_seed_;
+  const CpuOrder cpu_order_;
 
   alignas(64) SpinLock lock_;  // orders the tasks without a parent
   std::uint64_t sequence_ = 0;

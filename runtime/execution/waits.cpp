@@ -29,12 +29,12 @@ template <class Start>
 void await_copies(Core& core, Failures& failures, const Start& start) {
   std::exception_ptr error;
   std::atomic<bool> ended{false};
-  start([&error, &ended, &workers = core.workers](std::exception_ptr outcome) {
+  start([&error, &ended, &workers = *core.executor](std::exception_ptr outcome) {
     error = std::move(outcome);
     ended = true;
     workers.notify_waiters();
   });
-  core.workers.help_until({[&] { return ended.load(); }, is_kernel_piece});
+  core.executor->help_until({[&] { return ended.load(); }, is_kernel_piece});
   if (!error) return;
   failures.push_back(std::make_shared<Failure>(Failure{std::make_shared<Cause>()}));
   failures.back()->cause->error = std::move(error);
@@ -60,7 +60,7 @@ Failures drain_children(Core& core, Task& task) {
   if (task.scope == nullptr) return {};
   Scope& scope = *task.scope;
   refuse_if_blocked(core.views.blocking_children_of(&task), "wait()");
-  core.workers.help_until(
+  core.executor->help_until(
       {[&] { return scope.live == 1; }, [&](const Job& job) { return belongs_to(job, task); }});
   Failures failures = scope.failures.sorted();
   scope.failures.clear();
@@ -87,7 +87,7 @@ Failures drain(Core& core) {
   const auto all_finished = [&] {
     return std::ranges::all_of(epochs, [](const auto& epoch) { return epoch->finished(); });
   };
-  core.workers.help_until({all_finished, {}});
+  core.executor->help_until({all_finished, {}});
 
   Failures failures;
   for (const auto& epoch : epochs) {
@@ -118,7 +118,7 @@ void wait_for_task(Task& task) {
     refuse_if_blocked(core.views.blocking(task), "waiting for this future");
     task.mark_awaited();
     // Any other task could take long, or even wait for what this thread does next.
-    core.workers.help_until(
+    core.executor->help_until(
         {[&] { return task.finished(); }, [&](const Job& job) { return belongs_to(job, task); }});
   }
   if (task.uses_extras && task.cold_extras.outcome) task.cold_extras.outcome->rethrow();
@@ -131,10 +131,10 @@ void wait_for_view(Task& view) {
     view.claimed = true;  // it is still behind `other`, and will end when its turn comes
     refuse_if_blocked(other, "opening this host view");
   }
-  core.workers.help_until({is_open, is_kernel_piece});
+  core.executor->help_until({is_open, is_kernel_piece});
   try {
     if (view.failed) view.cold_extras.own_cause->rethrow();
-    if (core.checking) note_host_view(view.label, view.accesses().front());
+    if (core.mode.checking) note_host_view(view.label, view.accesses().front());
   } catch (...) {
     core.dispatcher.end(view);
     throw;

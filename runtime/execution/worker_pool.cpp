@@ -180,7 +180,7 @@ bool WorkerPool::must_leave(const Seat& seat, const Wait* wait) const {
 }
 
 void WorkerPool::work(Seat& seat, const Wait* wait, bool is_searching) {
-  const JobQueues::Wanted wanted = wait != nullptr ? wait->wanted : JobQueues::Wanted{};
+  const Wanted wanted = wait != nullptr ? wait->wanted : Wanted{};
   Job* job = is_searching ? search(seat, wait) : nullptr;
   if (is_searching && job == nullptr) return;
   Pacer pacer;
@@ -206,7 +206,7 @@ void WorkerPool::work(Seat& seat, const Wait* wait, bool is_searching) {
 }
 
 Job* WorkerPool::search(Seat& seat, const Wait* wait) {
-  const JobQueues::Wanted wanted = wait != nullptr ? wait->wanted : JobQueues::Wanted{};
+  const Wanted wanted = wait != nullptr ? wait->wanted : Wanted{};
   const auto deadline = std::chrono::steady_clock::now() + spin_time;
   Job* job = nullptr;
   for (int round = 0; job == nullptr && !must_leave(seat, wait); ++round) {

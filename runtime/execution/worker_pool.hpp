@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "execution/job_queues.hpp"
-#include "workers.hpp"
+#include "executor.hpp"
 
 namespace hetra::detail {
 
@@ -20,32 +20,22 @@ namespace hetra::detail {
 //
 // Core 0 is kept for the program's own thread, which uses it to submit and then, when it waits,
 // to run jobs. A worker gets it only while that thread is blocked or has gone off elsewhere.
-class WorkerPool final : public Workers {
+class WorkerPool final : public Executor {
  public:
-  struct Wait {
-    FunctionRef<bool()> done;  // reads only atomics, with sequential consistency
-    JobQueues::Wanted wanted;
-  };
-
   WorkerPool(int cores, std::function<void(int)> bind);
   ~WorkerPool() override;
 
   int cores() const override { return cores_; }
   int current_core() const override;
   void push(Job& job) override;
-
-  // Runs wanted jobs until done. Whoever makes it so must call notify_waiters().
-  void help_until(const Wait& wait);
-  // Inside a job: the same, but it returns rather than wait.
-  void help_while_possible(const Wait& wait);
-  void notify_waiters();
-
-  void note_program_active() {
+  double now() const override { return host_seconds(); }
+  void help_until(const Wait& wait) override;
+  void help_while_possible(const Wait& wait) override;
+  void notify_waiters() override;
+  void note_submission() override {
     if (program_.load(std::memory_order_relaxed) != Program::active) mark_program_active();
   }
-
-  // Joins the threads. Nothing is running, and nothing is pushed afterwards.
-  void stop();
+  void stop() override;
 
  private:
   enum class Program : std::uint8_t { away, quiet, active };

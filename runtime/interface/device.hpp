@@ -6,6 +6,7 @@
 #include <hetra/detail/work.hpp>
 #include <hetra/device.hpp>
 #include <hetra/error.hpp>
+#include <hetra/hints.hpp>
 
 #include <chrono>
 #include <cstddef>
@@ -20,7 +21,7 @@ namespace hetra::detail {
 
 class Device;
 
-// Seconds on the clock that all outcomes share.
+// The clock of every executor but a simulation's.
 inline double host_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
@@ -68,6 +69,13 @@ class Program {
   virtual ~Program() = default;
 };
 
+// What a simulated device takes its time from.
+struct Demand {
+  Cost cost;
+  double items = 1;
+  bool single_precision = false;
+};
+
 struct Launch {
   const Work* work = nullptr;        // outlives the launch
   const Program* program = nullptr;  // null where the variant is a host function
@@ -82,11 +90,13 @@ struct Launch {
   int pieces = 1;
   std::function<Box3(int piece)> piece;  // may be empty where `pieces` is 1
   int priority = 0;
+
+  Demand demand;  // set only for a simulated device
 };
 
 struct Outcome {
   std::exception_ptr error;  // a DeviceError, or what a variant threw
-  // When the device began and ended the operation, by its own timers, on host_seconds()'s clock.
+  // When the device began and ended the operation, by its own timers, on the executor's clock.
   double start = 0;
   double end = 0;
 };

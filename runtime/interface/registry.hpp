@@ -4,13 +4,14 @@
 #include <hetra/config.hpp>
 #include <hetra/policy.hpp>
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "device.hpp"
-#include "workers.hpp"
+#include "executor.hpp"
 
 namespace hetra::detail {
 
@@ -19,6 +20,8 @@ struct Machine {
   // Binds the calling thread to one of those cores or, given -1, to where it disturbs them least.
   std::function<void(int core)> bind;
   std::function<std::unique_ptr<Device>(Workers&)> make_cpu;
+  std::unique_ptr<Executor> simulation;  // null: workers run the jobs
+  std::filesystem::path cache_dir;       // empty: keep no models
 
   // In the order of --devices. A null entry marks the place of the CPU, if it was selected.
   std::vector<std::unique_ptr<Device>> selected;
@@ -27,8 +30,13 @@ struct Machine {
 
 // These throw UsageError for a name that is unknown or a device that is absent.
 Machine discover_machine(const Config& config);
-std::unique_ptr<Splitter> make_splitter(const Config& config, std::span<const DeviceInfo> devices);
-std::unique_ptr<Scheduler> make_scheduler(const Config& config,
-                                          std::span<const DeviceInfo> devices);
+std::unique_ptr<Splitter> make_splitter(const Config& config, const PolicyContext& context);
+std::unique_ptr<Scheduler> make_scheduler(const Config& config, const PolicyContext& context);
+
+// Empty if there is none.
+std::filesystem::path cache_dir_of(const Config& config);
+
+// Of a job that the runtime has pushed.
+Demand demand_of(const Job& job);
 
 }  // namespace hetra::detail

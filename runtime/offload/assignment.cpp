@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "offload/needs.hpp"
+#include "data/whereabouts.hpp"
+#include "offload/traffic.hpp"
 #include "support/text.hpp"
 
 namespace hetra::detail {
@@ -12,14 +13,6 @@ namespace {
 
 // One chunk arriving, one computing and one leaving.
 constexpr int chunks_in_flight = 3;
-// Below this, a copy is too short to be worth another launch.
-constexpr std::size_t pipelined_bytes = std::size_t{4} << 20;
-constexpr std::size_t most_pipeline_stages = 8;
-
-ChunkNeeds needs_for(const Engine& engine, const Workload& workload, int device, Segment segment) {
-  const Box3 chunk = workload.chunk(segment);
-  return needs_of(workload, engine.devices[device].info(), chunk, chunk);
-}
 
 bool does_not_fit(const std::exception_ptr& error) {
   try {
@@ -45,7 +38,7 @@ Assignment::Assignment(const Engine& engine, Terms terms, Ended ended)
     : engine_(engine),
       terms_(std::move(terms)),
       ended_(std::move(ended)),
-      started_(host_seconds()),
+      started_(engine.executor.now()),
       cursor_(terms_.segment.begin) {}
 
 void Assignment::start(const Engine& engine, Terms terms, Ended ended) {
@@ -57,18 +50,19 @@ Index Assignment::pipeline_step() const {
   if (size == 1 || terms_.device == engine_.devices.cpu()) return size;
   const auto moving_bytes = [&](Segment segment) {
     const ChunkNeeds chunk = needs_for(engine_, *terms_.workload, terms_.device, segment);
-    std::size_t bytes = engine_.stager.missing_bytes(terms_.device, chunk.needs);
+    double bytes = 0;
     for (const Need& need : chunk.needs) {
-      if (std::ranges::count(terms_.send_to_host, need.buffer) == 0) continue;
-      for (const Box3& box : need.writes) bytes += need.buffer->bytes(box);
+      bytes += static_cast<double>(missing_bytes(engine_.stager.store(terms_.device), need));
+      if (std::ranges::count(terms_.send_to_host, need.buffer) > 0)
+        bytes += bytes_written({&need, 1});
     }
     return bytes;
   };
-  std::size_t bytes = moving_bytes(terms_.segment);
+  double bytes = moving_bytes(terms_.segment);
   // What even the first position needs cannot be hidden behind anything.
-  if (bytes > 0) bytes -= std::min(bytes, moving_bytes({cursor_, cursor_ + 1}));
-  const auto stages =
-      static_cast<Index>(std::clamp<std::size_t>(bytes / pipelined_bytes, 1, most_pipeline_stages));
+  if (bytes > 0) bytes -= moving_bytes({cursor_, cursor_ + 1});
+  const auto items = static_cast<double>(terms_.workload->chunk(terms_.segment).size());
+  const Index stages = pipeline_stages(bytes, items, engine_.devices[terms_.device].info());
   return (size + stages - 1) / stages;
 }
 
@@ -103,9 +97,11 @@ void Assignment::feed() {
     error_ = std::current_exception();
   }
   if (in_flight_ > 0) return;
-  engine_.strand.run(
-      [ended = std::move(ended_), error = std::move(error_),
-       times = ChunkTimes{host_seconds() - started_, computing_}] { ended(error, times); });
+  times_.elapsed = engine_.executor.now() - started_;
+  if (was_replaced_) times_.chunks = 0;
+  engine_.strand.run([ended = std::move(ended_), error = std::move(error_), times = times_] {
+    ended(error, times);
+  });
 }
 
 void Assignment::run(int device, Segment segment, DeviceSet fallbacks) {
@@ -118,12 +114,17 @@ void Assignment::run(int device, Segment segment, DeviceSet fallbacks) {
       {&workload, device, workload.chunk(segment), workload.chunk(reach), terms_.send_to_host},
       [self = shared_from_this(), device, segment, fallbacks](const ChunkResult& result) {
         --self->in_flight_;
-        self->computing_ += result.computing;
+        AssignmentTimes& times = self->times_;
+        ++times.chunks;
+        times.staging += result.staging;
+        times.computing += result.computing;
+        if (!times.overhead) times.overhead = result.overhead;
         if (result.error && fallbacks.any() && does_not_fit(result.error)) {
           int other = self->engine_.devices.cpu();
           while (!fallbacks[static_cast<std::size_t>(other)]) {
             other = (other + 1) % self->engine_.devices.size();
           }
+          self->was_replaced_ = true;
           self->run(other, segment, fallbacks);
         } else if (result.error && !self->error_) {
           self->error_ = self->with_context(result.error, device);

@@ -10,11 +10,19 @@
 
 namespace hetra::detail {
 
+struct AssignmentTimes {
+  double elapsed = 0;
+  int chunks = 0;  // 0 if another device had to stand in, so that the times mean nothing
+  double staging = 0;
+  double computing = 0;
+  std::optional<double> overhead;  // of one chunk
+};
+
 // A segment that a policy has given to a device. It runs as several chunks where that lets
 // copies overlap kernels, or where it would not fit in the device's memory at once.
 class Assignment : public std::enable_shared_from_this<Assignment> {
  public:
-  using Ended = std::function<void(std::exception_ptr, ChunkTimes)>;
+  using Ended = std::function<void(std::exception_ptr, const AssignmentTimes&)>;
 
   struct Terms {
     const Workload* workload = nullptr;
@@ -44,7 +52,8 @@ class Assignment : public std::enable_shared_from_this<Assignment> {
   Index cursor_;
   Index step_ = 0;
   int in_flight_ = 0;
-  double computing_ = 0;
+  AssignmentTimes times_;
+  bool was_replaced_ = false;
   std::exception_ptr error_;
 };
 

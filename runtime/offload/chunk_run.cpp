@@ -1,7 +1,9 @@
 #include "offload/chunk_run.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "offload/demand.hpp"
 #include "offload/host_call.hpp"
 #include "offload/needs.hpp"
 
@@ -84,7 +86,14 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     }
   }
 
+  // The seconds since the last call.
+  double lap() {
+    const double now = engine_.executor.now();
+    return now - std::exchange(lap_start_, now);
+  }
+
   void stage() {
+    lap();
     ChunkNeeds chunk = needs_of(workload(), device().info(), order_.chunk, order_.reach);
     if (!on_cpu()) add_temporaries(chunk);
     need_of_ = std::move(chunk.need_of);
@@ -117,14 +126,21 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   void launch() {
     Launch launch = on_cpu() ? cpu_launch(workload(), order_.chunk, device().info().compute_units)
                              : device_launch();
+    if (device().info().simulated) launch.demand = demand_of(workload(), order_.chunk);
+    result_.staging = lap();
+    const bool is_alone = engine_.devices.launched(order_.device)++ == 0;
     // The device keeps no reference, so that all of this is freed inside the strand.
     self_ = shared_from_this();
-    device().launch(std::move(launch), [this](const Outcome& outcome) {
+    device().launch(std::move(launch), [this, is_alone](const Outcome& outcome) {
       Strand& strand = engine_.strand;
       const bool is_worker = on_cpu();
-      result_ = {outcome.error, outcome.end - outcome.start};
-      auto next = [this] {
+      result_.error = outcome.error;
+      result_.computing = outcome.end - outcome.start;
+      auto next = [this, is_alone] {
         const auto self = std::move(self_);
+        --engine_.devices.launched(order_.device);
+        const double rest = std::max(0.0, lap() - result_.computing);
+        if (is_alone) result_.overhead = rest;
         proceed(result_.error, &ChunkRun::return_results);
       };
       // A worker has nothing better to do, whereas a driver's callback must return at once.
@@ -137,7 +153,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   }
 
   void return_results() {
-    engine_.devices.count_chunk(order_.device, workload().cost(order_.chunk));
+    cost_ = workload().cost(order_.chunk);
     const auto arrivals = Arrivals::make();
     const auto send = [&](const Need& need) {
       for (const Box3& box : need.writes) engine_.stager.send_to_host(*need.buffer, box, *arrivals);
@@ -171,6 +187,8 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   }
 
   void finish() {
+    if (!result_.error) engine_.devices.count_chunk(order_.device, cost_);
+    if (result_.overhead && order_.send_to_host.empty()) *result_.overhead += lap();
     // Forgotten first, or the chunk that is waiting for their room would save them to the host.
     for (const Temporary& temporary : temporaries_) engine_.stager.discard(*temporary.buffer);
     engine_.stager.release(lease_);
@@ -185,6 +203,8 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   std::vector<int> need_of_;
   std::vector<Temporary> temporaries_;
   Index copies_ = 1;
+  double cost_ = 0;
+  double lap_start_ = 0;
   Lease lease_;
   ChunkResult result_;
 };

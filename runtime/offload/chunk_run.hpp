@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "data/stager.hpp"
@@ -15,6 +16,7 @@ namespace hetra::detail {
 // What the classes of the coordinator share. All but the strand itself is used inside the strand.
 struct Engine {
   DeviceTable& devices;
+  Executor& executor;
   Strand& strand;
   Stager& stager;
   Programs& programs;
@@ -30,7 +32,10 @@ struct ChunkOrder {
 
 struct ChunkResult {
   std::exception_ptr error;
+  double staging = 0;
   double computing = 0;
+  // The rest, but for compiling and sending results. Unknown if it queued behind another chunk.
+  std::optional<double> overhead;
 };
 
 // Takes one chunk through compiling, staging, its launch and the return of its results.

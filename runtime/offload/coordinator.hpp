@@ -8,7 +8,8 @@
 #include <memory>
 #include <vector>
 
-#include "offload/chunk_run.hpp"
+#include "offload/execution.hpp"
+#include "offload/placer.hpp"
 
 namespace hetra::detail {
 
@@ -21,16 +22,16 @@ class Coordinator {
 
   struct Ticket {
     const Workload* workload = nullptr;
-    int priority = 0;
-    std::function<bool()> claim;  // false: it is not to run after all, and `ended` is not called
+    std::function<bool()> claim;  // false: it is not to run after all; it may throw
     Ended ended;
   };
 
-  Coordinator(DeviceTable& devices, const Config& config, const Strand::Function& prepare_thread);
-  ~Coordinator();
-  // Joins the strand's thread. All work has ended.
+  Coordinator(DeviceTable& devices, Executor& executor, const Config& config,
+              const Machine& machine);
+  // Joins the strand's thread, and keeps and explains what was learned. All work has ended.
   void stop();
 
+  CpuOrder cpu_order() const { return placer_.cpu_order(); }
   void execute(Ticket ticket);
   void stage_on_host(std::vector<Need> needs, Ended ended);
 
@@ -44,25 +45,31 @@ class Coordinator {
   DeviceUsage usage(int device) const;
 
  private:
-  class Execution;
-  using Executions = std::list<Execution>;
+  struct Entry {
+    explicit Entry(Ticket order) : ticket(std::move(order)) {}
 
-  void admit(Execution& execution);
-  void place_ready_work();
-  void begin(Execution& execution, std::optional<int> device);
-  void advance_split(Execution& execution);
-  void assign(Execution& execution, int device, Segment segment);
-  void end(Execution& execution);
+    Ticket ticket;
+    std::optional<Execution> execution;
+    bool is_placed = false;
+  };
+  using Entries = std::list<Entry>;
+
+  void admit(Entries::iterator entry);
+  void supply_soon();
+  bool claim(Entries::iterator entry);
+  void end(Entries::iterator entry, std::exception_ptr error);
 
   DeviceTable& devices_;
+  const bool explaining_;
   Strand strand_;
   Stager stager_;
   Programs programs_;
   Engine engine_;
+  Families families_;
   std::unique_ptr<Splitter> splitter_;
-  std::unique_ptr<Scheduler> scheduler_;
-  Executions executions_;
-  std::vector<int> placed_;  // for each device, the unsplit work that it has in hand
+  Placer placer_;
+  Entries entries_;
+  bool is_supply_queued_ = false;
   std::atomic<int> lends_queued_{0};
 };
 

@@ -22,15 +22,18 @@ std::string_view obstacle(const Plan& plan, const DeviceInfo& device) {
 
 }  // namespace
 
-DeviceTable::DeviceTable(Machine& machine, Workers& workers)
-    : devices_(std::move(machine.selected)), selected_(devices_.size()) {
+DeviceTable::DeviceTable(Machine& machine, Executor& executor)
+    : executor_(executor),
+      origin_(executor.now()),
+      devices_(std::move(machine.selected)),
+      selected_(devices_.size()) {
   cpu_ =
       static_cast<int>(std::ranges::find(devices_, std::unique_ptr<Device>{}) - devices_.begin());
   if (cpu_ == size()) devices_.emplace_back();
   if (devices_.size() > DeviceSet().size()) {
     throw UsageError(fmt::format("a runtime uses at most {} devices", DeviceSet().size()));
   }
-  devices_[static_cast<std::size_t>(cpu_)] = machine.make_cpu(workers);
+  devices_[static_cast<std::size_t>(cpu_)] = machine.make_cpu(executor);
   for (const auto& device : devices_) infos_.push_back(device->info());
   tallies_.resize(devices_.size());
 }
@@ -69,11 +72,12 @@ void DeviceTable::count_chunk(int device, double work) {
   Tally& tally = tallies_[static_cast<std::size_t>(device)];
   tally.work.fetch_add(work, std::memory_order_relaxed);
   tally.chunks.fetch_add(1, std::memory_order_relaxed);
+  tally.last_end.store(seconds(), std::memory_order_relaxed);
 }
 
 DeviceUsage DeviceTable::usage(int device) const {
   const Tally& tally = tallies_[static_cast<std::size_t>(device)];
-  return {.work = tally.work, .chunks = tally.chunks};
+  return {.work = tally.work, .chunks = tally.chunks, .last_end = tally.last_end};
 }
 
 }  // namespace hetra::detail

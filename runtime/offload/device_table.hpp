@@ -20,7 +20,7 @@ using DeviceSet = std::bitset<64>;
 // is not among them, since work that can run nowhere else still needs it.
 class DeviceTable {
  public:
-  DeviceTable(Machine& machine, Workers& workers);
+  DeviceTable(Machine& machine, Executor& executor);
 
   int size() const { return static_cast<int>(devices_.size()); }
   int cpu() const { return cpu_; }
@@ -32,6 +32,10 @@ class DeviceTable {
   // Where `plan` may run. Throws UsageError if that is nowhere.
   DeviceSet eligible(const Plan& plan, const Label& label, bool prefer_cpu) const;
 
+  // Since the runtime started.
+  double seconds() const { return executor_.now() - origin_; }
+  // The coordinator's chunks that the device has been given and has not ended.
+  int& launched(int device) { return tallies_[static_cast<std::size_t>(device)].launched; }
   void count_chunk(int device, double work);
   DeviceUsage usage(int device) const;
 
@@ -39,8 +43,12 @@ class DeviceTable {
   struct Tally {
     std::atomic<double> work{0};
     std::atomic<std::uint64_t> chunks{0};
+    std::atomic<double> last_end{0};
+    int launched = 0;
   };
 
+  const Executor& executor_;
+  const double origin_;
   std::vector<std::unique_ptr<Device>> devices_;
   std::vector<DeviceInfo> infos_;
   std::deque<Tally> tallies_;

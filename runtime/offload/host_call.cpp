@@ -48,7 +48,7 @@ Index piece_start(const Workload& workload, const Box3& chunk, int dimension, in
   return first + (aligned ? offset / alignment * alignment : offset);
 }
 
-// A device's variant runs on the thread that feeds the device, where a wait would never end.
+// A variant may run on the thread that feeds a device, where a wait would never end.
 template <class Function>
 void forbid_runtime_calls(Function& variant, const Core* core) {
   if (!variant) return;
@@ -105,9 +105,8 @@ void make_self_contained(Plan& plan, const Core* core) {
   forbid_runtime_calls(plan.work.opencl, core);
   if (!plan.work.cpu) return;
   plan.work.bare_cpu = std::move(plan.work.cpu);
-  plan.work.cpu = [&plan, core](const Box3& chunk, std::span<const RawView> views) {
-    std::optional<Running> kernel;
-    if (plan.form != Form::task) kernel.emplace(core, nullptr);
+  if (plan.form != Form::task) forbid_runtime_calls(plan.work.bare_cpu, core);
+  plan.work.cpu = [&plan](const Box3& chunk, std::span<const RawView> views) {
     with_private_storage(plan, views,
                          [&](std::span<const RawView> own) { plan.work.bare_cpu(chunk, own); });
   };

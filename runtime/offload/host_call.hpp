@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "device.hpp"
+#include "function_ref.hpp"
 #include "offload/workload.hpp"
-#include "support/function_ref.hpp"
 
 namespace hetra::detail {
 

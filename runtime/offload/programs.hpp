@@ -18,8 +18,8 @@ class Programs {
  public:
   using Compiled = std::function<void(const Program*, std::exception_ptr)>;
 
-  Programs(Strand& strand, Strand::Function prepare_thread)
-      : strand_(strand), compiler_(std::move(prepare_thread)) {}
+  Programs(Strand& strand, Strand::Function prepare_thread, Executor& executor)
+      : strand_(strand), compiler_(std::move(prepare_thread), &executor) {}
 
   // The program is null where the device's variant is a host function.
   void get(Device& device, const Workload& workload, Compiled compiled);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "offload/host_call.hpp"
 #include "support/text.hpp"
@@ -42,6 +43,15 @@ bool asks_for_its_grid(std::string_view source) {
       [&](const char* name) { return source.find(name) != std::string_view::npos; });
 }
 
+void skip_bodies(Plan& plan) {
+  plan.work.cpu = [](const Box3& /*chunk*/, std::span<const RawView> /*views*/) {};
+  for (Operand& operand : plan.operands) {
+    if (!operand.combine) continue;
+    operand.fill = [](void* /*elements*/, Index /*count*/) {};
+    operand.combine = [](const RawView& /*target*/, const void* /*copies*/, Index /*count*/) {};
+  }
+}
+
 bool meet(const std::vector<Box3>& a, const Extent3& a_corner, const std::vector<Box3>& b,
           const Extent3& b_corner) {
   return std::ranges::any_of(a, [&](const Box3& one) {
@@ -54,7 +64,7 @@ bool meet(const std::vector<Box3>& a, const Extent3& a_corner, const std::vector
 }  // namespace
 
 Workload::Workload(Plan&& plan, const Label& label, const DeviceTable& devices, const Core* core,
-                   bool checking)
+                   RunMode mode)
     : plan_(std::move(plan)), label_(label) {
   plan_.work.name = label.name;
   require_valid_range(work(), label);
@@ -65,13 +75,15 @@ Workload::Workload(Plan&& plan, const Label& label, const DeviceTable& devices, 
     }
   }
   if (plan_.form == Form::kernel) require_separate_reductions(plan_, label);
-  eligible_ = devices.eligible(plan_, label, checking);
+  eligible_ = devices.eligible(plan_, label, mode.checking);
+  if (mode.dry_run && plan_.form != Form::task) skip_bodies(plan_);
   make_self_contained(plan_, core);
-  const bool is_empty = work().range.empty();
-  cpu_only_ = is_empty || eligible_ == DeviceSet().set(static_cast<std::size_t>(devices.cpu()));
-  if (is_empty) return;
+  if (work().range.empty()) return;
+  const bool cpu_only = eligible_ == DeviceSet().set(static_cast<std::size_t>(devices.cpu()));
+  stays_with_workers_ =
+      cpu_only && (!mode.times_everything || mode.checking || plan_.form == Form::task);
   if (work().portable != nullptr) analyse_portable_body();
-  if (plan_.form == Form::kernel && !cpu_only_)
+  if (plan_.form == Form::kernel && !cpu_only)
     choose_dimension(static_cast<int>(eligible_.count()));
 }
 
@@ -192,6 +204,7 @@ double Workload::cost(const Box3& chunk) const {
   if (chunk.empty()) return 0;
   if (!plan_.cost) return static_cast<double>(chunk.size());
   const Cost declared = plan_.cost(chunk);
+  if (!std::isfinite(declared.flops + declared.bytes)) misuse(label_, "its cost is not finite");
   // The last term keeps the cost rising where the declared one is nothing.
   return std::max(declared.flops + declared.bytes, 0.0) + 1e-6 * static_cast<double>(chunk.size());
 }

@@ -19,13 +19,19 @@ struct Touch {
   bool overwrites = false;  // what `writes` held before does not matter
 };
 
+struct RunMode {
+  bool checking = false;
+  bool dry_run = false;
+  bool times_everything = false;  // so even what only the CPU can run goes to the coordinator
+};
+
 // A Plan, and what follows from it: where it can run, how it can be cut, what each chunk touches.
 // It does not change once made, so any thread may read it.
 class Workload {
  public:
   // Throws UsageError.
   Workload(Plan&& plan, const Label& label, const DeviceTable& devices, const Core* core,
-           bool checking);
+           RunMode mode);
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
 
@@ -33,7 +39,7 @@ class Workload {
   const Work& work() const { return plan_.work; }
   const Label& label() const { return label_; }
   DeviceSet eligible() const { return eligible_; }
-  bool cpu_only() const { return cpu_only_; }
+  bool stays_with_workers() const { return stays_with_workers_; }
   Specialisation specialisation() const;
 
   // The positions at which it can be shared among devices: 1 if it cannot.
@@ -60,7 +66,7 @@ class Workload {
   Plan plan_;
   Label label_;
   DeviceSet eligible_;
-  bool cpu_only_ = true;
+  bool stays_with_workers_ = true;
   std::optional<Footprints> footprints_;
   int dimension_ = 2;
   Index granule_ = 1;  // indices for each position

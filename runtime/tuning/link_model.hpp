@@ -1,25 +1,39 @@
 #pragma once
 
-#include <cstddef>
+#include "tuning/estimators.hpp"
 
 namespace hetra::detail {
 
 // How long a copy to or from one device takes.
 class LinkModel {
  public:
-  double seconds(std::size_t bytes) const {
-    return bytes == 0 ? 0 : latency + static_cast<double>(bytes) * seconds_per_byte_;
-  }
+  LinkModel() = default;
+  LinkModel(double latency, double bytes_per_second)
+      : first_latency_(latency), first_rate_(bytes_per_second) {}
 
-  void observe(std::size_t bytes, double seconds) {
-    // A small copy says nothing about bandwidth.
-    if (bytes < (std::size_t{1} << 18) || seconds <= 0) return;
-    seconds_per_byte_ += 0.25 * (seconds / static_cast<double>(bytes) - seconds_per_byte_);
+  double latency() const { return latencies_.median_or(first_latency_); }
+  double bytes_per_second() const { return 1 / seconds_per_byte_.median_or(1 / first_rate_); }
+  double seconds(double bytes) const {
+    return bytes > 0 ? latency() + bytes / bytes_per_second() : 0;
+  }
+  bool measured() const { return !latencies_.empty() || !seconds_per_byte_.empty(); }
+
+  // A copy is evidence for whichever of the two took most of its time.
+  void observe(double bytes, double seconds) {
+    if (bytes <= 0 || seconds <= 0) return;
+    const double flowing = bytes / bytes_per_second();
+    if (bytes <= 4096 || (flowing < seconds / 4 && !seconds_per_byte_.empty() && bytes < 1e5)) {
+      latencies_.add(std::max(seconds - flowing, seconds / 2));
+    } else if (seconds > 2 * latency() || flowing > seconds) {
+      seconds_per_byte_.add(std::max(seconds - latency(), seconds / 2) / bytes);
+    }
   }
 
  private:
-  static constexpr double latency = 10e-6;
-  double seconds_per_byte_ = 1 / 10e9;
+  double first_latency_ = 10e-6;
+  double first_rate_ = 10e9;
+  Recent<9> latencies_;
+  Recent<9> seconds_per_byte_;
 };
 
 }  // namespace hetra::detail

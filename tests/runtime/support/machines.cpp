@@ -1,11 +1,11 @@
 #include "runtime/support/machines.hpp"
 
 #include <condition_variable>
-#include <cstring>
 #include <mutex>
 #include <random>
 #include <thread>
 
+#include "common/host_memory.hpp"
 #include "cpu/cpu_device.hpp"
 
 namespace hetra::test {
@@ -23,24 +23,6 @@ class FakeMemory final : public Memory {
   Device& device_;
   mutable std::vector<std::byte> bytes_;
 };
-
-std::byte* row_of(const Place& place, std::size_t plane, std::size_t row) {
-  auto* start =
-      place.memory != nullptr ? static_cast<std::byte*>(place.memory->handle()) : place.host;
-  return start + place.offset + plane * place.plane_pitch + row * place.row_pitch;
-}
-
-void run_like_generated_code(const Launch& launch) {
-  for (std::size_t i = 0; i < launch.views.size(); ++i) {
-    const Argument& argument = launch.work->arguments[i];
-    if (argument.kind != ArgumentKind::reduced) continue;
-    auto* next = static_cast<std::byte*>(launch.views[i].memory);
-    for (Index n = launch.views[i].extent.size() * launch.private_copies; n > 0; --n) {
-      std::memcpy(std::exchange(next, next + argument.size), argument.value.data(), argument.size);
-    }
-  }
-  launch.work->bare_cpu(launch.chunk, launch.views);
-}
 
 class FakeGpu final : public Device {
  public:
@@ -68,18 +50,12 @@ class FakeGpu final : public Device {
   }
 
   void copy(const Copy& copy, Done done) override {
-    enqueue(std::move(done), [copy] {
-      for (std::size_t plane = 0; plane < copy.planes; ++plane) {
-        for (std::size_t row = 0; row < copy.rows; ++row) {
-          std::memcpy(row_of(copy.to, plane, row), row_of(copy.from, plane, row), copy.row_bytes);
-        }
-      }
-    });
+    enqueue(std::move(done), [copy] { copy_on_host(copy); });
   }
 
   void launch(Launch launch, Done done) override {
     enqueue(std::move(done), [launch = std::move(launch)] {
-      if (!launch.work->cuda) return run_like_generated_code(launch);
+      if (!launch.work->cuda) return run_cpu_code(launch);
       launch.work->cuda(nullptr, launch.chunk, launch.views);
     });
   }

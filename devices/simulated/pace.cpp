@@ -1,0 +1,45 @@
+#include "simulated/pace.hpp"
+
+#include <algorithm>
+
+namespace hetra::detail {
+namespace {
+
+std::mt19937_64 generator_for(std::uint64_t seed, std::uint32_t stream) {
+  std::seed_seq words{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32),
+                      stream};
+  return std::mt19937_64(words);
+}
+
+}  // namespace
+
+Noise::Noise(double amplitude, std::uint64_t seed, std::uint32_t stream)
+    : amplitude_(amplitude), random_(generator_for(seed, stream)) {}
+
+// Not a std distribution, whose values differ between standard libraries.
+double Noise::next() {
+  return 1 + amplitude_ * (static_cast<double>(random_() >> 11) * 0x1p-52 - 1);
+}
+
+double roofline_seconds(const Processor& processor, const Demand& demand) {
+  const double flops = processor.flops * (demand.single_precision ? 2 : 1);
+  const double filled =
+      std::max({0.0, demand.cost.flops / flops, demand.cost.bytes / processor.bandwidth});
+  return filled * std::max(1.0, processor.items_to_fill / std::max(1.0, demand.items));
+}
+
+double end_of_work(const Processor& processor, double start, double seconds) {
+  double speed = 1;
+  for (const SpeedChange& change : processor.changes) {
+    if (change.at > start) {
+      const double done = (change.at - start) * speed;
+      if (done >= seconds) break;
+      seconds -= done;
+      start = change.at;
+    }
+    speed = change.speed;
+  }
+  return start + seconds / speed;
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,151 @@
+#include "simulated/simulated_devices.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "common/host_memory.hpp"
+
+namespace hetra::detail {
+namespace {
+
+template <class Body>
+void report_outcome(const Done& done, double start, double end, const Body& body) {
+  Outcome outcome{nullptr, start, end};
+  try {
+    body();
+  } catch (...) {
+    outcome.error = std::current_exception();
+  }
+  done(outcome);
+}
+
+class VirtualCpu final : public Device {
+ public:
+  VirtualCpu(const Platform& platform, VirtualExecutor& executor)
+      : executor_(executor),
+        info_(cpu_info(fmt::format("simulated CPU of {}", platform.name), executor.cores(),
+                       std::size_t{1} << 40)) {
+    info_.simulated = true;
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+
+  // The runtime keeps no copies on the CPU.
+  bool reaches(const Device& /*peer*/) const override { return false; }
+  std::unique_ptr<Memory> allocate(std::size_t /*bytes*/) override { return nullptr; }
+  void copy(const Copy& /*copy*/, Done done) override {
+    done({std::make_exception_ptr(DeviceError("the simulated CPU has no memory of its own"))});
+  }
+  std::unique_ptr<Program> compile(const Work& /*work*/, Specialisation /*how*/) override {
+    return nullptr;
+  }
+
+  void launch(Launch launch, Done done) override {
+    executor_.run_on_cores(launch.demand, std::min(launch.pieces, executor_.cores()),
+                           launch.priority, [this, launch, done = std::move(done)](double start) {
+                             report_outcome(done, start, executor_.now(),
+                                            [&] { launch.work->cpu(launch.chunk, launch.views); });
+                           });
+  }
+
+ private:
+  VirtualExecutor& executor_;
+  DeviceInfo info_;
+};
+
+// It runs one kernel at a time, and one copy in each direction beside it.
+class VirtualGpu final : public Device {
+ public:
+  VirtualGpu(const SimulatedGpu& gpu, DeviceInfo info, VirtualExecutor& executor, Noise noise,
+             bool holds_data)
+      : gpu_(gpu),
+        info_(std::move(info)),
+        executor_(executor),
+        noise_(noise),
+        holds_data_(holds_data) {}
+
+  const DeviceInfo& info() const override { return info_; }
+  bool reaches(const Device& peer) const override { return &peer == this; }
+
+  std::unique_ptr<Memory> allocate(std::size_t bytes) override {
+    return holds_data_ ? allocate_on_host(*this, bytes)
+                       : std::make_unique<HostAllocation>(*this, nullptr);
+  }
+
+  std::unique_ptr<Program> compile(const Work& /*work*/, Specialisation /*how*/) override {
+    return std::make_unique<Program>();
+  }
+
+  void copy(const Copy& copy, Done done) override {
+    const auto bytes = static_cast<double>(copy.bytes());
+    const bool inside = copy.from.memory != nullptr && copy.to.memory != nullptr;
+    double& free_at = inside ? moving_until_ : copy.to.memory ? receiving_until_ : sending_until_;
+    const double seconds = inside ? gpu_.processor.latency + 2 * bytes / gpu_.processor.bandwidth
+                                  : gpu_.link_latency + bytes / gpu_.link_bandwidth;
+    const double start = std::max(executor_.now(), free_at);
+    free_at = start + seconds * noise_.next();
+    executor_.at(free_at, [this, copy, done = std::move(done), start] {
+      if (holds_data_) copy_on_host(copy);
+      done({nullptr, start, executor_.now()});
+    });
+  }
+
+  void launch(Launch launch, Done done) override {
+    const Processor& processor = gpu_.processor;
+    const double noise = noise_.next();
+    const double start = std::max(executor_.now(), computing_until_) + processor.latency * noise;
+    computing_until_ =
+        end_of_work(processor, start, roofline_seconds(processor, launch.demand) * noise);
+    executor_.at(computing_until_,
+                 [this, launch = std::move(launch), done = std::move(done), start] {
+                   report_outcome(done, start, executor_.now(), [&] {
+                     if (holds_data_) run_cpu_code(launch);
+                   });
+                 });
+  }
+
+ private:
+  SimulatedGpu gpu_;
+  DeviceInfo info_;
+  VirtualExecutor& executor_;
+  Noise noise_;
+  bool holds_data_;
+  double computing_until_ = 0;
+  double receiving_until_ = 0;
+  double sending_until_ = 0;
+  double moving_until_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_simulated_cpu(const Platform& platform, VirtualExecutor& executor) {
+  return std::make_unique<VirtualCpu>(platform, executor);
+}
+
+std::vector<std::unique_ptr<Device>> make_simulated_gpus(const Platform& platform,
+                                                         VirtualExecutor& executor,
+                                                         std::uint64_t seed, bool holds_data) {
+  std::vector<std::unique_ptr<Device>> devices;
+  std::map<DeviceKind, int> counts;
+  for (const SimulatedGpu& gpu : platform.gpus) {
+    // The first guesses are the same for every GPU, so that policies have to measure.
+    DeviceInfo info{.kind = gpu.kind,
+                    .index = counts[gpu.kind]++,
+                    .name = fmt::format("simulated GPU of {}", platform.name),
+                    .simulated = true,
+                    .compute_units = 32,
+                    .memory = gpu.memory,
+                    .largest_allocation = gpu.memory,
+                    .nominal_gflops = 2000,
+                    .launch_seconds = 10e-6,
+                    .items_to_fill = 65536};
+    const Noise noise(platform.noise, seed, static_cast<std::uint32_t>(devices.size() + 1));
+    devices.push_back(
+        std::make_unique<VirtualGpu>(gpu, std::move(info), executor, noise, holds_data));
+  }
+  return devices;
+}
+
+}  // namespace hetra::detail

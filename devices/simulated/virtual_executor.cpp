@@ -1,0 +1,153 @@
+#include "simulated/virtual_executor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace hetra::detail {
+namespace {
+
+// Whose job the calling thread is in. A task may itself use another simulated runtime.
+thread_local const VirtualExecutor* job_owner = nullptr;
+
+}  // namespace
+
+VirtualExecutor::VirtualExecutor(Platform platform, std::uint64_t seed, JobDemand demand_of)
+    : platform_(std::move(platform)),
+      demand_of_(demand_of),
+      free_cores_(platform_.cores),
+      noise_(platform_.noise, seed, 0) {}
+
+bool VirtualExecutor::is_inside_job() const { return job_owner == this; }
+
+void VirtualExecutor::at(double time, std::function<void()> event) {
+  const std::scoped_lock lock(mutex_);
+  events_.emplace(time, std::move(event));
+  changed_.notify_all();
+}
+
+bool VirtualExecutor::adopts(const std::function<void()>& function) {
+  at(now_, function);
+  return true;
+}
+
+// The caller holds `driver_`.
+bool VirtualExecutor::run_next_event(double latest) {
+  std::unique_lock lock(mutex_);
+  if (events_.empty() || events_.begin()->first > latest) return false;
+  auto event = events_.extract(events_.begin());
+  now_ = std::max(now_.load(), event.key());
+  lock.unlock();
+  event.mapped()();
+  resume_waiters();
+  return true;
+}
+
+void VirtualExecutor::run_on_cores(const Demand& demand, int cores, int priority,
+                                   std::function<void(double)> ended) {
+  const std::scoped_lock lock(mutex_);
+  const double seconds = roofline_seconds(platform_.core, demand) / cores * noise_.next();
+  waiting_for_cores_.emplace(
+      priority, std::make_shared<Gang>(Gang{seconds, cores, cores, INFINITY, std::move(ended)}));
+  fill_cores();
+}
+
+// The caller holds `mutex_`.
+void VirtualExecutor::fill_cores() {
+  while (free_cores_ > 0 && !waiting_for_cores_.empty()) {
+    const std::shared_ptr<Gang> gang = waiting_for_cores_.begin()->second;
+    const int cores = std::min(free_cores_, gang->unstarted);
+    free_cores_ -= cores;
+    gang->unstarted -= cores;
+    if (gang->unstarted == 0) waiting_for_cores_.erase(waiting_for_cores_.begin());
+    const double start = now_ + platform_.core.latency;
+    gang->start = std::min(gang->start, start);
+    events_.emplace(end_of_work(platform_.core, start, gang->seconds), [this, gang, cores] {
+      gang->unfinished -= cores;
+      if (gang->unfinished == 0) gang->ended(gang->start);
+      // Only now, so that what this has released competes for the cores by its priority.
+      const std::scoped_lock lock(mutex_);
+      free_cores_ += cores;
+      fill_cores();
+    });
+    changed_.notify_all();
+  }
+}
+
+void VirtualExecutor::push(Job& job) {
+  run_on_cores(demand_of_(job), 1, job.priority, [this, &job](double /*start*/) { run_job(job); });
+}
+
+void VirtualExecutor::run_job(Job& job) {
+  if (idle_.empty()) idle_.push_back(&coroutines_.emplace_back());
+  Coroutine* coroutine = idle_.back();
+  idle_.pop_back();
+  coroutine->start([this, &job, coroutine] {
+    job_owner = this;
+    if (Job* next = job.run(job)) push(*next);
+    idle_.push_back(coroutine);
+  });
+}
+
+// One that resumes can end the wait of another, or start a new wait of its own.
+void VirtualExecutor::resume_waiters() {
+  for (;;) {
+    const auto found =
+        std::ranges::find_if(suspended_, [](const Suspended& each) { return each.wait->done(); });
+    if (found == suspended_.end()) return;
+    Coroutine* coroutine = found->coroutine;
+    suspended_.erase(found);
+    coroutine->resume();
+  }
+}
+
+void VirtualExecutor::help_until(const Wait& wait) {
+  if (is_inside_job()) {
+    if (wait.done()) return;
+    suspended_.push_back({Coroutine::current(), &wait});
+    return Coroutine::current()->yield();
+  }
+  for (;;) {
+    {
+      const std::scoped_lock driving(driver_);
+      if (wait.done()) return;
+      if (run_next_event(INFINITY)) continue;
+    }
+    // Only another thread of the program can bring more to do.
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return !events_.empty() || wait.done(); });
+  }
+}
+
+// An event, since a suspended job is looked at only after one.
+void VirtualExecutor::notify_waiters() {
+  at(now_, [] {});
+}
+
+void VirtualExecutor::note_submission() {
+  const std::scoped_lock driving(driver_);
+  const double later = now_ + platform_.submission;
+  while (run_next_event(later)) {
+  }
+  now_ = std::max(now_.load(), later);
+}
+
+void VirtualExecutor::note_polling() {
+  if (is_inside_job()) {
+    // Looking takes a moment, in which the other jobs go on.
+    std::atomic<bool> looked{false};
+    at(now_ + 1e-6, [&] { looked = true; });
+    return help_until({[&] { return looked.load(); }, {}});
+  }
+  const std::scoped_lock driving(driver_);
+  run_next_event(INFINITY);
+}
+
+void VirtualExecutor::stop() {
+  const std::scoped_lock driving(driver_);
+  idle_.clear();
+  coroutines_.clear();
+  events_.clear();
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <cmath>
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "executor.hpp"
+#include "simulated/coroutine.hpp"
+#include "simulated/pace.hpp"
+
+namespace hetra::detail {
+
+// The clock, the events and the CPU's cores of a simulation. Time passes only while a thread of
+// the program submits or waits, and that thread then runs the events, one at a time and in order.
+// A body runs at the moment when its virtual time is up.
+class VirtualExecutor final : public Executor {
+ public:
+  VirtualExecutor(Platform platform, std::uint64_t seed, JobDemand demand_of);
+
+  void at(double time, std::function<void()> event);
+  // Divides `demand` among that many cores, as they become free. `ended` gets the first's start.
+  void run_on_cores(const Demand& demand, int cores, int priority,
+                    std::function<void(double start)> ended);
+
+  int cores() const override { return platform_.cores; }
+  int current_core() const override { return -1; }
+  void push(Job& job) override;
+  double now() const override { return now_; }
+  void help_until(const Wait& wait) override;
+  void help_while_possible(const Wait& /*wait*/) override {}
+  void notify_waiters() override;
+  void note_submission() override;
+  void note_polling() override;
+  bool adopts(const std::function<void()>& function) override;
+  void stop() override;
+
+ private:
+  struct Gang {
+    double seconds = 0;  // on each core
+    int unstarted = 0;
+    int unfinished = 0;
+    double start = INFINITY;
+    std::function<void(double)> ended;
+  };
+  struct Suspended {
+    Coroutine* coroutine = nullptr;
+    const Wait* wait = nullptr;
+  };
+
+  bool run_next_event(double latest);
+  void fill_cores();
+  void run_job(Job& job);
+  void resume_waiters();
+  bool is_inside_job() const;
+
+  const Platform platform_;
+  const JobDemand demand_of_;
+
+  std::recursive_mutex driver_;  // held while an event runs; it guards the next three
+  std::list<Coroutine> coroutines_;
+  std::vector<Coroutine*> idle_;
+  std::vector<Suspended> suspended_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::atomic<double> now_{0};
+  std::multimap<double, std::function<void()>> events_;
+  std::multimap<int, std::shared_ptr<Gang>, std::greater<>> waiting_for_cores_;  // by priority
+  int free_cores_;
+  Noise noise_;
+};
+
+}  // namespace hetra::detail

@@ -1,0 +1,43 @@
+// What runs jobs and keeps the time: threads on the host's clock, or a simulation on a virtual one.
+#pragma once
+
+#include <functional>
+
+#include "device.hpp"
+#include "function_ref.hpp"
+#include "workers.hpp"
+
+namespace hetra::detail {
+
+class Executor : public Workers {
+ public:
+  // Which jobs a waiting thread may run; empty means all.
+  using Wanted = FunctionRef<bool(const Job&)>;
+  struct Wait {
+    FunctionRef<bool()> done;  // reads only atomics, with sequential consistency
+    Wanted wanted;
+  };
+
+  // On the clock of the devices' outcomes.
+  virtual double now() const = 0;
+
+  // Runs wanted jobs until done. Whoever makes it so must call notify_waiters().
+  virtual void help_until(const Wait& wait) = 0;
+  // Inside a job: the same, but it returns rather than wait.
+  virtual void help_while_possible(const Wait& wait) = 0;
+  virtual void notify_waiters() = 0;
+
+  // The program, outside any task, is submitting one, or has found a future not ready.
+  virtual void note_submission() = 0;
+  virtual void note_polling() {}
+
+  // A simulation takes over what would run on a thread of its own, to keep one order of events.
+  virtual bool adopts(const std::function<void()>& /*function*/) { return false; }
+
+  // Joins the threads. Nothing is running, and nothing is pushed afterwards.
+  virtual void stop() = 0;
+};
+
+using JobDemand = Demand (*)(const Job&);
+
+}  // namespace hetra::detail

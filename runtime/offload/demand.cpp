@@ -1,0 +1,50 @@
+#include "offload/demand.hpp"
+
+#include <algorithm>
+
+#include "ir.hpp"
+
+namespace hetra::detail {
+namespace {
+
+// For want of a declaration: a flop for each item, and each byte once for reading and for writing.
+Cost guessed_cost(const Workload& workload, const Box3& chunk) {
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < workload.work().arguments.size(); ++i) {
+    const AccessRecord* access = workload.access_of(i);
+    if (access == nullptr) continue;
+    const Touch touch = workload.touch(i, chunk);
+    for (const Box3& box : touch.reads) bytes += state_of(*access).bytes(box);
+    for (const Box3& box : touch.writes) bytes += state_of(*access).bytes(box);
+  }
+  return {static_cast<double>(chunk.size()), static_cast<double>(bytes)};
+}
+
+bool is_single_precision(const Work& work) {
+  if (work.portable != nullptr) return !ir::uses_double(*work.portable);
+  return std::ranges::none_of(work.arguments, [](const Argument& argument) {
+    return argument.kind != ArgumentKind::scalar && argument.size > sizeof(float);
+  });
+}
+
+}  // namespace
+
+Demand demand_of(const Workload& workload, const Box3& chunk) {
+  const Plan& plan = workload.plan();
+  Demand demand{{},
+                static_cast<double>(chunk.size()),
+                is_single_precision(plan.work) && !plan.accesses.empty()};
+  if (plan.simulated_cost || plan.cost) {
+    demand.cost = (plan.simulated_cost ? plan.simulated_cost : plan.cost)(chunk);
+  } else if (plan.form != Form::task) {
+    demand.cost = guessed_cost(workload, chunk);
+  }
+  if (plan.form == Form::kernel) return demand;
+  // A task has no range. A library would give each element of its largest buffer a work item.
+  for (const AccessRecord& access : plan.accesses) {
+    demand.items = std::max(demand.items, static_cast<double>(access.box.size()));
+  }
+  return demand;
+}
+
+}  // namespace hetra::detail

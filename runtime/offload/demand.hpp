@@ -1,0 +1,10 @@
+#pragma once
+
+#include "offload/workload.hpp"
+
+namespace hetra::detail {
+
+// What a chunk asks of a simulated device. Policies never see it.
+Demand demand_of(const Workload& workload, const Box3& chunk);
+
+}  // namespace hetra::detail

@@ -1,0 +1,212 @@
+#include "offload/execution.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "data/whereabouts.hpp"
+#include "support/text.hpp"
+
+namespace hetra::detail {
+
+Execution::Execution(const Engine& engine, const Workload& workload, Families& families,
+                     bool explaining)
+    : engine_(engine),
+      workload_(workload),
+      explaining_(explaining),
+      eligible_(workload.eligible()),
+      forecaster_(engine, workload, families),
+      lanes_(static_cast<std::size_t>(engine.devices.size())),
+      unassigned_(workload.length()) {
+  // If it fits nowhere, a device stays eligible, and says what it lacks when asked for room.
+  for (int device = 0; device < engine.devices.size() && eligible_.count() > 1; ++device) {
+    if (can_run_on(device) && !fits(engine, workload, device, {0, 1})) {
+      eligible_.reset(static_cast<std::size_t>(device));
+    }
+  }
+}
+
+double Execution::declared_flops() const {
+  const auto& declared = workload_.plan().cost;
+  return declared ? declared(workload_.work().range).flops : 0;
+}
+
+double Execution::seconds_to_stage(int device, Segment segment) const {
+  if (segment.empty() || !can_run_on(device)) return 0;
+  const DeviceStore* store = engine_.stager.store(device);
+  if (length() > 1) {
+    return detail::seconds_to_stage(store, needs_for(engine_, workload_, device, segment).needs);
+  }
+  if (whole_needs_.empty()) {
+    whole_needs_ = needs_for(engine_, workload_, engine_.devices.cpu(), segment).needs;
+  }
+  return detail::seconds_to_stage(store, whole_needs_);
+}
+
+double Execution::seconds_to_send(int device, Segment segment) const {
+  if (segment.empty() || !can_run_on(device)) return 0;
+  return forecaster_.link(device).seconds(
+      bytes_written(needs_for(engine_, workload_, device, segment).needs));
+}
+
+void Execution::prefetch(int device) {
+  if (!can_run_on(device) || length() > 1 || ended_) return;
+  std::vector<Need> needs = needs_for(engine_, workload_, device, {0, 1}).needs;
+  ++prefetches_;
+  engine_.stager.prefetch(device, std::move(needs), [this] {
+    if (--prefetches_ == 0 && when_quiet_) engine_.strand.run(std::exchange(when_quiet_, nullptr));
+  });
+}
+
+void Execution::when_quiet(std::function<void()> then) {
+  if (prefetches_ == 0) return then();
+  when_quiet_ = std::move(then);
+}
+
+void Execution::run_on(int device, Ended ended) {
+  ended_ = std::move(ended);
+  if (eligible_.count() == 1) explain("no other device can run it");
+  begin([this, device] { assign(device, {0, 1}); });
+}
+
+void Execution::run_shared(Splitter& splitter, Ended ended) {
+  ended_ = std::move(ended);
+  begin([this, &splitter] {
+    if (eligible_.count() == 1) return explain("no other device can run it");
+    split_ = splitter.split(*this);
+    if (!split_) misuse(workload_.label(), "the splitter gave no Split for it");
+  });
+}
+
+void Execution::begin(std::function<void()> proceed) {
+  started_ = engine_.executor.now();
+  for (const AccessRecord& access : workload_.plan().accesses) {
+    BufferState& buffer = state_of(access);
+    if (access.mode == Mode::in || access.mode == Mode::reduce) continue;
+    if (Stager::predict_host_read(buffer)) send_to_host_.push_back(&buffer);
+  }
+  engine_.stager.stage_on_host(reduction_targets(workload_),
+                               [this, proceed = std::move(proceed)](std::exception_ptr error) {
+                                 try {
+                                   if (error) std::rethrow_exception(error);
+                                   forecaster_.begin(send_to_host_);
+                                   proceed();
+                                 } catch (...) {
+                                   error_ = std::current_exception();
+                                 }
+                                 advance();
+                               });
+}
+
+void Execution::advance() {
+  const DeviceTable& devices = engine_.devices;
+  const auto is_idle = [&] {
+    return std::ranges::count(lanes_, 0, &Lane::in_flight) == devices.size();
+  };
+  try {
+    // The CPU comes last, since the others take longer to get going.
+    for (int turn = 1; turn <= devices.size() && !error_; ++turn) {
+      const int device = (devices.cpu() + turn) % devices.size();
+      while (can_run_on(device) && unassigned_ > 0) {
+        const int in_flight = lanes_[static_cast<std::size_t>(device)].in_flight;
+        const auto segment = split_ ? split_->next(device, in_flight) : Segment{0, length()};
+        if (!segment || segment->empty()) break;
+        assign(device, *segment);
+      }
+    }
+    if (!error_ && unassigned_ > 0 && is_idle()) {
+      misuse(workload_.label(), fmt::format("the splitter left {} of its {} positions to no device",
+                                            unassigned_, length()));
+    }
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+  if (is_idle()) end();
+}
+
+// A program's own splitter may be wrong, and that must not corrupt the result.
+void Execution::claim_positions(Segment segment) {
+  const auto next = assigned_.lower_bound(segment.begin);
+  const Index free_from = next == assigned_.begin() ? 0 : std::prev(next)->second;
+  const Index free_to = next == assigned_.end() ? length() : next->first;
+  if (segment.begin < free_from || segment.end > free_to) {
+    misuse(workload_.label(),
+           fmt::format("the splitter gave [{}, {}), which overlaps an earlier chunk or lies "
+                       "outside [0, {})",
+                       segment.begin, segment.end, length()));
+  }
+  assigned_.emplace_hint(next, segment.begin, segment.end);
+  unassigned_ -= segment.size();
+}
+
+void Execution::assign(int device, Segment segment) {
+  claim_positions(segment);
+  const Segment wish = split_ ? split_->reach(device, segment) : segment;
+  const Segment reach{std::clamp<Index>(wish.begin, 0, segment.begin),
+                      std::clamp(wish.end, segment.end, length())};
+  Lane& lane = lanes_[static_cast<std::size_t>(device)];
+  if (explaining_) {
+    lane.cost += cost(segment);
+    if (const auto expected = forecast(device, segment)) {
+      lane.predicted = lane.predicted.value_or(0) + expected->seconds;
+    }
+  }
+  ++lane.in_flight;
+  Assignment::start(
+      engine_, {&workload_, device, segment, reach, eligible_, send_to_host_},
+      [this, &lane, device, segment](std::exception_ptr error, const AssignmentTimes& times) {
+        --lane.in_flight;
+        // A task's wait behind others is no part of what was predicted.
+        lane.busy = length() > 1 ? engine_.executor.now() - started_
+                                 : times.computing + times.overhead.value_or(0);
+        try {
+          if (error) std::rethrow_exception(error);
+          forecaster_.record(device, segment, times);
+          if (split_) split_->ended(device, segment, {times.elapsed, times.computing});
+        } catch (...) {
+          if (!error_) error_ = std::current_exception();
+        }
+        advance();
+      });
+}
+
+void Execution::end() {
+  split_.reset();
+  const double seconds = engine_.executor.now() - started_;
+  try {
+    if (!error_ && explaining_) give_account(seconds);
+    if (!error_) forecaster_.end(seconds);
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+  const Ended ended = ended_;
+  ended(std::move(error_));
+}
+
+void Execution::give_account(double seconds) {
+  Account& account = forecaster_.family().account;
+  const Work& work = workload_.work();
+  if (workload_.plan().form == Form::kernel)
+    account.range = describe(work.range.extent(), work.rank);
+  account.is_split = length() > 1;
+  if (account.is_split || account.reasons.size() > 16) account.reasons.clear();
+  ++account.reasons[reason_];
+  account.last_seconds = seconds;
+  account.total_seconds += seconds;
+  for (std::size_t device = 0; device < lanes_.size(); ++device) {
+    const Lane& lane = lanes_[device];
+    Account::Part& part = account.devices[device];
+    if (account.is_split) part = {};
+    part.share = lane.cost / forecaster_.cost();
+    if (lane.cost > 0) {
+      ++part.launches;
+      part.measured.add(lane.busy);
+      part.predicted = lane.predicted;
+    } else if (const auto alone = forecast(static_cast<int>(device), {0, length()})) {
+      part.predicted = alone->seconds;
+    }
+  }
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,166 @@
+#include "offload/forecaster.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace hetra::detail {
+namespace {
+
+double bytes_accessed(const Plan& plan) {
+  std::size_t bytes = 0;
+  for (const AccessRecord& access : plan.accesses) bytes += state_of(access).bytes(access.box);
+  return static_cast<double>(bytes);
+}
+
+double bytes_writable(const Plan& plan) {
+  std::size_t bytes = 0;
+  for (const AccessRecord& access : plan.accesses) {
+    if (writes(access.mode)) bytes += state_of(access).bytes(access.box);
+  }
+  return static_cast<double>(bytes);
+}
+
+}  // namespace
+
+Forecaster::Forecaster(const Engine& engine, const Workload& workload, Families& families)
+    : engine_(engine),
+      workload_(workload),
+      cost_(workload.cost(workload.work().range)),
+      bytes_(bytes_accessed(workload.plan())),
+      family_(families.of(workload.plan(), cost_, bytes_)),
+      tallies_(static_cast<std::size_t>(engine.devices.size())) {}
+
+const LinkModel& Forecaster::link(int device) const {
+  static const LinkModel none;
+  if (!engine_.devices.has_accelerators()) return none;
+  return engine_.stager.store(device != engine_.devices.cpu() ? device
+                              : device == 0                   ? 1
+                                                              : 0)
+      ->link();
+}
+
+Portion Forecaster::portion_of(Segment segment) const {
+  const auto share_before = [&](Index position) {
+    if (position == 0 || position == workload_.length()) return position == 0 ? 0.0 : 1.0;
+    return std::min(1.0, workload_.cost(workload_.chunk({0, position})) / cost_);
+  };
+  // A position of no cost still has to be a portion.
+  constexpr double least = 1e-12;
+  const double from = std::min(share_before(segment.begin), 1 - least);
+  return {from, std::clamp(share_before(segment.end), from + least / 2, 1.0),
+          static_cast<double>(workload_.chunk(segment).size())};
+}
+
+bool Forecaster::overflows(int device, double share) const {
+  const DeviceStore* store = engine_.stager.store(device);
+  if (store == nullptr || bytes_ <= static_cast<double>(store->budget())) return false;
+  if (!working_set_) working_set_ = working_set(engine_, workload_, device);
+  return working_set_->of(share) > static_cast<double>(store->budget());
+}
+
+std::optional<Forecast> Forecaster::forecast(int device, Segment segment) const {
+  const DeviceModel& model = family_.model[device];
+  if (!model.known()) return std::nullopt;
+  Forecast result{.spread = model.time.spread(), .samples = model.samples, .age = model.age};
+  if (segment.empty()) return result;
+
+  const DeviceInfo& info = engine_.devices[device].info();
+  const bool is_cpu = device == engine_.devices.cpu();
+  Portion portion = portion_of(segment);
+  Volume in{model.refreshed_common.value(), model.refreshed_divided.value()};
+  double out = is_cpu ? 0 : family_.model.returned.value() * portion.size();
+  if (overflows(device, portion.size())) {
+    in.divided = working_set_->divided;
+    out = bytes_writable(workload_.plan()) * portion.size();
+  }
+  const double divided = in.divided * portion.size();
+  const int stages =
+      is_cpu || segment.size() == 1 ? 1 : pipeline_stages(divided + out, portion.items, info);
+  portion.items /= stages;
+
+  const LinkModel& wire = link(device);
+  const double arriving = wire.seconds(divided / stages);
+  const double computing = cost_ * family_.model.time_of(device, portion) / stages +
+                           model.overhead.median_or(info.launch_seconds);
+  const double leaving = wire.seconds(out / stages);
+  result.staging = wire.seconds(in.common + divided);
+  result.seconds = wire.seconds(in.common + divided / stages) + computing + leaving +
+                   (stages - 1) * std::max({arriving, computing, leaving});
+  if (segment.size() < workload_.length()) {
+    const double exchange = model.exchange.median_or(model.exchange_guess);
+    result.staging += exchange;
+    result.seconds += exchange;
+  }
+  return result;
+}
+
+void Forecaster::survey_inputs(int device) {
+  Family::Trail& trail = family_.trails[static_cast<std::size_t>(device)];
+  if (trail.segment.empty() || overflows(device, portion_of(trail.segment).size())) return;
+  const Survey found = survey(engine_, workload_, device, trail.segment);
+  DeviceModel& model = family_.model[device];
+  if (trail.segment.size() < workload_.length()) model.exchange_guess = found.exchange;
+  tallies_[static_cast<std::size_t>(device)].refreshing =
+      link(device).seconds(found.refreshed.of(portion_of(trail.segment).size()));
+  // One new buffer may be the other half of a pair. A second means a stream of them.
+  trail.unseen_inputs = found.has_unseen ? trail.unseen_inputs + 1 : 0;
+  if (trail.unseen_inputs == 1) return;
+  model.refreshed_common.add(found.refreshed.common);
+  model.refreshed_divided.add(found.refreshed.divided);
+}
+
+void Forecaster::begin(std::span<const BufferState* const> returned) {
+  std::size_t bytes = 0;
+  for (const AccessRecord& access : workload_.plan().accesses) {
+    if (!writes(access.mode) || std::ranges::count(returned, &state_of(access)) == 0) continue;
+    bytes += state_of(access).bytes(access.box);
+  }
+  family_.model.returned.add(static_cast<double>(bytes));
+
+  const auto is_on_devices = [](const AccessRecord& access) {
+    return state_of(access).on_devices.load();
+  };
+  if (workload_.length() == 1 || workload_.length() != family_.length) return;
+  const bool any_on_devices = std::ranges::any_of(workload_.plan().accesses, is_on_devices);
+  for (int device = 0; device < engine_.devices.size(); ++device) {
+    if (any_on_devices || device != engine_.devices.cpu()) survey_inputs(device);
+  }
+}
+
+void Forecaster::record(int device, Segment segment, const AssignmentTimes& times) {
+  if (times.chunks == 0) return;
+  if (times.overhead) family_.model[device].overhead.add(*times.overhead);
+  Sample sample{portion_of(segment), std::max(times.computing, 1e-9) / cost_};
+  sample.portion.items /= times.chunks;
+  Tally& tally = tallies_[static_cast<std::size_t>(device)];
+  tally.samples.push_back(sample);
+  if (tally.samples.size() > 1 && sample.portion.size() <= tally.samples.front().portion.size())
+    return;
+  std::swap(tally.samples.front(), tally.samples.back());
+  tally.largest = segment;
+  tally.staging = times.chunks == 1 ? std::optional(times.staging) : std::nullopt;
+}
+
+void Forecaster::end(double seconds) {
+  const auto largest_of = [](const Tally& tally) { return tally.largest; };
+  // Data that moves with a boundary would be mistaken for what every launch exchanges.
+  const bool repeats =
+      std::ranges::equal(tallies_, family_.trails, {}, largest_of, &Family::Trail::segment);
+  std::vector<std::vector<Sample>> samples(tallies_.size());
+  for (std::size_t device = 0; device < tallies_.size(); ++device) {
+    Tally& tally = tallies_[device];
+    if (repeats && tally.staging && tally.largest.size() < workload_.length()) {
+      family_.model[static_cast<int>(device)].exchange.add(
+          std::max(0.0, *tally.staging - tally.refreshing));
+    }
+    family_.trails[device].segment = tally.largest;
+    samples[device] = std::move(tally.samples);
+  }
+  family_.model.observe(samples, seconds);
+  family_.cost = cost_;
+  family_.items = static_cast<double>(workload_.work().range.size());
+  family_.length = workload_.length();
+  ++family_.launches;
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <hetra/policy.hpp>
+
+#include <optional>
+#include <vector>
+
+#include "offload/assignment.hpp"
+#include "offload/traffic.hpp"
+#include "tuning/families.hpp"
+
+namespace hetra::detail {
+
+// One launch or task against its family's model: it turns the model into forecasts, and the
+// chunks that end into samples.
+class Forecaster {
+ public:
+  Forecaster(const Engine& engine, const Workload& workload, Families& families);
+
+  Family& family() const { return family_; }
+  double cost() const { return cost_; }
+  std::optional<Forecast> forecast(int device, Segment segment) const;
+  // That of the CPU is the first accelerator's, where most of what it lacks will be.
+  const LinkModel& link(int device) const;
+
+  // `returned` are the buffers that go back to the host as they are written.
+  void begin(std::span<const BufferState* const> returned);
+  void record(int device, Segment segment, const AssignmentTimes& times);
+  // Only if every chunk has succeeded.
+  void end(double seconds);
+
+ private:
+  struct Tally {
+    std::vector<Sample> samples;  // the largest first
+    Segment largest;
+    std::optional<double> staging;  // of the largest
+    double refreshing = 0;          // the part of that which whole inputs should take
+  };
+
+  Portion portion_of(Segment segment) const;
+  void survey_inputs(int device);
+  bool overflows(int device, double share) const;
+
+  const Engine& engine_;
+  const Workload& workload_;
+  double cost_;
+  double bytes_;
+  Family& family_;
+  std::vector<Tally> tallies_;
+  mutable std::optional<Volume> working_set_;
+};
+
+}  // namespace hetra::detail

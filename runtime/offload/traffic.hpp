@@ -1,0 +1,35 @@
+// The copies that go with a segment.
+#pragma once
+
+#include <span>
+
+#include "offload/chunk_run.hpp"
+#include "offload/needs.hpp"
+
+namespace hetra::detail {
+
+// Bytes that any segment needs, and those that the segments of a launch divide among them.
+struct Volume {
+  double common = 0;
+  double divided = 0;
+
+  double of(double share) const { return common + divided * share; }
+};
+
+// What a device lacks of a segment that it ran in the launch before, and so will lack every time.
+struct Survey {
+  Volume refreshed;         // whole inputs
+  double exchange = 0;      // seconds for the edges of others
+  bool has_unseen = false;  // one of the whole inputs is a buffer that it has never held
+};
+
+ChunkNeeds needs_for(const Engine& engine, const Workload& workload, int device, Segment segment);
+
+Survey survey(const Engine& engine, const Workload& workload, int device, Segment segment);
+Volume working_set(const Engine& engine, const Workload& workload, int device);
+double bytes_written(std::span<const Need> needs);
+
+// Into how many chunks a segment is cut, so that copying `bytes` overlaps computing.
+int pipeline_stages(double bytes, double items, const DeviceInfo& device);
+
+}  // namespace hetra::detail

@@ -1,0 +1,102 @@
+#include "tuning/family_model.hpp"
+
+#include <cmath>
+#include <map>
+#include <utility>
+
+namespace hetra::detail {
+namespace {
+
+constexpr std::size_t most_samples = 20;
+constexpr double same_segment = 0.995;
+// A fit takes up to a millisecond, which routine samples may cost once in this time.
+constexpr double seconds_between_fits = 0.2;
+// By then a device may well have changed, which is likelier than the shape being wrong.
+constexpr int stale_age = 4;
+
+// The oldest of the commonest size goes, so that the few large and small ones stay.
+void remember(std::vector<Sample>& samples, const Sample& sample) {
+  std::erase_if(samples,
+                [&](const Sample& other) { return other.portion.likeness(sample.portion) > 0.97; });
+  samples.push_back(sample);
+  if (samples.size() <= most_samples) return;
+  const auto size_class = [](const Sample& each) { return std::ilogb(each.portion.size()); };
+  std::map<int, int> counts;
+  for (const Sample& each : samples) ++counts[size_class(each)];
+  samples.erase(std::ranges::max_element(
+      samples, {}, [&](const Sample& each) { return counts[size_class(each)]; }));
+}
+
+void rescale(std::vector<Sample>& samples, double factor) {
+  for (Sample& sample : samples) sample.time *= factor;
+}
+
+}  // namespace
+
+double FamilyModel::time_of(int device, const Portion& portion) const {
+  const auto index = static_cast<std::size_t>(device);
+  const DeviceModel& model = models_[index];
+  return model.time.value() * shape_.of(index, portion) / shape_.of(index, model.anchor);
+}
+
+// Returns whether the samples have told something new about the shape.
+bool FamilyModel::observe_device(std::size_t device, std::span<const Sample> samples) {
+  DeviceModel& model = models_[device];
+  const Sample& largest = samples.front();
+  bool is_news = !model.known();
+  if (model.known()) {
+    const double before = model.time.value();
+    const double expected = time_of(static_cast<int>(device), largest.portion);
+    model.time.rescale(expected / before);
+    const bool surprises = model.time.is_outlier(largest.time);
+    const bool has_moved = model.anchor.likeness(largest.portion) < same_segment;
+    if (has_moved) remember(model.others, {model.anchor, before});
+    if (surprises && (has_moved || model.age >= stale_age)) {
+      model.time.restart();
+      if (!has_moved) rescale(model.others, largest.time / expected);
+      is_news = true;
+    }
+  }
+  model.anchor = largest.portion;
+  const double before = model.time.value();
+  if (model.time.add(largest.time)) rescale(model.others, model.time.value() / before);
+
+  // What disturbed the largest segment most likely disturbed the others too.
+  for (Sample sample : samples.subspan(1)) {
+    sample.time *= model.time.value() / largest.time;
+    remember(model.others, sample);
+  }
+  return is_news || (model.samples < 4 && !model.others.empty());
+}
+
+void FamilyModel::observe(std::span<const std::vector<Sample>> samples, double seconds) {
+  bool is_news = false;
+  for (std::size_t device = 0; device < models_.size(); ++device) {
+    DeviceModel& model = models_[device];
+    if (samples[device].empty()) {
+      model.age = std::min(model.age + 1, 1 << 30);
+      continue;
+    }
+    const bool repeats = model.anchor.likeness(samples[device].front().portion) >= same_segment;
+    is_news = observe_device(device, samples[device]) || is_news;
+    if (!repeats || samples[device].size() > 1) seconds_unfitted_ += std::exchange(seconds, 0);
+    model.samples = std::min(model.samples + 1, 1 << 30);
+    model.age = 0;
+  }
+  if (is_news || seconds_unfitted_ > seconds_between_fits) refit();
+}
+
+void FamilyModel::refit() {
+  std::vector<Evidence> evidence;
+  evidence.reserve(models_.size());
+  for (std::size_t device = 0; device < models_.size(); ++device) {
+    const DeviceModel& model = models_[device];
+    Evidence& own = evidence.emplace_back(
+        Evidence{model.others, static_cast<double>(devices_[device].items_to_fill)});
+    if (model.known()) own.samples.push_back({model.anchor, model.time.value(), 2});
+  }
+  shape_ = Shape(evidence);
+  seconds_unfitted_ = 0;
+}
+
+}  // namespace hetra::detail

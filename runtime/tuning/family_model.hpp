@@ -1,0 +1,68 @@
+// What has been measured of one kernel at about one size, on each device.
+#pragma once
+
+#include <hetra/device.hpp>
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tuning/estimators.hpp"
+#include "tuning/shape.hpp"
+
+namespace hetra::detail {
+
+struct DeviceModel {
+  // Forecasts start from the largest segment of the latest launch, whose time is best known, and
+  // the Shape only carries that over to others.
+  Portion anchor;
+  Level time;                  // of the anchor, as in Sample
+  std::vector<Sample> others;  // oldest first
+
+  Recent<5> overhead;  // seconds for each chunk, besides computing and copying
+  // Inputs that something else rewrites between launches: bytes that any segment needs, and what
+  // the whole launch needs beyond those.
+  Average refreshed_common;
+  Average refreshed_divided;
+  // Seconds spent waiting for what the other devices wrote in the launch before, such as halos.
+  Recent<5> exchange;
+  double exchange_guess = 0;
+
+  int samples = 0;
+  int age = 0;
+
+  bool known() const { return !time.empty(); }
+};
+
+class FamilyModel {
+ public:
+  explicit FamilyModel(std::span<const DeviceInfo> devices)
+      : devices_(devices), models_(devices.size()) {}
+
+  DeviceModel& operator[](int device) { return models_[static_cast<std::size_t>(device)]; }
+  const DeviceModel& operator[](int device) const {
+    return models_[static_cast<std::size_t>(device)];
+  }
+
+  // Seconds of computing, over the cost of the whole launch. The device is known.
+  double time_of(int device, const Portion& portion) const;
+  bool is_even() const { return shape_.is_even(); }
+
+  // One launch: each device's samples, the largest first, and how long it all took.
+  void observe(std::span<const std::vector<Sample>> samples, double seconds);
+  // After the models have been changed from outside.
+  void refit();
+
+  Average returned;  // bytes that a whole launch on a device would send back to the host
+
+ private:
+  bool observe_device(std::size_t device, std::span<const Sample> samples);
+
+  std::span<const DeviceInfo> devices_;
+  std::vector<DeviceModel> models_;
+  Shape shape_;
+  double seconds_unfitted_ = 0;  // of the launches whose samples the shape lacks
+};
+
+}  // namespace hetra::detail
