@@ -1,3 +1,4 @@
+add_subdirectory(measure)
 add_subdirectory(cli)
 if(HETRA_BENCHMARKS)
   add_subdirectory(bench)

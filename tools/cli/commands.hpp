@@ -3,6 +3,7 @@
 #pragma once
 
 #include <hetra/config.hpp>
+#include <hetra/kernels/problem.hpp>
 
 #include <optional>
 #include <string>
@@ -19,7 +20,16 @@ struct SpmvOptions {
   std::optional<int> repeat;
 };
 
+struct KernelOptions {
+  std::string name;
+  kernels::Options problem;
+  std::optional<int> repeat;
+  bool compare = false;
+};
+
 Report info(const Config& config);
+Report kernel(const Config& config, const KernelOptions& options);
+Report models(const Config& config, bool clear);
 Report spmv(const Config& config, const SpmvOptions& options);
 
 }  // namespace hetra::cli

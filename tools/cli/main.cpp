@@ -4,8 +4,11 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
+#include <charconv>
 #include <cstdio>
 #include <functional>
+#include <mutex>
+#include <set>
 
 #include "commands.hpp"
 
@@ -45,9 +48,54 @@ CLI::App& add_command(CLI::App& app, Invocation& invocation, const std::string& 
   return command;
 }
 
+// A simulated figure must never pass for a measured one.
+Report labelled(const Config& config, Report report) {
+  Record labels;
+  if (!config.simulate.empty()) labels = {{"simulated", true}, {"platform", config.simulate}};
+  if (config.dry_run) labels.push_back({"dry_run", true, "yes: nothing is computed or checked"});
+  report.fields.insert(report.fields.begin(), labels.begin(), labels.end());
+  return report;
+}
+
+void add_repeat(CLI::App& command, std::optional<int>& repeat) {
+  command.add_option("--repeat", repeat, "the median of N repetitions after a warm-up")
+      ->type_name("N")
+      ->check(CLI::Range(1, 10'000'000));
+}
+
+// CLI11 would read 010 as 8, and clamp a number that is too large.
+void add_count(CLI::App& command, const std::string& flag, std::optional<Index>& count,
+               const std::string& help) {
+  const auto set = [flag, &count](const std::string& text) {
+    const char* last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data(), last, count.emplace());
+    if (error != std::errc{} || end != last) {
+      throw UsageError(fmt::format("{}: '{}' is not a whole number of 64 bits", flag, text));
+    }
+  };
+  command.add_option_function<std::string>(flag, set, help)->type_name("N");
+}
+
+void add_kernel(CLI::App& app, Invocation& invocation, KernelOptions& options) {
+  CLI::App& command =
+      add_command(app, invocation, "kernel", "run and check a benchmark kernel",
+                  [&] { return labelled(invocation.config, kernel(invocation.config, options)); });
+  std::vector<std::string_view> names;
+  for (const kernels::ProblemInfo& problem : kernels::problems()) names.push_back(problem.name);
+  command.add_option("NAME", options.name, fmt::format("{}", fmt::join(names, ", ")))->required();
+  add_count(command, "--size", options.problem.size,
+            "elements, bodies, or the side of a picture, grid or matrix");
+  add_count(command, "--block", options.problem.block, "the side of cholesky's tiles");
+  add_repeat(command, options.repeat);
+  command.add_flag("--wrapped", options.problem.wrapped,
+                   "keep the data in the program's memory, so that every repetition moves it");
+  command.add_flag("--compare", options.compare, "also run each device alone, and every policy");
+}
+
 void add_spmv(CLI::App& app, Invocation& invocation, SpmvOptions& options) {
-  CLI::App& command = add_command(app, invocation, "spmv", "multiply a sparse matrix by a vector",
-                                  [&] { return spmv(invocation.config, options); });
+  CLI::App& command =
+      add_command(app, invocation, "spmv", "multiply a sparse matrix by a vector",
+                  [&] { return labelled(invocation.config, spmv(invocation.config, options)); });
   command
       .add_option("MATRIX", options.matrix,
                   "a Matrix Market file, or stencil5:N, stencil27:N, rmat:S, random:N or spd:N")
@@ -57,9 +105,7 @@ void add_spmv(CLI::App& app, Invocation& invocation, SpmvOptions& options) {
   command.add_option("--output", options.output, "write y in Matrix Market")->type_name("FILE");
   command.add_option("--precision", options.precision, "complex input stays complex")
       ->check(CLI::IsMember({"double", "float"}));
-  command.add_option("--repeat", options.repeat, "the median of N products after a warm-up")
-      ->type_name("N")
-      ->check(CLI::Range(1, 10'000'000));
+  add_repeat(command, options.repeat);
 }
 
 // CLI11 says what is wrong, and this what would have been right.
@@ -81,10 +127,23 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "hetra " HETRA_VERSION);
   app.require_subcommand(0, 1);
   Invocation invocation;
+  // The runtimes of a comparison would each give the same warning.
+  invocation.config.on_warning = [](const std::string& warning) {
+    static std::mutex mutex;
+    static std::set<std::string> given;
+    const std::scoped_lock lock(mutex);
+    if (given.insert(warning).second) std::fprintf(stderr, "hetra: warning: %s\n", warning.c_str());
+  };
   SpmvOptions spmv_options;
+  KernelOptions kernel_options;
+  bool clear = false;
   add_command(app, invocation, "info", "list the devices and policies",
-              [&] { return info(invocation.config); });
+              [&] { return labelled(invocation.config, info(invocation.config)); });
   add_spmv(app, invocation, spmv_options);
+  add_kernel(app, invocation, kernel_options);
+  add_command(app, invocation, "models", "list the performance models in the cache", [&] {
+    return models(invocation.config, clear);
+  }).add_flag("--clear", clear, "remove them");
 
   try {
     app.parse(argc, argv);

@@ -9,7 +9,7 @@
 #include <limits>
 
 #include "commands.hpp"
-#include "measure.hpp"
+#include "timing.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -112,7 +112,7 @@ struct Input {
 };
 
 template <class T>
-Report multiply(Runtime& runtime, const SpmvOptions& options, Input&& input) {
+Report multiply(Runtime& runtime, const SpmvOptions& options, Input&& input, bool dry_run) {
   const Csr<T> csr = converted<T>(std::move(input.matrix));
   const std::vector<T> x =
       input.vector ? as_vector(converted<T>(std::move(*input.vector)), csr.cols, *options.vector)
@@ -120,44 +120,50 @@ Report multiply(Runtime& runtime, const SpmvOptions& options, Input&& input) {
   const sparse::SparseMatrix<T> matrix(runtime, csr);
   const auto x_buffer = runtime.wrap(x);
   const auto y_buffer = runtime.buffer<T>(csr.rows);
-  Measurement run = measure(runtime, options.repeat, [&] { matrix.multiply(x_buffer, y_buffer); });
+  const auto samples = measure::samples_of(options.repeat, [&] {
+    return measure::sample_of(runtime, [&] { matrix.multiply(x_buffer, y_buffer); });
+  });
 
-  const auto view = runtime.host_view(in(y_buffer));
-  const std::span<const T> y(view.begin(), view.end());
-  check_product(csr, x, y);
-  if (options.output) sparse::write_matrix_market<T>(*options.output, y, csr.rows, 1);
-
-  const double gflops =
-      (is_complex<T> ? 8e-9 : 2e-9) * static_cast<double>(csr.entries()) / run.seconds;
-  return {{{"matrix", options.matrix},
-           {"rows", std::int64_t{csr.rows}},
-           {"cols", std::int64_t{csr.cols}},
-           {"entries", csr.entries()},
-           {"type", (is_complex<T> ? "complex " : "") + options.precision},
-           {"norm2", norm2(y)},
-           seconds_field(run.seconds),
-           {"gflops", gflops, fmt::format("{:.3g}", gflops)}},
-          {std::move(run.devices)}};
+  Record fields{{"matrix", options.matrix},
+                {"rows", std::int64_t{csr.rows}},
+                {"cols", std::int64_t{csr.cols}},
+                {"entries", csr.entries()},
+                {"type", (is_complex<T> ? "complex " : "") + options.precision}};
+  if (!dry_run) {
+    const auto view = runtime.host_view(in(y_buffer));
+    const std::span<const T> y(view.begin(), view.end());
+    check_product(csr, x, y);
+    if (options.output) sparse::write_matrix_market<T>(*options.output, y, csr.rows, 1);
+    fields.push_back({"norm2", norm2(y)});
+  }
+  const double seconds = measure::typical(samples).seconds;
+  fields.push_back(seconds_field(seconds));
+  fields.push_back(
+      gflops_field((is_complex<T> ? 8 : 2) * static_cast<double>(csr.entries()), seconds));
+  return {std::move(fields), {devices_table(runtime.devices(), samples)}};
 }
 
 template <class Real>
-Report multiply_in(Runtime& runtime, const SpmvOptions& options, Input&& input) {
+Report multiply_in(Runtime& runtime, const SpmvOptions& options, Input&& input, bool dry_run) {
   const auto is_real = [](const Matrix& m) { return std::holds_alternative<Csr<double>>(m); };
   if (is_real(input.matrix) && (!input.vector || is_real(*input.vector))) {
-    return multiply<Real>(runtime, options, std::move(input));
+    return multiply<Real>(runtime, options, std::move(input), dry_run);
   }
-  return multiply<std::complex<Real>>(runtime, options, std::move(input));
+  return multiply<std::complex<Real>>(runtime, options, std::move(input), dry_run);
 }
 
 }  // namespace
 
 Report spmv(const Config& config, const SpmvOptions& options) {
+  const bool dry_run = config.dry_run;
+  if (dry_run && options.output) throw UsageError("--output: a dry run has no product to write");
   Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
   Input input;
   if (options.vector) input.vector = sparse::read_matrix_market(*options.vector);
   input.matrix = sparse::load_matrix(options.matrix);
-  return options.precision == "float" ? multiply_in<float>(runtime, options, std::move(input))
-                                      : multiply_in<double>(runtime, options, std::move(input));
+  return options.precision == "float"
+             ? multiply_in<float>(runtime, options, std::move(input), dry_run)
+             : multiply_in<double>(runtime, options, std::move(input), dry_run);
 }
 
 }  // namespace hetra::cli

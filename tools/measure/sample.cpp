@@ -1,0 +1,82 @@
+#include "measure/sample.hpp"
+
+#include <hetra/runtime.hpp>
+
+#include <algorithm>
+#include <limits>
+
+#include "measure/statistics.hpp"
+
+namespace hetra::measure {
+
+double Sample::balance() const {
+  double first = std::numeric_limits<double>::infinity();
+  double last = 0;
+  for (const Part& part : parts) {
+    if (part.end > 0) first = std::min(first, part.end);
+    last = std::max(last, part.end);
+  }
+  return last > 0 ? first / last : 1;
+}
+
+std::vector<double> Sample::shares() const {
+  double total = 0;
+  for (const Part& part : parts) total += part.work;
+  std::vector<double> result(parts.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    result[i] = total > 0 ? parts[i].work / total : i == 0 ? 1 : 0;
+  }
+  return result;
+}
+
+std::uint64_t Sample::bytes_moved() const {
+  std::uint64_t bytes = 0;
+  for (const Part& part : parts) bytes += part.bytes_received + part.bytes_sent;
+  return bytes;
+}
+
+Sample sample_of(Runtime& runtime, const std::function<void()>& submit) {
+  const std::vector<DeviceUsage> before = runtime.usage();
+  const double start = runtime.seconds();
+  submit();
+  runtime.wait();
+  Sample sample{runtime.seconds() - start};
+  const std::vector<DeviceUsage> after = runtime.usage();
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    sample.parts.push_back({after[i].work - before[i].work,
+                            after[i].chunks > before[i].chunks ? after[i].last_end - start : 0,
+                            after[i].bytes_received - before[i].bytes_received,
+                            after[i].bytes_sent - before[i].bytes_sent});
+  }
+  return sample;
+}
+
+std::vector<Sample> samples_of(std::optional<int> repeat, const std::function<Sample()>& run) {
+  if (repeat) run();
+  std::vector<Sample> samples(static_cast<std::size_t>(repeat.value_or(1)));
+  std::ranges::generate(samples, std::cref(run));
+  return samples;
+}
+
+Sample typical(std::span<const Sample> samples) {
+  const auto median_of = [&](const auto& field) {
+    std::vector<double> values(samples.size());
+    std::ranges::transform(samples, values.begin(), field);
+    return median(std::move(values));
+  };
+  Sample result{median_of(&Sample::seconds)};
+  for (std::size_t i = 0; i < samples.front().parts.size(); ++i) {
+    Part sum;
+    for (const Sample& sample : samples) {
+      sum.work += sample.parts[i].work;
+      sum.bytes_received += sample.parts[i].bytes_received;
+      sum.bytes_sent += sample.parts[i].bytes_sent;
+    }
+    result.parts.push_back({sum.work / static_cast<double>(samples.size()),
+                            median_of([i](const Sample& sample) { return sample.parts[i].end; }),
+                            sum.bytes_received / samples.size(), sum.bytes_sent / samples.size()});
+  }
+  return result;
+}
+
+}  // namespace hetra::measure
