@@ -1,4 +1,5 @@
 add_subdirectory(measure)
+add_subdirectory(studies)
 add_subdirectory(cli)
 if(HETRA_BENCHMARKS)
   add_subdirectory(bench)

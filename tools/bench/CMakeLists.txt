@@ -5,13 +5,18 @@ function(hetra_add_benchmark name)
   add_executable(bench_${name} ${name}.cpp ${ARGN})
   set_target_properties(bench_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/bench)
-  target_link_libraries(bench_${name} PRIVATE hetra::sparse fmt::fmt OpenMP::OpenMP_CXX)
+  target_link_libraries(bench_${name} PRIVATE hetra::sparse hetra_measure fmt::fmt OpenMP::OpenMP_CXX)
 endfunction()
 
+hetra_add_benchmark(coexecution)
+hetra_add_benchmark(placement)
 hetra_add_benchmark(portable by_hand.cpp)
 hetra_add_benchmark(reader)
+hetra_add_benchmark(splitters)
 hetra_add_benchmark(spmv)
 hetra_add_benchmark(tasks)
+target_link_libraries(bench_placement PRIVATE hetra_studies)
+target_link_libraries(bench_splitters PRIVATE hetra_studies)
 
 # The rivals get every advantage, and the portable kernels only what a user's build has.
 set_source_files_properties(by_hand.cpp spmv.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")

@@ -6,6 +6,6 @@ foreach(name spmv transfers)
   add_executable(gpu_${name} ${name}.cpp)
   set_target_properties(gpu_${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/bench)
-  target_link_libraries(gpu_${name} PRIVATE hetra::hetra fmt::fmt CUDA::cudart)
+  target_link_libraries(gpu_${name} PRIVATE hetra_measure fmt::fmt CUDA::cudart)
 endforeach()
 target_link_libraries(gpu_spmv PRIVATE hetra::sparse CUDA::cusparse)
