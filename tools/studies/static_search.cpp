@@ -109,7 +109,12 @@ class Search {
       finalists.push_back(
           tried(refined(start.shares, 0.5 / steps, effort.finest_step), deciding_launches));
     }
-    return std::ranges::min(finalists, {}, &Candidate::seconds).shares;
+    Candidate winner = std::ranges::min(finalists, {}, &Candidate::seconds);
+    // A share that rounds to no iterations might mean more to another splitter.
+    for (std::size_t d = 0; d < devices_; ++d) {
+      if (winner.ends[d] == 0) winner.shares[d] = 0;
+    }
+    return normalised(winner.shares);
   }
 
  private:
@@ -123,7 +128,8 @@ class Search {
 
   Candidate tried(const Shares& shares, int launches) {
     shares_ = shares;
-    trial_.launch();  // it pays for the boundaries that moved
+    // Moving a boundary costs copies: for each of two grids, where launches alternate between them.
+    for (int i = 0; i < std::min(2, trial_.problem().launches()); ++i) trial_.launch();
     Candidate result{shares, 0, std::vector<double>(devices_)};
     for (int i = 0; i < launches; ++i) {
       const measure::Sample sample = trial_.launch();
