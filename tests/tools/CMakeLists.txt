@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-hetra_add_test_program(cli_test SOURCES cli_test.cpp command.cpp
+hetra_add_test_program(cli_test SOURCES cli_test.cpp command.cpp kernel_test.cpp
   LIBRARIES nlohmann_json::nlohmann_json)
 add_dependencies(cli_test hetra_cli)
 target_compile_definitions(cli_test PRIVATE
@@ -8,3 +8,6 @@ target_compile_definitions(cli_test PRIVATE
   HETRA_TEST_OPENCL=$<BOOL:${HETRA_WITH_OPENCL}> HETRA_TEST_CUDA=$<BOOL:${HETRA_WITH_CUDA}>)
 hetra_add_test(cli COMMAND cli_test)
 hetra_add_test(cli.samples COMMAND cli_test [samples])
+
+hetra_add_test_program(studies_test SOURCES studies_test.cpp LIBRARIES hetra_studies)
+hetra_add_test(studies COMMAND studies_test)

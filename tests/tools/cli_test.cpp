@@ -1,6 +1,5 @@
 // What the `hetra` command prints, writes and returns.
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <cstdlib>
@@ -9,16 +8,10 @@
 #include <sstream>
 #include <vector>
 
-#include "support/catch.hpp"
-#include "tools/command.hpp"
+#include "tools/outputs.hpp"
 
 namespace hetra::test {
 namespace {
-
-using Json = nlohmann::json;
-
-constexpr bool with_opencl = HETRA_TEST_OPENCL != 0;
-constexpr bool with_cuda = HETRA_TEST_CUDA != 0;
 
 const std::string coordinate = "%%MatrixMarket matrix coordinate real general\n";
 const std::string array = "%%MatrixMarket matrix array real general\n";
@@ -29,32 +22,6 @@ std::string without_drivers(const Folder& folder) {
   folder.write("libOpenCL.so.1", "");
   folder.write("libcuda.so.1", "");
   return "LD_LIBRARY_PATH=\"$PWD:$LD_LIBRARY_PATH\"";
-}
-
-Json json_of(const Ran& ran) {
-  INFO(ran.err);
-  REQUIRE(ran.status == 0);
-  CHECK(ran.err.empty());
-  return Json::parse(ran.out);
-}
-
-double number(const Json& object, const char* key) { return object.at(key).get<double>(); }
-std::string text(const Json& object, const char* key) { return object.at(key).get<std::string>(); }
-
-bool near(double actual, double expected, double tolerance = 1e-12) {
-  return std::abs(actual - expected) <= tolerance * std::abs(expected);
-}
-
-void check_failure(const Ran& ran, int status, const std::string& message) {
-  CHECK(ran.status == status);
-  CHECK(ran.out.empty());
-  CHECK_THAT(ran.err, contains("hetra: ") && contains(message));
-}
-
-double total_share(const Json& report) {
-  double total = 0;
-  for (const Json& device : report.at("devices")) total += number(device, "share");
-  return total;
 }
 
 TEST_CASE("spmv reports the product, as JSON or as a table") {

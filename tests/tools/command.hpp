@@ -22,6 +22,7 @@ class Folder {
   void write(const std::string& name, const std::string& text) const;
   std::string read(const std::string& name) const;
   std::set<std::string> names() const;
+  const std::filesystem::path& path() const { return files_.path(); }
 
  private:
   TemporaryDirectory files_;

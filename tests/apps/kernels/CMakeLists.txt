@@ -1,0 +1,5 @@
+hetra_add_test_program(problems_test SOURCES problems_test.cpp LIBRARIES hetra::kernels)
+hetra_add_test(problems COMMAND problems_test ~[opencl])
+if(HETRA_WITH_OPENCL)
+  hetra_add_test(problems.opencl COMMAND problems_test [opencl])
+endif()
