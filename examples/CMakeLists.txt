@@ -6,7 +6,7 @@ if(NOT TARGET hetra::hetra)
   find_package(hetra REQUIRED)
 endif()
 
-foreach(example portable_kernel tasks cpu_variant opencl_source)
+foreach(example portable_kernel tasks cpu_variant opencl_source own_policies)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE hetra::hetra)
 endforeach()

@@ -19,6 +19,11 @@ foreach(example portable_kernel tasks cpu_variant opencl_source opencl_queue spa
   endif()
 endforeach()
 
+hetra_add_test(examples.own_policies COMMAND own_policies --hetra-split=factoring
+  --hetra-scheduler=longest --hetra-simulate=laptop --hetra-explain)
+set_tests_properties(examples.own_policies PROPERTIES
+  PASS_REGULAR_EXPRESSION "why: longest first.*why: factoring.*total 4999950000")
+
 if(TARGET cuda_variant)
   hetra_add_test(examples.cuda_variant COMMAND cuda_variant --hetra-split=static LABELS gpu)
 endif()

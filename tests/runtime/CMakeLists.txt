@@ -1,6 +1,7 @@
 hetra_add_test_program(runtime_test
   SOURCES check_test.cpp config_test.cpp data_test.cpp errors_test.cpp kernels_test.cpp
-          primitives_test.cpp property_test.cpp tasks_test.cpp
+          models_test.cpp primitives_test.cpp property_test.cpp schedulers_test.cpp
+          simulation_test.cpp splitters_test.cpp tasks_test.cpp
           support/machines.cpp support/program_runs.cpp support/random_program.cpp
   LIBRARIES hetra::hetra ${CMAKE_DL_LIBS})
 # The shared library has the code of these parts, and the tests also call it directly.
