@@ -30,7 +30,7 @@ struct Forecast {
   double seconds = 0;  // launching, computing, and the copies that every launch repeats
   double staging = 0;  // the part of that which brings inputs that change between launches
   double spread = 0;   // how much the measurements vary, as a part of their mean
-  int samples = 0;     // launches that were measured on this device
+  int samples = 0;     // how often the device has been measured
   int age = 0;         // launches since the last of them
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "common/host_memory.hpp"
 
@@ -118,6 +119,17 @@ class VirtualGpu final : public Device {
   double moving_until_ = 0;
 };
 
+// Cards with the same figures share a name, as the same product would.
+std::string product_name(const Platform& platform, const SimulatedGpu& gpu) {
+  const auto figures = [](const SimulatedGpu& card) {
+    const Processor& own = card.processor;
+    return std::tuple(own.flops, own.bandwidth, own.latency, own.items_to_fill, card.memory);
+  };
+  const auto first = std::ranges::find(platform.gpus, figures(gpu), figures);
+  return fmt::format("simulated GPU of {}, type {}", platform.name,
+                     first - platform.gpus.begin() + 1);
+}
+
 }  // namespace
 
 std::unique_ptr<Device> make_simulated_cpu(const Platform& platform, VirtualExecutor& executor) {
@@ -133,7 +145,7 @@ std::vector<std::unique_ptr<Device>> make_simulated_gpus(const Platform& platfor
     // The first guesses are the same for every GPU, so that policies have to measure.
     DeviceInfo info{.kind = gpu.kind,
                     .index = counts[gpu.kind]++,
-                    .name = fmt::format("simulated GPU of {}", platform.name),
+                    .name = product_name(platform, gpu),
                     .simulated = true,
                     .compute_units = 32,
                     .memory = gpu.memory,

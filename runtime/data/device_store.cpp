@@ -75,7 +75,9 @@ std::vector<Box3> DeviceStore::boxes_to_allocate(const Reservation& reservation)
   const auto& needs = reservation.needs;
   std::vector<Box3> least(needs.size());
   std::vector<Box3> generous(needs.size());
+  std::vector<Box3> snug(needs.size());
   std::size_t generous_bytes = 0;
+  std::size_t snug_bytes = 0;
   std::size_t reused_bytes = 0;
   for (std::size_t i = 0; i < needs.size(); ++i) {
     const Need& need = needs[i];
@@ -91,13 +93,20 @@ std::vector<Box3> DeviceStore::boxes_to_allocate(const Reservation& reservation)
       const bool mostly = 2 * intersection(other->box, box).size() > other->box.size();
       if (mostly && hull(box, other->box).size() <= 2 * box.size()) box = hull(box, other->box);
     }
-    const bool too_large = need.buffer->bytes(box) > device_.info().largest_allocation;
-    generous[i] = need.exact || too_large ? need.box : box;
+    const auto if_allowed = [&](const Box3& larger) {
+      const bool too_large = need.buffer->bytes(larger) > device_.info().largest_allocation;
+      return need.exact || too_large ? need.box : larger;
+    };
+    generous[i] = if_allowed(box);
     generous_bytes += need.buffer->bytes(generous[i]);
+    snug[i] = if_allowed(hull(need.box, need.snug));
+    snug_bytes += need.buffer->bytes(snug[i]);
   }
-  const bool affordable =
-      used_ + generous_bytes <= budget_ || reused_bytes + generous_bytes <= budget_ / 2;
-  return affordable && !reservation.frugal ? generous : least;
+  if (reservation.frugal) return least;
+  if (used_ + generous_bytes <= budget_ || reused_bytes + generous_bytes <= budget_ / 2) {
+    return generous;
+  }
+  return reused_bytes + snug_bytes <= budget_ ? snug : least;
 }
 
 DeviceStore::Room DeviceStore::make_room(std::size_t target, const std::vector<Replica*>& own,

@@ -26,6 +26,7 @@ struct Need {
   bool exact = false;  // the allocation must be just `box`
   std::vector<Box3> reads;
   std::vector<Box3> writes;
+  Box3 snug;  // a smaller wish, for when memory is short
 };
 
 // An attempt to reserve a working set, with what it has learned so far.

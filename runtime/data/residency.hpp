@@ -68,16 +68,16 @@ struct Holders {
 
 struct Residency {
   explicit Residency(const BufferState& buffer)
-      : directory(buffer.extent), wanted_on_host(!buffer.owned()) {}
+      : directory(buffer.extent), host_reads(buffer.owned() ? 0 : 2) {}
 
   BoxMap<Holders> directory;
   std::vector<Replica*> replicas;
   bool forgotten = false;  // nobody will read it again
   bool lent = false;       // it is on the list of what wait() hands back
 
-  // Whether the host went on to read what devices last wrote, and the tally towards the next
-  // verdict.
-  bool wanted_on_host;
+  // How many times in a row the host went on to read what devices wrote, and the tally towards
+  // the next verdict.
+  int host_reads;
   Index written_by_devices = 0;
   Index then_read_by_host = 0;
 };

@@ -185,13 +185,14 @@ void Stager::release(const Lease& lease) {
   if (!lease.replicas.empty()) admit_waiting();
 }
 
-bool Stager::predict_host_read(BufferState& buffer) {
+Stager::HostInterest Stager::predict_host_read(BufferState& buffer) {
   Residency& residency = residency_of(buffer);
   if (residency.written_by_devices > 0) {
-    residency.wanted_on_host = 2 * residency.then_read_by_host >= residency.written_by_devices;
+    const bool was_read = 2 * residency.then_read_by_host >= residency.written_by_devices;
+    residency.host_reads = was_read ? std::min(residency.host_reads + 1, 2) : 0;
   }
   residency.written_by_devices = residency.then_read_by_host = 0;
-  return residency.wanted_on_host;
+  return static_cast<HostInterest>(residency.host_reads);
 }
 
 void Stager::send_to_host(BufferState& buffer, const Box3& box, Arrivals& arrivals) {

@@ -37,9 +37,9 @@ class Stager {
   // The chunk has ended.
   void release(const Lease& lease);
 
-  // Whether what a device is about to write should be sent to the host at once, because the host
-  // went on to read it the last time. Asked once for each launch.
-  static bool predict_host_read(BufferState& buffer);
+  // Whether the host went on to read what devices wrote before. Asked once for each launch.
+  enum class HostInterest : std::uint8_t { none, last_time, every_time };
+  static HostInterest predict_host_read(BufferState& buffer);
   void send_to_host(BufferState& buffer, const Box3& box, Arrivals& arrivals);
 
   // Makes the host the only holder of these boxes, or of all wrapped memory that it may write.

@@ -112,7 +112,7 @@ void Dispatcher::stage_on_host(Task& task) {
       for (const AccessRecord& access : task.accesses()) needs.push_back(need_of(access));
     } else if (const Workload& workload = workload_of(task); !workload.work().range.empty()) {
       const Box3& range = workload.work().range;
-      needs = needs_of(workload, devices_[devices_.cpu()].info(), range, range).needs;
+      needs = needs_of(workload, devices_[devices_.cpu()].info(), range).needs;
       for (Need& target : reduction_targets(workload)) needs.push_back(std::move(target));
     }
   } catch (...) {

@@ -47,23 +47,26 @@ void Assignment::start(const Engine& engine, Terms terms, Ended ended) {
 
 Index Assignment::pipeline_step() const {
   const Index size = terms_.segment.size();
-  if (size == 1 || terms_.device == engine_.devices.cpu()) return size;
-  const auto moving_bytes = [&](Segment segment) {
-    const ChunkNeeds chunk = needs_for(engine_, *terms_.workload, terms_.device, segment);
-    double bytes = 0;
-    for (const Need& need : chunk.needs) {
-      bytes += static_cast<double>(missing_bytes(engine_.stager.store(terms_.device), need));
-      if (std::ranges::count(terms_.send_to_host, need.buffer) > 0)
-        bytes += bytes_written({&need, 1});
+  if (size == 1 || terms_.expected.most_chunks < 2) return size;
+  const DeviceStore& store = *engine_.stager.store(terms_.device);
+  Pipeline pipeline{store.link(), 0, 0, terms_.expected, 0};
+  for (const Need& need :
+       needs_for(engine_, *terms_.workload, terms_.device, terms_.segment).needs) {
+    const std::size_t missing = missing_bytes(&store, need);
+    pipeline.bytes_in += static_cast<double>(missing);
+    if (missing > 0) ++pipeline.buffers_in;
+    if (std::ranges::count(terms_.send_to_host, need.buffer) == 0) continue;
+    pipeline.bytes_out += bytes_written({&need, 1});
+  }
+  if (pipeline.bytes_in > 0) {
+    // What even the first position needs cannot be hidden behind anything.
+    for (const Need& need :
+         needs_for(engine_, *terms_.workload, terms_.device, {cursor_, cursor_ + 1}).needs) {
+      pipeline.bytes_in -= static_cast<double>(missing_bytes(&store, need));
     }
-    return bytes;
-  };
-  double bytes = moving_bytes(terms_.segment);
-  // What even the first position needs cannot be hidden behind anything.
-  if (bytes > 0) bytes -= moving_bytes({cursor_, cursor_ + 1});
-  const auto items = static_cast<double>(terms_.workload->chunk(terms_.segment).size());
-  const Index stages = pipeline_stages(bytes, items, engine_.devices[terms_.device].info());
-  return (size + stages - 1) / stages;
+  }
+  const Index chunks = pipeline.best_chunks();
+  return (size + chunks - 1) / chunks;
 }
 
 Segment Assignment::next_chunk() const {
@@ -107,30 +110,30 @@ void Assignment::feed() {
 void Assignment::run(int device, Segment segment, DeviceSet fallbacks) {
   const Workload& workload = *terms_.workload;
   fallbacks.reset(static_cast<std::size_t>(device));
-  const Segment reach = device == terms_.device ? terms_.reach : segment;
+  const bool is_own = device == terms_.device;
+  const Surroundings around{workload.chunk(is_own ? terms_.segment : segment),
+                            workload.chunk(is_own ? terms_.reach : segment)};
   ++in_flight_;
-  run_chunk(
-      engine_,
-      {&workload, device, workload.chunk(segment), workload.chunk(reach), terms_.send_to_host},
-      [self = shared_from_this(), device, segment, fallbacks](const ChunkResult& result) {
-        --self->in_flight_;
-        AssignmentTimes& times = self->times_;
-        ++times.chunks;
-        times.staging += result.staging;
-        times.computing += result.computing;
-        if (!times.overhead) times.overhead = result.overhead;
-        if (result.error && fallbacks.any() && does_not_fit(result.error)) {
-          int other = self->engine_.devices.cpu();
-          while (!fallbacks[static_cast<std::size_t>(other)]) {
-            other = (other + 1) % self->engine_.devices.size();
-          }
-          self->was_replaced_ = true;
-          self->run(other, segment, fallbacks);
-        } else if (result.error && !self->error_) {
-          self->error_ = self->with_context(result.error, device);
-        }
-        self->feed();
-      });
+  run_chunk(engine_, {&workload, device, workload.chunk(segment), around, terms_.send_to_host},
+            [self = shared_from_this(), device, segment, fallbacks](const ChunkResult& result) {
+              --self->in_flight_;
+              AssignmentTimes& times = self->times_;
+              ++times.chunks;
+              times.staging += result.staging;
+              times.computing += result.computing;
+              if (!times.overhead) times.overhead = result.overhead;
+              if (result.error && fallbacks.any() && does_not_fit(result.error)) {
+                int other = self->engine_.devices.cpu();
+                while (!fallbacks[static_cast<std::size_t>(other)]) {
+                  other = (other + 1) % self->engine_.devices.size();
+                }
+                self->was_replaced_ = true;
+                self->run(other, segment, fallbacks);
+              } else if (result.error && !self->error_) {
+                self->error_ = self->with_context(result.error, device);
+              }
+              self->feed();
+            });
 }
 
 // What the program's own code threw stays as it is.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "offload/chunk_run.hpp"
+#include "offload/pipeline.hpp"
 
 namespace hetra::detail {
 
@@ -31,6 +32,7 @@ class Assignment : public std::enable_shared_from_this<Assignment> {
     Segment reach;
     DeviceSet fallbacks;  // for a chunk that turns out not to fit
     std::vector<const BufferState*> send_to_host;
+    Computation expected;
   };
 
   // `ended` runs in the strand, and never before this returns.

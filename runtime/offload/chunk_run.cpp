@@ -94,7 +94,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
 
   void stage() {
     lap();
-    ChunkNeeds chunk = needs_of(workload(), device().info(), order_.chunk, order_.reach);
+    ChunkNeeds chunk = needs_of(workload(), device().info(), order_.chunk, &order_.around);
     if (!on_cpu()) add_temporaries(chunk);
     need_of_ = std::move(chunk.need_of);
     engine_.stager.stage(order_.device, std::move(chunk.needs),

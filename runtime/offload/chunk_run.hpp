@@ -8,6 +8,7 @@
 #include "data/stager.hpp"
 #include "execution/strand.hpp"
 #include "offload/device_table.hpp"
+#include "offload/needs.hpp"
 #include "offload/programs.hpp"
 #include "offload/workload.hpp"
 
@@ -26,7 +27,7 @@ struct ChunkOrder {
   const Workload* workload = nullptr;
   int device = 0;
   Box3 chunk;
-  Box3 reach;
+  Surroundings around;
   std::vector<const BufferState*> send_to_host;  // buffers whose written boxes go back at once
 };
 

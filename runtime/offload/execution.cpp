@@ -19,6 +19,10 @@ Execution::Execution(const Engine& engine, const Workload& workload, Families& f
       forecaster_(engine, workload, families),
       lanes_(static_cast<std::size_t>(engine.devices.size())),
       unassigned_(workload.length()) {
+  // What a footprint throws must fail this work, and not all that the scheduler holds.
+  if (length() == 1 && engine.devices.has_accelerators()) {
+    whole_needs_ = needs_for(engine, workload, engine.devices.cpu(), {0, 1}).needs;
+  }
   // If it fits nowhere, a device stays eligible, and says what it lacks when asked for room.
   for (int device = 0; device < engine.devices.size() && eligible_.count() > 1; ++device) {
     if (can_run_on(device) && !fits(engine, workload, device, {0, 1})) {
@@ -38,9 +42,6 @@ double Execution::seconds_to_stage(int device, Segment segment) const {
   if (length() > 1) {
     return detail::seconds_to_stage(store, needs_for(engine_, workload_, device, segment).needs);
   }
-  if (whole_needs_.empty()) {
-    whole_needs_ = needs_for(engine_, workload_, engine_.devices.cpu(), segment).needs;
-  }
   return detail::seconds_to_stage(store, whole_needs_);
 }
 
@@ -52,7 +53,12 @@ double Execution::seconds_to_send(int device, Segment segment) const {
 
 void Execution::prefetch(int device) {
   if (!can_run_on(device) || length() > 1 || ended_) return;
-  std::vector<Need> needs = needs_for(engine_, workload_, device, {0, 1}).needs;
+  std::vector<Need> needs;
+  try {
+    needs = needs_for(engine_, workload_, device, {0, 1}).needs;
+  } catch (const UsageError&) {
+    return;  // running it there reports the same
+  }
   ++prefetches_;
   engine_.stager.prefetch(device, std::move(needs), [this] {
     if (--prefetches_ == 0 && when_quiet_) engine_.strand.run(std::exchange(when_quiet_, nullptr));
@@ -81,22 +87,27 @@ void Execution::run_shared(Splitter& splitter, Ended ended) {
 
 void Execution::begin(std::function<void()> proceed) {
   started_ = engine_.executor.now();
+  std::size_t returned = 0;
   for (const AccessRecord& access : workload_.plan().accesses) {
     BufferState& buffer = state_of(access);
     if (access.mode == Mode::in || access.mode == Mode::reduce) continue;
-    if (Stager::predict_host_read(buffer)) send_to_host_.push_back(&buffer);
+    const auto interest = Stager::predict_host_read(buffer);
+    if (interest != Stager::HostInterest::none) returned += buffer.bytes(access.box);
+    // A host that reads after every tenth launch would never get what is sent here.
+    if (interest == Stager::HostInterest::every_time) send_to_host_.push_back(&buffer);
   }
-  engine_.stager.stage_on_host(reduction_targets(workload_),
-                               [this, proceed = std::move(proceed)](std::exception_ptr error) {
-                                 try {
-                                   if (error) std::rethrow_exception(error);
-                                   forecaster_.begin(send_to_host_);
-                                   proceed();
-                                 } catch (...) {
-                                   error_ = std::current_exception();
-                                 }
-                                 advance();
-                               });
+  engine_.stager.stage_on_host(
+      reduction_targets(workload_),
+      [this, returned, proceed = std::move(proceed)](std::exception_ptr error) {
+        try {
+          if (error) std::rethrow_exception(error);
+          forecaster_.begin(static_cast<double>(returned));
+          proceed();
+        } catch (...) {
+          error_ = std::current_exception();
+        }
+        advance();
+      });
 }
 
 void Execution::advance() {
@@ -154,7 +165,9 @@ void Execution::assign(int device, Segment segment) {
   }
   ++lane.in_flight;
   Assignment::start(
-      engine_, {&workload_, device, segment, reach, eligible_, send_to_host_},
+      engine_,
+      {&workload_, device, segment, reach, eligible_, send_to_host_,
+       forecaster_.computation(device, segment)},
       [this, &lane, device, segment](std::exception_ptr error, const AssignmentTimes& times) {
         --lane.in_flight;
         // A task's wait behind others is no part of what was predicted.

@@ -71,7 +71,7 @@ class Execution final : public ReadyWork {
   DeviceSet eligible_;
   Forecaster forecaster_;
   mutable std::string reason_;
-  mutable std::vector<Need> whole_needs_;  // on the host; schedulers ask about them many times
+  std::vector<Need> whole_needs_;  // on the host; schedulers ask about them many times
 
   int prefetches_ = 0;
   std::function<void()> when_quiet_;

@@ -58,36 +58,53 @@ bool Forecaster::overflows(int device, double share) const {
   return working_set_->of(share) > static_cast<double>(store->budget());
 }
 
+Computation Forecaster::computation(int device, Segment segment) const {
+  if (device == engine_.devices.cpu() || segment.size() == 1) return {};
+  return computation(device, portion_of(segment));
+}
+
+Computation Forecaster::computation(int device, const Portion& portion) const {
+  const DeviceInfo& info = engine_.devices[device].info();
+  const FamilyModel& model = family_.model;
+  const bool known = model[device].known();
+  Computation result{known ? cost_ * model.time_of(device, portion) : 0,
+                     model[device].overhead.median_or(info.launch_seconds)};
+  if (info.runs_on_host || workload_.length() == 1) return result;
+  // The first chunks are larger, or they would say nothing about the speed of a filled device.
+  result.most_chunks = portion.items / (model.items_to_fill(device) * (known ? 1 : 4));
+  if (!known || model.is_even() || result.most_chunks < 2) return result;
+  auto& profile = result.profile.emplace();
+  const double step = portion.size() / std::ssize(profile);
+  for (double from = portion.from; double& dearness : profile) {
+    const double seconds = cost_ * model.time_of(device, {from, from + step, portion.items});
+    dearness = seconds * std::ssize(profile) / result.seconds;
+    from += step;
+  }
+  return result;
+}
+
 std::optional<Forecast> Forecaster::forecast(int device, Segment segment) const {
   const DeviceModel& model = family_.model[device];
   if (!model.known()) return std::nullopt;
   Forecast result{.spread = model.time.spread(), .samples = model.samples, .age = model.age};
   if (segment.empty()) return result;
 
-  const DeviceInfo& info = engine_.devices[device].info();
   const bool is_cpu = device == engine_.devices.cpu();
-  Portion portion = portion_of(segment);
+  const Portion portion = portion_of(segment);
   Volume in{model.refreshed_common.value(), model.refreshed_divided.value()};
   double out = is_cpu ? 0 : family_.model.returned.value() * portion.size();
   if (overflows(device, portion.size())) {
     in.divided = working_set_->divided;
     out = bytes_writable(workload_.plan()) * portion.size();
   }
-  const double divided = in.divided * portion.size();
-  const int stages =
-      is_cpu || segment.size() == 1 ? 1 : pipeline_stages(divided + out, portion.items, info);
-  portion.items /= stages;
-
   const LinkModel& wire = link(device);
-  const double arriving = wire.seconds(divided / stages);
-  const double computing = cost_ * family_.model.time_of(device, portion) / stages +
-                           model.overhead.median_or(info.launch_seconds);
-  const double leaving = wire.seconds(out / stages);
-  result.staging = wire.seconds(in.common + divided);
-  result.seconds = wire.seconds(in.common + divided / stages) + computing + leaving +
-                   (stages - 1) * std::max({arriving, computing, leaving});
+  const Pipeline pipeline{wire, in.divided * portion.size(), out, computation(device, portion),
+                          model.refreshed_buffers};
+  result.staging = wire.seconds(in.of(portion.size()));
+  result.seconds =
+      result.staging - wire.seconds(pipeline.bytes_in) + pipeline.seconds(pipeline.best_chunks());
   if (segment.size() < workload_.length()) {
-    const double exchange = model.exchange.median_or(model.exchange_guess);
+    const double exchange = model.exchange.median_or(model.exchange_guess.median_or(0));
     result.staging += exchange;
     result.seconds += exchange;
   }
@@ -99,24 +116,22 @@ void Forecaster::survey_inputs(int device) {
   if (trail.segment.empty() || overflows(device, portion_of(trail.segment).size())) return;
   const Survey found = survey(engine_, workload_, device, trail.segment);
   DeviceModel& model = family_.model[device];
-  if (trail.segment.size() < workload_.length()) model.exchange_guess = found.exchange;
+  if (trail.segment.size() < workload_.length()) model.exchange_guess.add(found.exchange);
   tallies_[static_cast<std::size_t>(device)].refreshing =
-      link(device).seconds(found.refreshed.of(portion_of(trail.segment).size()));
+      found.buffers * link(device).seconds(found.refreshed.of(portion_of(trail.segment).size()) /
+                                           std::max(1, found.buffers));
   // One new buffer may be the other half of a pair. A second means a stream of them.
   trail.unseen_inputs = found.has_unseen ? trail.unseen_inputs + 1 : 0;
   if (trail.unseen_inputs == 1) return;
+  if (found.buffers > 0) model.refreshed_buffers = found.buffers;
   model.refreshed_common.add(found.refreshed.common);
   model.refreshed_divided.add(found.refreshed.divided);
 }
 
-void Forecaster::begin(std::span<const BufferState* const> returned) {
-  std::size_t bytes = 0;
-  for (const AccessRecord& access : workload_.plan().accesses) {
-    if (!writes(access.mode) || std::ranges::count(returned, &state_of(access)) == 0) continue;
-    bytes += state_of(access).bytes(access.box);
-  }
-  family_.model.returned.add(static_cast<double>(bytes));
-
+void Forecaster::begin(double returned) {
+  // Before a device has written the buffer, that is only an assumption.
+  if (family_.launches <= 1 && family_.stored_launches == 0) family_.model.returned = {};
+  family_.model.returned.add(returned);
   const auto is_on_devices = [](const AccessRecord& access) {
     return state_of(access).on_devices.load();
   };
@@ -143,9 +158,12 @@ void Forecaster::record(int device, Segment segment, const AssignmentTimes& time
 
 void Forecaster::end(double seconds) {
   const auto largest_of = [](const Tally& tally) { return tally.largest; };
-  // Data that moves with a boundary would be mistaken for what every launch exchanges.
-  const bool repeats =
+  const bool is_same =
       std::ranges::equal(tallies_, family_.trails, {}, largest_of, &Family::Trail::segment);
+  // Data that moves with a boundary would be mistaken for what every launch exchanges, and of a
+  // pair of buffers, one moves a launch later.
+  family_.repeats = is_same ? std::min(family_.repeats + 1, 2) : 0;
+  const bool repeats = family_.repeats == 2;
   std::vector<std::vector<Sample>> samples(tallies_.size());
   for (std::size_t device = 0; device < tallies_.size(); ++device) {
     Tally& tally = tallies_[device];

@@ -20,11 +20,12 @@ class Forecaster {
   Family& family() const { return family_; }
   double cost() const { return cost_; }
   std::optional<Forecast> forecast(int device, Segment segment) const;
+  Computation computation(int device, Segment segment) const;
   // That of the CPU is the first accelerator's, where most of what it lacks will be.
   const LinkModel& link(int device) const;
 
-  // `returned` are the buffers that go back to the host as they are written.
-  void begin(std::span<const BufferState* const> returned);
+  // `returned` is how many bytes of its output the host is expected to read.
+  void begin(double returned);
   void record(int device, Segment segment, const AssignmentTimes& times);
   // Only if every chunk has succeeded.
   void end(double seconds);
@@ -38,6 +39,7 @@ class Forecaster {
   };
 
   Portion portion_of(Segment segment) const;
+  Computation computation(int device, const Portion& portion) const;
   void survey_inputs(int device);
   bool overflows(int device, double share) const;
 

@@ -12,6 +12,17 @@ Box3 hull_of(const Touch& touch) {
   return all;
 }
 
+// What one launch writes, the next often reads with a halo, and could not if there were no room.
+Box3 with_room_for_halos(Box3 box) {
+  const Extent3 extent = box.extent();
+  for (int d = 0; d < 3; ++d) {
+    const Index room = std::min<Index>(extent[d] / 64, 16);
+    box.lo[d] -= room;
+    box.hi[d] += room;
+  }
+  return box;
+}
+
 // Arguments that alias, where one is written, have to alias on the device too.
 bool must_share(const Need& a, const Need& b) {
   return a.buffer == b.buffer && overlap(a.box, b.box) && !(a.writes.empty() && b.writes.empty());
@@ -28,6 +39,7 @@ void merge_aliases(ChunkNeeds& chunk, const Label& label) {
         misuse(label, "OpenCL C cannot be given two different slices that overlap and are written");
       }
       kept.box = hull(kept.box, gone.box);
+      kept.snug = hull(kept.snug, gone.snug);
       kept.wish = hull(kept.wish, gone.wish);
       kept.reads.insert(kept.reads.end(), gone.reads.begin(), gone.reads.end());
       kept.writes.insert(kept.writes.end(), gone.writes.begin(), gone.writes.end());
@@ -60,7 +72,7 @@ bool runs_source(const Work& work, const DeviceInfo& device) {
 }
 
 ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Box3& chunk,
-                    const Box3& reach) {
+                    const Surroundings* around) {
   const bool exact = runs_source(workload.work(), device);
   ChunkNeeds result{.need_of = std::vector(workload.work().arguments.size(), -1)};
   for (std::size_t i = 0; i < result.need_of.size(); ++i) {
@@ -70,7 +82,13 @@ ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Bo
     const Extent3& corner = access->box.lo;
     Need need{&state_of(*access), exact ? access->box : shifted(hull_of(touch), corner)};
     if (need.box.empty()) continue;
-    need.wish = reach == chunk ? need.box : shifted(hull_of(workload.touch(i, reach)), corner);
+    if (around != nullptr && device.kind != DeviceKind::cpu) {
+      const auto touched_by = [&](const Box3& range) {
+        return range == chunk ? need.box : shifted(hull_of(workload.touch(i, range)), corner);
+      };
+      need.snug = intersection(with_room_for_halos(touched_by(around->segment)), access->box);
+      need.wish = hull(touched_by(around->reach), need.snug);
+    }
     need.exact = exact;
     need.reads = std::move(touch.reads);
     need.writes = std::move(touch.writes);

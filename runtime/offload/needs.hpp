@@ -19,9 +19,15 @@ struct ChunkNeeds {
 // Whether the device runs OpenCL C as it stands, which indexes each buffer from its start.
 bool runs_source(const Work& work, const DeviceInfo& device);
 
-// Reductions and scratch memory are left out. `reach` contains `chunk`.
+// What a chunk is part of, and so what is worth allocating with it. Each contains the one before.
+struct Surroundings {
+  Box3 segment;
+  Box3 reach;
+};
+
+// Reductions and scratch memory are left out.
 ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Box3& chunk,
-                    const Box3& reach);
+                    const Surroundings* around = nullptr);
 
 // The buffers that private copies are combined into, always on the host.
 std::vector<Need> reduction_targets(const Workload& workload);

@@ -7,10 +7,6 @@
 namespace hetra::detail {
 namespace {
 
-// Below this, a copy is too short to be worth another launch.
-constexpr double pipelined_bytes = 4 << 20;
-constexpr double most_pipeline_stages = 8;
-
 // From the bytes of a segment and of its first position.
 Volume volume_from(const Workload& workload, Segment segment, double bytes, double first_bytes) {
   const auto share_of = [&](Segment part) {
@@ -27,7 +23,7 @@ Volume volume_from(const Workload& workload, Segment segment, double bytes, doub
 
 ChunkNeeds needs_for(const Engine& engine, const Workload& workload, int device, Segment segment) {
   const Box3 chunk = workload.chunk(segment);
-  return needs_of(workload, engine.devices[device].info(), chunk, chunk);
+  return needs_of(workload, engine.devices[device].info(), chunk);
 }
 
 Survey survey(const Engine& engine, const Workload& workload, int device, Segment segment) {
@@ -47,6 +43,7 @@ Survey survey(const Engine& engine, const Workload& workload, int device, Segmen
     }
   }
   result.exchange = seconds_to_stage(here, edges);
+  result.buffers = static_cast<int>(refreshed.size());
   if (refreshed.empty()) return result;
 
   double first_bytes = 0;
@@ -73,13 +70,6 @@ double bytes_written(std::span<const Need> needs) {
     for (const Box3& box : need.writes) bytes += need.buffer->bytes(box);
   }
   return static_cast<double>(bytes);
-}
-
-int pipeline_stages(double bytes, double items, const DeviceInfo& device) {
-  // A chunk that leaves the device half empty would lose more than it hides.
-  const double filled = items / static_cast<double>(device.items_to_fill);
-  return static_cast<int>(
-      std::clamp(std::min(bytes / pipelined_bytes, filled), 1.0, most_pipeline_stages));
 }
 
 }  // namespace hetra::detail

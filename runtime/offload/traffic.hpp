@@ -19,6 +19,7 @@ struct Volume {
 // What a device lacks of a segment that it ran in the launch before, and so will lack every time.
 struct Survey {
   Volume refreshed;         // whole inputs
+  int buffers = 0;          // that many of them
   double exchange = 0;      // seconds for the edges of others
   bool has_unseen = false;  // one of the whole inputs is a buffer that it has never held
 };
@@ -28,8 +29,5 @@ ChunkNeeds needs_for(const Engine& engine, const Workload& workload, int device,
 Survey survey(const Engine& engine, const Workload& workload, int device, Segment segment);
 Volume working_set(const Engine& engine, const Workload& workload, int device);
 double bytes_written(std::span<const Need> needs);
-
-// Into how many chunks a segment is cut, so that copying `bytes` overlaps computing.
-int pipeline_stages(double bytes, double items, const DeviceInfo& device);
 
 }  // namespace hetra::detail

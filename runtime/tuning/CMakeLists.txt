@@ -1,5 +1,5 @@
 hetra_add_part(hetra_tuning
   explanation.cpp families.cpp family_model.cpp identity.cpp model_cache.cpp model_file.cpp
-  shape.cpp)
+  shape.cpp shape_fit.cpp)
 target_include_directories(hetra_tuning PUBLIC ..)
 target_link_libraries(hetra_tuning PUBLIC hetra_interface PRIVATE hetra_json hetra_support)

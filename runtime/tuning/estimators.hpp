@@ -40,13 +40,16 @@ class Average {
  public:
   double value() const { return mean_; }
   void add(double sample) {
+    run_ = sample > 2 * mean_ ? run_ + 1 : 0;
+    if (run_ == 3) count_ = 0;  // it has come to stay
     count_ = std::min(count_ + 1, memory);
     mean_ += (sample - mean_) / count_;
   }
 
  private:
-  static constexpr int memory = 32;
+  static constexpr int memory = 64;
   double mean_ = 0;
+  int run_ = 0;
   int count_ = 0;
 };
 

@@ -45,7 +45,11 @@ std::string paragraph_for(const Family& family, std::span<const DeviceInfo> devi
     text +=
         fmt::format("  why{}: {}\n", times, reason.empty() ? "the policy does not say" : reason);
   }
-  if (!family.model.is_even()) text += "  the work lies unevenly along the range\n";
+  // Less than that is as likely to be noise.
+  if (const double ratio = family.model.unevenness(); ratio > 3) {
+    text +=
+        fmt::format("  some parts of the range took about {:.0f} times as long as others\n", ratio);
+  }
   return text;
 }
 

@@ -27,7 +27,7 @@ void borrow_from_neighbour(const std::map<SizeClass, Family>& families, SizeClas
   if (nearest == nullptr) return;
   for (int device = 0; device < std::ssize(family.trails); ++device) {
     const DeviceModel& from = nearest->model[device];
-    family.model[device] = {from.anchor, from.time, from.others, from.overhead};
+    family.model[device] = {from.anchor, from.time, 0, from.others, from.overhead};
     family.model[device].samples = from.samples;
     family.model[device].age = from.age + 4;  // so that a first measurement overrules it
   }

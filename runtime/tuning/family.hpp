@@ -53,6 +53,7 @@ struct Family {
   double items = 0;
   Index length = 0;
   std::vector<Trail> trails;
+  int repeats = 0;  // launches in a row with the same trails
   Account account;
 };
 

@@ -36,7 +36,9 @@ void rescale(std::vector<Sample>& samples, double factor) {
 double FamilyModel::time_of(int device, const Portion& portion) const {
   const auto index = static_cast<std::size_t>(device);
   const DeviceModel& model = models_[index];
-  return model.time.value() * shape_.of(index, portion) / shape_.of(index, model.anchor);
+  const double carried =
+      model.misfit == 0 ? 1 : std::exp(model.misfit * (model.anchor.likeness(portion) - 1));
+  return model.time.value() * carried * shape_.of(index, portion) / shape_.of(index, model.anchor);
 }
 
 // Returns whether the samples have told something new about the shape.
@@ -57,6 +59,7 @@ bool FamilyModel::observe_device(std::size_t device, std::span<const Sample> sam
       is_news = true;
     }
   }
+  model.misfit *= model.anchor.likeness(largest.portion);
   model.anchor = largest.portion;
   const double before = model.time.value();
   if (model.time.add(largest.time)) rescale(model.others, model.time.value() / before);
@@ -80,7 +83,7 @@ void FamilyModel::observe(std::span<const std::vector<Sample>> samples, double s
     const bool repeats = model.anchor.likeness(samples[device].front().portion) >= same_segment;
     is_news = observe_device(device, samples[device]) || is_news;
     if (!repeats || samples[device].size() > 1) seconds_unfitted_ += std::exchange(seconds, 0);
-    model.samples = std::min(model.samples + 1, 1 << 30);
+    model.samples = std::min(model.samples + (samples[device].size() > 2 ? 2 : 1), 1 << 30);
     model.age = 0;
   }
   if (is_news || seconds_unfitted_ > seconds_between_fits) refit();
@@ -91,11 +94,17 @@ void FamilyModel::refit() {
   evidence.reserve(models_.size());
   for (std::size_t device = 0; device < models_.size(); ++device) {
     const DeviceModel& model = models_[device];
-    Evidence& own = evidence.emplace_back(
-        Evidence{model.others, static_cast<double>(devices_[device].items_to_fill)});
+    // One item fills a core, whatever the size of the work-groups.
+    const DeviceInfo& info = devices_[device];
+    const Index filling = info.runs_on_host ? info.compute_units : info.items_to_fill;
+    Evidence& own = evidence.emplace_back(Evidence{model.others, static_cast<double>(filling)});
+    own.product = static_cast<std::size_t>(
+        std::ranges::find(devices_, devices_[device].name, &DeviceInfo::name) - devices_.begin());
     if (model.known()) own.samples.push_back({model.anchor, model.time.value(), 2});
   }
   shape_ = Shape(evidence);
+  for (std::size_t device = 0; device < models_.size(); ++device)
+    models_[device].misfit = shape_.misfit(device);
   seconds_unfitted_ = 0;
 }
 

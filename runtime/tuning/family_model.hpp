@@ -18,6 +18,7 @@ struct DeviceModel {
   // the Shape only carries that over to others.
   Portion anchor;
   Level time;                  // of the anchor, as in Sample
+  double misfit = 0;           // the part of its logarithm that holds only near the anchor
   std::vector<Sample> others;  // oldest first
 
   Recent<5> overhead;  // seconds for each chunk, besides computing and copying
@@ -25,9 +26,10 @@ struct DeviceModel {
   // the whole launch needs beyond those.
   Average refreshed_common;
   Average refreshed_divided;
+  int refreshed_buffers = 1;
   // Seconds spent waiting for what the other devices wrote in the launch before, such as halos.
   Recent<5> exchange;
-  double exchange_guess = 0;
+  Recent<3> exchange_guess;  // from the links, until it has been measured
 
   int samples = 0;
   int age = 0;
@@ -38,7 +40,9 @@ struct DeviceModel {
 class FamilyModel {
  public:
   explicit FamilyModel(std::span<const DeviceInfo> devices)
-      : devices_(devices), models_(devices.size()) {}
+      : devices_(devices), models_(devices.size()) {
+    refit();
+  }
 
   DeviceModel& operator[](int device) { return models_[static_cast<std::size_t>(device)]; }
   const DeviceModel& operator[](int device) const {
@@ -47,6 +51,10 @@ class FamilyModel {
 
   // Seconds of computing, over the cost of the whole launch. The device is known.
   double time_of(int device, const Portion& portion) const;
+  double items_to_fill(int device) const {
+    return shape_.items_to_fill(static_cast<std::size_t>(device));
+  }
+  double unevenness() const { return shape_.unevenness(); }
   bool is_even() const { return shape_.is_even(); }
 
   // One launch: each device's samples, the largest first, and how long it all took.

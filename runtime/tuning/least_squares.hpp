@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
-#include <span>
 #include <vector>
 
 namespace hetra::detail {
@@ -40,6 +40,13 @@ class LeastSquares {
       right_[k] /= at(k, k);
     }
     return right_;
+  }
+
+  // Of the normal equations, after solve().
+  double log_determinant() const {
+    double sum = 0;
+    for (std::size_t k = 0; k < size_; ++k) sum += std::log(normal_[k * size_ + k]);
+    return sum;
   }
 
  private:

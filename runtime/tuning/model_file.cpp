@@ -43,6 +43,7 @@ Json json_of(const ModelKey& key, const ModelEntry& entry) {
           {"overhead", list_of(model.overhead.values())},
           {"refreshed_common", model.refreshed_common.value()},
           {"refreshed_divided", model.refreshed_divided.value()},
+          {"refreshed_buffers", model.refreshed_buffers},
           {"exchange", list_of(model.exchange.values())},
           {"samples", model.samples},
           {"age", model.age}};
@@ -76,6 +77,7 @@ DeviceModel model_in(const JsonField& field) {
     model.exchange.add(each.number(0, huge));
   model.refreshed_common.add(field["refreshed_common"].number(0, huge));
   model.refreshed_divided.add(field["refreshed_divided"].number(0, huge));
+  model.refreshed_buffers = count_in(field["refreshed_buffers"], 1);
   model.samples = count_in(field["samples"]);
   model.age = count_in(field["age"]);
   return model;

@@ -20,6 +20,7 @@ struct Portion {
   double items = 1;  // in each of the chunks that it runs as
 
   double size() const { return to - from; }
+  double underfill(double items_to_fill) const { return std::max(1.0, items_to_fill / items); }
   // 1 for the same segment, 0 for disjoint ones.
   double likeness(const Portion& other) const {
     const double common = std::min(to, other.to) - std::max(from, other.from);
@@ -36,23 +37,30 @@ struct Sample {
 struct Evidence {
   std::vector<Sample> samples;
   double items_to_fill = 1;  // the device's own guess
+  std::size_t product = 0;   // the first device that is identical to it
 };
 
 class Shape {
  public:
   static constexpr std::size_t bins = 32;
+  using Bins = std::array<double, bins>;
 
-  Shape() = default;
-  explicit Shape(std::span<const Evidence> devices);
+  explicit Shape(std::span<const Evidence> devices = {});
 
   // In proportion to the time on that device.
   double of(std::size_t device, const Portion& portion) const;
+  double items_to_fill(std::size_t device) const { return items_to_fill_[device]; }
+  // The logarithm of the time of the device's last sample, over what uneven work was fitted to it.
+  double misfit(std::size_t device) const { return misfits_[device]; }
+  // The densest work over the thinnest.
+  double unevenness() const;
   bool is_even() const { return is_even_; }
 
  private:
-  std::array<double, bins> density_{};
-  std::array<double, bins> before_{};  // the work in earlier bins
+  Bins density_{};
+  Bins before_{};  // the work in earlier bins
   std::vector<double> items_to_fill_;
+  std::vector<double> misfits_;
   bool is_even_ = true;
 };
 

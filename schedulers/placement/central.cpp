@@ -7,6 +7,20 @@
 namespace hetra::policies {
 namespace {
 
+// Of the first `window` entries, which is at least one, the first that lacks the least data.
+RankedWork::const_iterator nearest_to(int device, const RankedWork& queue, int window) {
+  auto best = queue.begin();
+  if (window == 1 || queue.size() == 1) return best;
+  double least = best->second->seconds_to_stage(device, whole);
+  for (auto next = std::next(best); next != queue.end() && least > 0 && --window > 0; ++next) {
+    const double seconds = next->second->seconds_to_stage(device, whole);
+    if (seconds >= least) continue;
+    least = seconds;
+    best = next;
+  }
+  return best;
+}
+
 struct QueueRules {
   CpuOrder order;
   int window;  // how many of the first entries a device may choose from

@@ -4,15 +4,15 @@
 #include <set>
 #include <vector>
 
-#include "placement/ranking.hpp"
+#include "placement/device_queue.hpp"
 #include "placement/schedulers.hpp"
 #include "placement/task_times.hpp"
 
 namespace hetra::policies {
 namespace {
 
-// So many urgent tasks may be passed over for one whose data has arrived.
-constexpr int heft_window = 32;
+// A copy also holds up the copies behind it, and leaves one more place that later tasks must feed.
+constexpr double copy_weight = 1.5;
 // The part of all the time that may go into trying devices that look worse.
 constexpr double trial_budget = 0.01;
 constexpr int least_age_for_retrial = 16;
@@ -55,13 +55,15 @@ struct Bid {
   double staging = 0;
   double running = INFINITY;
 
-  double finish() const { return waiting + staging + running; }
+  double finish() const { return waiting + copy_weight * staging + running; }
 };
 
 class HeftScheduler final : public Scheduler {
  public:
-  explicit HeftScheduler(const PolicyContext& context)
-      : times_(context.devices), lanes_(context.devices.size()) {}
+  explicit HeftScheduler(const PolicyContext& context) : times_(context.devices) {
+    for (int device = 0; device < std::ssize(context.devices); ++device)
+      lanes_.push_back({DeviceQueue(device)});
+  }
 
   void push(ReadyWork& work) override {
     const Rank rank{-std::int64_t{work.priority()}, arrivals_++};
@@ -87,8 +89,7 @@ class HeftScheduler final : public Scheduler {
   ReadyWork* pop(int device) override {
     Lane& own = lane(device);
     while (!own.queue.empty()) {
-      const auto [rank, work] = *nearest_to(device, own.queue, heft_window);
-      own.queue.erase(rank);
+      const auto [rank, work] = own.queue.pop();
       if (trials_.erase(work) > 0 || !passes_on(*work, rank, device)) return work;
     }
     return own.backlog.count() < times_.slots(device) ? steal(device) : nullptr;
@@ -103,7 +104,7 @@ class HeftScheduler final : public Scheduler {
 
  private:
   struct Lane {
-    RankedWork queue;
+    DeviceQueue queue;
     Backlog backlog;
   };
   // What a family has lost by staying where its data was.
@@ -134,9 +135,8 @@ class HeftScheduler final : public Scheduler {
   }
 
   void place(ReadyWork& work, Rank rank, const Bid& bid) {
-    lane(bid.device).queue.emplace(rank, &work);
+    lane(bid.device).queue.push({rank, &work}, bid.staging == 0);
     lane(bid.device).backlog.add(work.family(), bid.running);
-    if (bid.staging > 0) work.prefetch(bid.device);
   }
 
   bool is_due_for_trial(const ReadyWork& work, const Bid& bid, const Bid& best) {
@@ -183,9 +183,9 @@ class HeftScheduler final : public Scheduler {
   // Forecasts err, so an idle device takes the last task of a queue if it would finish it sooner.
   ReadyWork* steal(int device) {
     for (int victim = 0; victim < std::ssize(lanes_); ++victim) {
-      RankedWork& queue = lane(victim).queue;
+      DeviceQueue& queue = lane(victim).queue;
       if (queue.empty()) continue;
-      const auto [rank, work] = *queue.rbegin();
+      const auto [rank, work] = queue.last();
       if (!work->can_run_on(device) || trials_.contains(work)) continue;
       const Bid bid = bid_of(*work, device);
       if (bid.finish() >= waiting_at(victim)) continue;

@@ -17,7 +17,7 @@ std::optional<Margin::Side> side_of(const ReadyWork& work, int device, Segment o
     return work.forecast(device, segment).value_or(Forecast{}).seconds;
   };
   const Forecast all = work.forecast(device, own).value_or(Forecast{});
-  const Index cut = own.begin + std::max<Index>(1, own.size() / 32);
+  const Index cut = own.begin + std::max<Index>(1, own.size() / 256);
   const double price =
       std::max(0.0, seconds({own.begin, cut}) + seconds({cut, own.end}) - all.seconds);
   const double computing = std::max(seconds(margin) - price, price);
@@ -36,12 +36,12 @@ std::vector<Margin> margins_for(const ReadyWork& work, const Partition& partitio
     return static_cast<Index>(margin_part * static_cast<double>(segment.size()));
   };
   std::vector<Margin> margins;
-  for (int before = -1, after = 0; after < std::ssize(partition); ++after) {
-    const Segment& second = partition[static_cast<std::size_t>(after)];
-    if (second.empty()) continue;
-    const int previous = std::exchange(before, after);
-    if (previous < 0) continue;
+  const Lineup lineup = lineup_of(partition);
+  for (std::size_t place = 1; place < lineup.size(); ++place) {
+    const int previous = lineup[place - 1];
+    const int after = lineup[place];
     const Segment& first = partition[static_cast<std::size_t>(previous)];
+    const Segment& second = partition[static_cast<std::size_t>(after)];
     // The faster one need not offer more than the slower could ever take over.
     const Index most = 4 * std::min(part_of(first), part_of(second));
     const Segment margin{first.end - std::min(most, part_of(first)),
@@ -54,8 +54,10 @@ std::vector<Margin> margins_for(const ReadyWork& work, const Partition& partitio
   return margins;
 }
 
-ContestedSplit::ContestedSplit(Partition partition, std::vector<Margin> margins, double seconds)
-    : cores_(partition),
+ContestedSplit::ContestedSplit(const ReadyWork& work, Partition partition,
+                               std::vector<Margin> margins, double seconds)
+    : work_(work),
+      cores_(partition),
       reaches_(std::move(partition)),
       margins_(std::move(margins)),
       seconds_(seconds) {
@@ -96,11 +98,18 @@ std::optional<Segment> ContestedSplit::next(int device, int in_flight) {
   const double shortest = std::max(4 * own.price, seconds_ / 200);
   const double seconds = std::max(0.6 * seconds_left(*margin), shortest);
   Segment& left = margin->segment;
-  const auto size = static_cast<Index>(
-      std::clamp(seconds / own.seconds_for_each, 1.0, static_cast<double>(left.size())));
-  if (is_before) return Segment{std::exchange(left.begin, left.begin + size), left.begin};
-  left.end -= size;
-  return Segment{left.end, left.end + size};
+  const auto piece_of = [&](double positions) {
+    const auto size =
+        static_cast<Index>(std::clamp(positions, 1.0, static_cast<double>(left.size())));
+    return is_before ? Segment{left.begin, left.begin + size} : Segment{left.end - size, left.end};
+  };
+  Segment piece = piece_of(seconds / own.seconds_for_each);
+  // Where it has not been before, it has to fetch the inputs in that time too.
+  const double computing = static_cast<double>(piece.size()) * own.seconds_for_each;
+  const double total = computing + work_.seconds_to_stage(device, piece);
+  if (total > 1.1 * seconds) piece = piece_of(static_cast<double>(piece.size()) * seconds / total);
+  left = is_before ? Segment{piece.end, left.end} : Segment{left.begin, piece.begin};
+  return piece;
 }
 
 }  // namespace hetra::policies

@@ -28,12 +28,14 @@ std::vector<Margin> margins_for(const ReadyWork& work, const Partition& partitio
 // Gives each device its segment less the margins, and then pieces of those.
 class ContestedSplit final : public Split {
  public:
-  ContestedSplit(Partition partition, std::vector<Margin> margins, double seconds);
+  ContestedSplit(const ReadyWork& work, Partition partition, std::vector<Margin> margins,
+                 double seconds);
 
   std::optional<Segment> next(int device, int in_flight) override;
   Segment reach(int device, Segment chunk) const override;
 
  private:
+  const ReadyWork& work_;
   Partition cores_;
   Partition reaches_;
   std::vector<Margin> margins_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <utility>
 
 namespace hetra::policies {
@@ -11,62 +10,6 @@ namespace {
 // A device has to shorten the launch by this part to stay in it.
 constexpr double least_contribution = 0.01;
 constexpr double time_resolution = 1e-3;
-
-Index furthest_end(int device, Segment available, double deadline, const Timing& timing) {
-  if (timing(device, available) <= deadline) return available.end;
-  Index low = available.begin;
-  Index high = available.end;
-  while (high - low > std::max<Index>(1, (low - available.begin) >> 12)) {
-    const Index middle = low + (high - low) / 2;
-    (timing(device, {available.begin, middle}) <= deadline ? low : high) = middle;
-    // Nothing so small is worth a chunk, and looking further would take as long again.
-    if (low == available.begin && high - low < available.end >> 12) break;
-  }
-  return low;
-}
-
-// Each device in turn takes all that it can finish in time.
-std::optional<Partition> partition_by(double deadline, Index length,
-                                      const std::vector<bool>& allowed, const Timing& timing) {
-  Partition partition;
-  partition.reserve(allowed.size());
-  Index begin = 0;
-  for (std::size_t device = 0; device < allowed.size(); ++device) {
-    const Index end =
-        allowed[device] && begin < length
-            ? furthest_end(static_cast<int>(device), {begin, length}, deadline, timing)
-            : begin;
-    partition.push_back({std::exchange(begin, end), end});
-  }
-  return begin == length ? std::optional(partition) : std::nullopt;
-}
-
-Partition best_single(Index length, const std::vector<bool>& allowed, const Timing& timing) {
-  int best = -1;
-  for (int device = 0; device < std::ssize(allowed); ++device) {
-    if (!allowed[static_cast<std::size_t>(device)]) continue;
-    if (best < 0 || timing(device, {0, length}) < timing(best, {0, length})) best = device;
-  }
-  return all_on(best, allowed.size(), length);
-}
-
-Partition balanced(Index length, const std::vector<bool>& allowed, const Timing& timing) {
-  Partition best = best_single(length, allowed, timing);
-  if (std::ranges::count(allowed, true) == 1) return best;
-  double high = makespan(best, timing);
-  // A device that is far better on some part of the range can beat its share of the whole.
-  double low = high / (4.0 * static_cast<double>(allowed.size()));
-  for (int step = 0; step < 40 && high > low * (1 + time_resolution); ++step) {
-    const double deadline = std::sqrt(low * high);
-    if (auto partition = partition_by(deadline, length, allowed, timing)) {
-      best = std::move(*partition);
-      high = makespan(best, timing);
-    } else {
-      low = deadline;
-    }
-  }
-  return best;
-}
 
 }  // namespace
 
@@ -79,52 +22,123 @@ double makespan(const Partition& partition, const Timing& timing) {
   return seconds;
 }
 
-int devices_used(const Partition& partition) {
-  return static_cast<int>(std::ssize(partition) -
-                          std::ranges::count_if(partition, &Segment::empty));
+Lineup lineup_of(const Partition& partition) {
+  Lineup lineup;
+  for (int device = 0; device < std::ssize(partition); ++device) {
+    if (!partition[static_cast<std::size_t>(device)].empty()) lineup.push_back(device);
+  }
+  std::ranges::sort(lineup, {},
+                    [&](int d) { return partition[static_cast<std::size_t>(d)].begin; });
+  return lineup;
 }
 
-Partition all_on(int device, std::size_t devices, Index length) {
-  Partition partition(devices, Segment{length, length});
-  std::fill_n(partition.begin(), device, Segment{});
-  partition[static_cast<std::size_t>(device)].begin = 0;
+Index Partitioner::furthest_end(int device, Index begin, double deadline) const {
+  if (timing_(device, {begin, length_}) <= deadline) return length_;
+  Index low = begin;
+  Index high = length_;
+  // To a 4096th of the segment, or, while it is empty, of the range.
+  while (high - low > std::max<Index>(1, (low > begin ? low - begin : length_) >> 12)) {
+    const Index middle = low + (high - low) / 2;
+    (timing_(device, {begin, middle}) <= deadline ? low : high) = middle;
+  }
+  return low;
+}
+
+// Each device in turn takes all that it can finish in time.
+std::optional<Partition> Partitioner::by_deadline(const Lineup& lineup, double deadline) const {
+  Partition partition(devices_);
+  Index begin = 0;
+  for (const int device : lineup) {
+    const Index end = furthest_end(device, begin, deadline);
+    if (end > begin) partition[static_cast<std::size_t>(device)] = {std::exchange(begin, end), end};
+    if (end == length_) return partition;
+  }
+  return std::nullopt;
+}
+
+Partition Partitioner::best_single(const Lineup& lineup) const {
+  const int device = std::ranges::min(lineup, {}, [&](int d) { return timing_(d, {0, length_}); });
+  Partition partition(devices_);
+  partition[static_cast<std::size_t>(device)] = {0, length_};
   return partition;
 }
 
-Partition best_partition(Index length, std::vector<bool> allowed, const Timing& timing) {
-  const Partition single = best_single(length, allowed, timing);
-  Partition best = balanced(length, allowed, timing);
-  const double limit = makespan(best, timing) * (1 + least_contribution);
-  if (makespan(single, timing) <= limit) return single;
-  while (devices_used(best) > 2) {
-    const auto size_if_used = [&](const Segment& each) {
-      return each.empty() ? length : each.size();
-    };
-    const auto least = std::ranges::min_element(best, {}, size_if_used) - best.begin();
-    for (std::size_t device = 0; device < best.size(); ++device) {
-      allowed[device] = !best[device].empty() && std::cmp_not_equal(device, least);
+Partition Partitioner::balanced(const Lineup& lineup) const {
+  Partition best = best_single(lineup);
+  if (lineup.size() == 1) return best;
+  double high = makespan(best, timing_);
+  // Together they may hold data that none could alone, so the gain has no natural limit.
+  double low = high / 1e4;
+  for (int step = 0; step < 40 && high > low * (1 + time_resolution); ++step) {
+    const double deadline = std::sqrt(low * high);
+    if (auto partition = by_deadline(lineup, deadline)) {
+      best = std::move(*partition);
+      high = makespan(best, timing_);
+    } else {
+      low = deadline;
     }
-    Partition fewer = balanced(length, allowed, timing);
-    if (makespan(fewer, timing) > limit) break;
+  }
+  return best;
+}
+
+Partition Partitioner::best(Lineup lineup) const {
+  Partition single = best_single(lineup);
+  Partition best = balanced(lineup);
+  const double limit = makespan(best, timing_) * (1 + least_contribution);
+  if (makespan(single, timing_) <= limit) return single;
+  for (lineup = lineup_of(best); lineup.size() > 2; lineup = lineup_of(best)) {
+    lineup.erase(std::ranges::min_element(
+        lineup, {}, [&](int device) { return best[static_cast<std::size_t>(device)].size(); }));
+    Partition fewer = balanced(lineup);
+    if (makespan(fewer, timing_) > limit) break;
     best = std::move(fewer);
   }
   return best;
 }
 
-Partition with_room_for(int device, Index size, const Partition& partition) {
-  const Index length = partition.back().end;
-  const Index at = partition[static_cast<std::size_t>(device)].begin;
-  const Index begin = std::clamp(at - size / 2, Index{0}, length - size);
-  Partition result = partition;
-  for (int other = 0; other < std::ssize(result); ++other) {
-    Segment& segment = result[static_cast<std::size_t>(other)];
-    if (other < device) segment = {std::min(segment.begin, begin), std::min(segment.end, begin)};
-    if (other == device) segment = {begin, begin + size};
-    if (other > device) {
-      segment = {std::max(segment.begin, begin + size), std::max(segment.end, begin + size)};
+Partition Partitioner::polished(Partition partition) const {
+  const Lineup lineup = lineup_of(partition);
+  const double scale = makespan(partition, timing_);
+  // Unlike the maximum, this also rewards relieving one of two devices that are equally late.
+  const auto lateness = [&](int device, Segment segment) {
+    return std::pow(timing_(device, segment) / scale, 64);
+  };
+  const auto shift = [&](std::size_t place, Index by) {
+    const int one = lineup[place - 1];
+    const int other = lineup[place];
+    Segment& first = partition[static_cast<std::size_t>(one)];
+    Segment& second = partition[static_cast<std::size_t>(other)];
+    const Index boundary = first.end + by;
+    if (boundary <= first.begin || boundary >= second.end) return false;
+    if (lateness(one, {first.begin, boundary}) + lateness(other, {boundary, second.end}) >=
+        lateness(one, first) + lateness(other, second)) {
+      return false;
+    }
+    first.end = second.begin = boundary;
+    return true;
+  };
+  for (Index step = length_ / 32; step > length_ / 2048; step /= 2) {
+    bool moved = true;
+    for (int sweep = 0; sweep < 8 && std::exchange(moved, false); ++sweep) {
+      for (std::size_t place = 1; place < lineup.size(); ++place) {
+        moved = shift(place, step) || shift(place, -step) || moved;
+      }
     }
   }
-  return result;
+  return partition;
+}
+
+Partition with_room_for(int device, Segment segment, Partition partition) {
+  for (Segment& other : partition) {
+    if (segment.begin == 0) {
+      other.begin = std::max(other.begin, segment.end);
+    } else {
+      other.end = std::min(other.end, segment.begin);
+    }
+    if (other.empty()) other = {};
+  }
+  partition[static_cast<std::size_t>(device)] = segment;
+  return partition;
 }
 
 }  // namespace hetra::policies

@@ -4,25 +4,47 @@
 #include <hetra/policy.hpp>
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 namespace hetra::policies {
 
-// A segment for each device, in order along the range. That of an unused device is empty.
+// A segment for each device, which together cover the range. That of an unused device is empty.
 using Partition = std::vector<Segment>;
+
+// Some of the devices, at least one, as they are to lie along the range.
+using Lineup = std::vector<int>;
 
 // For a segment that is not empty.
 using Timing = std::function<double(int device, Segment segment)>;
 
 double makespan(const Partition& partition, const Timing& timing);
-int devices_used(const Partition& partition);
-Partition all_on(int device, std::size_t devices, Index length);
+Lineup lineup_of(const Partition& partition);
 
-// The fastest among the devices that are `allowed`, which is at least one. Of two that are about
-// as fast it takes the one with fewer devices, which has fewer chances to be late.
-Partition best_partition(Index length, std::vector<bool> allowed, const Timing& timing);
+class Partitioner {
+ public:
+  Partitioner(std::size_t devices, Index length, const Timing& timing)
+      : devices_(devices), length_(length), timing_(timing) {}
 
-// `partition` with a segment of `size` for a device that had none, at the others' expense.
-Partition with_room_for(int device, Index size, const Partition& partition);
+  // The fastest. Of two that are about as fast it takes the one with fewer devices, which has fewer
+  // chances to be late.
+  Partition best(Lineup lineup) const;
+  // Moves boundaries for as long as that helps. best() takes a longer segment to need longer, but
+  // on a device that it leaves unfilled, cheap work beside dear work can shorten it.
+  Partition polished(Partition partition) const;
+
+ private:
+  Partition best_single(const Lineup& lineup) const;
+  Partition balanced(const Lineup& lineup) const;
+  std::optional<Partition> by_deadline(const Lineup& lineup, double deadline) const;
+  Index furthest_end(int device, Index begin, double deadline) const;
+
+  std::size_t devices_;
+  Index length_;
+  const Timing& timing_;
+};
+
+// `partition` with `segment`, which lies at an end of the range, given to an unused device.
+Partition with_room_for(int device, Segment segment, Partition partition);
 
 }  // namespace hetra::policies

@@ -42,7 +42,7 @@ TEST_CASE("the shape tells an unfilled device from uneven work") {
   const auto portion = [](double from, double to) {
     return detail::Portion{from, to, 1e6 * (to - from)};
   };
-  std::array<detail::Evidence, 2> devices{{{{}, 4}, {{}, 65536}}};
+  std::array<detail::Evidence, 2> devices{{{{}, 4}, {{}, 65536, 1}}};
   for (const auto& each :
        {portion(0, 0.1), portion(0.1, 0.3), portion(0.3, 0.35), portion(0.5, 0.9)}) {
     devices[0].samples.push_back({each, time_of(each, 1)});
@@ -54,6 +54,8 @@ TEST_CASE("the shape tells an unfilled device from uneven work") {
   const detail::Shape shape(devices);
   CHECK(shape.is_even() == !uneven);
   for (const auto& each : {portion(0.2, 0.3), portion(0.5, 0.65), portion(0.6, 1)}) {
+    CAPTURE(uneven, each.from, shape.of(1, each) / shape.of(1, portion(0, 1)),
+            time_of(each, 2e5) / time_of(portion(0, 1), 2e5));
     CHECK(is_near(shape.of(1, each) / shape.of(1, portion(0, 1)),
                   time_of(each, 2e5) / time_of(portion(0, 1), 2e5), 0.15));
   }

@@ -73,10 +73,6 @@ TEST_CASE("auto keeps up with the best static split, splitter and device") {
   }
   check_targets("laptop", {"saxpy", {.wrapped = true}});
   check_targets("laptop", {"jacobi"});
-}
-
-// These miss the first target. Catch reports them, but does not fail the run.
-TEST_CASE("auto keeps up where three devices copy at every launch", "[!mayfail]") {
   check_targets("workstation", {"saxpy", {.wrapped = true}});
   check_targets("workstation", {"jacobi"});
 }

@@ -57,7 +57,7 @@ void print_efficiencies(const std::string& name, const Trial::Maker& make, int r
   std::array<std::vector<Sample>, 2> apart;
   std::vector<double> settled;
   std::array<std::vector<double>, first_launches> learning;
-  std::vector<double> taught;
+  std::array<std::vector<double>, 2> taught;
   for (int round = 0; round < rounds; ++round) {
     const auto turn =
         measure::take_turns<Sample>({[&] { return cpu.launch(); }, [&] { return both.launch(); },
@@ -69,7 +69,11 @@ void print_efficiencies(const std::string& name, const Trial::Maker& make, int r
     std::ranges::copy(turn[1], std::back_inserter(together));
     std::ranges::copy(turn[2], std::back_inserter(apart[1]));
     settled.push_back(efficiency(median_of(turn[1])));
-    taught.push_back(efficiency(Trial(warm, make).launch().seconds));
+    {
+      // Its first launch also loads the compiled kernel, and copies the device's part of the data.
+      Trial pupil(warm, make);
+      for (auto& launch : taught) launch.push_back(efficiency(pupil.launch().seconds));
+    }
     Trial learner(cold, make);
     for (auto& launch : learning) launch.push_back(efficiency(learner.launch().seconds));
   }
@@ -83,8 +87,8 @@ void print_efficiencies(const std::string& name, const Trial::Maker& make, int r
   for (std::size_t i = 0; i + 1 < first_launches; ++i) {
     fmt::print(" {:.2f}", measure::median(learning[i]));
   }
-  fmt::print(" {} | {}\n", verdicts.at_least(measure::median(learning.back()), target),
-             verdicts.at_least(measure::median(taught), target));
+  fmt::print(" {} | {:.2f} {}\n", verdicts.at_least(measure::median(learning.back()), target),
+             measure::median(taught[0]), verdicts.at_least(measure::median(taught[1]), target));
   std::fflush(stdout);
 }
 
@@ -93,7 +97,7 @@ void compare_with_each_alone(const std::vector<std::string>& words, Verdicts& ve
                                        "stencil27:100", "stencil5:2000", "rmat:20"};
   fmt::print("{:14} {:>7} {:>7} {:>7} {:>6} {:>7} | {:>6} {:>7} | {:31} | {}\n", "ms", "cpu",
              "opencl", "both", "on cpu", "balance", "target", "settled",
-             "launches 1 to 6, no models", "launch 1, stored models");
+             "launches 1 to 6, no models", "1 and 2, stored models");
   const auto problems = kernels::problems();
   for (const std::string& name : words.empty() ? usual : words) {
     if (std::ranges::count(problems, name, &kernels::ProblemInfo::name) > 0) {

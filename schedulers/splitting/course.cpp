@@ -1,0 +1,192 @@
+#include "splitting/course.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "splitting/trial.hpp"
+
+namespace hetra::policies {
+namespace {
+
+// So many launches after a move are planned afresh; later ones only now and then.
+constexpr int watchful_launches = 8;
+// For each pair of devices. It keeps planning near 1% of the time.
+constexpr double seconds_between_plans = 2e-3;
+
+// Of all the launches to come, if this one makes the move.
+double total_seconds(const Outlook& outlook, const Partition& partition) {
+  return makespan(partition, outlook.moving) +
+         (outlook.work.launches_to_come() - 1) * makespan(partition, outlook.settled);
+}
+
+bool is_uneven(const Outlook& outlook) {
+  std::array<double, 4> paces{};
+  const Index quarter = outlook.work.length() / std::ssize(paces);
+  if (quarter == 0) return false;
+  for (Index begin = 0; double& pace : paces) {
+    const Segment segment{begin, begin + quarter};
+    pace = outlook.settled(outlook.known.front(), segment) / outlook.work.cost(segment);
+    begin += quarter;
+  }
+  return std::ranges::max(paces) > 1.2 * std::ranges::min(paces);
+}
+
+// Where work is uneven, it matters who gets which part: a device behind a slow link does best with
+// much work on little data.
+constexpr std::size_t arrangements = 4;
+Lineup arranged(Lineup lineup, std::size_t arrangement) {
+  if (arrangement == 1) std::ranges::reverse(lineup);
+  if (arrangement == 2) std::ranges::rotate(lineup, lineup.begin() + 1);
+  if (arrangement == 3)
+    std::rotate(lineup.begin(), lineup.begin() + 1, lineup.begin() + std::ssize(lineup) / 2 + 1);
+  return lineup;
+}
+
+}  // namespace
+
+std::unique_ptr<Split> Course::next_launch(const Outlook& outlook) {
+  adapt_to(outlook);
+  if (partition_.empty() || is_due(outlook)) replan(outlook);
+  const double seconds = makespan(partition_, outlook.settled);
+  launches_since_move_ = std::min(launches_since_move_ + 1, watchful_launches);
+  seconds_since_plan_ += seconds;
+  for (const int device : outlook.known) {
+    // After a move, the devices in use are measured first.
+    const bool can_wait =
+        outlook.of(device).samples > 1 && launches_since_move_ < watchful_launches;
+    if (uses(device) || can_wait) continue;
+    const auto trial = trial_of(outlook, device, partition_, seconds);
+    if (!trial) continue;
+    outlook.work.explain(
+        fmt::format("a trial of {}, in case it has become faster", outlook.info(device).id()));
+    return std::make_unique<ContestedSplit>(outlook.work, *trial, std::vector<Margin>{}, seconds);
+  }
+  outlook.work.explain(reason_);
+  return std::make_unique<ContestedSplit>(outlook.work, partition_, margins_, seconds);
+}
+
+// Launches of one family can differ a little in length, and in where they may run.
+void Course::adapt_to(const Outlook& outlook) {
+  for (int device = 0; device < std::ssize(partition_); ++device) {
+    if (uses(device) && !outlook.knows(device)) partition_.clear();
+  }
+  const Index before = std::exchange(length_, outlook.work.length());
+  if (before == length_) return;
+  const auto scaled = [&](Index position) -> Index {
+    const double part = static_cast<double>(position) / static_cast<double>(before);
+    return position == before ? length_ : std::llround(part * static_cast<double>(length_));
+  };
+  for (Segment& segment : partition_) segment = {scaled(segment.begin), scaled(segment.end)};
+  margins_.clear();
+}
+
+// For a device that is left out, the forecast of the whole stands in.
+std::vector<double> Course::times(const Outlook& outlook) const {
+  std::vector<double> seconds;
+  seconds.reserve(outlook.known.size());
+  for (const int device : outlook.known) {
+    const Segment& own = partition_[static_cast<std::size_t>(device)];
+    seconds.push_back(outlook.settled(device, own.empty() ? outlook.all() : own));
+  }
+  return seconds;
+}
+
+bool Course::is_due(const Outlook& outlook) const {
+  const auto devices = static_cast<double>(outlook.known.size());
+  if (launches_since_move_ < watchful_launches && devices > 1) return true;
+  if (seconds_since_plan_ > seconds_between_plans * devices * devices) return true;
+  const auto is_similar = [](double a, double b) { return a <= 1.15 * b && b <= 1.15 * a; };
+  return !std::ranges::equal(times(outlook), planned_times_, is_similar);
+}
+
+// A gain below this is as likely to be noise, and chasing it would keep data moving.
+double Course::least_gain(const Outlook& outlook) const {
+  double noise = 0.003;
+  for (const int device : lineup_of(partition_)) {
+    noise = std::max(
+        noise, 1.2 * outlook.of(device).spread / std::sqrt(std::max(1, launches_since_move_)));
+  }
+  // A margin makes up for a small imbalance anyway. Move upon move means that the forecasts keep
+  // promising what they cannot deliver.
+  return (margins_.empty() ? noise : 2 * noise) + 0.005 * std::max(0, moves_in_a_row_ - 3);
+}
+
+Partition Course::ideal_partition(const Outlook& outlook) {
+  const Partitioner partitioner = outlook.partitioner(outlook.settled);
+  if (outlook.known.size() == 1 || !is_uneven(outlook)) {
+    return partitioner.best(arranged(outlook.known, arrangement_));
+  }
+  const auto best_in = [&](std::size_t arrangement) {
+    return partitioner.polished(partitioner.best(arranged(outlook.known, arrangement)));
+  };
+  Partition best = best_in(arrangement_);
+  // Another arrangement moves nearly all the data, and rests on what is least well known.
+  double bar = 0.94 * total_seconds(outlook, best);
+  const std::size_t current = arrangement_;
+  for (std::size_t other = 0; other < (outlook.known.size() > 2 ? arrangements : 2); ++other) {
+    if (other == current) continue;
+    Partition partition = best_in(other);
+    const double seconds = total_seconds(outlook, partition);
+    if (seconds >= bar) continue;
+    bar = seconds;
+    best = std::move(partition);
+    arrangement_ = other;
+  }
+  return best;
+}
+
+void Course::replan(const Outlook& outlook) {
+  const Partition ideal = ideal_partition(outlook);
+  if (partition_.empty()) {
+    // With few launches to come, it matters most where the data is now.
+    const Partition nearest = outlook.partitioner(outlook.moving).best(outlook.known);
+    partition_ = total_seconds(outlook, nearest) < total_seconds(outlook, ideal) ? nearest : ideal;
+  } else if (ideal != partition_) {
+    const bool sheds = lineup_of(ideal).size() < lineup_of(partition_).size();
+    const double bar = total_seconds(outlook, partition_) * (sheds ? 1 : 1 - least_gain(outlook));
+    if (total_seconds(outlook, ideal) < bar) {
+      partition_ = ideal;
+      moves_in_a_row_ = launches_since_move_ < watchful_launches ? moves_in_a_row_ + 1 : 1;
+      launches_since_move_ = 0;
+    }
+  }
+  if (launches_since_move_ == watchful_launches) moves_in_a_row_ /= 2;
+  // A device that is busy fetching would lose its part of the margin, and fetch that next time.
+  const bool is_fetching =
+      launches_since_move_ == 0 &&
+      makespan(partition_, outlook.moving) > 1.5 * makespan(partition_, outlook.settled);
+  margins_ = is_fetching ? std::vector<Margin>{} : margins_for(outlook.work, partition_);
+  planned_times_ = times(outlook);
+  seconds_since_plan_ = 0;
+  reason_ = reason(outlook,
+                   makespan(partition_, outlook.settled) > 1.05 * makespan(ideal, outlook.settled));
+}
+
+std::string Course::reason(const Outlook& outlook, bool is_held_back) const {
+  std::vector<std::string> unused;
+  std::vector<std::string> untried;
+  for (int device = 0; device < outlook.count(); ++device) {
+    if (!outlook.work.can_run_on(device) || uses(device)) continue;
+    (outlook.knows(device) ? unused : untried).push_back(outlook.info(device).id());
+  }
+  std::string text = "one device runs it all";
+  if (lineup_of(partition_).size() > 1) {
+    const int fastest = outlook.fastest_alone();
+    text =
+        fmt::format("the devices end together, {:.2f} times as fast as {} alone",
+                    outlook.settled(fastest, outlook.all()) / makespan(partition_, outlook.settled),
+                    outlook.info(fastest).id());
+  }
+  if (!margins_.empty()) text += "; neighbours share a margin to absorb noise";
+  if (!untried.empty())
+    text += fmt::format("; it is too short to try {}", fmt::join(untried, ", "));
+  if (is_held_back) return text + "; a better split would not yet repay its copies";
+  if (!unused.empty()) text += fmt::format("; adding {} would not help", fmt::join(unused, ", "));
+  return text;
+}
+
+}  // namespace hetra::policies
