@@ -64,8 +64,8 @@ class Level {
   double spread() const {
     return deviations_.values().size() < 3 ? first_spread : deviations_.median_or(0);
   }
-  bool is_outlier(double sample) const {
-    return std::abs(std::log(sample / value_)) > std::max(0.08, 4 * spread());
+  bool is_outlier(double sample, double tolerance = 1) const {
+    return std::abs(std::log(sample / value_)) > tolerance * std::max(0.08, 4 * spread());
   }
 
   // True if it has shown a lasting change.

@@ -50,8 +50,10 @@ bool FamilyModel::observe_device(std::size_t device, std::span<const Sample> sam
     const double before = model.time.value();
     const double expected = time_of(static_cast<int>(device), largest.portion);
     model.time.rescale(expected / before);
-    const bool surprises = model.time.is_outlier(largest.time);
     const bool has_moved = model.anchor.likeness(largest.portion) < same_segment;
+    // After a move the shape may be at fault, so a smaller error counts.
+    const bool surprises =
+        model.time.is_outlier(largest.time, has_moved && !shape_.is_even() ? 0.6 : 1);
     if (has_moved) remember(model.others, {model.anchor, before});
     if (surprises && (has_moved || model.age >= stale_age)) {
       model.time.restart();

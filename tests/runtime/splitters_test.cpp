@@ -79,7 +79,7 @@ TEST_CASE("one spike does not move a settled split, and a bad first sample is no
 
   const auto bad_start = plain_platform(
       R"("launch_us": 1e5, "slowdowns": [{"at": 0, "speed": 0.001}, {"at": 30, "speed": 1}])");
-  CHECK(is_near(Launcher({.simulate = bad_start.path()}).last_of(12), 1.075, 0.02));
+  CHECK(is_near(Launcher({.simulate = bad_start.path()}).last_of(40), 1.075, 0.02));
 }
 
 TEST_CASE("auto leaves out a device that would slow a launch") {

@@ -54,7 +54,9 @@ PlatformFile::PlatformFile(const PlatformFigures& figures, std::optional<Slowdow
 }
 
 Config planning_on(const std::string& platform) {
-  return {.cold = true, .simulate = platform, .dry_run = true};
+  Config config{.cold = true, .simulate = platform, .dry_run = true};
+  config.seed = Config::from_environment().seed;
+  return config;
 }
 
 }  // namespace hetra::studies
