@@ -84,6 +84,9 @@ class Split {
   virtual void ended(int /*device*/, Segment /*chunk*/, ChunkTimes /*times*/) {}
   // What the device may be given later. It allocates room for that, but copies only the chunk's.
   virtual Segment reach(int /*device*/, Segment chunk) const { return chunk; }
+  // Whether the next launches would be shared in the same way. If so, and a short launch is all on
+  // the CPU, some dozens like it run there without the splitter being asked.
+  virtual bool is_settled() const { return false; }
 };
 
 class Splitter {

@@ -83,7 +83,8 @@ void Dispatcher::admit(Task& task, Wave& wave) {
 void Dispatcher::start(Task& task, Wave& wave) {
   if (task.kind == TaskKind::marker) return wave.ended.push(task);
   if (task.kind == TaskKind::view) return open_view(task);
-  if (task.kind == TaskKind::planned && !workload_of(task).stays_with_workers())
+  if (task.kind == TaskKind::planned && !workload_of(task).stays_with_workers() &&
+      !coordinator_.waves_through(workload_of(task)))
     return offload(task);
   if (!needs_staging(task)) return enqueue(task, wave);
   // Staging gives up the devices' copies of an output, so from here on the task has to run.

@@ -76,6 +76,8 @@ void Coordinator::admit(Entries::iterator entry) {
   Execution& execution = *entry->execution;
   const auto ended = [this, entry](std::exception_ptr error) { end(entry, std::move(error)); };
   if (execution.length() > 1) {
+    if (shortcuts_.was_used_up(*entry->ticket.workload))
+      execution.count_unseen(Shortcuts::launches);
     if (claim(entry)) execution.run_shared(*splitter_, ended);
     return;
   }
@@ -116,6 +118,11 @@ void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
   const Ended ended = std::move(entry->ticket.ended);
   const bool was_placed = entry->is_placed;
   if (was_placed) placer_.ended(*entry->execution);
+  const auto seconds = entry->execution ? entry->execution->settled_on_cpu() : std::nullopt;
+  if (seconds && *seconds < Shortcuts::longest_seconds && !explaining_ &&
+      !devices_[0].info().simulated) {
+    shortcuts_.grant(*entry->ticket.workload);
+  }
   entries_.erase(entry);
   ended(std::move(error));
   if (was_placed) supply_soon();

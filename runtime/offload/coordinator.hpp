@@ -10,6 +10,7 @@
 
 #include "offload/execution.hpp"
 #include "offload/placer.hpp"
+#include "offload/shortcuts.hpp"
 
 namespace hetra::detail {
 
@@ -32,6 +33,10 @@ class Coordinator {
   void stop();
 
   CpuOrder cpu_order() const { return placer_.cpu_order(); }
+  // Whether the workers may run it at once, in place of execute().
+  bool waves_through(const Workload& workload) {
+    return workload.length() > 1 && shortcuts_.take(workload);
+  }
   void execute(Ticket ticket);
   void stage_on_host(std::vector<Need> needs, Ended ended);
 
@@ -68,6 +73,7 @@ class Coordinator {
   Families families_;
   std::unique_ptr<Splitter> splitter_;
   Placer placer_;
+  Shortcuts shortcuts_;
   Entries entries_;
   bool is_supply_queued_ = false;
   std::atomic<int> lends_queued_{0};

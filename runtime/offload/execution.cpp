@@ -152,6 +152,7 @@ void Execution::claim_positions(Segment segment) {
 }
 
 void Execution::assign(int device, Segment segment) {
+  if (assigned_.empty()) first_assigned_ = engine_.executor.now();
   claim_positions(segment);
   const Segment wish = split_ ? split_->reach(device, segment) : segment;
   const Segment reach{std::clamp<Index>(wish.begin, 0, segment.begin),
@@ -164,18 +165,22 @@ void Execution::assign(int device, Segment segment) {
     }
   }
   ++lane.in_flight;
+  const bool is_first = lane.positions == 0;
+  lane.positions += segment.size();
+  // The devices are started one after another, and a driver's call takes time.
+  const double lag = is_first ? engine_.executor.now() - first_assigned_ : 0;
   Assignment::start(
       engine_,
       {&workload_, device, segment, reach, eligible_, send_to_host_,
        forecaster_.computation(device, segment)},
-      [this, &lane, device, segment](std::exception_ptr error, const AssignmentTimes& times) {
+      [this, &lane, device, segment, lag](std::exception_ptr error, const AssignmentTimes& times) {
         --lane.in_flight;
         // A task's wait behind others is no part of what was predicted.
         lane.busy = length() > 1 ? engine_.executor.now() - started_
                                  : times.computing + times.overhead.value_or(0);
         try {
           if (error) std::rethrow_exception(error);
-          forecaster_.record(device, segment, times);
+          forecaster_.record(device, segment, times, lag);
           if (split_) split_->ended(device, segment, {times.elapsed, times.computing});
         } catch (...) {
           if (!error_) error_ = std::current_exception();
@@ -185,14 +190,17 @@ void Execution::assign(int device, Segment segment) {
 }
 
 void Execution::end() {
-  split_.reset();
   const double seconds = engine_.executor.now() - started_;
   try {
     if (!error_ && explaining_) give_account(seconds);
     if (!error_) forecaster_.end(seconds);
+    const Lane& cpu = lanes_[static_cast<std::size_t>(engine_.devices.cpu())];
+    if (!error_ && split_ && cpu.positions == length() && split_->is_settled())
+      settled_on_cpu_ = seconds;
   } catch (...) {
     error_ = std::current_exception();
   }
+  split_.reset();
   const Ended ended = ended_;
   ended(std::move(error_));
 }

@@ -29,6 +29,11 @@ class Execution final : public ReadyWork {
   // Calls `then` once no prefetch is under way.
   void when_quiet(std::function<void()> then);
 
+  // Launches of its family have run on the CPU unseen.
+  void count_unseen(int launches) { forecaster_.count_unseen(launches); }
+  // Once it has ended: the seconds that it took, if the next ones would also go to the CPU alone.
+  std::optional<double> settled_on_cpu() const { return settled_on_cpu_; }
+
   std::uint64_t family() const override { return forecaster_.family().id; }
   double launches_to_come() const override { return forecaster_.family().launches_to_come(); }
   int priority() const override { return workload_.plan().priority; }
@@ -55,6 +60,7 @@ class Execution final : public ReadyWork {
     int in_flight = 0;  // assignments
     double cost = 0;
     double busy = 0;
+    Index positions = 0;
     std::optional<double> predicted;
   };
 
@@ -83,6 +89,8 @@ class Execution final : public ReadyWork {
   std::map<Index, Index> assigned_;  // each segment's end, by its begin
   Index unassigned_;
   double started_ = 0;
+  double first_assigned_ = 0;
+  std::optional<double> settled_on_cpu_;
   std::exception_ptr error_;
 };
 

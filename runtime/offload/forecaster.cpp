@@ -142,7 +142,7 @@ void Forecaster::begin(double returned) {
   }
 }
 
-void Forecaster::record(int device, Segment segment, const AssignmentTimes& times) {
+void Forecaster::record(int device, Segment segment, const AssignmentTimes& times, double lag) {
   if (times.chunks == 0) return;
   if (times.overhead) family_.model[device].overhead.add(*times.overhead);
   Sample sample{portion_of(segment), std::max(times.computing, 1e-9) / cost_};
@@ -153,7 +153,15 @@ void Forecaster::record(int device, Segment segment, const AssignmentTimes& time
     return;
   std::swap(tally.samples.front(), tally.samples.back());
   tally.largest = segment;
-  tally.staging = times.chunks == 1 ? std::optional(times.staging) : std::nullopt;
+  tally.staging = times.chunks == 1 ? std::optional(lag + times.staging) : std::nullopt;
+}
+
+void Forecaster::count_unseen(int launches) {
+  family_.launches += launches;
+  for (int device = 0; device < engine_.devices.size(); ++device) {
+    int& age = family_.model[device].age;
+    if (device != engine_.devices.cpu()) age = std::min(age + launches, 1 << 30);
+  }
 }
 
 void Forecaster::end(double seconds) {

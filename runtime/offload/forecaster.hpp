@@ -26,7 +26,9 @@ class Forecaster {
 
   // `returned` is how many bytes of its output the host is expected to read.
   void begin(double returned);
-  void record(int device, Segment segment, const AssignmentTimes& times);
+  // `lag` is how long after the launch's first segment this one was handed out.
+  void record(int device, Segment segment, const AssignmentTimes& times, double lag);
+  void count_unseen(int launches);
   // Only if every chunk has succeeded.
   void end(double seconds);
 

@@ -46,7 +46,9 @@ std::string paragraph_for(const Family& family, std::span<const DeviceInfo> devi
         fmt::format("  why{}: {}\n", times, reason.empty() ? "the policy does not say" : reason);
   }
   // Less than that is as likely to be noise.
-  if (const double ratio = family.model.unevenness(); ratio > 3) {
+  if (const double ratio = family.model.unevenness();
+      ratio > 3 &&
+      std::ranges::none_of(account.devices, [](const auto& part) { return part.share > 0.999; })) {
     text +=
         fmt::format("  some parts of the range took about {:.0f} times as long as others\n", ratio);
   }

@@ -55,12 +55,13 @@ std::vector<Margin> margins_for(const ReadyWork& work, const Partition& partitio
 }
 
 ContestedSplit::ContestedSplit(const ReadyWork& work, Partition partition,
-                               std::vector<Margin> margins, double seconds)
+                               std::vector<Margin> margins, double seconds, bool is_settled)
     : work_(work),
       cores_(partition),
       reaches_(std::move(partition)),
       margins_(std::move(margins)),
-      seconds_(seconds) {
+      seconds_(seconds),
+      is_settled_(is_settled) {
   for (Segment& reach : reaches_) {
     const Index slack = reach.size() / 4;  // so that a small move needs no new allocation
     reach = {reach.begin - slack, reach.end + slack};

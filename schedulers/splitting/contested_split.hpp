@@ -29,10 +29,11 @@ std::vector<Margin> margins_for(const ReadyWork& work, const Partition& partitio
 class ContestedSplit final : public Split {
  public:
   ContestedSplit(const ReadyWork& work, Partition partition, std::vector<Margin> margins,
-                 double seconds);
+                 double seconds, bool is_settled);
 
   std::optional<Segment> next(int device, int in_flight) override;
   Segment reach(int device, Segment chunk) const override;
+  bool is_settled() const override { return is_settled_; }
 
  private:
   const ReadyWork& work_;
@@ -40,6 +41,7 @@ class ContestedSplit final : public Split {
   Partition reaches_;
   std::vector<Margin> margins_;
   double seconds_;  // of the whole launch
+  bool is_settled_;
 };
 
 }  // namespace hetra::policies

@@ -54,19 +54,22 @@ std::unique_ptr<Split> Course::next_launch(const Outlook& outlook) {
   const double seconds = makespan(partition_, outlook.settled);
   launches_since_move_ = std::min(launches_since_move_ + 1, watchful_launches);
   seconds_since_plan_ += seconds;
+  ++launches_planned_;
   for (const int device : outlook.known) {
     // After a move, the devices in use are measured first.
     const bool can_wait =
         outlook.of(device).samples > 1 && launches_since_move_ < watchful_launches;
     if (uses(device) || can_wait) continue;
-    const auto trial = trial_of(outlook, device, partition_, seconds);
+    const auto trial = trial_of(outlook, device, partition_, seconds, launches_planned_);
     if (!trial) continue;
     outlook.work.explain(
         fmt::format("a trial of {}, in case it has become faster", outlook.info(device).id()));
-    return std::make_unique<ContestedSplit>(outlook.work, *trial, std::vector<Margin>{}, seconds);
+    return std::make_unique<ContestedSplit>(outlook.work, *trial, std::vector<Margin>{}, seconds,
+                                            false);
   }
   outlook.work.explain(reason_);
-  return std::make_unique<ContestedSplit>(outlook.work, partition_, margins_, seconds);
+  return std::make_unique<ContestedSplit>(outlook.work, partition_, margins_, seconds,
+                                          launches_since_move_ == watchful_launches);
 }
 
 // Launches of one family can differ a little in length, and in where they may run.

@@ -32,6 +32,7 @@ class Course {
   std::vector<double> planned_times_;
   std::string reason_;
   int launches_since_move_ = 0;
+  std::uint64_t launches_planned_ = 0;
   int moves_in_a_row_ = 0;
   double seconds_since_plan_ = 0;
 };

@@ -17,10 +17,12 @@ constexpr std::array<Patience, 3> patience{{{1, 0.25}, {8, 0.015}, {32, 0.005}}}
 }  // namespace
 
 std::optional<Partition> trial_of(const Outlook& outlook, int device, const Partition& partition,
-                                  double seconds) {
+                                  double seconds, std::uint64_t launch) {
   const Forecast last = outlook.of(device);
   const Patience& rule = patience[static_cast<std::size_t>(std::clamp(last.samples, 1, 3) - 1)];
-  if (last.age == 0 || last.age % rule.launches != 0) return std::nullopt;
+  if (last.age < rule.launches || launch % static_cast<unsigned>(rule.launches) !=
+                                      static_cast<unsigned>(device % rule.launches))
+    return std::nullopt;
   const auto left_out = static_cast<double>(outlook.known.size() - lineup_of(partition).size());
   const double affordable = rule.budget * last.age * seconds / left_out;
 

@@ -1,6 +1,7 @@
 // On simulated platforms without noise, where the best split can be worked out by hand.
 #include <hetra/policy.hpp>
 
+#include "runtime/support/machines.hpp"
 #include "runtime/support/platforms.hpp"
 #include "support/catch.hpp"
 
@@ -114,7 +115,7 @@ TEST_CASE("auto gives a device no more than fits in its memory") {
 }
 
 // Gives the CPU these segments.
-class ListedSplit final : public Split {
+class ListedSplit : public Split {
  public:
   explicit ListedSplit(std::vector<Segment> segments) : segments_(std::move(segments)) {}
   std::optional<Segment> next(int device, int /*in_flight*/) override {
@@ -137,6 +138,40 @@ class ListedSplitter final : public Splitter {
  private:
   const std::vector<Segment>& segments_;
 };
+
+// Puts everything on the CPU, and says that it will go on doing so.
+class SettledSplitter final : public Splitter {
+ public:
+  explicit SettledSplitter(std::vector<double>& launches_to_come) : asked_(launches_to_come) {}
+  std::unique_ptr<Split> split(const ReadyWork& work) override {
+    struct Settled final : ListedSplit {
+      using ListedSplit::ListedSplit;
+      bool is_settled() const override { return true; }
+    };
+    asked_.push_back(work.launches_to_come());
+    return std::make_unique<Settled>(std::vector{Segment{0, work.length()}});
+  }
+
+ private:
+  std::vector<double>& asked_;
+};
+
+TEST_CASE("short launches that have settled on the CPU bypass the splitter, and still count") {
+  std::vector<double> asked;
+  Config config{.split = "settled"};
+  config.splitters["settled"] = [&](const PolicyContext& /*context*/) {
+    return std::make_unique<SettledSplitter>(asked);
+  };
+  Runtime rt = runtime_with(1, 1, config);
+  const auto x = rt.buffer<double>(8);
+  rt.submit("clear", [](auto view) { std::ranges::fill(view, 0); }, out(x));
+  for (int i = 0; i < 1000; ++i)
+    rt.parallel_for(8, increment, inout(x), on(i % 100 == 50 ? "cuda" : ""));
+  CHECK(rt.host_view(in(x))[7] == 1000);
+  CHECK(rt.usage()[1].chunks == 10);
+  CHECK(asked.size() < 900);  // about 16, unless the machine stalls most launches
+  CHECK(asked.back() > 16 * 900);
+}
 
 TEST_CASE("a program's own splitter is used, and its mistakes are errors") {
   std::vector<Segment> segments;
