@@ -45,7 +45,7 @@ struct DeviceInfo {
 struct DeviceUsage {
   double work = 0;  // the declared flops plus bytes of its chunks, or else their iterations
   std::uint64_t chunks = 0;
-  double last_end = 0;  // when its latest chunk ended, by Runtime::seconds()
+  double last_end = 0;               // when its latest chunk ended, by Runtime::seconds()
   std::uint64_t bytes_received = 0;  // from the host or another device
   std::uint64_t bytes_sent = 0;
   std::size_t peak_memory = 0;

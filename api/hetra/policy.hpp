@@ -27,11 +27,12 @@ struct Segment {
 
 // What Hetra expects of a segment on one device, from the times that it has measured.
 struct Forecast {
-  double seconds = 0;  // launching, computing, and the copies that every launch repeats
-  double staging = 0;  // the part of that which brings inputs that change between launches
-  double spread = 0;   // how much the measurements vary, as a part of their mean
-  int samples = 0;     // how often the device has been measured
-  int age = 0;         // launches since the last of them
+  double seconds = 0;     // launching, computing, and the copies that every launch repeats
+  double staging = 0;     // the part of that which brings inputs that change between launches
+  double occasional = 0;  // besides: the mean time of copies that only some launches make
+  double spread = 0;      // how much the measurements vary, as a part of their mean
+  int samples = 0;        // how often the device has been measured
+  int age = 0;            // launches since the last of them
 };
 
 // What a policy can ask about a kernel launch or a task that is ready.

@@ -59,7 +59,7 @@ Platform read_platform(const std::filesystem::path& file) {
     root["version"].refuse("is newer than this Hetra, which reads 1");
   }
   root.allow_only({"version", "name", "cpu", "gpus", "noise", "submit_us"});
-  Platform platform{root.has("name") ? root["name"].text() : file.stem().string()};
+  Platform platform{root.has("name") ? root["name"].text() : "a file"};
   if (root.has("noise")) platform.noise = root["noise"].number(0, 0.9);
   platform.submission = microseconds_or(root, "submit_us", platform.submission);
 

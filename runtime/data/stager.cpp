@@ -50,7 +50,12 @@ void Stager::stage(int device, std::vector<Need> needs, Staged staged) {
   admit_waiting();
 }
 
+// A chunk on the CPU does not count as the host reading: that happens whenever a boundary moves.
 void Stager::stage_on_host(std::vector<Need> needs, Ended ended) {
+  for (const Need& need : needs) {
+    if (!need.buffer->on_devices) continue;
+    for (const Box3& box : need.reads) note_host_read(*need.buffer, box);
+  }
   fetch(std::make_shared<Request>(Request{
       {std::move(needs)}, [ended = std::move(ended)](const Lease&, std::exception_ptr error) {
         ended(std::move(error));
@@ -120,7 +125,6 @@ void Stager::fetch(const std::shared_ptr<Request>& request) {
     Replica* replica = replica_for(request->reservation.replicas, i);
     if (!needs[i].buffer->on_devices) continue;
     for (const Box3& box : needs[i].reads) {
-      if (replica == nullptr) note_host_read(*needs[i].buffer, box);
       transfers_.fetch(*needs[i].buffer, replica, box, *arrivals);
     }
   }

@@ -74,10 +74,10 @@ Computation Forecaster::computation(int device, const Portion& portion) const {
   result.most_chunks = portion.items / (model.items_to_fill(device) * (known ? 1 : 4));
   if (!known || model.is_even() || result.most_chunks < 2) return result;
   auto& profile = result.profile.emplace();
-  const double step = portion.size() / std::ssize(profile);
+  const double step = portion.size() / Computation::parts;
   for (double from = portion.from; double& dearness : profile) {
     const double seconds = cost_ * model.time_of(device, {from, from + step, portion.items});
-    dearness = seconds * std::ssize(profile) / result.seconds;
+    dearness = seconds * Computation::parts / result.seconds;
     from += step;
   }
   return result;
@@ -91,23 +91,31 @@ std::optional<Forecast> Forecaster::forecast(int device, Segment segment) const 
 
   const bool is_cpu = device == engine_.devices.cpu();
   const Portion portion = portion_of(segment);
+  const LinkModel& wire = link(device);
   Volume in{model.refreshed_common.value(), model.refreshed_divided.value()};
   double out = is_cpu ? 0 : family_.model.returned.value() * portion.size();
+  // A burst at every tenth launch pays the latency only then, but nothing hides it.
+  const auto is_occasional = [&](double bytes, double frequency) {
+    if (frequency <= 0 || frequency >= 0.75) return false;
+    result.occasional += frequency * wire.seconds(bytes / frequency);
+    return true;
+  };
+  if (is_occasional(in.of(portion.size()), model.refreshing.value())) in = {};
+  if (is_occasional(out, family_.model.returning.value())) out = 0;
   if (overflows(device, portion.size())) {
     in.divided = working_set_->divided;
     out = bytes_writable(workload_.plan()) * portion.size();
   }
-  const LinkModel& wire = link(device);
   const Pipeline pipeline{wire, in.divided * portion.size(), out, computation(device, portion),
                           model.refreshed_buffers};
   result.staging = wire.seconds(in.of(portion.size()));
   result.seconds =
       result.staging - wire.seconds(pipeline.bytes_in) + pipeline.seconds(pipeline.best_chunks());
-  if (segment.size() < workload_.length()) {
-    const double exchange = model.exchange.median_or(model.exchange_guess.median_or(0));
-    result.staging += exchange;
-    result.seconds += exchange;
-  }
+  const double exchange = segment.size() < workload_.length()
+                              ? model.exchange.median_or(model.exchange_guess.median_or(0))
+                              : model.gathering.median_or(0);
+  result.staging += exchange;
+  result.seconds += exchange;
   return result;
 }
 
@@ -116,7 +124,11 @@ void Forecaster::survey_inputs(int device) {
   if (trail.segment.empty() || overflows(device, portion_of(trail.segment).size())) return;
   const Survey found = survey(engine_, workload_, device, trail.segment);
   DeviceModel& model = family_.model[device];
-  if (trail.segment.size() < workload_.length()) model.exchange_guess.add(found.exchange);
+  if (trail.segment.size() < workload_.length()) {
+    model.exchange_guess.add(found.exchange);
+  } else if (family_.repeats == 2) {
+    model.gathering.add(found.exchange);
+  }
   tallies_[static_cast<std::size_t>(device)].refreshing =
       found.buffers * link(device).seconds(found.refreshed.of(portion_of(trail.segment).size()) /
                                            std::max(1, found.buffers));
@@ -124,14 +136,18 @@ void Forecaster::survey_inputs(int device) {
   trail.unseen_inputs = found.has_unseen ? trail.unseen_inputs + 1 : 0;
   if (trail.unseen_inputs == 1) return;
   if (found.buffers > 0) model.refreshed_buffers = found.buffers;
+  model.refreshing.add(found.buffers > 0 ? 1 : 0);
   model.refreshed_common.add(found.refreshed.common);
   model.refreshed_divided.add(found.refreshed.divided);
 }
 
 void Forecaster::begin(double returned) {
   // Before a device has written the buffer, that is only an assumption.
-  if (family_.launches <= 1 && family_.stored_launches == 0) family_.model.returned = {};
+  if (family_.launches <= 1 && family_.stored_launches == 0) {
+    family_.model.returned = family_.model.returning = {};
+  }
   family_.model.returned.add(returned);
+  family_.model.returning.add(returned > 0 ? 1 : 0);
   const auto is_on_devices = [](const AccessRecord& access) {
     return state_of(access).on_devices.load();
   };

@@ -10,13 +10,15 @@ namespace hetra::detail {
 
 // What is expected of a device for a segment, apart from its copies.
 struct Computation {
+  static constexpr int parts = 8;
+
   double seconds = 0;   // 0: unknown
   double overhead = 0;  // for each chunk
   // More would leave the device partly empty. It is 1 where copies would take the device's cores.
   double most_chunks = 1;
-  // How dear each eighth of the segment is beside the mean. A link waits during the dear ones, and
+  // How dear each part of the segment is beside the mean. A link waits during the dear ones, and
   // the device during the cheap ones.
-  std::optional<std::array<double, 8>> profile;
+  std::optional<std::array<double, parts>> profile;
 };
 
 // A segment that is cut into chunks, so that one arrives while another computes and a third leaves.
@@ -39,7 +41,7 @@ struct Pipeline {
     };
     double mean_step = computation.profile ? 0 : step(1);
     if (const auto& profile = computation.profile) {
-      for (const double dearness : *profile) mean_step += step(dearness) / std::ssize(*profile);
+      for (const double dearness : *profile) mean_step += step(dearness) / Computation::parts;
     }
     return arriving + computing + leaving + (chunks - 1) * mean_step;
   }

@@ -39,6 +39,11 @@ class Recent {
 class Average {
  public:
   double value() const { return mean_; }
+  // It counts as one sample of several, since it may itself be a mean.
+  void restore(double mean) {
+    mean_ = mean;
+    count_ = 8;
+  }
   void add(double sample) {
     run_ = sample > 2 * mean_ ? run_ + 1 : 0;
     if (run_ == 3) count_ = 0;  // it has come to stay

@@ -7,7 +7,6 @@
 namespace hetra::detail {
 namespace {
 
-constexpr std::string_view links_file = "links";
 // A program that invents a name for every task would otherwise fill the memory and the cache.
 constexpr std::size_t most_kernels = 512;
 
@@ -68,7 +67,8 @@ bool Families::restore(const Kernel& kernel, SizeClass size, Family& family) con
     if (found == kernel.stored.models.end()) continue;
     const ModelEntry& entry = found->second;
     family.model[static_cast<int>(device)] = entry.model;
-    family.model.returned.add(entry.returned);
+    family.model.returned.restore(entry.returned);
+    family.model.returning.restore(entry.returning);
     family.stored_launches = std::max(family.stored_launches, entry.launches);
   }
   return family.stored_launches > 0;
@@ -108,6 +108,7 @@ ModelFile Families::update_for(const Kernel& kernel) const {
           family.cost * family.model.time_of(device, {0, 1, family.items}),
           family.launches,
           family.model.returned.value(),
+          family.model.returning.value(),
           family.model[device]};
     }
   }

@@ -26,10 +26,13 @@ struct DeviceModel {
   // the whole launch needs beyond those.
   Average refreshed_common;
   Average refreshed_divided;
+  Average refreshing;  // the part of the launches that have any
   int refreshed_buffers = 1;
   // Seconds spent waiting for what the other devices wrote in the launch before, such as halos.
   Recent<5> exchange;
   Recent<3> exchange_guess;  // from the links, until it has been measured
+
+  Recent<3> gathering;  // the same for a whole launch, from what other kernels leave
 
   int samples = 0;
   int age = 0;
@@ -62,7 +65,8 @@ class FamilyModel {
   // After the models have been changed from outside.
   void refit();
 
-  Average returned;  // bytes that a whole launch on a device would send back to the host
+  Average returned;   // bytes that a whole launch on a device would send back to the host
+  Average returning;  // the part of the launches that would send any
 
  private:
   bool observe_device(std::size_t device, std::span<const Sample> samples);

@@ -61,6 +61,14 @@ FileError folder_error(std::string_view action, const fs::path& folder,
       fmt::format("cannot {} {}: {}", action, folder.string(), error.code().message()));
 }
 
+bool has_own_name(const fs::path& path) {
+  const std::string stem = path.stem().string();
+  const bool is_digest =
+      stem.size() == 16 && stem.find_first_not_of("0123456789abcdef") == stem.npos;
+  std::error_code ignored;
+  return (is_digest || stem == links_file) && !fs::is_directory(path, ignored);
+}
+
 std::vector<fs::path> model_files_in(const fs::path& folder) {
   std::vector<fs::path> files;
   try {
@@ -141,7 +149,8 @@ StoredModels stored_models(const Config& config) {
 
 std::size_t clear_models(const Config& config) {
   const detail::ModelCache cache(detail::cache_dir_of(config), nullptr);
-  const auto files = detail::model_files_in(cache.folder());
+  auto files = detail::model_files_in(cache.folder());
+  std::erase_if(files, [](const auto& path) { return !detail::has_own_name(path); });
   try {
     for (const auto& path : files) std::filesystem::remove(path);
   } catch (const std::filesystem::filesystem_error& error) {

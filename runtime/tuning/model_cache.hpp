@@ -9,6 +9,9 @@
 
 namespace hetra::detail {
 
+// The others are named by the digest of their kernel.
+inline constexpr std::string_view links_file = "links";
+
 // The folder of model files, which processes share. No trouble with it harms a run: the first
 // costs a warning, and later ones nothing.
 class ModelCache {

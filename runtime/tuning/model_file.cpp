@@ -43,6 +43,8 @@ Json json_of(const ModelKey& key, const ModelEntry& entry) {
           {"overhead", list_of(model.overhead.values())},
           {"refreshed_common", model.refreshed_common.value()},
           {"refreshed_divided", model.refreshed_divided.value()},
+          {"refreshing", model.refreshing.value()},
+          {"returning", entry.returning},
           {"refreshed_buffers", model.refreshed_buffers},
           {"exchange", list_of(model.exchange.values())},
           {"samples", model.samples},
@@ -75,21 +77,24 @@ DeviceModel model_in(const JsonField& field) {
     model.overhead.add(each.number(0, huge));
   for (const JsonField& each : field["exchange"].items(64))
     model.exchange.add(each.number(0, huge));
-  model.refreshed_common.add(field["refreshed_common"].number(0, huge));
-  model.refreshed_divided.add(field["refreshed_divided"].number(0, huge));
+  model.refreshed_common.restore(field["refreshed_common"].number(0, huge));
+  model.refreshed_divided.restore(field["refreshed_divided"].number(0, huge));
+  model.refreshing.restore(field["refreshing"].number(0, 1));
   model.refreshed_buffers = count_in(field["refreshed_buffers"], 1);
   model.samples = count_in(field["samples"]);
   model.age = count_in(field["age"]);
   return model;
 }
 
-void require_own_format(const JsonField& root, const std::filesystem::path& path) {
-  if (!root.has("format") || root["format"].text() != model_format) {
-    throw ForeignFile(fmt::format("{}: it is not a file of Hetra's models", path.string()));
-  }
-  if (const int version = count_in(root["version"]); version != model_version) {
-    throw ForeignFile(fmt::format("{}: its format is version {}, and this Hetra reads {}",
-                                  path.string(), version, model_version));
+void require_own_format(const JsonField& root) {
+  try {
+    if (root["format"].text() != model_format)
+      root["format"].refuse("is not that of Hetra's models");
+    if (count_in(root["version"]) != model_version) {
+      root["version"].refuse(fmt::format("is not {}, which this Hetra reads", model_version));
+    }
+  } catch (const FileError& error) {
+    throw ForeignFile(error.what());
   }
 }
 
@@ -104,7 +109,7 @@ ModelFile read_model_file(const std::filesystem::path& path) {
     throw ForeignFile(fmt::format("{}: it is not a plain file", path.string()));
   }
   const JsonField root = JsonField::read(path, most_model_bytes);
-  require_own_format(root, path);
+  require_own_format(root);
   ModelFile file{root["kernel"].text()};
   for (const JsonField& field : root["models"].items(SIZE_MAX)) {
     const SizeClass size{count_in(field["cost_class"], -4096), count_in(field["bytes_class"])};
@@ -113,6 +118,7 @@ ModelFile read_model_file(const std::filesystem::path& path) {
                                                    field["whole_seconds"].number(0, huge),
                                                    field["launches"].number(0, huge),
                                                    field["returned"].number(0, huge),
+                                                   field["returning"].number(0, 1),
                                                    model_in(field)};
   }
   for (const JsonField& field : root["links"].items(SIZE_MAX)) {

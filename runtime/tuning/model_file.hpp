@@ -35,6 +35,7 @@ struct ModelEntry {
   double whole_seconds = 0;  // only for listing
   double launches = 0;       // in the latest run
   double returned = 0;
+  double returning = 0;
   DeviceModel model;
 };
 

@@ -22,6 +22,7 @@ class Course {
   bool is_due(const Outlook& outlook) const;
   double least_gain(const Outlook& outlook) const;
   Partition ideal_partition(const Outlook& outlook);
+  bool follow_data(const Outlook& outlook);
   void replan(const Outlook& outlook);
   std::string reason(const Outlook& outlook, bool is_held_back) const;
 
@@ -33,6 +34,10 @@ class Course {
   std::string reason_;
   int launches_since_move_ = 0;
   std::uint64_t launches_planned_ = 0;
+  // Where another kernel keeps putting the data elsewhere, the partition follows it for a while.
+  int strays_in_a_row_ = 0;
+  std::uint64_t following_until_ = 0;
+  std::uint64_t following_span_ = 16;
   int moves_in_a_row_ = 0;
   double seconds_since_plan_ = 0;
 };

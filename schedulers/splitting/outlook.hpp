@@ -46,6 +46,14 @@ class Outlook {
     const Forecast usual = of(device, segment);
     return usual.seconds + std::max(0.0, work.seconds_to_stage(device, segment) - usual.staging);
   };
+  // If the data were to lie at every launch as it does now.
+  const Timing as_found = [this](int device, Segment segment) {
+    const Forecast usual = of(device, segment);
+    return usual.seconds - usual.staging + work.seconds_to_stage(device, segment);
+  };
+  const Timing occasional = [this](int device, Segment segment) {
+    return of(device, segment).occasional;
+  };
 
  private:
   std::span<const DeviceInfo> devices_;

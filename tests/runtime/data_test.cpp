@@ -62,7 +62,7 @@ TEST_CASE("a device gets only what its chunk touches, and keeps it") {
   }
   CHECK(received(rt) == 250 * sizeof(int));
   CHECK(sent(rt) == 0);
-  CHECK(rt.usage()[1].peak_memory == 2 * (250 + 250 / 64) * sizeof(int));  // with room for halos
+  CHECK(rt.usage()[1].peak_memory == sizeof(int) * 2 * (250 + 250 / 64));  // with room for halos
   CHECK(rt.host_view(in(to.slice(990, 1000)))[9] == 2);
   CHECK(sent(rt) == 10 * sizeof(int));
 }

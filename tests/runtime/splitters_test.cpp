@@ -114,6 +114,26 @@ TEST_CASE("auto gives a device no more than fits in its memory") {
   CHECK(is_near(seconds, 2e-3, 0.1));
 }
 
+TEST_CASE("kernels that share a vector agree on where it lies") {
+  static constexpr Kernel add_up{"add_up", [](auto i, auto x, auto total) { total[0] += x[i]; }};
+  const auto step_seconds = [](const char* devices) {
+    Runtime rt({.devices = devices, .simulate = "workstation", .dry_run = true});
+    constexpr Index n = 8'000'000;
+    const auto x = rt.buffer<double>(n);
+    const auto total = rt.buffer<double>(1);
+    std::vector<double> times(60);
+    for (double& time : times) {
+      time = seconds_of(rt, [&] {
+        rt.parallel_for(n, increment, inout(x));
+        rt.parallel_for(n, add_up, in(x), reduce(total, plus));
+      });
+    }
+    std::ranges::sort(times);
+    return times[30];
+  };
+  CHECK(step_seconds("auto") <= 1.02 * step_seconds("cuda:0"));
+}
+
 // Gives the CPU these segments.
 class ListedSplit : public Split {
  public:

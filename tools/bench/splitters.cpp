@@ -3,8 +3,8 @@
 //
 //   splitters [WORD...]
 //
-// Each word narrows the cases: a platform or a platform file, a kernel, a size (tiny, default,
-// large or a number), resident or wrapped, settled or recovery.
+// Each word narrows the cases: a platform or a platform file, a kernel, a size (tiny, small,
+// default, large or a number), resident or wrapped, settled or recovery.
 #include <hetra/error.hpp>
 
 #include <fmt/format.h>
@@ -21,14 +21,19 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// A tiny launch is shorter than a GPU's latency. A large one fills `node` and fits in `laptop`.
+// A tiny launch is shorter than a GPU's latency. A small one is about as long. A large one
+// fills `node` and fits in `laptop`.
 struct Sizes {
   Index tiny;
+  Index small;
   Index large;
 };
-const std::map<std::string, Sizes> sizes_of{
-    {"saxpy", {1000, 200'000'000}}, {"nbody", {32, 2'000'000}}, {"mandelbrot", {16, 16'000}},
-    {"perlin", {16, 16'000}},       {"matmul", {32, 8000}},     {"jacobi", {32, 14'000}}};
+const std::map<std::string, Sizes> sizes_of{{"saxpy", {1000, 100'000, 200'000'000}},
+                                            {"nbody", {32, 500, 2'000'000}},
+                                            {"mandelbrot", {16, 128, 16'000}},
+                                            {"perlin", {16, 192, 16'000}},
+                                            {"matmul", {32, 160, 8000}},
+                                            {"jacobi", {32, 400, 14'000}}};
 
 // The words that were given for one aspect of the cases, or else all that it has.
 struct Aspect {
@@ -65,6 +70,7 @@ struct Selection {
     for (const std::string& kernel : kernels.chosen()) {
       for (const std::string& word : size_words) {
         const Index size = word == "tiny"      ? sizes_of.at(kernel).tiny
+                           : word == "small"   ? sizes_of.at(kernel).small
                            : word == "large"   ? sizes_of.at(kernel).large
                            : word == "default" ? kernels::problem_named(kernel).default_size
                                                : std::stoll(word);
@@ -78,7 +84,7 @@ struct Selection {
 
   Aspect platforms;
   Aspect kernels;
-  Aspect sizes{{"tiny", "default", "large"}};
+  Aspect sizes{{"tiny", "small", "default", "large"}};
   Aspect homes{{"resident", "wrapped"}};
   Aspect parts{{"settled", "recovery"}};
 };
