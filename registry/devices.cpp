@@ -2,8 +2,8 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "common/xdg.hpp"
 #include "cpu/core_plan.hpp"
 #include "cpu/cpu_device.hpp"
 #include "device_list.hpp"
@@ -113,12 +113,8 @@ Machine simulated_machine(const Config& config, const std::vector<DeviceName>& n
 
 std::filesystem::path cache_dir_of(const Config& config) {
   if (!config.cache_dir.empty()) return config.cache_dir;
-  // The XDG specification has a relative path ignored.
-  const char* xdg = std::getenv("XDG_CACHE_HOME");
-  if (xdg != nullptr && xdg[0] == '/') return std::filesystem::path(xdg) / "hetra";
-  const char* home = std::getenv("HOME");
-  if (home == nullptr || home[0] == '\0') return {};
-  return std::filesystem::path(home) / ".cache/hetra";
+  const std::filesystem::path shared = xdg_cache_home();
+  return shared.empty() ? shared : shared / "hetra";
 }
 
 Machine discover_machine(const Config& config) {

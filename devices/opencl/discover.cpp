@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <mutex>
 #include <utility>
 
 #include "opencl/api.hpp"
 #include "opencl/opencl_device.hpp"
+#include "opencl/pocl.hpp"
 
 namespace hetra::detail {
 namespace opencl {
@@ -18,13 +18,6 @@ struct Candidate {
   cl_device_id id;
   DeviceInfo info;
 };
-
-// PoCL reads this once, when any of its devices is first listed, and otherwise takes every core.
-void limit_host_threads(int threads) {
-  static bool limited = false;
-  if (std::exchange(limited, true)) return;
-  setenv("POCL_MAX_PTHREAD_COUNT", std::to_string(std::max(threads, 1)).c_str(), /*replace=*/0);
-}
 
 // Loaders and drivers report an empty list as an error.
 template <class Handle, class Function, class... Arguments>
@@ -77,7 +70,7 @@ Discovery discover(const DiscoveryOptions& options) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
 
-  limit_host_threads(options.host_threads);
+  prepare_pocl(options.host_threads);
   try {
     api();
   } catch (const DeviceError& error) {
