@@ -100,13 +100,14 @@ void FamilyModel::refit() {
     const DeviceInfo& info = devices_[device];
     const Index filling = info.runs_on_host ? info.compute_units : info.items_to_fill;
     Evidence& own = evidence.emplace_back(Evidence{model.others, static_cast<double>(filling)});
+    own.may_be_unfilled = !info.runs_on_host;
     own.product = static_cast<std::size_t>(
         std::ranges::find(devices_, devices_[device].name, &DeviceInfo::name) - devices_.begin());
     if (model.known()) own.samples.push_back({model.anchor, model.time.value(), 2});
   }
   shape_ = Shape(evidence);
   for (std::size_t device = 0; device < models_.size(); ++device)
-    models_[device].misfit = shape_.misfit(device);
+    models_[device].misfit = std::clamp(shape_.misfit(device), -0.2, 0.2);
   seconds_unfitted_ = 0;
 }
 

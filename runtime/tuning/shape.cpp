@@ -33,7 +33,8 @@ void extend_unfilled(std::span<const Evidence> devices, std::vector<double>& fil
   }
   for (std::size_t d = 0; d < devices.size(); ++d) {
     const double seen = most[devices[d].product];
-    if (fillings[d] > 0.95 * seen) fillings[d] = std::max(fillings[d], optimism * seen);
+    if (devices[d].may_be_unfilled && fillings[d] > 0.95 * seen)
+      fillings[d] = std::max(fillings[d], optimism * seen);
   }
 }
 

@@ -36,8 +36,9 @@ struct Sample {
 
 struct Evidence {
   std::vector<Sample> samples;
-  double items_to_fill = 1;  // the device's own guess
-  std::size_t product = 0;   // the first device that is identical to it
+  double items_to_fill = 1;     // the device's own guess
+  std::size_t product = 0;      // the first device that is identical to it
+  bool may_be_unfilled = true;  // beyond that guess
 };
 
 class Shape {

@@ -128,7 +128,7 @@ void ShapeFit::fit_filling(std::size_t product) {
     }
   };
   attempt(guess);
-  if (most == fewest) return;
+  if (most == fewest || !devices_[product].may_be_unfilled) return;
   constexpr int steps = 16;
   const double step = std::pow(most / fewest, 1.0 / steps);
   for (int i = 0; i <= steps; ++i) attempt(fewest * std::pow(step, i));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "splitting/trial.hpp"
@@ -24,16 +25,31 @@ double total_seconds(const Outlook& outlook, const Partition& partition) {
          outlook.work.launches_to_come() * makespan(partition, outlook.occasional);
 }
 
-bool is_uneven(const Outlook& outlook) {
-  std::array<double, 4> paces{};
+// Seconds for each unit of cost, in each quarter of the range.
+using Paces = std::array<double, 4>;
+
+Paces paces_of(const Outlook& outlook, int device) {
+  Paces paces{1, 1, 1, 1};
   const Index quarter = outlook.work.length() / std::ssize(paces);
-  if (quarter == 0) return false;
+  if (quarter == 0) return paces;
   for (Index begin = 0; double& pace : paces) {
     const Segment segment{begin, begin + quarter};
-    pace = outlook.settled(outlook.known.front(), segment) / outlook.work.cost(segment);
+    pace = outlook.settled(device, segment) / outlook.work.cost(segment);
     begin += quarter;
   }
-  return std::ranges::max(paces) > 1.2 * std::ranges::min(paces);
+  return paces;
+}
+
+double variation(const Paces& paces) { return std::ranges::max(paces) / std::ranges::min(paces); }
+
+// If uneven work slows every device alike, one order is as good as another.
+bool order_matters(const Outlook& outlook) {
+  const Paces first = paces_of(outlook, outlook.known.front());
+  return std::ranges::any_of(outlook.known, [&](int device) {
+    Paces relative = paces_of(outlook, device);
+    std::ranges::transform(relative, first, relative.begin(), std::divides{});
+    return variation(relative) > 1.6;
+  });
 }
 
 // Where work is uneven, it matters who gets which part: a device behind a slow link does best with
@@ -122,13 +138,14 @@ double Course::least_gain(const Outlook& outlook) const {
 
 Partition Course::ideal_partition(const Outlook& outlook) {
   const Partitioner partitioner = outlook.partitioner(outlook.settled);
-  if (outlook.known.size() == 1 || !is_uneven(outlook)) {
+  if (outlook.known.size() == 1 || variation(paces_of(outlook, outlook.known.front())) < 1.2) {
     return partitioner.best(arranged(outlook.known, arrangement_));
   }
   const auto best_in = [&](std::size_t arrangement) {
     return partitioner.polished(partitioner.best(arranged(outlook.known, arrangement)));
   };
   Partition best = best_in(arrangement_);
+  if (!order_matters(outlook)) return best;
   // Another arrangement moves nearly all the data, and rests on what is least well known.
   double bar = 0.94 * total_seconds(outlook, best);
   const std::size_t current = arrangement_;
