@@ -198,7 +198,7 @@ void Forecaster::end(double seconds) {
     family_.trails[device].segment = tally.largest;
     samples[device] = std::move(tally.samples);
   }
-  family_.model.observe(samples, seconds);
+  family_.model.observe(samples, cost_, seconds);
   family_.cost = cost_;
   family_.items = static_cast<double>(workload_.work().range.size());
   family_.length = workload_.length();

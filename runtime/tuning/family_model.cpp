@@ -11,6 +11,8 @@ constexpr std::size_t most_samples = 20;
 constexpr double same_segment = 0.995;
 // A fit takes up to a millisecond, which routine samples may cost once in this time.
 constexpr double seconds_between_fits = 0.2;
+constexpr double many_items = 4096;
+constexpr double long_seconds = 0.01;
 // By then a device may well have changed, which is likelier than the shape being wrong.
 constexpr int stale_age = 4;
 
@@ -74,8 +76,12 @@ bool FamilyModel::observe_device(std::size_t device, std::span<const Sample> sam
   return is_news || (model.samples < 4 && !model.others.empty());
 }
 
-void FamilyModel::observe(std::span<const std::vector<Sample>> samples, double seconds) {
+void FamilyModel::observe(std::span<const std::vector<Sample>> samples, double cost,
+                          double seconds) {
   bool is_news = false;
+  is_long_ = std::ranges::any_of(samples, [&](const std::vector<Sample>& own) {
+    return !own.empty() && own.front().time * cost > long_seconds;
+  });
   for (std::size_t device = 0; device < models_.size(); ++device) {
     DeviceModel& model = models_[device];
     if (samples[device].empty()) {
@@ -105,7 +111,11 @@ void FamilyModel::refit() {
         std::ranges::find(devices_, devices_[device].name, &DeviceInfo::name) - devices_.begin());
     if (model.known()) own.samples.push_back({model.anchor, model.time.value(), 2});
   }
-  shape_ = Shape(evidence);
+  // The times of a few quick items are mostly overhead, and could never repay the search.
+  const auto has_many_items = [](const DeviceModel& model) {
+    return model.known() && model.anchor.items / model.anchor.size() >= many_items;
+  };
+  shape_ = Shape(evidence, is_long_ || std::ranges::any_of(models_, has_many_items));
   for (std::size_t device = 0; device < models_.size(); ++device)
     models_[device].misfit = std::clamp(shape_.misfit(device), -0.2, 0.2);
   seconds_unfitted_ = 0;

@@ -60,8 +60,8 @@ class FamilyModel {
   double unevenness() const { return shape_.unevenness(); }
   bool is_even() const { return shape_.is_even(); }
 
-  // One launch: each device's samples, the largest first, and how long it all took.
-  void observe(std::span<const std::vector<Sample>> samples, double seconds);
+  // One launch: each device's samples, the largest first, its cost, and how long it all took.
+  void observe(std::span<const std::vector<Sample>> samples, double cost, double seconds);
   // After the models have been changed from outside.
   void refit();
 
@@ -74,6 +74,7 @@ class FamilyModel {
   std::span<const DeviceInfo> devices_;
   std::vector<DeviceModel> models_;
   Shape shape_;
+  bool is_long_ = false;
   double seconds_unfitted_ = 0;  // of the launches whose samples the shape lacks
 };
 

@@ -40,7 +40,7 @@ void extend_unfilled(std::span<const Evidence> devices, std::vector<double>& fil
 
 }  // namespace
 
-Shape::Shape(std::span<const Evidence> devices) {
+Shape::Shape(std::span<const Evidence> devices, bool may_be_uneven) {
   std::vector<ShapeFit> fits;
   for (const double noise : noises) fits.emplace_back(devices, noise).fit_fillings();
   // Uneven work is looked for only if even work needs the greater noise, or an outlier, to fit.
@@ -50,7 +50,7 @@ Shape::Shape(std::span<const Evidence> devices) {
     });
   };
   for (std::size_t d = 0; d < devices.size() && fits.size() == noises.size(); ++d) {
-    if (fits_closely(d)) continue;
+    if (!may_be_uneven || fits_closely(d)) continue;
     for (std::size_t even = 0; even < noises.size(); ++even)
       fits.push_back(made_uneven(fits[even]));
     fits.push_back(made_uneven(ShapeFit(devices, noises[0])));

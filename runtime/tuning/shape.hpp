@@ -46,7 +46,7 @@ class Shape {
   static constexpr std::size_t bins = 32;
   using Bins = std::array<double, bins>;
 
-  explicit Shape(std::span<const Evidence> devices = {});
+  explicit Shape(std::span<const Evidence> devices = {}, bool may_be_uneven = true);
 
   // In proportion to the time on that device.
   double of(std::size_t device, const Portion& portion) const;
