@@ -14,6 +14,7 @@ target_compile_definitions(runtime_test PRIVATE
 # What the sanitizer builds make, and run as the label `runtime`.
 add_custom_target(runtime_tests DEPENDS runtime_test)
 hetra_add_test(runtime COMMAND runtime_test LABELS runtime)
+set_tests_properties(runtime PROPERTIES TIMEOUT 1200)  # ThreadSanitizer on a busy machine
 
 if(HETRA_WITH_OPENCL)
   hetra_add_test(runtime.opencl COMMAND runtime_test [opencl]

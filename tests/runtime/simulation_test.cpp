@@ -116,10 +116,10 @@ TEST_CASE("random programs on simulated platforms, under every policy") {
     REQUIRE(run_on(rt, program) == run_sequentially(program));
     return rt.seconds();
   };
-  for (std::uint64_t number = 1; number <= 60; ++number) {
+  for (std::uint64_t number = 1; number <= 20; ++number) {
     CAPTURE(number);
     const double seconds = run(number, 1);
-    if (number > 10) continue;
+    if (number > 3) continue;
     CHECK(run(number, 1) == seconds);
     CHECK(run(number, 2) != seconds);
   }

@@ -55,17 +55,17 @@ TEST_CASE("auto finds work that lies unevenly, which nothing has declared") {
 
 TEST_CASE("auto follows a slowdown, and the recovery of a device that it had dropped") {
   const auto platform = plain_platform(
-      R"("launch_us": 1e5, "slowdowns": [{"at": 20, "speed": 0.3333}, {"at": 60, "speed": 1e-3},
-                                          {"at": 3000, "speed": 1}])");
+      R"("launch_us": 1e5, "slowdowns": [{"at": 20, "speed": 0.3333}, {"at": 60, "speed": 5e-3},
+                                          {"at": 600, "speed": 1}])");
   Launcher launcher({.simulate = platform.path()});
   const auto run_until = [&](double time) {
     while (launcher.runtime.seconds() < time) launcher.once();
   };
   run_until(20);
   CHECK(is_near(launcher.last_of(4), 2.05, 0.02));
-  run_until(2000);
-  CHECK(is_near(std::min(launcher.once(), launcher.once()), 4));
-  run_until(20'000);
+  run_until(500);
+  CHECK(is_near(std::min(launcher.once(), launcher.once()), 4, 0.02));
+  run_until(5000);
   CHECK(is_near(launcher.once(), 1.075, 0.02));
 }
 

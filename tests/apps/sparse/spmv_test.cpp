@@ -266,7 +266,8 @@ TEST_CASE("a device receives only what its rows touch, and the matrix only once"
     const std::uint64_t matrix_bytes = rows * 9 * (8 + 4) + (rows + 1) * 8;
     CHECK(first[d].bytes_received >= matrix_bytes + x_bytes);
     CHECK(first[d].bytes_received <= matrix_bytes + x_bytes + halo_bytes);
-    CHECK(first[d].peak_memory <= first[d].bytes_received + rows * 8);
+    // Each of the five arrays has room for a halo of 16 elements on both sides.
+    CHECK(first[d].peak_memory <= first[d].bytes_received + (rows + std::uint64_t{5} * 32) * 8);
     CHECK(second[d].bytes_received == 0);
     CHECK(second[d].bytes_sent == rows * 8);
     CHECK(with_new_x[d].bytes_received == first[d].bytes_received - matrix_bytes);
