@@ -6,6 +6,7 @@ target_link_libraries(hetra_interface INTERFACE hetra_api)
 add_subdirectory(support)
 add_subdirectory(json)
 add_subdirectory(kernel)
+add_subdirectory(trace)
 add_subdirectory(tuning)
 
 # The graph, the data and the threads refer to each other through Task and BufferState.
@@ -21,7 +22,8 @@ hetra_add_part(hetra_runtime
   graph/scope.cpp graph/task.cpp graph/task_pool.cpp
   offload/assignment.cpp offload/chunk_run.cpp offload/coordinator.cpp offload/demand.cpp
   offload/device_table.cpp offload/execution.cpp offload/forecaster.cpp offload/host_call.cpp
-  offload/needs.cpp offload/placer.cpp offload/programs.cpp offload/traffic.cpp
-  offload/workload.cpp)
+  offload/needs.cpp offload/placer.cpp offload/programs.cpp offload/tracing.cpp
+  offload/traffic.cpp offload/workload.cpp)
 target_include_directories(hetra_runtime PUBLIC .)
-target_link_libraries(hetra_runtime PUBLIC hetra_interface hetra_kernel hetra_support hetra_tuning)
+target_link_libraries(hetra_runtime
+  PUBLIC hetra_interface hetra_kernel hetra_support hetra_tracer hetra_tuning)

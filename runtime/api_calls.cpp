@@ -8,6 +8,7 @@
 #include "execution/running.hpp"
 #include "execution/waits.hpp"
 #include "graph/scope.hpp"
+#include "offload/tracing.hpp"
 
 namespace hetra {
 namespace detail {
@@ -62,8 +63,10 @@ TaskHandle submit_plan(Core& core, const Label& label, Plan&& plan) {
   std::ranges::uninitialized_copy(plan.accesses, task.accesses());
   task.priority = plan.priority;
   return submit_or_abandon(task, [&] {
-    new (task.closure) Workload(std::move(plan), task.label, core.devices, &core, core.mode);
+    const auto* workload = new (task.closure)
+        Workload(std::move(plan), task.id(), task.label, core.devices, &core, core.mode);
     task.closure_type = &workload_type;
+    if (core.tracer) core.tracer->record(traced_plan(*workload));
   });
 }
 
@@ -130,6 +133,18 @@ void Runtime::cancel() { core_->submitter.cancel_all(); }
 bool Runtime::cancelled() const {
   const detail::Task* task = detail::running_task(*core_);
   return task != nullptr && core_->dispatcher.is_cancelled(*task);
+}
+
+Phase Runtime::phase(std::string_view name) {
+  const std::shared_ptr<detail::Tracer>& tracer = core_->tracer;
+  if (!tracer) return {};
+  const std::uint64_t id = tracer->new_phase_id();
+  tracer->record(
+      detail::traced::Phase{std::string(name.substr(0, detail::longest_name)), id, true});
+  return Phase({nullptr, [id, weak = std::weak_ptr(tracer)](void* /*nothing*/) {
+                  if (const auto alive = weak.lock())
+                    alive->record(detail::traced::Phase{.id = id});
+                }});
 }
 
 double Runtime::seconds() const { return core_->devices.seconds(); }

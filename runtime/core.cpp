@@ -1,9 +1,23 @@
 #include "core.hpp"
 
+#include "execution/traced_wait.hpp"
 #include "execution/waits.hpp"
 #include "execution/worker_pool.hpp"
 
 namespace hetra::detail {
+namespace {
+
+std::shared_ptr<Tracer> make_tracer(const Config& config, const Core& core) {
+  if (config.trace.empty()) return nullptr;
+  TraceSetting setting{.config = config, .cpu = core.devices.cpu()};
+  for (int device = 0; device < core.devices.size(); ++device) {
+    setting.devices.push_back({core.devices[device].info(), core.devices[device].roof()});
+  }
+  return std::make_shared<Tracer>(setting, *core.executor, core.devices.origin(),
+                                  [&core] { core.machine.bind(-1); });
+}
+
+}  // namespace
 
 Core::Core(const Config& config, Machine found)
     : mode{config.check, config.dry_run, config.explain || found.simulation != nullptr},
@@ -13,15 +27,22 @@ Core::Core(const Config& config, Machine found)
       executor(machine.simulation ? std::move(machine.simulation)
                                   : std::make_unique<WorkerPool>(machine.cores, machine.bind)),
       devices(machine, *executor),
-      coordinator(devices, *executor, config, machine),
+      tracer(make_tracer(config, *this)),
+      coordinator(devices, *executor, tracer.get(), config, machine, mode),
       registry(std::make_shared<BufferRegistry>(
           this, [this](auto buffer) { coordinator.discard(std::move(buffer)); }, config.dry_run)),
-      dispatcher(*executor, devices, coordinator, config.check, config.window),
-      submitter(*this, config) {}
+      dispatcher(*executor, devices, coordinator, tracer.get(), config.check, config.window),
+      submitter(*this, config) {
+  tasks->is_traced = tracer != nullptr;
+}
 
 Core::~Core() {
   for (Task* view : views.all()) close_view(*view);
-  const auto failures = drain(*this);
+  const auto failures = [&] {
+    const TracedWait wait(*this, nullptr, WaitKind::all);
+    return drain(*this);
+  }();
+  tasks->is_traced = false;
   registry->detach();
   // The thread that ended the last task may still be on its way out of these parts.
   coordinator.stop();

@@ -27,6 +27,7 @@ class Core {
   TaskPool::Pointer tasks;
   const std::unique_ptr<Executor> executor;
   DeviceTable devices;
+  const std::shared_ptr<Tracer> tracer;  // null unless --trace; a Phase may outlive it
   Coordinator coordinator;
   std::shared_ptr<BufferRegistry> registry;
   Dispatcher dispatcher;

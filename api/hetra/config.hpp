@@ -44,6 +44,7 @@ struct Config {
   std::string cache_dir;          // empty: the XDG cache
   bool cold = false;              // neither read nor write the models in the cache
   bool explain = false;
+  std::string trace;     // a file; empty: record nothing
   std::string simulate;  // a platform's name or file; empty: the real machine
   std::uint64_t seed = 1;
   bool dry_run = false;

@@ -9,6 +9,7 @@
 #include <hetra/future.hpp>
 #include <hetra/host_view.hpp>
 #include <hetra/kernel.hpp>
+#include <hetra/phase.hpp>
 
 #include <iterator>
 #include <memory>
@@ -117,6 +118,10 @@ class Runtime {
   void cancel();
   // Inside a task: whether cancel() was called since it was submitted.
   bool cancelled() const;
+
+  // Marks a phase in the trace, to which the tasks submitted during it belong. It waits for
+  // nothing.
+  [[nodiscard]] Phase phase(std::string_view name);
 
   // The time since the runtime started. In a simulation it is virtual.
   double seconds() const;

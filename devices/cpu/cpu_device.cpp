@@ -51,6 +51,7 @@ class SharedLaunch {
 
   void take_part() {
     const auto home = static_cast<std::size_t>(std::max(0, workers_.current_core()));
+    const double start = launch_.on_share ? host_seconds() : 0;
     int finished = 0;
     for (std::size_t i = 0; i < shares_.size(); ++i) {
       Share& share = shares_[(home + i) % shares_.size()];
@@ -58,6 +59,9 @@ class SharedLaunch {
            ++finished) {
         run_piece(piece);
       }
+    }
+    if (finished > 0 && launch_.on_share) {
+      launch_.on_share(static_cast<int>(home), start, host_seconds());
     }
     if (finished > 0 && unfinished_.fetch_sub(finished) == finished) {
       outcome_.end = host_seconds();

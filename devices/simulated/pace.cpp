@@ -21,10 +21,14 @@ double Noise::next() {
   return 1 + amplitude_ * (static_cast<double>(random_() >> 11) * 0x1p-52 - 1);
 }
 
+Roof roof_of(const Processor& processor, int count) {
+  return {count * processor.flops, 2 * count * processor.flops, count * processor.bandwidth};
+}
+
 double roofline_seconds(const Processor& processor, const Demand& demand) {
-  const double flops = processor.flops * (demand.single_precision ? 2 : 1);
-  const double filled =
-      std::max({0.0, demand.cost.flops / flops, demand.cost.bytes / processor.bandwidth});
+  const Roof roof = roof_of(processor, 1);
+  const double flops = demand.single_precision ? roof.single_flops : roof.flops;
+  const double filled = std::max({0.0, demand.cost.flops / flops, demand.cost.bytes / roof.bytes});
   return filled * std::max(1.0, processor.items_to_fill / std::max(1.0, demand.items));
 }
 

@@ -21,6 +21,8 @@ class Noise {
   std::mt19937_64 random_;
 };
 
+Roof roof_of(const Processor& processor, int count);
+
 // At the stated speed, without the latency.
 double roofline_seconds(const Processor& processor, const Demand& demand);
 

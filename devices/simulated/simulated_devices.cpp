@@ -26,12 +26,14 @@ class VirtualCpu final : public Device {
  public:
   VirtualCpu(const Platform& platform, VirtualExecutor& executor)
       : executor_(executor),
+        roof_(roof_of(platform.core, executor.cores())),
         info_(cpu_info(fmt::format("simulated CPU of {}", platform.name), executor.cores(),
                        std::size_t{1} << 40)) {
     info_.simulated = true;
   }
 
   const DeviceInfo& info() const override { return info_; }
+  std::optional<Roof> roof() const override { return roof_; }
 
   // The runtime keeps no copies on the CPU.
   bool reaches(const Device& /*peer*/) const override { return false; }
@@ -44,8 +46,8 @@ class VirtualCpu final : public Device {
   }
 
   void launch(Launch launch, Done done) override {
-    executor_.run_on_cores(launch.demand, std::min(launch.pieces, executor_.cores()),
-                           launch.priority, [this, launch, done = std::move(done)](double start) {
+    executor_.run_on_cores(launch, std::min(launch.pieces, executor_.cores()),
+                           [this, launch, done = std::move(done)](double start) {
                              report_outcome(done, start, executor_.now(),
                                             [&] { launch.work->cpu(launch.chunk, launch.views); });
                            });
@@ -53,6 +55,7 @@ class VirtualCpu final : public Device {
 
  private:
   VirtualExecutor& executor_;
+  Roof roof_;
   DeviceInfo info_;
 };
 
@@ -68,6 +71,7 @@ class VirtualGpu final : public Device {
         holds_data_(holds_data) {}
 
   const DeviceInfo& info() const override { return info_; }
+  std::optional<Roof> roof() const override { return roof_of(gpu_.processor, 1); }
   bool reaches(const Device& peer) const override { return &peer == this; }
 
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {

@@ -12,11 +12,10 @@ thread_local const VirtualExecutor* job_owner = nullptr;
 
 }  // namespace
 
-VirtualExecutor::VirtualExecutor(Platform platform, std::uint64_t seed, JobDemand demand_of)
-    : platform_(std::move(platform)),
-      demand_of_(demand_of),
-      free_cores_(platform_.cores),
-      noise_(platform_.noise, seed, 0) {}
+VirtualExecutor::VirtualExecutor(Platform platform, std::uint64_t seed, JobHooks hooks)
+    : platform_(std::move(platform)), hooks_(hooks), noise_(platform_.noise, seed, 0) {
+  for (int core = 0; core < platform_.cores; ++core) free_cores_.insert(core);
+}
 
 bool VirtualExecutor::is_inside_job() const { return job_owner == this; }
 
@@ -43,39 +42,50 @@ bool VirtualExecutor::run_next_event(double latest) {
   return true;
 }
 
-void VirtualExecutor::run_on_cores(const Demand& demand, int cores, int priority,
+void VirtualExecutor::run_on_cores(const Launch& launch, int cores,
                                    std::function<void(double)> ended) {
+  enqueue({.ended = std::move(ended), .on_share = launch.on_share}, launch.demand, cores,
+          launch.priority);
+}
+
+void VirtualExecutor::push(Job& job) {
+  enqueue({.ended = [this, &job](double /*start*/) { run_job(job); }, .job = &job},
+          hooks_.demand_of(job), 1, job.priority);
+}
+
+void VirtualExecutor::enqueue(Gang gang, const Demand& demand, int cores, int priority) {
   const std::scoped_lock lock(mutex_);
-  const double seconds = roofline_seconds(platform_.core, demand) / cores * noise_.next();
-  waiting_for_cores_.emplace(
-      priority, std::make_shared<Gang>(Gang{seconds, cores, cores, INFINITY, std::move(ended)}));
+  gang.seconds = roofline_seconds(platform_.core, demand) / cores * noise_.next();
+  gang.unstarted = gang.unfinished = cores;
+  waiting_for_cores_.emplace(priority, std::make_shared<Gang>(std::move(gang)));
   fill_cores();
 }
 
 // The caller holds `mutex_`.
 void VirtualExecutor::fill_cores() {
-  while (free_cores_ > 0 && !waiting_for_cores_.empty()) {
+  while (!free_cores_.empty() && !waiting_for_cores_.empty()) {
     const std::shared_ptr<Gang> gang = waiting_for_cores_.begin()->second;
-    const int cores = std::min(free_cores_, gang->unstarted);
-    free_cores_ -= cores;
-    gang->unstarted -= cores;
+    std::vector<int> cores;
+    for (; gang->unstarted > 0 && !free_cores_.empty(); --gang->unstarted) {
+      cores.push_back(free_cores_.extract(free_cores_.begin()).value());
+    }
     if (gang->unstarted == 0) waiting_for_cores_.erase(waiting_for_cores_.begin());
+    if (gang->job != nullptr) hooks_.note_core(*gang->job, cores.front());
     const double start = now_ + platform_.core.latency;
     gang->start = std::min(gang->start, start);
-    events_.emplace(end_of_work(platform_.core, start, gang->seconds), [this, gang, cores] {
-      gang->unfinished -= cores;
+    events_.emplace(end_of_work(platform_.core, start, gang->seconds), [this, gang, cores, start] {
+      for (const int core : cores) {
+        if (gang->on_share) gang->on_share(core, start, now_);
+        --gang->unfinished;
+      }
       if (gang->unfinished == 0) gang->ended(gang->start);
       // Only now, so that what this has released competes for the cores by its priority.
       const std::scoped_lock lock(mutex_);
-      free_cores_ += cores;
+      free_cores_.insert(cores.begin(), cores.end());
       fill_cores();
     });
     changed_.notify_all();
   }
-}
-
-void VirtualExecutor::push(Job& job) {
-  run_on_cores(demand_of_(job), 1, job.priority, [this, &job](double /*start*/) { run_job(job); });
 }
 
 void VirtualExecutor::run_job(Job& job) {

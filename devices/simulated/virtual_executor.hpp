@@ -7,6 +7,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "executor.hpp"
@@ -20,12 +21,11 @@ namespace hetra::detail {
 // A body runs at the moment when its virtual time is up.
 class VirtualExecutor final : public Executor {
  public:
-  VirtualExecutor(Platform platform, std::uint64_t seed, JobDemand demand_of);
+  VirtualExecutor(Platform platform, std::uint64_t seed, JobHooks hooks);
 
   void at(double time, std::function<void()> event);
-  // Divides `demand` among that many cores, as they become free. `ended` gets the first's start.
-  void run_on_cores(const Demand& demand, int cores, int priority,
-                    std::function<void(double start)> ended);
+  // Divides its demand among that many cores, as they become free. `ended` gets the first's start.
+  void run_on_cores(const Launch& launch, int cores, std::function<void(double start)> ended);
 
   int cores() const override { return platform_.cores; }
   int current_core() const override { return -1; }
@@ -46,6 +46,8 @@ class VirtualExecutor final : public Executor {
     int unfinished = 0;
     double start = INFINITY;
     std::function<void(double)> ended;
+    const Job* job = nullptr;
+    decltype(Launch::on_share) on_share;
   };
   struct Suspended {
     Coroutine* coroutine = nullptr;
@@ -53,13 +55,14 @@ class VirtualExecutor final : public Executor {
   };
 
   bool run_next_event(double latest);
+  void enqueue(Gang gang, const Demand& demand, int cores, int priority);
   void fill_cores();
   void run_job(Job& job);
   void resume_waiters();
   bool is_inside_job() const;
 
   const Platform platform_;
-  const JobDemand demand_of_;
+  const JobHooks hooks_;
 
   std::recursive_mutex driver_;  // held while an event runs; it guards the next three
   std::list<Coroutine> coroutines_;
@@ -71,7 +74,7 @@ class VirtualExecutor final : public Executor {
   std::atomic<double> now_{0};
   std::multimap<double, std::function<void()>> events_;
   std::multimap<int, std::shared_ptr<Gang>, std::greater<>> waiting_for_cores_;  // by priority
-  int free_cores_;
+  std::set<int> free_cores_;
   Noise noise_;
 };
 

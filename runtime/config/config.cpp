@@ -82,6 +82,11 @@ constexpr std::array rows{
         [](Config& config, std::string_view value) { config.split = value; }},
     Row{{"explain", "", "at the end, say where each kernel ran and why, on the standard error"},
         [](Config& config, std::string_view value) { config.explain = truth(value); }},
+    Row{{"trace", "FILE", "record the run, for Perfetto and for hetra trace"},
+        [](Config& config, std::string_view value) {
+          if (value.empty()) throw UsageError("give the name of a file");
+          config.trace = value;
+        }},
     Row{{"device-memory", "SIZE", "the budget of each device, such as 64M"},
         [](Config& config, std::string_view value) { config.device_memory = byte_count(value); }},
     Row{{"cache-dir", "FOLDER",

@@ -98,9 +98,11 @@ std::size_t BufferState::span_bytes() const {
   return static_cast<std::size_t>(offset_of(last, strides) + 1) * element_size;
 }
 
-std::string describe(const BufferState& buffer) {
+std::string describe(const BufferState& buffer) { return describe(buffer, buffer.where); }
+
+std::string describe(const BufferState& buffer, SourceLine where) {
   return fmt::format("the buffer of {} elements from {}", describe(buffer.extent, buffer.rank),
-                     describe(buffer.where));
+                     describe(where));
 }
 
 BufferRef BufferRef::slice(const Box3& part, int rank) const {

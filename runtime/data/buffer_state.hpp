@@ -101,5 +101,6 @@ inline void drop_owned_buffers(const Task& task) {
 }
 
 std::string describe(const BufferState& buffer);  // the 4 x 8 buffer from main.cpp:10
+std::string describe(const BufferState& buffer, SourceLine where);
 
 }  // namespace hetra::detail

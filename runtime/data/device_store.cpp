@@ -127,7 +127,7 @@ DeviceStore::Room DeviceStore::make_room(std::size_t target, const std::vector<R
     if (replica.busy()) {
       leaving += replica.bytes();
     } else {
-      free(replica);
+      evict(replica);
     }
   }
   if (used_ <= target) return Room::made;
@@ -151,8 +151,7 @@ bool DeviceStore::allocate_missing(Reservation& reservation, const std::vector<B
     replica.place = std::prev(replicas_.end());
     buffer.residency->replicas.push_back(&replica);
     buffer.on_devices = true;
-    used_ += bytes;
-    traffic_.peak = std::max<std::size_t>(traffic_.peak, used_);
+    set_used(used_ + bytes);
     reservation.replicas[i] = &replica;
     fresh.push_back(&replica);
   }
@@ -229,6 +228,19 @@ void DeviceStore::free_if_useless(Replica& replica) {
   }
 }
 
+void DeviceStore::set_used(std::size_t bytes) {
+  used_ = bytes;
+  traffic_.peak = std::max<std::size_t>(traffic_.peak, used_);
+  if (tracer_ != nullptr) tracer_->record(traced::Memory{index_, used_});
+}
+
+void DeviceStore::evict(Replica& replica) {
+  if (tracer_ != nullptr) {
+    tracer_->record(traced::Eviction{traced_name(*replica.buffer), index_, replica.bytes()});
+  }
+  free(replica);
+}
+
 void DeviceStore::free(Replica& replica) {
   Residency& residency = *replica.buffer->residency;
   residency.directory.update(replica.box, [&](const Box3& /*piece*/, Holders& holders) {
@@ -237,7 +249,7 @@ void DeviceStore::free(Replica& replica) {
   });
   std::erase(residency.replicas, &replica);
   if (residency.replicas.empty()) replica.buffer->on_devices = false;
-  used_ -= replica.bytes();
+  set_used(used_ - replica.bytes());
   replicas_.erase(replica.place);
 }
 

@@ -46,8 +46,8 @@ class DeviceStore {
     std::atomic<std::size_t> peak{0};
   };
 
-  DeviceStore(Device& device, std::size_t budget, Transfers& transfers)
-      : device_(device), budget_(budget), transfers_(transfers) {}
+  DeviceStore(Device& device, int index, std::size_t budget, Transfers& transfers, Tracer* tracer)
+      : device_(device), index_(index), budget_(budget), transfers_(transfers), tracer_(tracer) {}
   DeviceStore(const DeviceStore&) = delete;
   DeviceStore& operator=(const DeviceStore&) = delete;
   ~DeviceStore();
@@ -59,6 +59,7 @@ class DeviceStore {
   void free_if_useless(Replica& replica);
 
   Device& device() const { return device_; }
+  int index() const { return index_; }  // among the runtime's devices
   std::size_t budget() const { return budget_; }
   std::size_t spare_bytes() const { return budget_ - used_; }
   Traffic& traffic() { return traffic_; }
@@ -74,11 +75,15 @@ class DeviceStore {
   Room make_room(std::size_t target, const std::vector<Replica*>& own, Arrivals& write_backs);
   bool allocate_missing(Reservation& reservation, const std::vector<Box3>& boxes);
   void absorb_neighbours(Replica& fresh);
+  void evict(Replica& replica);
   void free(Replica& replica);
+  void set_used(std::size_t bytes);
 
   Device& device_;
+  int index_;
   std::size_t budget_;
   Transfers& transfers_;
+  Tracer* tracer_;
   std::list<Replica> replicas_;  // the least recently used first
   std::size_t used_ = 0;
   Traffic traffic_;

@@ -23,18 +23,21 @@ Replica* replica_for(const std::vector<Replica*>& replicas, std::size_t need) {
 
 }  // namespace
 
-Stager::Stager(std::span<Device* const> devices, std::size_t budget, Post post)
-    : transfers_(std::move(post),
-                 [this] {
-                   admit_waiting();
-                   if (on_idle_ && transfers_.idle()) std::exchange(on_idle_, nullptr)();
-                 }),
+Stager::Stager(std::span<Device* const> devices, std::size_t budget, Post post, Tracer* tracer)
+    : transfers_(
+          std::move(post),
+          [this] {
+            admit_waiting();
+            if (on_idle_ && transfers_.idle()) std::exchange(on_idle_, nullptr)();
+          },
+          tracer),
       lanes_(devices.size()) {
   for (std::size_t i = 0; i < devices.size(); ++i) {
     const DeviceInfo& info = devices[i]->info();
     if (info.kind == DeviceKind::cpu) continue;
     const std::size_t bytes = budget == 0 ? info.memory / 10 * 9 : std::min(budget, info.memory);
-    lanes_[i].store = std::make_unique<DeviceStore>(*devices[i], bytes, transfers_);
+    lanes_[i].store =
+        std::make_unique<DeviceStore>(*devices[i], static_cast<int>(i), bytes, transfers_, tracer);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "data/transfers.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "data/device_store.hpp"
@@ -34,7 +35,18 @@ Place place_of(const BufferState& buffer, const Replica* replica, const Box3& bo
           bytes(view.strides[0])};
 }
 
+int index_of(const Replica* replica) {
+  return replica != nullptr ? replica->store->index() : traced::host;
+}
+
 }  // namespace
+
+traced::BufferName traced_name(const BufferState& buffer) {
+  // Without its folders, which would fill a slice's label and say nothing to another reader.
+  const std::string file = std::filesystem::path(buffer.where.file).filename();
+  return {buffer.id, buffer.bytes(buffer.box()),
+          describe(buffer, {file.c_str(), buffer.where.line})};
+}
 
 void append_joined(std::vector<Box3>& boxes, const Box3& box) {
   constexpr std::size_t recent = 8;
@@ -123,6 +135,11 @@ void Transfers::copy(const std::shared_ptr<Transfer>& transfer) {
     post_([this, transfer, &mover, crossing, outcome] {
       if (!outcome.error)
         mover.link().observe(static_cast<double>(crossing), outcome.end - outcome.start);
+      if (!outcome.error && tracer_ != nullptr) {
+        tracer_->record(traced::Transfer{
+            traced_name(*transfer->buffer), index_of(transfer->from), index_of(transfer->to),
+            transfer->buffer->bytes(transfer->box), outcome.start, outcome.end});
+      }
       end(*transfer, outcome.error);
     });
   });

@@ -42,8 +42,8 @@ using Post = std::function<void(std::function<void()>)>;
 class Transfers {
  public:
   // `on_end` is called after each transfer, which may have left a replica free to evict.
-  Transfers(Post post, std::function<void()> on_end)
-      : post_(std::move(post)), on_end_(std::move(on_end)) {}
+  Transfers(Post post, std::function<void()> on_end, Tracer* tracer)
+      : post_(std::move(post)), on_end_(std::move(on_end)), tracer_(tracer) {}
 
   // Starts what copies it takes to make `box` current in `to`, or on the host if that is null.
   void fetch(BufferState& buffer, Replica* to, const Box3& box, Arrivals& arrivals);
@@ -56,8 +56,11 @@ class Transfers {
 
   Post post_;
   std::function<void()> on_end_;
+  Tracer* tracer_;
   int in_flight_ = 0;
 };
+
+traced::BufferName traced_name(const BufferState& buffer);
 
 // Appends `box`, joining it to a recent entry if together they make a box.
 void append_joined(std::vector<Box3>& boxes, const Box3& box);

@@ -11,6 +11,7 @@
 #include "offload/demand.hpp"
 #include "offload/host_call.hpp"
 #include "offload/needs.hpp"
+#include "offload/tracing.hpp"
 #include "support/text.hpp"
 
 namespace hetra::detail {
@@ -28,6 +29,16 @@ void fail(Task& task, std::exception_ptr error, bool is_cancellation = false) {
   cause->error = std::move(error);
   cause->is_cancellation = is_cancellation;
   fail(task, std::move(cause));
+}
+
+std::string message_of(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& known) {
+    return known.what();
+  } catch (...) {
+    return "an exception that is not a std::exception";
+  }
 }
 
 FailureLog& log_of(Task& task) {
@@ -50,11 +61,17 @@ Demand demand_of(const Job& job) {
   }
 }
 
+void note_core(const Job& job, int core) {
+  const auto& task = static_cast<const Task&>(job);
+  if (Tracer* tracer = task.core->tracer.get()) tracer->start(task.id(), core);
+}
+
 Dispatcher::Dispatcher(Executor& workers, DeviceTable& devices, Coordinator& coordinator,
-                       bool checking, std::size_t window)
+                       Tracer* tracer, bool checking, std::size_t window)
     : workers_(workers),
       devices_(devices),
       coordinator_(coordinator),
+      tracer_(tracer),
       checking_(checking),
       has_accelerators_(devices.has_accelerators()),
       notify_mask_(
@@ -70,7 +87,7 @@ void Dispatcher::ready(Task& task) {
 }
 
 void Dispatcher::end(Task& task, std::exception_ptr error) {
-  if (error) fail(task, std::move(error));
+  if (error) note_error(task, std::move(error));
   Wave wave{.core = workers_.current_core()};
   body_ended(task, wave);
   drain(wave);
@@ -83,6 +100,7 @@ void Dispatcher::admit(Task& task, Wave& wave) {
 void Dispatcher::start(Task& task, Wave& wave) {
   if (task.kind == TaskKind::marker) return wave.ended.push(task);
   if (task.kind == TaskKind::view) return open_view(task);
+  if (tracer_ != nullptr) tracer_->ready(task.id());
   if (task.kind == TaskKind::planned && !workload_of(task).stays_with_workers() &&
       !coordinator_.waves_through(workload_of(task)))
     return offload(task);
@@ -119,7 +137,7 @@ void Dispatcher::stage_on_host(Task& task) {
   } catch (...) {
     return end(task, std::current_exception());
   }
-  coordinator_.stage_on_host(std::move(needs), [this, &task](std::exception_ptr error) {
+  coordinator_.stage_on_host(task.id(), std::move(needs), [this, &task](std::exception_ptr error) {
     if (error) return end(task, std::move(error));
     task.staged = true;
     workers_.push(task);
@@ -129,6 +147,7 @@ void Dispatcher::stage_on_host(Task& task) {
 void Dispatcher::offload(Task& task) {
   const auto claim_and_note = [this, &task] {
     if (!claim(task)) return false;
+    if (tracer_ != nullptr) tracer_->taken(task.id());
     if (checking_) note_start(workload_of(task));
     return true;
   };
@@ -148,18 +167,24 @@ void Dispatcher::open_view(Task& task) {
     fail(task, std::move(cause));
   }
   if (task.failed || !needs_staging(task)) return open(nullptr);
-  coordinator_.stage_on_host({need_of(task.accesses().front())}, open);
+  coordinator_.stage_on_host(task.id(), {need_of(task.accesses().front())}, open);
 }
 
 bool Dispatcher::claim(Task& task) {
   if (task.claimed.exchange(true, std::memory_order_relaxed) || is_cancelled(task)) [[unlikely]] {
     fail(task, std::make_exception_ptr(Cancelled(describe(task.label) + " was cancelled")), true);
-    return false;
-  }
-  if (poison_.any()) [[unlikely]] {
+  } else if (poison_.any()) [[unlikely]] {
     if (auto cause = poison_.read_by(task.accesses())) fail(task, std::move(cause));
   }
+  if (task.failed && tracer_ != nullptr) tracer_->record(traced::Skip{task.id()});
   return !task.failed;
+}
+
+void Dispatcher::note_error(Task& task, std::exception_ptr error) {
+  if (tracer_ != nullptr) {
+    tracer_->record(traced::Fault{task.id(), message_of(error).substr(0, longest_name)});
+  }
+  fail(task, std::move(error));
 }
 
 void Dispatcher::cancel_before(std::uint64_t root_sequence) { cancelled_before_ = root_sequence; }
@@ -174,12 +199,13 @@ Job* Dispatcher::execute(Task& task) {
     try {
       const Running running(task.core, &task);
       if (task.kind == TaskKind::host) [[likely]] {
+        if (tracer_ != nullptr) tracer_->start(task.id(), workers_.current_core());
         task.closure_type->run(task.closure);
       } else if (!run_planned(task)) {
         return nullptr;
       }
     } catch (...) {
-      fail(task, std::current_exception());
+      note_error(task, std::current_exception());
     }
   }
   Wave wave{.keeps_one = true, .core = workers_.current_core()};
@@ -195,6 +221,17 @@ bool Dispatcher::run_planned(Task& task) {
   if (range.empty()) return true;
   const double cost = workload.plan().form != Form::task ? workload.cost(range) : 0;
   Launch launch = checking_ ? Launch{} : cpu_launch(workload, range, workers_.cores());
+  if (tracer_ != nullptr) {
+    if (cost > 0 || workload.plan().cost) {
+      tracer_->record(traced_part(workload, devices_.cpu(), range));
+    }
+    if (launch.pieces == 1) {
+      tracer_->start(task.id(), workers_.current_core());
+    } else {
+      tracer_->taken(task.id());
+      trace_shares(*tracer_, launch, traced_chunk(workload, devices_.cpu(), range));
+    }
+  }
   if (launch.pieces == 1) {
     if (checking_) {
       run_checked(workload, task.core);
@@ -212,6 +249,7 @@ bool Dispatcher::run_planned(Task& task) {
 }
 
 void Dispatcher::body_ended(Task& task, Wave& wave) {
+  if (tracer_ != nullptr) tracer_->end(task.id());
   if (task.scope == nullptr || task.scope->live.fetch_sub(1) == 1) wave.ended.push(task);
 }
 

@@ -15,8 +15,8 @@ namespace hetra::detail {
 // Takes a task from having no predecessors left to releasing its successors.
 class Dispatcher {
  public:
-  Dispatcher(Executor& workers, DeviceTable& devices, Coordinator& coordinator, bool checking,
-             std::size_t window);
+  Dispatcher(Executor& workers, DeviceTable& devices, Coordinator& coordinator, Tracer* tracer,
+             bool checking, std::size_t window);
 
   // For Job::run.
   static Job* run_job(Job& job) noexcept;
@@ -51,6 +51,7 @@ class Dispatcher {
   void open_view(Task& task);
   bool needs_staging(const Task& task) const;
   bool claim(Task& task);
+  void note_error(Task& task, std::exception_ptr error);
 
   Job* execute(Task& task);
   bool run_planned(Task& task);
@@ -63,6 +64,7 @@ class Dispatcher {
   Executor& workers_;
   DeviceTable& devices_;
   Coordinator& coordinator_;
+  Tracer* const tracer_;  // null unless --trace
   const bool checking_;
   const bool has_accelerators_;
   const std::int64_t notify_mask_;  // a full window is looked at again after this many tasks

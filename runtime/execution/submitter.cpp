@@ -9,6 +9,7 @@
 
 #include "core.hpp"
 #include "execution/running.hpp"
+#include "execution/traced_wait.hpp"
 #include "graph/scope.hpp"
 
 namespace hetra::detail {
@@ -131,7 +132,7 @@ bool Submitter::link_at_root(Task& task, int core) {
     }
   }
   for (const AccessRecord& access : task.accesses()) note_use(state_of(access), epoch.number);
-  return link(task, core).seal();
+  return link(task, core, core_.tracer.get()).seal();
 }
 
 bool Submitter::link_as_child(Task& task, int core) {
@@ -140,7 +141,7 @@ bool Submitter::link_as_child(Task& task, int core) {
   task.sequence = scope.submitted++;
   if (shuffle_seed_ != 0) task.priority = shuffled_priority(shuffle_seed_, task);
   if (task.kind != TaskKind::view) scope.live.fetch_add(1, std::memory_order_relaxed);
-  return link(task, core).seal();
+  return link(task, core, core_.tracer.get()).seal();
 }
 
 // Waiting until half of the window is free keeps this thread from stopping at every task.
@@ -153,6 +154,7 @@ void Submitter::wait_for_room() {
   window_is_full_.store(false, std::memory_order_relaxed);
   lock.unlock();
   const auto has_room = [&] { return epoch->closed || -epoch->balance >= target; };
+  const TracedWait wait(core_, nullptr, WaitKind::window);
   core_.executor->help_until({has_room, {}});
 }
 
@@ -162,6 +164,7 @@ void Submitter::run_excess_children(Task& parent) {
   if (live.load(std::memory_order_relaxed) < window_) return;
   const auto has_room = [&] { return live <= window_ / 2; };
   const auto is_descendant = [&](const Job& job) { return belongs_to(job, parent); };
+  const TracedWait wait(core_, &parent, WaitKind::window);
   core_.executor->help_while_possible({has_room, is_descendant});
 }
 

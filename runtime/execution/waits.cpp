@@ -6,6 +6,8 @@
 
 #include "check/checked_run.hpp"
 #include "core.hpp"
+#include "execution/running.hpp"
+#include "execution/traced_wait.hpp"
 #include "graph/scope.hpp"
 #include "support/text.hpp"
 
@@ -27,14 +29,7 @@ constexpr auto is_kernel_piece = [](const Job& job) { return !job.is_task; };
 // Runs one of the coordinator's operations to its end, and adds its error to `failures`.
 template <class Start>
 void await_copies(Core& core, Failures& failures, const Start& start) {
-  std::exception_ptr error;
-  std::atomic<bool> ended{false};
-  start([&error, &ended, &workers = *core.executor](std::exception_ptr outcome) {
-    error = std::move(outcome);
-    ended = true;
-    workers.notify_waiters();
-  });
-  core.executor->help_until({[&] { return ended.load(); }, is_kernel_piece});
+  std::exception_ptr error = core.executor->await(start, is_kernel_piece);
   if (!error) return;
   failures.push_back(std::make_shared<Failure>(Failure{std::make_shared<Cause>()}));
   failures.back()->cause->error = std::move(error);
@@ -104,6 +99,7 @@ Failures drain(Core& core) {
 
 void wait_for_all(Core& core) {
   Task* const task = core.submitter.current_parent("wait");
+  const TracedWait wait(core, task, WaitKind::all);
   const Failures failures = task != nullptr ? drain_children(core, *task) : drain(core);
   if (const auto cause = earliest_error(failures)) cause->rethrow();
 }
@@ -111,15 +107,23 @@ void wait_for_all(Core& core) {
 void wait_for_task(Task& task) {
   if (!task.finished()) {
     Core& core = *task.core;
-    if (const Task* caller = core.submitter.current_parent("wait");
-        caller != nullptr && belongs_to(*caller, task)) {
+    const Task* caller = core.submitter.current_parent("wait");
+    if (caller != nullptr && belongs_to(*caller, task)) {
       misuse(task.label, "its future cannot be waited for from inside it");
     }
     refuse_if_blocked(core.views.blocking(task), "waiting for this future");
     task.mark_awaited();
+    const TracedWait wait(core, caller, WaitKind::future, task.id());
     // Any other task could take long, or even wait for what this thread does next.
     core.executor->help_until(
         {[&] { return task.finished(); }, [&](const Job& job) { return belongs_to(job, task); }});
+  } else if (task.pool->is_traced) {
+    // It takes no time, but what the caller does next follows the task all the same.
+    const Running* running = Running::in(task.core);
+    if (running == nullptr || running->task() != nullptr) {
+      const TracedWait wait(*task.core, running != nullptr ? running->task() : nullptr,
+                            WaitKind::future, task.id());
+    }
   }
   if (task.uses_extras && task.cold_extras.outcome) task.cold_extras.outcome->rethrow();
 }
@@ -131,6 +135,7 @@ void wait_for_view(Task& view) {
     view.claimed = true;  // it is still behind `other`, and will end when its turn comes
     refuse_if_blocked(other, "opening this host view");
   }
+  const TracedWait wait(core, view.parent, WaitKind::host_view, view.id());
   core.executor->help_until({is_open, is_kernel_piece});
   try {
     if (view.failed) view.cold_extras.own_cause->rethrow();

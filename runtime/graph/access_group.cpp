@@ -1,5 +1,7 @@
 #include "graph/access_group.hpp"
 
+#include <optional>
+
 #include "graph/exclusion.hpp"
 
 namespace hetra::detail {
@@ -21,6 +23,23 @@ TaskRef AccessGroup::joined(const Linker& linker) const {
   Linker join = linker.make_marker();
   precede({}, join);
   return join.seal_marker();
+}
+
+// Data that is only ever read would otherwise collect every task. Keeping half of the room free
+// makes the sweeps cost a constant for each task.
+void AccessGroup::drop_finished(const Linker& linker) {
+  // The next writer follows them all the same, so in a trace one marker stands for them.
+  std::optional<Linker> join;
+  if (linker.tracer() != nullptr) join = linker.make_marker();
+  std::erase_if(members_, [&](const TaskRef& member) {
+    if (!member.finished()) return false;
+    if (join) join->depend_on(member);
+    return true;
+  });
+  if (const TaskRef marker = join ? join->seal_marker() : TaskRef{}; marker.id != 0) {
+    members_.push_back(marker);
+  }
+  members_.reserve(2 * members_.size());
 }
 
 void AccessGroup::start(Mode mode, const void* operation) {
@@ -52,12 +71,9 @@ void AccessGroup::add(const AccessRecord& access, TaskRef accessor, Linker& link
     before_ = joined(linker);
     start(access.mode, access.operation);
   } else if (members_.size() == members_.capacity() && members_.size() >= 16) {
-    // Data that is only ever read would otherwise collect every task. Keeping half of the room
-    // free makes the sweeps cost a constant for each task.
-    std::erase_if(members_, [](const TaskRef& member) { return member.finished(); });
-    members_.reserve(2 * members_.size());
+    drop_finished(linker);
   }
-  if (!linker.depend_on(before_)) before_ = {};
+  if (!linker.depend_on(before_)) before_.task = nullptr;
   members_.push_back(accessor);
   if (token_) {
     accessor.task->commutes = true;

@@ -25,6 +25,7 @@ class AccessGroup {
  private:
   void start(Mode mode, const void* operation);
   TaskRef joined(const Linker& linker) const;
+  void drop_finished(const Linker& linker);
 
   std::vector<TaskRef> members_;
   TaskRef before_;

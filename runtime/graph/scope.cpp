@@ -62,6 +62,7 @@ void link_weak_access(Task& task, const AccessRecord& access, const Linker& link
   Scope& scope = scope_of(task);
   Linker gate = linker.make_marker();
   gate.task().parent = &task;
+  if (Tracer* tracer = linker.tracer()) tracer->record(traced::Join{gate.task().id(), task.id()});
   link_access(task, access, gate);
   // Where two weak accesses overlap, the first one's gate has taken the edges of both.
   for (const Scope::Gate& other : scope.gates) {
@@ -71,11 +72,8 @@ void link_weak_access(Task& task, const AccessRecord& access, const Linker& link
   }
   scope.live.fetch_add(1);
   const TaskRef marker = gate.seal_marker();
-  if (marker.task == nullptr) {
-    scope.live.fetch_sub(1);
-  } else {
-    scope.gates.push_back({&access, marker});
-  }
+  if (marker.task == nullptr) scope.live.fetch_sub(1);
+  if (marker.id != 0) scope.gates.push_back({&access, marker});
 }
 
 }  // namespace
@@ -94,10 +92,11 @@ void require_within_parent(const Task& child, Task& parent) {
   }
 }
 
-Linker link(Task& task, int core) {
+Linker link(Task& task, int core, Tracer* tracer) {
   const auto accesses = task.accesses();
   const bool has_weak = std::ranges::any_of(accesses, &AccessRecord::weak);
-  Linker linker(task, core);
+  Linker linker(task, core, tracer);
+  if (tracer != nullptr && task.is_join()) tracer->record(traced::Join{task.id()});
   for (AccessRecord& access : accesses) {
     // Holding a token while a gate is shut could block the very task that would open it.
     if (has_weak && access.mode == Mode::commute) access.mode = Mode::inout;
@@ -107,6 +106,9 @@ Linker link(Task& task, int core) {
     for (const AccessRecord& access : accesses) {
       if (access.weak) link_weak_access(task, access, linker);
     }
+  }
+  if (tracer != nullptr && !task.is_join()) {
+    tracer->submit(task.id(), task.parent != nullptr ? task.parent->id() : 0, task.label.name);
   }
   return linker;
 }

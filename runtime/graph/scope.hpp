@@ -41,6 +41,6 @@ void require_within_parent(const Task& child, Task& parent);
 
 // Adds the task's accesses to the histories of its family, and returns its linker, not yet sealed.
 // Tasks without a parent must be linked one at a time.
-Linker link(Task& task, int core);
+Linker link(Task& task, int core, Tracer* tracer);
 
 }  // namespace hetra::detail

@@ -2,7 +2,7 @@
 
 namespace hetra::detail {
 
-void Task::renew(TaskKind new_kind) {
+void Task::renew(TaskKind new_kind, TaskId new_id) {
   priority = 0;
   is_task = true;
   kind = new_kind;
@@ -19,7 +19,7 @@ void Task::renew(TaskKind new_kind) {
   epoch = nullptr;
   scope = nullptr;
   access_count = 0;
-  state.store((ref().generation + 1) << flag_bits, std::memory_order_release);
+  state.store(new_id << flag_bits, std::memory_order_release);
 }
 
 std::vector<TaskRef> Task::copy_successors() {

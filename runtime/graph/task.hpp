@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "support/spin_lock.hpp"
+#include "trace/task_id.hpp"
 #include "workers.hpp"
 
 namespace hetra::detail {
@@ -31,8 +32,8 @@ enum class TaskKind : std::uint8_t {
 // Names one use of a pooled task. Pooled memory is never freed, so a stale one is safe to follow,
 // and the graph needs no reference counts.
 struct TaskRef {
-  Task* task = nullptr;
-  std::uint64_t generation = 0;
+  Task* task = nullptr;  // null with an id: known to have finished, but a trace still names it
+  TaskId id = 0;
 
   bool finished() const;
   friend bool operator==(const TaskRef&, const TaskRef&) = default;
@@ -56,8 +57,11 @@ struct alignas(64) Task : Job {
   static constexpr int submission_bias = 1 << 30;
 
   // Starts a new use of this memory.
-  void renew(TaskKind new_kind);
-  TaskRef ref() { return {this, state.load(std::memory_order_relaxed) >> flag_bits}; }
+  void renew(TaskKind new_kind, TaskId new_id);
+  TaskId id() const { return state.load(std::memory_order_relaxed) >> flag_bits; }
+  TaskRef ref() { return {this, id()}; }
+  // To a trace, which shows it only as a place where edges meet.
+  bool is_join() const { return kind == TaskKind::marker || kind == TaskKind::view; }
   bool finished() const { return (state.load(std::memory_order_seq_cst) & finished_flag) != 0; }
 
   enum class Edge : std::uint8_t { added, exists, needless };
@@ -85,7 +89,7 @@ struct alignas(64) Task : Job {
   TaskKind kind = TaskKind::host;
   std::atomic<bool> claimed{false};  // by whoever starts or cancels it
   bool commutes = false;
-  std::atomic<std::uint64_t> state{finished_flag};  // the generation, and the flags below
+  std::atomic<std::uint64_t> state{finished_flag};  // the id, and the flags below
   std::atomic<int> pending{0};                      // predecessors that have not finished
   std::uint32_t successor_count = 0;
   std::array<Task*, inline_successors> first_successors{};
@@ -133,14 +137,14 @@ struct alignas(64) Task : Job {
 inline bool TaskRef::finished() const {
   if (task == nullptr) return true;
   const std::uint64_t state = task->state.load(std::memory_order_acquire);
-  return state >> Task::flag_bits != generation || (state & Task::finished_flag) != 0;
+  return state >> Task::flag_bits != id || (state & Task::finished_flag) != 0;
 }
 
 inline std::uint64_t Task::lock(TaskRef ref) {
   Backoff backoff;
   for (;; backoff.pause()) {
     std::uint64_t seen = ref.task->state.load(std::memory_order_acquire);
-    if (seen >> flag_bits != ref.generation || (seen & finished_flag) != 0) return 0;
+    if (seen >> flag_bits != ref.id || (seen & finished_flag) != 0) return 0;
     if ((seen & locked_flag) == 0 && ref.task->state.compare_exchange_weak(
                                          seen, seen | locked_flag, std::memory_order_acquire)) {
       return seen;

@@ -8,15 +8,9 @@
 namespace hetra::detail {
 
 Task& TaskPool::allocate(TaskKind kind, int core) {
-  Task* task = nullptr;
-  if (core >= 0) {
-    task = &take(caches_[static_cast<std::size_t>(core)]);
-  } else {
-    const std::scoped_lock lock(outside_lock_);
-    task = &take(outside_);
-  }
-  task->renew(kind);
-  return *task;
+  if (core >= 0) return take(caches_[static_cast<std::size_t>(core)], kind);
+  const std::scoped_lock lock(outside_lock_);
+  return take(outside_, kind);
 }
 
 void TaskPool::release(Task& task, int core) {
@@ -39,11 +33,13 @@ void TaskPool::release(Task& task, int core) {
   }
 }
 
-Task& TaskPool::take(Cache& cache) {
+Task& TaskPool::take(Cache& cache, TaskKind kind) {
   if (cache.count == 0) refill(cache);
   Task& task = *cache.tasks[--cache.count];
   // The lines that a worker last touched.
   if (cache.count >= 4) prefetch_for_writing(cache.tasks[cache.count - 4], 5);
+  if (cache.last_id % run_of_ids == 0) cache.last_id = ids_taken_.fetch_add(run_of_ids);
+  task.renew(kind, ++cache.last_id);
   return task;
 }
 

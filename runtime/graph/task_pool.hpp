@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -25,17 +26,22 @@ class TaskPool {
   // Drops one reference, and recycles the task if that was the last.
   void release(Task& task, int core);
 
+  // Whether the runtime is traced and still there, which a future cannot ask the runtime.
+  std::atomic<bool> is_traced{false};
+
  private:
   static constexpr std::size_t batch_size = 64;
+  static constexpr TaskId run_of_ids = 1024;
   using Batch = std::array<Task*, batch_size>;
 
   struct alignas(64) Cache {
     std::size_t count = 0;
+    TaskId last_id = 0;  // it takes ids a run at a time
     std::array<Task*, 2 * batch_size> tasks{};
   };
 
   explicit TaskPool(int cores) : caches_(static_cast<std::size_t>(cores)) {}
-  Task& take(Cache& cache);
+  Task& take(Cache& cache, TaskKind kind);
   void put(Cache& cache, Task& task);
   void refill(Cache& cache);
   void abandon();
@@ -47,6 +53,7 @@ class TaskPool {
   Cache outside_;                // for threads that hold no core
 
   alignas(64) SpinLock shared_lock_;
+  std::atomic<TaskId> ids_taken_{0};
   std::vector<Batch> batches_;
   std::vector<std::unique_ptr<Task[]>> slabs_;
 };

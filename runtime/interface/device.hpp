@@ -14,6 +14,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -76,6 +77,13 @@ struct Demand {
   bool single_precision = false;
 };
 
+// The most that a device can do in a second.
+struct Roof {
+  double flops = 0;
+  double single_flops = 0;
+  double bytes = 0;
+};
+
 struct Launch {
   const Work* work = nullptr;        // outlives the launch
   const Program* program = nullptr;  // null where the variant is a host function
@@ -90,6 +98,8 @@ struct Launch {
   int pieces = 1;
   std::function<Box3(int piece)> piece;  // may be empty where `pieces` is 1
   int priority = 0;
+  // If set, each worker that took part calls it, before the launch is reported as done.
+  std::function<void(int core, double start, double end)> on_share;
 
   Demand demand;  // set only for a simulated device
 };
@@ -112,6 +122,8 @@ class Device {
   virtual ~Device() = default;
 
   virtual const DeviceInfo& info() const = 0;
+  // Only a simulated device knows it without measuring.
+  virtual std::optional<Roof> roof() const { return std::nullopt; }
 
   // Null when the device is out of memory. Throws DeviceError for any other failure.
   virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;

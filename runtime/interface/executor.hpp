@@ -1,6 +1,8 @@
 // What runs jobs and keeps the time: threads on the host's clock, or a simulation on a virtual one.
 #pragma once
 
+#include <atomic>
+#include <exception>
 #include <functional>
 
 #include "device.hpp"
@@ -26,6 +28,19 @@ class Executor : public Workers {
   // Inside a job: the same, but it returns rather than wait.
   virtual void help_while_possible(const Wait& wait) = 0;
   virtual void notify_waiters() = 0;
+  // Gives `start` a callback, helps until that has been called, and returns its error.
+  template <class Start>
+  std::exception_ptr await(const Start& start, Wanted wanted = {}) {
+    std::exception_ptr error;
+    std::atomic<bool> ended{false};
+    start([&error, &ended, this](std::exception_ptr outcome = nullptr) {
+      error = std::move(outcome);
+      ended = true;
+      notify_waiters();
+    });
+    help_until({[&] { return ended.load(); }, wanted});
+    return error;
+  }
 
   // The program, outside any task, is submitting one, or has found a future not ready.
   virtual void note_submission() = 0;
@@ -38,6 +53,10 @@ class Executor : public Workers {
   virtual void stop() = 0;
 };
 
-using JobDemand = Demand (*)(const Job&);
+// A simulation runs a job's body only when its time is up, so it asks and tells the runtime before.
+struct JobHooks {
+  Demand (*demand_of)(const Job&) = nullptr;
+  void (*note_core)(const Job&, int core) = nullptr;  // the job occupies it from now on
+};
 
 }  // namespace hetra::detail

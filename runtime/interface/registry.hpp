@@ -36,7 +36,8 @@ std::unique_ptr<Scheduler> make_scheduler(const Config& config, const PolicyCont
 // Empty if there is none.
 std::filesystem::path cache_dir_of(const Config& config);
 
-// Of a job that the runtime has pushed.
+// For a simulation, about a job that the runtime has pushed.
 Demand demand_of(const Job& job);
+void note_core(const Job& job, int core);
 
 }  // namespace hetra::detail

@@ -6,6 +6,7 @@
 #include "offload/demand.hpp"
 #include "offload/host_call.hpp"
 #include "offload/needs.hpp"
+#include "offload/tracing.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -19,7 +20,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
       : engine_(engine), order_(std::move(order)), ended_(std::move(ended)) {}
 
   void start() {
-    engine_.programs.get(device(), workload(),
+    engine_.programs.get(device(), order_.device, workload(),
                          [self = shared_from_this()](const Program* program, auto error) {
                            self->program_ = program;
                            self->proceed(error, &ChunkRun::stage);
@@ -36,6 +37,12 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   const Workload& workload() const { return *order_.workload; }
   Device& device() const { return engine_.devices[order_.device]; }
   bool on_cpu() const { return order_.device == engine_.devices.cpu(); }
+
+  traced::Chunk as_traced() const { return traced_chunk(workload(), order_.device, order_.chunk); }
+  template <class Then>
+  auto after_copies(Then then) const {
+    return after_stall(engine_.tracer, {workload().task(), order_.device}, std::move(then));
+  }
 
   // The steps call the program's footprint, cost and reduction functions, which may throw.
   void proceed(std::exception_ptr error, void (ChunkRun::*step)()) {
@@ -98,10 +105,10 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     if (!on_cpu()) add_temporaries(chunk);
     need_of_ = std::move(chunk.need_of);
     engine_.stager.stage(order_.device, std::move(chunk.needs),
-                         [self = shared_from_this()](Lease lease, auto error) {
+                         after_copies([self = shared_from_this()](Lease lease, auto error) {
                            self->lease_ = std::move(lease);
                            self->proceed(error, &ChunkRun::launch);
-                         });
+                         }));
   }
 
   Launch device_launch() const {
@@ -127,6 +134,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     Launch launch = on_cpu() ? cpu_launch(workload(), order_.chunk, device().info().compute_units)
                              : device_launch();
     if (device().info().simulated) launch.demand = demand_of(workload(), order_.chunk);
+    if (engine_.tracer != nullptr && on_cpu()) trace_shares(*engine_.tracer, launch, as_traced());
     result_.staging = lap();
     const bool is_alone = engine_.devices.launched(order_.device)++ == 0;
     // The device keeps no reference, so that all of this is freed inside the strand.
@@ -136,9 +144,13 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
       const bool is_worker = on_cpu();
       result_.error = outcome.error;
       result_.computing = outcome.end - outcome.start;
-      auto next = [this, is_alone] {
+      auto next = [this, is_alone, start = outcome.start, end = outcome.end] {
         const auto self = std::move(self_);
         --engine_.devices.launched(order_.device);
+        // A launch that the driver has refused has no times.
+        if (engine_.tracer != nullptr && !on_cpu() && end > 0) {
+          engine_.tracer->record(as_traced().during(start, end));
+        }
         const double rest = std::max(0.0, lap() - result_.computing);
         if (is_alone) result_.overhead = rest;
         proceed(result_.error, &ChunkRun::return_results);
@@ -154,6 +166,9 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
 
   void return_results() {
     cost_ = workload().cost(order_.chunk);
+    if (engine_.tracer != nullptr) {
+      engine_.tracer->record(traced_part(workload(), order_.device, order_.chunk));
+    }
     const auto arrivals = Arrivals::make();
     const auto send = [&](const Need& need) {
       for (const Box3& box : need.writes) engine_.stager.send_to_host(*need.buffer, box, *arrivals);
@@ -165,9 +180,9 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     for (const Need& need : lease_.needs) {
       if (!on_cpu() && std::ranges::count(order_.send_to_host, need.buffer) > 0) send(need);
     }
-    arrivals->then([self = shared_from_this()](auto error) {
+    arrivals->then(after_copies([self = shared_from_this()](auto error) {
       self->proceed(error, &ChunkRun::claim_targets);
-    });
+    }));
   }
 
   // A task that also reads what it reduces into has left a copy that is about to go stale.

@@ -21,6 +21,7 @@ struct Engine {
   Strand& strand;
   Stager& stager;
   Programs& programs;
+  Tracer* tracer;  // null unless --trace
 };
 
 struct ChunkOrder {

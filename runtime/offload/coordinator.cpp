@@ -25,16 +25,18 @@ std::vector<LinkModel*> links_of(const DeviceTable& devices, const Stager& stage
 
 }  // namespace
 
-Coordinator::Coordinator(DeviceTable& devices, Executor& executor, const Config& config,
-                         const Machine& machine)
+Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* tracer,
+                         const Config& config, const Machine& machine, RunMode mode)
     : devices_(devices),
       explaining_(config.explain),
+      times_everything_(mode.times_everything),
       strand_([&machine] { machine.bind(-1); }, &executor),
-      stager_(pointers_to(devices), config.device_memory,
-              [this](Strand::Function function) { strand_.post(std::move(function)); }),
+      stager_(
+          pointers_to(devices), config.device_memory,
+          [this](Strand::Function function) { strand_.post(std::move(function)); }, tracer),
       programs_(
-          strand_, [&machine] { machine.bind(-1); }, executor),
-      engine_{devices, executor, strand_, stager_, programs_},
+          strand_, [&machine] { machine.bind(-1); }, executor, tracer),
+      engine_{devices, executor, strand_, stager_, programs_, tracer},
       families_(devices.infos(), links_of(devices, stager_),
                 ModelCache(config.cold ? "" : machine.cache_dir, config.on_warning)),
       splitter_(
@@ -45,14 +47,8 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, const Config&
 
 void Coordinator::stop() {
   // Evictions belong to no task, so some may still be on their way.
-  std::atomic<bool> is_idle{false};
-  strand_.run([&] {
-    stager_.when_idle([&is_idle, &executor = engine_.executor] {
-      is_idle = true;
-      executor.notify_waiters();
-    });
-  });
-  engine_.executor.help_until({[&] { return is_idle.load(); }, {}});
+  engine_.executor.await(
+      [&](auto idle) { strand_.run([this, idle] { stager_.when_idle(idle); }); });
   strand_.stop();
   if (explaining_) std::fputs(explanation(families_.all(), devices_.infos()).c_str(), stderr);
   families_.save();
@@ -84,9 +80,10 @@ void Coordinator::admit(Entries::iterator entry) {
   const auto begin = [this, entry, ended](int device) {
     entry->is_placed = true;
     // A prefetch must not outlive the task, nor land on what the task has begun to write.
-    entry->execution->when_quiet([this, entry, ended, device] {
-      if (claim(entry)) entry->execution->run_on(device, ended);
-    });
+    entry->execution->when_quiet(after_stall(
+        engine_.tracer, {entry->ticket.workload->task(), device}, [this, entry, ended, device] {
+          if (claim(entry)) entry->execution->run_on(device, ended);
+        }));
   };
   placer_.push({&execution, begin, [&execution, fail](const std::exception_ptr& error) {
                   execution.when_quiet([fail, error] { fail(error); });
@@ -119,8 +116,7 @@ void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
   const bool was_placed = entry->is_placed;
   if (was_placed) placer_.ended(*entry->execution);
   const auto seconds = entry->execution ? entry->execution->settled_on_cpu() : std::nullopt;
-  if (seconds && *seconds < Shortcuts::longest_seconds && !explaining_ &&
-      !devices_[0].info().simulated) {
+  if (seconds && *seconds < Shortcuts::longest_seconds && !times_everything_) {
     shortcuts_.grant(*entry->ticket.workload);
   }
   entries_.erase(entry);
@@ -128,7 +124,8 @@ void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
   if (was_placed) supply_soon();
 }
 
-void Coordinator::stage_on_host(std::vector<Need> needs, Ended ended) {
+void Coordinator::stage_on_host(TaskId task, std::vector<Need> needs, Ended ended) {
+  ended = after_stall(engine_.tracer, {task, devices_.cpu()}, std::move(ended));
   strand_.run([this, needs = std::move(needs), ended = std::move(ended)]() mutable {
     stager_.stage_on_host(std::move(needs), std::move(ended));
   });

@@ -27,8 +27,8 @@ class Coordinator {
     Ended ended;
   };
 
-  Coordinator(DeviceTable& devices, Executor& executor, const Config& config,
-              const Machine& machine);
+  Coordinator(DeviceTable& devices, Executor& executor, Tracer* tracer, const Config& config,
+              const Machine& machine, RunMode mode);
   // Joins the strand's thread, and keeps and explains what was learned. All work has ended.
   void stop();
 
@@ -38,7 +38,7 @@ class Coordinator {
     return workload.length() > 1 && shortcuts_.take(workload);
   }
   void execute(Ticket ticket);
-  void stage_on_host(std::vector<Need> needs, Ended ended);
+  void stage_on_host(TaskId task, std::vector<Need> needs, Ended ended);
 
   bool anything_lent() const { return lends_queued_ > 0 || stager_.anything_lent(); }
   void hand_back_wrapped(Ended ended);
@@ -66,6 +66,7 @@ class Coordinator {
 
   DeviceTable& devices_;
   const bool explaining_;
+  const bool times_everything_;
   Strand strand_;
   Stager stager_;
   Programs programs_;

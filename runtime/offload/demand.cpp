@@ -20,20 +20,19 @@ Cost guessed_cost(const Workload& workload, const Box3& chunk) {
   return {static_cast<double>(chunk.size()), static_cast<double>(bytes)};
 }
 
-bool is_single_precision(const Work& work) {
-  if (work.portable != nullptr) return !ir::uses_double(*work.portable);
-  return std::ranges::none_of(work.arguments, [](const Argument& argument) {
+}  // namespace
+
+bool is_single_precision(const Plan& plan) {
+  if (plan.accesses.empty()) return false;
+  if (plan.work.portable != nullptr) return !ir::uses_double(*plan.work.portable);
+  return std::ranges::none_of(plan.work.arguments, [](const Argument& argument) {
     return argument.kind != ArgumentKind::scalar && argument.size > sizeof(float);
   });
 }
 
-}  // namespace
-
 Demand demand_of(const Workload& workload, const Box3& chunk) {
   const Plan& plan = workload.plan();
-  Demand demand{{},
-                static_cast<double>(chunk.size()),
-                is_single_precision(plan.work) && !plan.accesses.empty()};
+  Demand demand{{}, static_cast<double>(chunk.size()), is_single_precision(plan)};
   if (plan.simulated_cost || plan.cost) {
     demand.cost = (plan.simulated_cost ? plan.simulated_cost : plan.cost)(chunk);
   } else if (plan.form != Form::task) {

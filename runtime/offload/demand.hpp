@@ -4,6 +4,8 @@
 
 namespace hetra::detail {
 
+bool is_single_precision(const Plan& plan);
+
 // What a chunk asks of a simulated device. Policies never see it.
 Demand demand_of(const Workload& workload, const Box3& chunk);
 

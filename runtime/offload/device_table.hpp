@@ -32,7 +32,8 @@ class DeviceTable {
   // Where `plan` may run. Throws UsageError if that is nowhere.
   DeviceSet eligible(const Plan& plan, const Label& label, bool prefer_cpu) const;
 
-  // Since the runtime started.
+  // When the runtime started, on the executor's clock, and the time since.
+  double origin() const { return origin_; }
   double seconds() const { return executor_.now() - origin_; }
   // The coordinator's chunks that the device has been given and has not ended.
   int& launched(int device) { return tallies_[static_cast<std::size_t>(device)].launched; }

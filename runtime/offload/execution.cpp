@@ -98,16 +98,17 @@ void Execution::begin(std::function<void()> proceed) {
   }
   engine_.stager.stage_on_host(
       reduction_targets(workload_),
-      [this, returned, proceed = std::move(proceed)](std::exception_ptr error) {
-        try {
-          if (error) std::rethrow_exception(error);
-          forecaster_.begin(static_cast<double>(returned));
-          proceed();
-        } catch (...) {
-          error_ = std::current_exception();
-        }
-        advance();
-      });
+      after_stall(engine_.tracer, {workload_.task(), engine_.devices.cpu()},
+                  [this, returned, proceed = std::move(proceed)](std::exception_ptr error) {
+                    try {
+                      if (error) std::rethrow_exception(error);
+                      forecaster_.begin(static_cast<double>(returned));
+                      proceed();
+                    } catch (...) {
+                      error_ = std::current_exception();
+                    }
+                    advance();
+                  }));
 }
 
 void Execution::advance() {

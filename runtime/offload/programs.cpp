@@ -14,7 +14,7 @@ bool runs_generated(const Work& work, const DeviceInfo& device) {
   return device.kind == DeviceKind::opencl && !work.opencl && work.opencl_source.text.empty();
 }
 
-void Programs::get(Device& device, const Workload& workload, Compiled compiled) {
+void Programs::get(Device& device, int index, const Workload& workload, Compiled compiled) {
   const Work& work = workload.work();
   const Specialisation specialisation = workload.specialisation();
   Key key;
@@ -33,17 +33,23 @@ void Programs::get(Device& device, const Workload& workload, Compiled compiled) 
   const auto emplaced = entries_.try_emplace(std::move(key));
   const auto entry = emplaced.first;
   if (entry->second.program) return compiled(entry->second.program.get(), nullptr);
-  entry->second.waiting.push_back(std::move(compiled));
+  entry->second.waiting.emplace_back(
+      after_stall(tracer_, {workload.task(), index, StallKind::compilation}, std::move(compiled)));
   if (!emplaced.second) return;
 
   // The first caller waits for the answer, so `work` lives long enough.
-  compiler_.post([this, entry, &device, &work, specialisation] {
+  compiler_.post([this, entry, &device, index, &work, specialisation] {
+    const double start = executor_.now();
     std::shared_ptr<Program> program;
     std::exception_ptr error;
     try {
       program = device.compile(work, specialisation);
     } catch (...) {
       error = std::current_exception();
+    }
+    if (tracer_ != nullptr) {
+      tracer_->record(traced::Compilation{std::string(work.name.substr(0, longest_name)), index,
+                                          start, executor_.now()});
     }
     strand_.post([this, entry, program = std::move(program), error = std::move(error)] {
       finish(entry, program, error);

@@ -18,11 +18,14 @@ class Programs {
  public:
   using Compiled = std::function<void(const Program*, std::exception_ptr)>;
 
-  Programs(Strand& strand, Strand::Function prepare_thread, Executor& executor)
-      : strand_(strand), compiler_(std::move(prepare_thread), &executor) {}
+  Programs(Strand& strand, Strand::Function prepare_thread, Executor& executor, Tracer* tracer)
+      : strand_(strand),
+        executor_(executor),
+        tracer_(tracer),
+        compiler_(std::move(prepare_thread), &executor) {}
 
-  // The program is null where the device's variant is a host function.
-  void get(Device& device, const Workload& workload, Compiled compiled);
+  // The program is null where the device's variant is a host function. `index` is the device's.
+  void get(Device& device, int index, const Workload& workload, Compiled compiled);
 
  private:
   using Key = std::tuple<const Device*, const ir::Kernel*, Specialisation, std::string>;
@@ -35,6 +38,8 @@ class Programs {
   void finish(Entries::iterator entry, std::shared_ptr<Program> program, std::exception_ptr error);
 
   Strand& strand_;
+  const Executor& executor_;
+  Tracer* tracer_;
   Entries entries_;
   Strand compiler_;
 };

@@ -63,9 +63,9 @@ bool meet(const std::vector<Box3>& a, const Extent3& a_corner, const std::vector
 
 }  // namespace
 
-Workload::Workload(Plan&& plan, const Label& label, const DeviceTable& devices, const Core* core,
-                   RunMode mode)
-    : plan_(std::move(plan)), label_(label) {
+Workload::Workload(Plan&& plan, TaskId task, const Label& label, const DeviceTable& devices,
+                   const Core* core, RunMode mode)
+    : plan_(std::move(plan)), task_(task), label_(label) {
   plan_.work.name = label.name;
   require_valid_range(work(), label);
   for (const Operand& operand : plan_.operands) {

@@ -30,13 +30,14 @@ struct RunMode {
 class Workload {
  public:
   // Throws UsageError.
-  Workload(Plan&& plan, const Label& label, const DeviceTable& devices, const Core* core,
-           RunMode mode);
+  Workload(Plan&& plan, TaskId task, const Label& label, const DeviceTable& devices,
+           const Core* core, RunMode mode);
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
 
   const Plan& plan() const { return plan_; }
   const Work& work() const { return plan_.work; }
+  TaskId task() const { return task_; }
   const Label& label() const { return label_; }
   DeviceSet eligible() const { return eligible_; }
   bool stays_with_workers() const { return stays_with_workers_; }
@@ -64,6 +65,7 @@ class Workload {
   void choose_dimension(int devices);
 
   Plan plan_;
+  TaskId task_;
   Label label_;
   DeviceSet eligible_;
   bool stays_with_workers_ = true;

@@ -1,0 +1,52 @@
+#include "trace/event_text.hpp"
+
+#include <hetra/error.hpp>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+namespace hetra::detail {
+
+EventText::EventText(const std::filesystem::path& path)
+    : path_(path), file_(path, std::ios::binary) {
+  note_error();
+  if (!error_.empty()) throw FileError(error_);
+}
+
+void EventText::note_error() {
+  if (file_ || !error_.empty()) return;
+  error_ = fmt::format("cannot write the trace {}: {}", path_.string(),
+                       std::generic_category().message(errno));
+}
+
+void EventText::flush() {
+  file_.write(buffer_.data(), static_cast<std::streamsize>(size_)).flush();
+  size_ = 0;
+  note_error();
+}
+
+EventText& EventText::operator<<(Micro micro) {
+  const auto time = static_cast<std::uint64_t>(std::max<Nanoseconds>(micro.time, 0));
+  const auto digit = [&](std::uint64_t unit) { return static_cast<char>('0' + time / unit % 10); };
+  const std::array fraction{'.', digit(100), digit(10), digit(1)};
+  return *this << time / 1000 << std::string_view(fraction.data(), fraction.size());
+}
+
+EventText& EventText::operator<<(Quoted quoted) {
+  if (latest_ == nullptr || latest_->first != quoted.text) {
+    if (spellings_.size() >= 4096) spellings_.clear();
+    const auto [entry, is_new] = spellings_.try_emplace(std::string(quoted.text));
+    if (is_new) {
+      entry->second = nlohmann::json(quoted.text)
+                          .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    }
+    latest_ = &*entry;
+  }
+  return *this << latest_->second;
+}
+
+}  // namespace hetra::detail

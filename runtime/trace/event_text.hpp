@@ -1,0 +1,81 @@
+#pragma once
+
+#include <charconv>
+#include <concepts>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "trace/records.hpp"
+
+namespace hetra::detail {
+
+// Written in microseconds, as the format wants, without losing a digit.
+struct Micro {
+  Nanoseconds time = 0;
+};
+
+// Written as a JSON string.
+struct Quoted {
+  std::string_view text;
+};
+
+// The trace's file, to which JSON is added piece by piece.
+class EventText {
+ public:
+  // Throws FileError.
+  explicit EventText(const std::filesystem::path& path);
+
+  // Only whole events reach the file, so one that a kill cuts off lacks just its closing brackets.
+  EventText& next_event() {
+    if (size_ > batch_bytes) flush();
+    return *this << ",\n";
+  }
+  void flush();
+  // Why some of it could not be written; empty if all was.
+  const std::string& error() const { return error_; }
+
+  EventText& operator<<(std::string_view text) {
+    std::memcpy(room(text.size()), text.data(), text.size());
+    size_ += text.size();
+    return *this;
+  }
+  template <class Number>
+    requires std::integral<Number> || std::floating_point<Number>
+  EventText& operator<<(Number number) {
+    constexpr std::size_t longest = 32;
+    char* const first = room(longest);
+    size_ += static_cast<std::size_t>(std::to_chars(first, first + longest, number).ptr - first);
+    return *this;
+  }
+  EventText& operator<<(Micro micro);
+  EventText& operator<<(Quoted quoted);
+
+ private:
+  static constexpr std::size_t batch_bytes = std::size_t{256} << 10;
+
+  char* room(std::size_t bytes) {
+    if (size_ + bytes > buffer_.size()) [[unlikely]] {
+      buffer_.resize(2 * (size_ + bytes));
+    }
+    return &buffer_[size_];
+  }
+  void note_error();
+
+  std::filesystem::path path_;
+  std::ofstream file_;
+  std::vector<char> buffer_;
+  std::size_t size_ = 0;
+  std::string error_;
+
+  // Escaping takes longer than all the rest of an event, and programs repeat their names.
+  using Spellings = std::unordered_map<std::string, std::string>;
+  Spellings spellings_;
+  const Spellings::value_type* latest_ = nullptr;
+};
+
+}  // namespace hetra::detail

@@ -1,0 +1,92 @@
+#include "trace/tracer.hpp"
+
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <csignal>
+#include <map>
+#include <mutex>
+
+#include "trace/transcriber.hpp"
+
+namespace hetra::detail {
+namespace {
+
+// As much as a kill can lose. Until then, the writer keeps off the workers' cores.
+constexpr std::chrono::seconds writing_period{1};
+
+std::atomic<std::uint64_t> tracers_made{0};
+
+// One flag or variable reaches every runtime of a program, and none may overwrite another's file.
+std::filesystem::path unused_file(const Config& config) {
+  static std::mutex mutex;
+  static std::map<std::filesystem::path, int> uses;
+  std::filesystem::path file = config.trace;
+  std::unique_lock lock(mutex);
+  const int use = ++uses[std::filesystem::absolute(file).lexically_normal()];
+  lock.unlock();
+  std::error_code unknown;
+  if (use == 1 || !std::filesystem::is_regular_file(file, unknown)) return file;
+  file.replace_extension(fmt::format(".{}{}", use, file.extension().string()));
+  if (config.on_warning) {
+    config.on_warning(fmt::format("{} has an earlier runtime's trace, so this one goes to {}",
+                                  config.trace, file.string()));
+  }
+  return file;
+}
+
+}  // namespace
+
+Tracer::Tracer(const TraceSetting& setting, const Executor& executor, double origin,
+               std::function<void()> prepare_thread)
+    : serial_(++tracers_made),
+      clock_(executor, origin, !setting.config.simulate.empty()),
+      on_warning_(setting.config.on_warning),
+      transcriber_(std::make_unique<Transcriber>(unused_file(setting.config), setting, clock_)),
+      blocks_(alarm_),
+      writer_([this, prepare = std::move(prepare_thread)] {
+        // A handler waits for this thread, so it must run on another.
+        sigset_t all;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, nullptr);
+        prepare();
+        write_until_finished();
+      }) {}
+
+void Tracer::write_until_finished() {
+  while (alarm_.sleep(writing_period)) transcriber_->catch_up(logs_);
+  transcriber_->finish(logs_);
+  alarm_.confirm_finished();
+}
+
+Tracer::~Tracer() {
+  alarm_.ring_last();
+  writer_.join();
+  for (ThreadLog* log = logs_; log != nullptr;) delete std::exchange(log, log->next);
+  if (!transcriber_->error().empty() && on_warning_) on_warning_(transcriber_->error());
+}
+
+// A thread that gets the id of one that has ended takes over its log, so logs do not pile up.
+Log& Tracer::find_log() {
+  ThreadLog* log = logs_;
+  while (log != nullptr && log->owner != std::this_thread::get_id()) log = log->next;
+  if (log == nullptr) {
+    log = new ThreadLog(blocks_);
+    log->next = logs_;
+    while (!logs_.compare_exchange_weak(log->next, log)) {
+    }
+  }
+  own_ = {serial_, log};
+  return *log;
+}
+
+void Tracer::record(Detail detail) {
+  Log& own = log();
+  Word* record = own.reserve(words_of(Record::detail));
+  record[0] = Head::of(Record::detail, 0).bits;
+  record[1] = now();
+  new (&record[2]) Detail(std::move(detail));
+  own.commit(words_of(Record::detail));
+}
+
+}  // namespace hetra::detail
