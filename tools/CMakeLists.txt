@@ -1,5 +1,6 @@
 add_subdirectory(measure)
 add_subdirectory(studies)
+add_subdirectory(trace)
 add_subdirectory(cli)
 if(HETRA_BENCHMARKS)
   add_subdirectory(bench)

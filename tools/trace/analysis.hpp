@@ -14,6 +14,14 @@ namespace hetra::trace {
 struct CriticalPath {
   Time length = 0;
   std::vector<TaskIndex> tasks;  // in order, without joins
+  std::vector<Time> times;       // what each of them adds
+};
+
+// The tasks of one name among some, and the time that they account for.
+struct NamedTime {
+  NameIndex name = none;
+  std::int64_t tasks = 0;
+  Time time = 0;
 };
 
 struct Bound {
@@ -31,6 +39,9 @@ struct DeviceTime {
   int lanes = 1;  // the CPU's workers; an accelerator counts as one
   Time busy = 0;
   std::array<Time, cause_names.size()> idle{};
+  double share = 0;  // of the work
+
+  Time idle_for(Cause cause) const { return idle[static_cast<std::size_t>(cause)]; }
 };
 
 // The tasks of one name on one device.
@@ -86,5 +97,8 @@ struct Analysis {
 
 // Throws FileError if the dependencies form a cycle.
 Analysis analyse(const Trace& trace);
+
+// The longest first.
+std::vector<NamedTime> by_name(const Trace& trace, const CriticalPath& path);
 
 }  // namespace hetra::trace

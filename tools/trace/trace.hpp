@@ -1,12 +1,14 @@
 // A trace in memory. docs/trace-format.md describes its file.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <limits>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace hetra::trace {
@@ -19,6 +21,8 @@ using TaskIndex = std::uint32_t;
 using LaneIndex = std::uint32_t;
 using DeviceIndex = std::uint32_t;
 inline constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
+
+constexpr std::uint64_t device_bit(DeviceIndex device) { return std::uint64_t{1} << device; }
 
 struct Interval {
   Time start = 0;
@@ -42,6 +46,8 @@ struct Device {
 };
 
 enum class Role : std::uint8_t { thread, worker, compute, copy, compiler };
+inline constexpr std::array<std::string_view, 5> role_names{"thread", "worker", "compute", "copy",
+                                                            "compiler"};
 
 struct Lane {
   std::string name;
@@ -50,6 +56,8 @@ struct Lane {
 };
 
 enum class Status : std::uint8_t { ran, failed, skipped, unfinished };
+inline constexpr std::array<std::string_view, 4> status_names{"ran", "failed", "skipped",
+                                                              "unfinished"};
 
 // Or a join, which has only its predecessors and perhaps a parent.
 struct Task {
@@ -85,6 +93,8 @@ struct Part {
 };
 
 enum class WaitKind : std::uint8_t { all, future, host_view, window };
+inline constexpr std::array<std::string_view, 4> wait_names{"wait", "future", "host view",
+                                                            "window"};
 
 struct Wait {
   Interval time;
@@ -95,6 +105,7 @@ struct Wait {
 };
 
 enum class StallKind : std::uint8_t { data, compilation };
+inline constexpr std::array<std::string_view, 2> stall_names{"data", "compilation"};
 
 struct Stall {
   Interval time;

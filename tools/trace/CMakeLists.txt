@@ -1,0 +1,11 @@
+# Reads, analyses and exports traces. It needs Hetra's public headers, but not the runtime.
+add_library(hetra_trace STATIC
+  byte_source.cpp event_stream.cpp json_value.cpp read_trace.cpp text.cpp
+  trace_builder.cpp trace_events.cpp trace_finishing.cpp
+  activity.cpp analysis.cpp changes.cpp coverage.cpp critical_path.cpp idleness.cpp
+  kernel_times.cpp link_times.cpp lower_bounds.cpp phase_times.cpp)
+target_include_directories(hetra_trace PUBLIC ${PROJECT_SOURCE_DIR}/tools)
+target_link_libraries(hetra_trace
+  PUBLIC hetra_api PRIVATE fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
+# As fast as -O3 here, and quicker to build.
+target_compile_options(hetra_trace PRIVATE $<$<CONFIG:Release>:-O2>)
