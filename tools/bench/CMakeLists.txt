@@ -15,6 +15,7 @@ hetra_add_benchmark(reader)
 hetra_add_benchmark(splitters)
 hetra_add_benchmark(spmv)
 hetra_add_benchmark(tasks)
+hetra_add_benchmark(tracing)
 target_link_libraries(bench_placement PRIVATE hetra_studies)
 target_link_libraries(bench_splitters PRIVATE hetra_studies)
 

@@ -4,82 +4,13 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
-#include <array>
 #include <ctime>
 
 #include "race.hpp"
+#include "task_graphs.hpp"
 
 namespace hetra::bench {
 namespace {
-
-// A task updates one cell from up to three others.
-struct Node {
-  Index target = 0;
-  int input_count = 0;
-  std::array<Index, 3> inputs{};
-};
-
-struct Graph {
-  Index cells = 0;
-  std::vector<Node> nodes;
-};
-
-Graph round_robin(Index cells, Index tasks) {
-  Graph graph{cells};
-  for (Index n = 0; n < tasks; ++n) graph.nodes.push_back({n % cells});
-  return graph;
-}
-
-Graph stencil(Index width, Index tasks) {
-  Graph graph{2 * width};
-  for (Index n = 0; n < tasks; ++n) {
-    const Index from = n / width % 2 * width;
-    graph.nodes.push_back(
-        {width - from + n % width,
-         3,
-         {from + (n + width - 1) % width, from + n % width, from + (n + 1) % width}});
-  }
-  return graph;
-}
-
-Graph cholesky(Index tiles) {
-  Graph graph{tiles * tiles};
-  for (Index step = 0; step < tiles; ++step) {
-    const auto panel = [&](Index row) { return row * tiles + step; };
-    graph.nodes.push_back({panel(step)});
-    for (Index i = step + 1; i < tiles; ++i) graph.nodes.push_back({panel(i), 1, {panel(step)}});
-    for (Index i = step + 1; i < tiles; ++i) {
-      for (Index j = step + 1; j <= i; ++j) {
-        graph.nodes.push_back({i * tiles + j, i == j ? 1 : 2, {panel(i), panel(j)}});
-      }
-    }
-  }
-  return graph;
-}
-
-struct alignas(64) Cell {
-  std::uint64_t value = 1;
-  bool operator==(const Cell&) const = default;
-};
-
-// Each round needs the one before, so the time grows with `rounds` and the order shows.
-[[gnu::noinline]] void update(Cell& cell, std::uint64_t inputs, int rounds) {
-  std::uint64_t value = cell.value * 3 + inputs;
-  for (int round = 0; round < rounds; ++round) value = value * value + 1;
-  cell.value = value + cell.value / 7 + inputs / 3;
-}
-
-void run_node(const Node& node, Cell* cells, int rounds) {
-  std::uint64_t inputs = 0;
-  for (int i = 0; i < node.input_count; ++i) inputs += cells[node.inputs[i]].value;
-  update(cells[node.target], inputs, rounds);
-}
-
-std::vector<Cell> sequentially(const Graph& graph, int rounds) {
-  std::vector<Cell> cells(graph.cells);
-  for (const Node& node : graph.nodes) run_node(node, cells.data(), rounds);
-  return cells;
-}
 
 void with_openmp(const Graph& graph, std::vector<Cell>& storage, int rounds, int threads) {
   Cell* cells = storage.data();
@@ -93,49 +24,10 @@ void with_openmp(const Graph& graph, std::vector<Cell>& storage, int rounds, int
   }
 }
 
-class HetraRun {
- public:
-  HetraRun(Runtime& runtime, const Graph& graph, int rounds, bool as_slices)
-      : runtime_(runtime), graph_(graph), rounds_(rounds), cells_(graph.cells) {
-    // Wrapping a part of live memory gives a slice of it.
-    const Buffer<Cell> whole = as_slices ? runtime.wrap(cells_) : Buffer<Cell>();
-    for (Cell& cell : cells_) buffers_.push_back(runtime.wrap(std::span(&cell, 1)));
-    (*this)();
-    if (cells_ != sequentially(graph, rounds)) throw Error("wrong result");
-  }
-
-  void operator()() {
-    const auto body = [rounds = rounds_](auto target, auto... inputs) {
-      update(target[0], (inputs[0].value + ... + 0), rounds);
-    };
-    for (const Node& node : graph_.nodes) {
-      const auto submit = [&](auto... i) {
-        runtime_.submit("node", body, inout(buffers_[node.target]),
-                        in(buffers_[node.inputs[i]])...);
-      };
-      if (node.input_count == 0) submit();
-      if (node.input_count == 1) submit(0);
-      if (node.input_count == 2) submit(0, 1);
-      if (node.input_count == 3) submit(0, 1, 2);
-    }
-    runtime_.wait();
-  }
-
- private:
-  Runtime& runtime_;
-  const Graph& graph_;
-  int rounds_;
-  std::vector<Cell> cells_;
-  std::vector<Buffer<Cell>> buffers_;
-};
-
-double nanoseconds_each(double time, const Graph& graph) {
-  return time * 1e9 / static_cast<double>(graph.nodes.size());
-}
-
 void beside_openmp(Runtime& runtime, const char* name, const Graph& graph, int rounds = 0) {
   const int cores = runtime.devices()[0].compute_units;
   HetraRun hetra(runtime, graph, rounds, false);
+  hetra.run_and_check();
   std::vector<Cell> cells(graph.cells);
   const auto times = race({std::ref(hetra), [&] { with_openmp(graph, cells, rounds, cores); },
                            [&] { cells = sequentially(graph, rounds); }},
@@ -153,6 +45,8 @@ void ten_times(Runtime& runtime, const char* name, const Graph& small, const Gra
                bool as_slices = false) {
   HetraRun few(runtime, small, 0, as_slices);
   HetraRun many(runtime, large, 0, as_slices);
+  few.run_and_check();
+  many.run_and_check();
   const auto times = race({std::ref(few), std::ref(many)}, 7, 1);
   fmt::print("{:28} {:4.0f} and {:4.0f} ns a task\n", name, nanoseconds_each(times[0], small),
              nanoseconds_each(times[1], large));
