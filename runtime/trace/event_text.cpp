@@ -1,7 +1,5 @@
 #include "trace/event_text.hpp"
 
-#include <hetra/error.hpp>
-
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -11,10 +9,11 @@
 
 namespace hetra::detail {
 
-EventText::EventText(const std::filesystem::path& path)
-    : path_(path), file_(path, std::ios::binary) {
+EventText::EventText(const std::filesystem::path& path) : path_(path) {
+  // Else what a failed write left would be tried again on closing, where SIGPIPE is not blocked.
+  file_.rdbuf()->pubsetbuf(nullptr, 0);
+  file_.open(path, std::ios::binary);
   note_error();
-  if (!error_.empty()) throw FileError(error_);
 }
 
 void EventText::note_error() {

@@ -27,7 +27,6 @@ struct Quoted {
 // The trace's file, to which JSON is added piece by piece.
 class EventText {
  public:
-  // Throws FileError.
   explicit EventText(const std::filesystem::path& path);
 
   // Only whole events reach the file, so one that a kill cuts off lacks just its closing brackets.

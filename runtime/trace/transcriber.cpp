@@ -1,5 +1,7 @@
 #include "trace/transcriber.hpp"
 
+#include <hetra/error.hpp>
+
 #include <algorithm>
 #include <memory>
 #include <new>
@@ -21,6 +23,7 @@ Transcriber::Transcriber(const std::filesystem::path& file, TraceSetting setting
       lanes_(out_, setting_),
       tasks_(lanes_, setting_) {
   out_.flush();
+  if (!error().empty()) throw FileError(error());
 }
 
 // A thread commits a record before it lets another act on it. So whatever has led to a record

@@ -1,20 +1,33 @@
 hetra_add_test_program(runtime_test
   SOURCES check_test.cpp config_test.cpp data_test.cpp errors_test.cpp kernels_test.cpp
           models_test.cpp primitives_test.cpp property_test.cpp schedulers_test.cpp
-          simulation_test.cpp splitters_test.cpp tasks_test.cpp
+          simulation_test.cpp splitters_test.cpp tasks_test.cpp trace_endings_test.cpp
+          trace_test.cpp
           support/machines.cpp support/program_runs.cpp support/random_program.cpp
-  LIBRARIES hetra::hetra ${CMAKE_DL_LIBS})
+          support/trace_file.cpp
+  LIBRARIES hetra::hetra nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # The shared library has the code of these parts, and the tests also call it directly.
 target_include_directories(runtime_test PRIVATE
   $<TARGET_PROPERTY:hetra_runtime,INTERFACE_INCLUDE_DIRECTORIES>
   $<TARGET_PROPERTY:hetra_cpu,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(runtime_test PRIVATE
-  HETRA_OPTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/options.md")
+  HETRA_OPTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/options.md"
+  HETRA_DYING_PROGRAM="${PROJECT_BINARY_DIR}/bin/tests/dying_program")
 
 # What the sanitizer builds make, and run as the label `runtime`.
 add_custom_target(runtime_tests DEPENDS runtime_test)
 hetra_add_test(runtime COMMAND runtime_test LABELS runtime)
 set_tests_properties(runtime PROPERTIES TIMEOUT 1200)  # ThreadSanitizer on a busy machine
+
+# A sanitizer has handlers of its own for the signals.
+if(NOT HETRA_SANITIZE)
+  add_executable(dying_program dying_program.cpp)
+  set_target_properties(dying_program PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/tests)
+  target_link_libraries(dying_program PRIVATE hetra::hetra)
+  add_dependencies(runtime_test dying_program)
+  hetra_add_test(runtime.endings COMMAND runtime_test [endings])
+endif()
 
 if(HETRA_WITH_OPENCL)
   hetra_add_test(runtime.opencl COMMAND runtime_test [opencl]

@@ -1,0 +1,57 @@
+// A process that dies leaves a trace, and dies as it would have without one.
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+
+#include "runtime/support/trace_file.hpp"
+#include "support/catch.hpp"
+
+namespace hetra::test {
+namespace {
+
+int status_of_death(const std::string& how, const TraceFile& file) {
+  return std::system(fmt::format("exec '{}' {} --hetra-devices=cpu --hetra-trace='{}' 2>/dev/null",
+                                 HETRA_DYING_PROGRAM, how, file.path().string())
+                         .c_str());
+}
+
+void check_last_moment(const RecordedTrace& trace) {
+  CHECK(!trace.task("third").contains("status"));
+  CHECK(trace.task("fatal")["status"] == "unfinished");
+  CHECK(trace.events("task", "fatal").size() == 1);
+  CHECK(trace.task("never")["ready"].is_null());
+  CHECK(trace.ancestors("never").size() == 4);
+  CHECK(trace.events("phase", "doomed").size() == 2);
+}
+
+TEST_CASE("a fatal signal leaves a whole trace", "[.][endings]") {
+  for (const int signal : {SIGINT, SIGTERM, SIGSEGV, SIGABRT}) {
+    CAPTURE(signal);
+    const TraceFile file;
+    const int status =
+        status_of_death(signal == SIGABRT ? "terminate" : std::to_string(signal), file);
+    CHECK(WTERMSIG(status) == signal);
+    check_last_moment(file.read());
+  }
+}
+
+TEST_CASE("exit() in a task leaves a whole trace", "[.][endings]") {
+  const TraceFile file;
+  const int status = status_of_death("exit", file);
+  CHECK(WEXITSTATUS(status) == 3);
+  check_last_moment(file.read());
+}
+
+TEST_CASE("a killed process leaves a trace that lacks only its closing brackets", "[.][endings]") {
+  const TraceFile file;
+  const int status = status_of_death(std::to_string(SIGKILL), file);
+  CHECK(WTERMSIG(status) == SIGKILL);
+  std::ofstream(file.path(), std::ios::app) << "]}";
+  CHECK(file.read().events("task").size() == 3);
+}
+
+}  // namespace
+}  // namespace hetra::test
