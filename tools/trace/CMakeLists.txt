@@ -9,3 +9,5 @@ target_link_libraries(hetra_trace
   PUBLIC hetra_api PRIVATE fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
 # As fast as -O3 here, and quicker to build.
 target_compile_options(hetra_trace PRIVATE $<$<CONFIG:Release>:-O2>)
+
+add_subdirectory(report)

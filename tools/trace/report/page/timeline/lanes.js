@@ -1,0 +1,78 @@
+// Paints the timeline.
+import { axisHeight, layOutLegend, paintHeading, paintXAxis, timeTicks } from '../draw/axes.js';
+import { colours, labelColours, styleColours, styleLayers, styleLegend } from '../draw/palette.js';
+import { fitText } from '../draw/text.js';
+import { column } from '../model/blocks.js';
+import { Coverage } from '../model/coverage.js';
+import { marks } from '../model/tracks.js';
+import { markName } from './describe.js';
+import { markBox, paintCross, paintOverlay } from './overlay.js';
+import { plotArea } from './view.js';
+
+const narrowPixels = 3;
+const labelLook = { size: 11 };
+
+function paintWideMark(painter, mark, box, style, area) {
+  const left = Math.max(box.x, area.x);
+  const room = Math.min(box.x + box.width, area.x + area.width) - left;
+  // A gap parts it from the next, where that takes little from its width.
+  painter.rect({ ...box, width: box.width - (box.width > 8 ? 0.75 : 0) }, styleColours[style]);
+  if (box.height < 12 || room < 30) return;
+  painter.text(fitText(markName(mark), room - 8, labelLook), left + 4, box.y + box.height / 2,
+    { ...labelLook, fill: labelColours[style] });
+}
+
+function paintRow(painter, row, area, view, styles) {
+  const box = { ...area, y: row.y, height: row.height };
+  const coverage = new Coverage(view.from, view.to, area.width);
+  const wide = coverage.add(row.track, { styles, narrow: narrowPixels });
+  painter.stack(box, styleLayers(coverage), row.track.kind === 'evictions' ? row.height : 1);
+  for (const mark of wide) {
+    paintWideMark(painter, mark, markBox(mark, row, area, view), styles[mark], area);
+  }
+}
+
+function paintRowLabels(painter, rows, area) {
+  const look = { ...labelLook, align: 'end', fill: colours.quiet };
+  let place = 0;
+  rows.forEach((row, i) => {
+    place = rows[i - 1]?.track.kind === row.track.kind ? place + 1 : 0;
+    // Of thin rows only every second, fourth or eighth has room for one.
+    if (place % 2 ** Math.max(Math.ceil(Math.log2((row.pitch < 8 ? 24 : 11) / row.pitch)), 0)) return;
+    painter.text(fitText(row.track.label, area.x - 8, look), area.x - 6, row.y + row.height / 2, look);
+  });
+}
+
+function legendEntries() {
+  const isUsed = [];
+  for (let mark = 0; mark < marks.style.length; mark++) isUsed[marks.style[mark]] = true;
+  const failed = column('failures.task').length > 0 ? [{ label: 'failed', paint: paintCross }] : [];
+  return [...styleLegend(style => isUsed[style]), ...failed];
+}
+
+/** @returns {import('../draw/figure.js').Layout} */
+export function timelineLayout(rows, view, focus) {
+  const entries = legendEntries();
+  return width => {
+    const area = plotArea(width);
+    const plot = { ...area, y: 0, height: rows.height };
+    const legend = layOutLegend(entries, area.width);
+    const paint = painter => {
+      const axis = timeTicks(view.from, view.to, area.width);
+      for (const row of rows.rowOf.values()) {
+        painter.rect({ ...area, y: row.y, height: row.height }, colours.wash);
+      }
+      for (const { device, y, rows: own } of rows.groups) {
+        if (device) paintHeading(painter, device.id, device.name, 0, y, width);
+        paintRowLabels(painter, own, area);
+      }
+      painter.clip(plot, () => {
+        for (const row of rows.rowOf.values()) paintRow(painter, row, area, view, focus.styles);
+        paintOverlay(painter, rows, area, view, focus);
+      });
+      paintXAxis(painter, plot, axis);
+      legend.paint(painter, area.x, rows.height + axisHeight);
+    };
+    return { height: rows.height + axisHeight + legend.height, paint };
+  };
+}

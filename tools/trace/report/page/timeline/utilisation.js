@@ -1,0 +1,104 @@
+// Each device's utilisation, the ready tasks and the devices' memory, on the timeline's axis.
+import { axisHeight, layOutLegend, paintXAxis, timeTicks } from '../draw/axes.js';
+import { byId, element, factList } from '../draw/dom.js';
+import { addLiveFigure } from '../draw/figure.js';
+import { formatBytes, formatInstant, formatNumber, formatShare } from '../draw/format.js';
+import { colours, styleLayers, styleLegend } from '../draw/palette.js';
+import { fitText } from '../draw/text.js';
+import { column, digest } from '../model/blocks.js';
+import { counterColumns, Coverage } from '../model/coverage.js';
+import { busyTracks } from '../model/tracks.js';
+import { listenToGestures } from './gestures.js';
+import { hideTooltip, showTooltip } from './tooltip.js';
+import { plotArea } from './view.js';
+
+const columnPixels = 2;
+const chartGap = 14;
+
+// A chart has a label, the values at its top and bottom in words, and `measure`, which gives its
+// layers and a function that puts one column in words.
+
+function deviceChart({ id, lanes }, device) {
+  const measure = (view, columns) => {
+    const coverage = new Coverage(view.from, view.to, columns);
+    for (const track of busyTracks(device)) coverage.add(track, { weight: 1 / lanes });
+    const layers = styleLayers(coverage);
+    const busy = at => layers.reduce((sum, { values }) => sum + values[at], 0);
+    return { layers, read: at => formatShare(Math.round(1e3 * busy(at)), 1e3) };
+  };
+  return { label: [id, 'busy'], top: '100%', height: digest.devices.length > 3 ? 38 : 56, measure };
+}
+
+function counterChart(name, label, format) {
+  const values = column(`${name}.value`);
+  let highest = 0;
+  for (let i = 0; i < values.length; i++) highest = Math.max(highest, values[i]);
+  const measure = (view, columns) => {
+    const { mean, peak } = counterColumns(column(`${name}.time`), values, view.from, view.to, columns);
+    const layers = [
+      { colour: colours.middle, values: mean.map(value => value / highest) },
+      { colour: colours.pale, values: peak.map((value, at) => Math.max(value - mean[at], 0) / highest) },
+    ];
+    return { layers, read: at => format(mean[at]) };
+  };
+  return highest > 0 ? [{ label, top: format(highest), height: 32, measure }] : [];
+}
+
+function paintChart(painter, { label, top }, box, layers) {
+  const small = { size: 10, align: 'end', fill: colours.quiet };
+  painter.path(`M${box.x} ${box.y + 0.5}h${box.width}`, { stroke: colours.grid });
+  painter.stack(box, layers);
+  painter.path(`M${box.x - 4} ${box.y + 0.5}h3.5v${box.height}h-3.5h${box.width + 4}`,
+    { stroke: colours.quiet });
+  painter.text(top, box.x - 6, box.y, small);
+  painter.text('0', box.x - 6, box.y + box.height - 1, small);
+  const middle = box.y + box.height / 2;
+  painter.text(fitText(label[0], box.x - 8, { bold: true }), 0, middle - 4, { bold: true });
+  painter.text(label[1], 0, middle + 9, { size: 11, fill: colours.quiet });
+}
+
+export function showUtilisation(view) {
+  const charts = [
+    ...digest.devices.map(deviceChart),
+    ...counterChart('ready', ['ready', 'tasks'], formatNumber),
+    ...digest.devices.flatMap(({ id }, i) => counterChart(`memory.${i}`, [id, 'memory'], formatBytes)),
+  ];
+  const entries = styleLegend(style => digest.kernels.rows.some(row => row.style === style));
+  const columnsIn = area => Math.round(area.width / columnPixels);
+  const plotHeight = charts.reduce((sum, chart) => sum + chartGap + chart.height, -6);
+
+  const layout = width => {
+    const area = plotArea(width);
+    const legend = layOutLegend(entries, area.width);
+    const paint = painter => {
+      let y = 8;
+      for (const chart of charts) {
+        const { layers } = chart.measure(view, columnsIn(area));
+        paintChart(painter, chart, { ...area, y, height: chart.height }, layers);
+        y += chart.height + chartGap;
+      }
+      paintXAxis(painter, { ...area, y: 0, height: plotHeight },
+        timeTicks(view.from, view.to, area.width));
+      legend.paint(painter, area.x, plotHeight + axisHeight);
+    };
+    return { height: plotHeight + axisHeight + legend.height, paint };
+  };
+  const figure = addLiveFigure(byId('utilisation'), 'utilisation',
+    'The share of each device that is busy, by task name. Counters show their mean, and their ' +
+    'peak in a paler grey.', layout);
+  view.addEventListener('change', figure.redraw);
+
+  const hover = place => {
+    const area = plotArea(figure.width());
+    if (!place || place.x < area.x || place.x > area.x + area.width || place.y > plotHeight) {
+      hideTooltip();
+      return;
+    }
+    const [from, to] = [-1, 1].map(side => view.time(place.x + side * columnPixels / 2, area));
+    showTooltip(figure.canvas, place, [
+      element('h3', formatInstant(view.time(place.x, area))),
+      factList(charts.map(chart => [chart.label.join(' '), chart.measure({ from, to }, 1).read(0)])),
+    ]);
+  };
+  listenToGestures(figure, view, { hover, click: hover });
+}
