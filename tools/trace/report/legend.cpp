@@ -11,7 +11,7 @@ constexpr std::size_t colours = 8;
 
 struct Family {
   std::string label;
-  Time busy = 0;
+  Time busy = 0;  // for each lane, so that a GPU weighs as much as the whole CPU
   std::vector<NameIndex> names;
 };
 
@@ -31,7 +31,8 @@ std::vector<Family> families(const Trace& trace, const Analysis& analysis) {
   std::vector<Time> busy(trace.names.size(), -1);
   for (const KernelTime& kernel : analysis.kernels) {
     if (busy[kernel.name] < 0) names.push_back(kernel.name);
-    busy[kernel.name] = std::max<Time>(busy[kernel.name], 0) + kernel.busy;
+    busy[kernel.name] = std::max<Time>(busy[kernel.name], 0) +
+                        kernel.busy / std::max(analysis.devices[kernel.device].lanes, 1);
   }
 
   std::vector<Family> result;

@@ -13,7 +13,7 @@ namespace hetra::trace::report {
 enum class Style : std::uint8_t {
   to_device,
   to_host,
-  between_devices,
+  device_to_device,
   compilation,
   eviction,
   wait,

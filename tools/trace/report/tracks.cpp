@@ -13,7 +13,7 @@ Mark slice_mark(const Trace& trace, const Legend& legend, const Slice& slice) {
 
 Style transfer_style(const Trace& trace, const Transfer& transfer) {
   if (transfer.from == trace.cpu) return Style::to_device;
-  return transfer.to == trace.cpu ? Style::to_host : Style::between_devices;
+  return transfer.to == trace.cpu ? Style::to_host : Style::device_to_device;
 }
 
 std::vector<Track> lane_tracks(const Trace& trace, const Legend& legend) {

@@ -1,16 +1,19 @@
 // Axes and legends.
 import { digest } from '../model/blocks.js';
-import { timeUnits, unitFor } from './format.js';
+import { formatNumber, timeUnits, unitFor } from './format.js';
 import { colours } from './palette.js';
 import { fitText, textWidth } from './text.js';
 
 /** @typedef {{at: number, label: string}} Tick `at` runs from 0 to 1 along the axis. */
 
-export const axisHeight = 38;
-const tickLength = 4;
+export const axisHeight = 40;
+const tickLength = ({ label }) => label ? 4 : 2;
+
+/** A figure that is saved leaves the header behind, so it must say this itself. */
+export const simulated = title => digest.platform ? `${title}, simulated` : title;
 
 /** 1, 2 or 5 times a power of ten, and no less than `least`. */
-export function roundStep(least) {
+function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(least));
   return [1, 2, 5, 10].find(digit => digit * power >= least) * power;
 }
@@ -28,37 +31,55 @@ export function linearTicks(from, to, count, label) {
 export const percentTicks = count => linearTicks(0, 100, count, String);
 
 /** The ticks of a stretch of time over this many pixels, and the title that goes with them. */
-export function timeTicks(from, to, width, quantity = 'time') {
+export function timeTicks(from, to, width) {
   const unit = unitFor(to, timeUnits);
   const label = (time, step) =>
     (time / unit.size).toFixed(Math.max(Math.ceil(Math.log10(unit.size / step) - 1e-9), 0));
   const room = 44 + textWidth(label(to, Math.max((to - from) / 10, 1)));
-  return { ticks: linearTicks(from, to, width / room, label), title: `${quantity} (${unit.name})` };
+  const ticks = linearTicks(from, to, width / room, label);
+  return { ticks, title: simulated(`time (${unit.name})`) };
 }
 
-/** Along the bottom of the box. In a simulation the title says so, as a saved figure must. */
+/** A logarithmic axis with some room around the values. Its lesser ticks have no labels. */
+export function logAxis(values, title) {
+  const [low, high] = [Math.min(...values) / 2.5, Math.max(...values) * 2.5];
+  const decades = Math.log10(high / low);
+  const at = value => Math.log10(value / low) / decades;
+  const ticks = [];
+  for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power++) {
+    for (let digit = 1; digit < (decades > 6 ? 2 : 10); digit++) {
+      const value = Number(`${digit}e${power}`);
+      const isNamed = digit === 1 ? power % Math.ceil(decades / 6) === 0 :
+        decades < 2.2 && (digit === 2 || digit === 5);
+      const label = Math.abs(power) > 5 ? value.toExponential() : formatNumber(value);
+      if (value >= low && value <= high) ticks.push({ at: at(value), label: isNamed ? label : '' });
+    }
+  }
+  return { low, high, at, ticks, title };
+}
+
+/** Along the bottom of the box. */
 export function paintXAxis(painter, box, { ticks, title }) {
   const y = box.y + box.height + 0.5;
   const xs = ticks.map(tick => Math.round(box.x + tick.at * (box.width - 1)) + 0.5);
-  painter.path(`M${box.x} ${y}h${box.width}${xs.map(x => `M${x} ${y}v${tickLength}`).join('')}`,
-    { stroke: colours.quiet });
+  const strokes = ticks.map((tick, i) => `M${xs[i]} ${y}v${tickLength(tick)}`);
+  painter.path(`M${box.x} ${y}h${box.width}${strokes.join('')}`, { stroke: colours.quiet });
   ticks.forEach(({ label }, i) => {
     // One that the figure's edge would cut is left out.
     if (xs[i] + textWidth(label) / 2 > box.x + box.width + 14) return;
     painter.text(label, xs[i], y + 13, { align: 'middle' });
   });
-  painter.text(digest.platform ? `${title}, simulated` : title, box.x + box.width / 2, y + 29,
-    { align: 'middle' });
+  painter.text(title, box.x + box.width / 2, y + 29, { align: 'middle' });
 }
 
 /** Along the left of the box. */
 export function paintYAxis(painter, box, { ticks, title }) {
   const x = box.x - 0.5;
   const ys = ticks.map(tick => Math.round(box.y + box.height * (1 - tick.at)) + 0.5);
-  painter.path(`M${x} ${box.y}v${box.height}${ys.map(y => `M${x} ${y}h-${tickLength}`).join('')}`,
-    { stroke: colours.quiet });
+  const strokes = ticks.map((tick, i) => `M${x} ${ys[i]}h-${tickLength(tick)}`);
+  painter.path(`M${x} ${box.y}v${box.height + 1}${strokes.join('')}`, { stroke: colours.quiet });
   ticks.forEach(({ label }, i) => painter.text(label, x - 7, ys[i], { align: 'end' }));
-  painter.text(title, 8, box.y + box.height / 2, { align: 'middle', upright: true });
+  painter.text(title, 8, box.y + box.height / 2, { align: 'middle', angle: -90 });
 }
 
 /** A heading, and a quieter remark after it. */

@@ -76,11 +76,11 @@ export class CanvasPainter {
     return Math.round(length * this.#ratio) / this.#ratio;
   }
 
+  // Only its top and bottom are snapped: sides that were would beat against a regular trace.
   rect({ x, y, width, height }, fill) {
-    const left = this.#snap(x);
     const top = this.#snap(y);
     this.#fillWith(fill);
-    this.#context.fillRect(left, top, this.#snap(x + width) - left, this.#snap(y + height) - top);
+    this.#context.fillRect(x, top, width, this.#snap(y + height) - top);
   }
 
   /** @type {Painter['path']} */
@@ -104,7 +104,7 @@ export class CanvasPainter {
     context.textAlign = look.align === 'middle' ? 'center' : look.align ?? 'start';
     context.save();
     context.translate(x, y + 0.5);
-    if (look.upright) context.rotate(-Math.PI / 2);
+    if (look.angle) context.rotate(look.angle * Math.PI / 180);
     context.fillText(text, 0, 0);
     context.restore();
   }

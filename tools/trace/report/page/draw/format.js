@@ -31,10 +31,11 @@ export function formatBytes(bytes) {
   return `${threeDigits.format(bytes / 1024 ** place)} ${units[place]}`;
 }
 
-/** To the nanosecond. */
-export function formatInstant(time) {
+/** With the digits that tell apart times this far from each other. */
+export function formatInstant(time, resolution = 1) {
+  const step = 10 ** Math.max(Math.floor(Math.log10(resolution)), 0);
   const unit = unitFor(time, timeUnits);
-  return `${exactly.format(Math.round(time) / unit.size)} ${unit.name}`;
+  return `${exactly.format(Math.round(time / step) * step / unit.size)} ${unit.name}`;
 }
 
 /** Rounding never makes "none" of some, or "all" of most. */
@@ -43,5 +44,6 @@ export function formatShare(part, whole) {
   const percent = 100 * part / whole;
   if (percent > 0 && percent < 0.1) return '<0.1%';
   if (percent > 99.9 && percent < 100) return '>99.9%';
-  return `${Number(percent.toFixed(percent < 10 || percent > 99 ? 1 : 0))}%`;
+  const isNearAnEnd = percent < 10 || (percent > 99 && percent < 100);
+  return `${Number(percent.toFixed(isNearAnEnd ? 1 : 0))}%`;
 }

@@ -19,7 +19,7 @@ interface TextLook {
   fill?: string;
   size?: number;
   bold?: boolean;
-  upright?: boolean;  // it reads upwards
+  angle?: number;  // in degrees, clockwise
 }
 
 interface Painter {

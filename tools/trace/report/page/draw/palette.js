@@ -21,7 +21,7 @@ export const hues = ['#4477aa', '#eea236', '#44aa99', '#cc6677', '#88ccee', '#88
 const fixedStyles = [
   ['copy', 'to device', '#55606e'],
   ['copy', 'to host', '#a89583'],
-  ['copy', 'between devices', '#20262e'],
+  ['copy', 'device to device', '#20262e'],
   ['compilation', 'compilation', '#ddcc77'],
   ['eviction', 'eviction', '#000000'],
   ['wait', 'wait', colours.pale],
@@ -42,21 +42,28 @@ function paler(colour) {
   return `#${mixed.map(channel => channel.toString(16)).join('')}`;
 }
 
+// Waits and phases are pale already.
+const fades = style => styleKind(style) !== 'wait' && styleKind(style) !== 'phase';
+
 const fullColours = [...fixedStyles.map(([, , colour]) => colour), ...hues];
-export const styleColours = [...fullColours, ...fullColours.map(paler)];
+export const styleColours = [...fullColours,
+  ...fullColours.map((colour, style) => fades(style) ? paler(colour) : colour)];
 
 export function textColourOn(colour) {
   const [red, green, blue] = channels(colour);
-  return 0.3 * red + 0.59 * green + 0.11 * blue > 140 ? colours.ink : colours.paper;
+  return 0.3 * red + 0.59 * green + 0.11 * blue > 130 ? colours.ink : colours.paper;
 }
 
 /** The colour for text on each style. */
 export const labelColours = styleColours.map(
   (colour, style) => style >= faded ? colours.quiet : textColourOn(colour));
 
+// Dark and light in turn, and unlike the tasks' hues, since they mean something else.
+const acceleratorColours = ['#3b3a6d', '#908dcb', '#1f6b62', '#9ad0c3', '#7a4f24', '#dcb887'];
+
 export function deviceColour(device) {
-  if (device === digest.cpu) return colours.middle;
-  return hues[(device - Number(device > digest.cpu)) % hues.length];
+  if (device === digest.cpu) return colours.rule;
+  return acceleratorColours[(device - Number(device > digest.cpu)) % acceleratorColours.length];
 }
 
 /** The styles in the order of a legend: named tasks, the other tasks, and the rest. */

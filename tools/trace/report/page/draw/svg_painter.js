@@ -41,14 +41,14 @@ export class SvgPainter {
 
   /** @type {Painter['text']} */
   text(text, x, y, look = {}) {
-    const { align, fill = colours.ink, size = fontSize, bold, upright } = look;
+    const { align, fill = colours.ink, size = fontSize, bold, angle } = look;
     if (!text) return;
     // Not every converter to PDF knows dominant-baseline.
     const node = this.#add('text', {
       x, y: y + 0.35 * size, fill, 'text-anchor': align,
       'font-size': size === fontSize ? undefined : size,
       'font-weight': bold ? 'bold' : undefined,
-      transform: upright && `rotate(-90 ${short(x)} ${short(y)})`,
+      transform: angle && `rotate(${short(angle)} ${short(x)} ${short(y)})`,
     });
     // XML has no way to write these.
     node.textContent = text.replace(/[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]/g, '\ufffd');

@@ -58,11 +58,10 @@ export function busyTracks(device) {
   return union.length > 0 ? union : own.filter(runsTasks);
 }
 
-/** The run, and whatever else is marked before or after it. */
+/** The run, and whatever else is marked before or after it; from 0 if that is near. */
 export function wholeTime() {
   const marked = tracks.filter(track => track.count > 0);
-  return [
-    Math.min(digest.start, ...marked.map(track => marks.start[track.begin])),
-    Math.max(digest.end, ...marked.map(track => markEnd(track.end - 1))),
-  ];
+  const first = Math.min(digest.start, ...marked.map(track => marks.start[track.begin]));
+  const last = Math.max(digest.end, ...marked.map(track => markEnd(track.end - 1)));
+  return [first > 0 && first < last / 20 ? 0 : first, last];
 }

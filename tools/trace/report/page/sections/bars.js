@@ -1,5 +1,7 @@
 // The two bar charts: idle time by cause, and the lower bounds.
-import { axisHeight, layOutLegend, paintXAxis, percentTicks, timeTicks } from '../draw/axes.js';
+import {
+  axisHeight, layOutLegend, paintXAxis, percentTicks, simulated, timeTicks,
+} from '../draw/axes.js';
 import { byId } from '../draw/dom.js';
 import { addFigure } from '../draw/figure.js';
 import { formatShare, formatTime } from '../draw/format.js';
@@ -64,7 +66,8 @@ export function showIdleTime() {
       return { share, colour: entries[i].colour, label: formatShare(share, 1) };
     }),
   }));
-  const axis = width => ({ ticks: percentTicks(width / 60), title: 'share of the makespan (%)' });
+  const title = simulated('share of the makespan (%)');
+  const axis = width => ({ ticks: percentTicks(width / 60), title });
   addFigure(byId('idle'), 'idle', 'What each device was waiting for when it was not busy.',
     barLayout(bars, axis, entries));
 }

@@ -1,5 +1,7 @@
 // Each kernel's rate against its flops for each byte, under its device's limits.
-import { axisHeight, paintHeading, paintXAxis, paintYAxis } from '../draw/axes.js';
+import {
+  axisHeight, logAxis, paintHeading, paintXAxis, paintYAxis, simulated,
+} from '../draw/axes.js';
 import { addNote, byId, element } from '../draw/dom.js';
 import { addFigure } from '../draw/figure.js';
 import { formatAmount, formatCount } from '../draw/format.js';
@@ -23,51 +25,51 @@ export function roofOver({ device, single, flops, bytes }) {
   return Math.min(peakOf(roof, single), roof.bytes * flops / bytes);
 }
 
-/** A logarithmic scale over whole decades, with some room around the values. */
-function decades(values, title) {
-  const low = Math.floor(Math.log10(Math.min(...values) / 1.5));
-  const high = Math.ceil(Math.log10(Math.max(...values) * 1.5));
-  const at = value => (Math.log10(value) - low) / (high - low);
-  const ticks = [];
-  for (let power = low; power <= high; power += Math.ceil((high - low) / 7)) {
-    const label = Math.abs(power) > 4 ? `1e${power}` : String(Number(`1e${power}`));
-    ticks.push({ at: at(10 ** power), label });
-  }
-  return { low: 10 ** low, high: 10 ** high, at, ticks, title };
-}
+const noteLook = { size: 11, fill: colours.quiet };
 
-function paintRoof(painter, roof, kernels, across, place) {
-  const look = { size: 11, fill: colours.quiet, align: 'end' };
-  const precisions = [...new Set(kernels.map(kernel => kernel.single))];
-  for (const single of precisions) {
-    const peak = peakOf(roof, single);
-    const corners = [[across.low, across.low * roof.bytes], [peak / roof.bytes, peak],
-      [across.high, peak]].map(([intensity, rate]) => place(intensity, rate));
-    painter.path(`M${corners.map(({ x, y }) => `${x} ${y}`).join('L')}`,
+/** Returns the places of its labels. */
+function paintRoof(painter, roof, kernels, across, up, place) {
+  const foot = Math.max(across.low, up.low * 1e9 / roof.bytes);
+  const start = place(foot, foot * roof.bytes);
+  const ridgeOf = single => place(peakOf(roof, single) / roof.bytes, peakOf(roof, single));
+  const precisions = [...new Set(kernels.map(kernel => kernel.single))].sort();
+
+  const ridge = ridgeOf(precisions[0]);
+  const angle = Math.atan2(ridge.y - start.y, ridge.x - start.x);
+  painter.text(formatAmount(roof.bytes, 'B/s'), (start.x + ridge.x) / 2 + 11 * Math.sin(angle),
+    (start.y + ridge.y) / 2 - 11 * Math.cos(angle),
+    { ...noteLook, align: 'middle', angle: angle * 180 / Math.PI });
+
+  return precisions.map(single => {
+    const corner = ridgeOf(single);
+    const end = place(across.high, peakOf(roof, single));
+    painter.path(`M${start.x} ${start.y}L${corner.x} ${corner.y}H${end.x}`,
       { stroke: colours.ink, width: 1.25, dash: single ? [5, 3] : undefined });
-    const label = `${formatAmount(peak, 'flop/s')} ${single ? 'single' : 'double'}`;
-    const isBelow = precisions.length > 1 && !single;
-    painter.text(label, corners[2].x - 2, corners[2].y + (isBelow ? 9 : -9), look);
-  }
+    const label = `${formatAmount(peakOf(roof, single), 'flop/s')} ${single ? 'single' : 'double'}`;
+    const width = textWidth(label, noteLook);
+    const spot = { x: end.x - width, y: end.y + (precisions.length > 1 && !single ? 10 : -11), width };
+    painter.text(label, spot.x, spot.y, noteLook);
+    return spot;
+  });
 }
 
 /** Each label takes the first free place around its point, and goes without if there is none. */
-function paintPoints(painter, points, plot) {
-  const taken = points.map(({ x, y }) => ({ x: x - 4, y, width: 8 }));
-  const isFree = ({ x, y, width }) => x > plot.x && x + width < plot.x + plot.width &&
-    y < plot.y + plot.height - 6 && !taken.some(
-    other => x < other.x + other.width && other.x < x + width && Math.abs(y - other.y) < 11);
+function paintPoints(painter, points, plot, roofLabels) {
+  const taken = [...roofLabels, ...points.map(({ x, y }) => ({ x: x - 4, y, width: 8 }))];
+  const collide = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < 11;
+  const isFree = spot => spot.x > plot.x && spot.x + spot.width < plot.x + plot.width &&
+    spot.y < plot.y + plot.height - 6 && !taken.some(other => collide(spot, other));
   for (const { x, y, kernel } of points) {
     const label = fitText(kernel.name, 110, { size: 11 });
     const width = textWidth(label, { size: 11 });
-    const spot = [12, 0, 24, 36, 48]
-      .flatMap(down => [x + 8, x - 8 - width].map(left => ({ x: left, y: y + down, width })))
+    const spot = [11, 0, 23, 35, 47]
+      .flatMap(down => [x + 7, x - 7 - width].map(left => ({ x: left, y: y + down, width })))
       .find(isFree);
     if (!spot) continue;
     taken.push(spot);
     painter.text(label, spot.x, spot.y, { size: 11 });
     if (spot.y > y + 12) {
-      painter.path(`M${x} ${y}L${x + (spot.x > x ? 6 : -6)} ${spot.y}`, { stroke: colours.rule });
+      painter.path(`M${x} ${y}L${x + (spot.x > x ? 6 : -6)} ${spot.y}`, { stroke: colours.middle });
     }
   }
   for (const { x, y, kernel } of points.reverse()) {
@@ -77,27 +79,30 @@ function paintPoints(painter, points, plot) {
   }
 }
 
+function paintGrid(painter, { x, y, width, height }, across, up) {
+  const named = axis => axis.ticks.filter(tick => tick.label).map(tick => tick.at);
+  const lines = [
+    ...named(across).map(at => `M${Math.round(x + at * (width - 1)) + 0.5} ${y}v${height}`),
+    ...named(up).map(at => `M${x} ${Math.round(y + (1 - at) * height) + 0.5}h${width}`),
+  ];
+  painter.path(lines.join(''), { stroke: colours.grid });
+}
+
 function rooflineLayout(device, kernels, across, up) {
   return width => {
-    const plot = { x: 60, y: 26, width: width - 76, height: 220 };
+    const plot = { x: 68, y: 26, width: width - 82, height: 220 };
     const place = (intensity, rate) => ({
       x: plot.x + plot.width * across.at(intensity),
       y: plot.y + plot.height * (1 - up.at(rate / 1e9)),
     });
     const paint = painter => {
-      const grid = [
-        ...across.ticks.map(({ at }) => `M${plot.x + at * plot.width} ${plot.y}v${plot.height}`),
-        ...up.ticks.map(({ at }) => `M${plot.x} ${plot.y + (1 - at) * plot.height}h${plot.width}`),
-      ];
-      painter.path(grid.join(''), { stroke: colours.grid });
-      const bandwidth = hasRoof(device) ? `, ${formatAmount(device.roof.bytes, 'B/s')}` : '';
-      paintHeading(painter, device.id, device.name + bandwidth, plot.x, 12, plot.width);
-      if (hasRoof(device)) {
-        painter.clip(plot, () => paintRoof(painter, device.roof, kernels, across, place));
-      }
-      paintPoints(painter, kernels.map(kernel => ({
-        kernel, ...place(kernel.flops / kernel.bytes, declaredRate(kernel, kernel.flops)),
-      })), plot);
+      paintGrid(painter, plot, across, up);
+      paintHeading(painter, device.id, device.name, plot.x, 12, plot.width);
+      const roofLabels =
+        hasRoof(device) ? paintRoof(painter, device.roof, kernels, across, up, place) : [];
+      const points = kernels.map(kernel =>
+        ({ kernel, ...place(kernel.flops / kernel.bytes, declaredRate(kernel, kernel.flops)) }));
+      paintPoints(painter, points, plot, roofLabels);
       paintXAxis(painter, plot, across);
       paintYAxis(painter, plot, up);
     };
@@ -111,11 +116,12 @@ function rooflineScales(kernels) {
   const rates = kernels.map(kernel => declaredRate(kernel, kernel.flops));
   for (const { device, single } of kernels.filter(kernel => roofOver(kernel) > 0)) {
     const { roof } = digest.devices[device];
-    intensities.push(peakOf(roof, single) / roof.bytes);
-    rates.push(1.5 * peakOf(roof, single));
+    const peak = peakOf(roof, single);
+    intensities.push(peak / roof.bytes / 2, 2 * peak / roof.bytes);
+    rates.push(peak / 2, peak);
   }
-  return [decades(intensities, 'arithmetic intensity (flop/byte)'),
-    decades(rates.map(rate => rate / 1e9), 'rate (Gflop/s)')];
+  return [logAxis(intensities, 'arithmetic intensity (flop/byte)'),
+    logAxis(rates.map(rate => rate / 1e9), simulated('rate (Gflop/s)'))];
 }
 
 export function showRooflines() {

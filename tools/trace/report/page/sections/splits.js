@@ -32,7 +32,7 @@ function splitLayout(name, millionths) {
     const legend = layOutLegend(entries, plot.width);
     const paint = painter => {
       const pitch = plot.width / launches;
-      paintHeading(painter, name, '', plot.x, 12, plot.width);
+      paintHeading(painter, name, digest.platform && 'simulated', plot.x, 12, plot.width);
       painter.stack(plot, shareLayers(millionths, launches, Math.min(launches, plot.width)));
       for (let i = 1; pitch >= 6 && i < launches; i++) {
         painter.rect({ ...plot, x: plot.x + i * pitch - 0.5, width: 1 }, colours.paper);

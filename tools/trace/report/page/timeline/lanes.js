@@ -9,14 +9,13 @@ import { markName } from './describe.js';
 import { markBox, paintCross, paintOverlay } from './overlay.js';
 import { plotArea } from './view.js';
 
-const narrowPixels = 3;
 const labelLook = { size: 11 };
 
 function paintWideMark(painter, mark, box, style, area) {
   const left = Math.max(box.x, area.x);
   const room = Math.min(box.x + box.width, area.x + area.width) - left;
   // A gap parts it from the next, where that takes little from its width.
-  painter.rect({ ...box, width: box.width - (box.width > 8 ? 0.75 : 0) }, styleColours[style]);
+  painter.rect({ ...box, width: box.width - (box.width > 10 ? 0.75 : 0) }, styleColours[style]);
   if (box.height < 12 || room < 30) return;
   painter.text(fitText(markName(mark), room - 8, labelLook), left + 4, box.y + box.height / 2,
     { ...labelLook, fill: labelColours[style] });
@@ -25,7 +24,8 @@ function paintWideMark(painter, mark, box, style, area) {
 function paintRow(painter, row, area, view, styles) {
   const box = { ...area, y: row.y, height: row.height };
   const coverage = new Coverage(view.from, view.to, area.width);
-  const wide = coverage.add(row.track, { styles, narrow: narrowPixels });
+  // Thin rows are many, so they keep to columns for longer, which are much the cheaper.
+  const wide = coverage.add(row.track, { styles, narrow: row.height < 8 ? 8 : 2 });
   painter.stack(box, styleLayers(coverage), row.track.kind === 'evictions' ? row.height : 1);
   for (const mark of wide) {
     paintWideMark(painter, mark, markBox(mark, row, area, view), styles[mark], area);

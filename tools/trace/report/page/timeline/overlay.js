@@ -5,7 +5,8 @@ import { slicesOf } from '../model/graph.js';
 import { markEnd, marks, marksBetween, trackOf, tracks } from '../model/tracks.js';
 
 // More would hide the marks, which stand out by their colour anyway.
-const mostLinks = 300;
+const leastPixelsPerLink = 8;
+const mostOutlines = 300;
 const mostArrows = 64;
 
 export function markBox(mark, row, area, view) {
@@ -32,6 +33,7 @@ function paintArrow(painter, from, to, dash) {
 class Overlay {
   constructor(painter, rows, area, view) {
     this.painter = painter;
+    this.area = area;
     this.view = view;
     this.boxOf = mark => markBox(mark, rows.rowOf.get(trackOf(mark)), area, view);
   }
@@ -58,7 +60,7 @@ class Overlay {
     const track = tracks.find(({ kind }) => kind === 'critical');
     if (!track) return;
     const [begin, end] = marksBetween(track, this.view.from, this.view.to);
-    if (end - begin > mostLinks) return;
+    if (end - begin > this.area.width / leastPixelsPerLink) return;
     const tasks = new Set(
       marks.item.subarray(Math.max(begin - 1, track.begin), Math.min(end + 1, track.end)));
     const points = [...tasks].flatMap(task => [this.#anchor(task, false), this.#anchor(task, true)]);
@@ -76,7 +78,7 @@ class Overlay {
     for (const other of successors.slice(0, mostArrows)) this.#arrow(task, other, false);
     for (const other of parent) this.#arrow(other, task, true);
     for (const other of children.slice(0, mostArrows)) this.#arrow(task, other, true);
-    const outlines = slicesOf(task).slice(0, mostLinks).map(this.boxOf)
+    const outlines = slicesOf(task).slice(0, mostOutlines).map(this.boxOf)
       .map(({ x, y, width, height }) => `M${x} ${y}h${width}v${height}H${x}z`);
     this.painter.path(outlines.join(''), { stroke: colours.ink, width: 1.5 });
   }

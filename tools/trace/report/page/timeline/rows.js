@@ -2,7 +2,7 @@
 import { digest } from '../model/blocks.js';
 import { tracks } from '../model/tracks.js';
 
-const headingHeight = 22;
+const headingHeight = 26;
 const kindOrder = ['phases', 'thread', 'critical', 'worker', 'compute', 'copy', 'compiler',
   'evictions'];
 
@@ -33,7 +33,7 @@ export function layOutRows() {
       y += pitch;
       return row;
     });
-    groups.push({ device: digest.devices[device], y: top + headingHeight / 2 + 2, rows });
+    groups.push({ device: digest.devices[device], y: top + headingHeight / 2 + 1, rows });
   }
   const rows = groups.flatMap(group => group.rows);
   return {

@@ -78,7 +78,7 @@ function connectControls(view, focus) {
   };
   const showRange = () => {
     byId('range').textContent = view.isWhole ? '' :
-      `${formatTime(view.span)} from ${formatInstant(view.from)}`;
+      `${formatTime(view.span)} from ${formatInstant(view.from, view.span / 100)}`;
   };
 
   byId('zoom-in').onclick = () => view.zoom(zoomStep);

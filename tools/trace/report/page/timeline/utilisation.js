@@ -29,19 +29,26 @@ function deviceChart({ id, lanes }, device) {
   return { label: [id, 'busy'], top: '100%', height: digest.devices.length > 3 ? 38 : 56, measure };
 }
 
-function counterChart(name, label, format) {
-  const values = column(`${name}.value`);
-  let highest = 0;
-  for (let i = 0; i < values.length; i++) highest = Math.max(highest, values[i]);
-  const measure = (view, columns) => {
-    const { mean, peak } = counterColumns(column(`${name}.time`), values, view.from, view.to, columns);
+function counterChart({ name, label }, highest, format) {
+  const measure = ({ from, to }, columns) => {
+    const { mean, peak } =
+      counterColumns(column(`${name}.time`), column(`${name}.value`), from, to, columns);
     const layers = [
       { colour: colours.middle, values: mean.map(value => value / highest) },
-      { colour: colours.pale, values: peak.map((value, at) => Math.max(value - mean[at], 0) / highest) },
+      { colour: colours.pale, values: peak.map((value, at) => (value - mean[at]) / highest) },
     ];
     return { layers, read: at => format(mean[at]) };
   };
-  return highest > 0 ? [{ label, top: format(highest), height: 32, measure }] : [];
+  return { label, top: format(highest), height: 34, measure };
+}
+
+const highestOf = values => values.reduce((a, b) => Math.max(a, b), 0);
+
+/** On one scale, and without those that never leave 0. */
+function counterCharts(counters, format) {
+  const peaks = counters.map(({ name }) => highestOf(column(`${name}.value`)));
+  return counters.filter((_, i) => peaks[i] > 0)
+    .map(counter => counterChart(counter, Math.max(...peaks), format));
 }
 
 function paintChart(painter, { label, top }, box, layers) {
@@ -60,8 +67,10 @@ function paintChart(painter, { label, top }, box, layers) {
 export function showUtilisation(view) {
   const charts = [
     ...digest.devices.map(deviceChart),
-    ...counterChart('ready', ['ready', 'tasks'], formatNumber),
-    ...digest.devices.flatMap(({ id }, i) => counterChart(`memory.${i}`, [id, 'memory'], formatBytes)),
+    ...counterCharts([{ name: 'ready', label: ['ready', 'tasks'] }], formatNumber),
+    ...counterCharts(
+      digest.devices.map(({ id }, i) => ({ name: `memory.${i}`, label: [id, 'memory'] })),
+      formatBytes),
   ];
   const entries = styleLegend(style => digest.kernels.rows.some(row => row.style === style));
   const columnsIn = area => Math.round(area.width / columnPixels);
@@ -96,7 +105,7 @@ export function showUtilisation(view) {
     }
     const [from, to] = [-1, 1].map(side => view.time(place.x + side * columnPixels / 2, area));
     showTooltip(figure.canvas, place, [
-      element('h3', formatInstant(view.time(place.x, area))),
+      element('h3', formatInstant(from, to - from)),
       factList(charts.map(chart => [chart.label.join(' '), chart.measure({ from, to }, 1).read(0)])),
     ]);
   };
