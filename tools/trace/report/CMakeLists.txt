@@ -12,5 +12,5 @@ add_dependencies(hetra_trace_report hetra_report_page)
 target_include_directories(hetra_trace_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hetra_trace_report
   PUBLIC hetra_trace PRIVATE fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
-# It is never hot, and optimising the JSON library is most of this folder's build.
+# Optimising the JSON library would be most of this folder's build.
 set_source_files_properties(digest.cpp PROPERTIES COMPILE_OPTIONS -O0)

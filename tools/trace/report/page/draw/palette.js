@@ -75,7 +75,7 @@ export function styleLegend(isShown) {
     .filter(entry => isShown(entry.style));
 }
 
-/** What Painter.stack takes, from a Coverage. */
-export function styleLayers(coverage) {
-  return coverage.layers.flatMap((values, style) => ({ values, colour: styleColours[style] }));
+/** What Painter.stack takes, from the layers of model/coverage.js. */
+export function styleLayers(layers, shift = 0) {
+  return layers.flatMap((values, style) => ({ values, colour: styleColours[style + shift] }));
 }

@@ -9,7 +9,8 @@ let clipCount = 0;
 function svgElement(tag, attributes) {
   const made = document.createElementNS('http://www.w3.org/2000/svg', tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (value !== undefined) made.setAttribute(name, typeof value === 'number' ? short(value) : value);
+    if (value === undefined) continue;
+    made.setAttribute(name, typeof value === 'number' ? short(value) : value);
   }
   return made;
 }

@@ -11,7 +11,8 @@ const rulers = new Map();
 export function textWidth(text, look = {}) {
   const key = font(look);
   if (!rulers.has(key)) {
-    rulers.set(key, Object.assign(document.createElement('canvas').getContext('2d'), { font: key }));
+    const ruler = document.createElement('canvas').getContext('2d');
+    rulers.set(key, Object.assign(ruler, { font: key }));
   }
   return rulers.get(key).measureText(text).width;
 }

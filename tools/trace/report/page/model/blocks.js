@@ -52,7 +52,8 @@ function decode(bytes, { coding, count, bits }) {
 }
 
 export async function loadBlocks() {
-  await Promise.all([...document.scripts].filter(script => script.dataset.block).map(async script => {
+  const scripts = [...document.scripts].filter(script => script.dataset.block);
+  await Promise.all(scripts.map(async script => {
     const { block: name, coding, count, bits } = script.dataset;
     const bytes = await inflate(fromBase64(script.text));
     blocks.set(name, once(() => decode(bytes, { coding, count, bits })));

@@ -1,9 +1,13 @@
-// The level of detail. What is too small to draw is summed into columns, exactly, so a picture has
-// the same density at every zoom and no period in the trace can beat against the pixels.
-import { bisect, marks, marksBetween } from './tracks.js';
+// The level of detail. What is too small to draw is summed into columns and never sampled, so a
+// picture has the same density at every zoom. Layers are a sparse array: for each style, the share
+// of each column that its marks cover.
+import { digest } from './blocks.js';
+import { bisect, busyTracks, markEnd, marks, marksBetween, tracks } from './tracks.js';
+
+/** @typedef {{from: number, to: number, columns: number, styles: ArrayLike<number>}} Grid */
 
 // What a mark without length adds, so that its column is not empty.
-const trace = 1e-9;
+const speck = 1e-9;
 
 /** Adds `value` over [left, right), which are in columns and may lie outside them. */
 function spread(values, left, right, value) {
@@ -13,38 +17,72 @@ function spread(values, left, right, value) {
   }
 }
 
-/** For each style, the share of each of the equal columns of [from, to) that its marks cover. */
-export class Coverage {
-  /** @type {Float32Array[]} */
-  layers = [];
-
-  constructor(from, to, columns) {
-    this.from = from;
-    this.to = to;
-    this.columns = Math.max(Math.round(columns), 1);
-  }
-
-  /** Adds the marks of fewer than `narrow` columns, and returns the others. */
-  add(track, { styles = marks.style, weight = 1, narrow = Infinity }) {
-    const { from, columns, layers } = this;
-    const { start, length } = marks;
-    const scale = columns / (this.to - from);
-    const [begin, end] = marksBetween(track, from, this.to);
-    const wide = [];
-    for (let mark = begin; mark < end; mark++) {
-      const width = length[mark] * scale;
-      if (width >= narrow) {
-        wide.push(mark);
-        continue;
-      }
-      const values = layers[styles[mark]] ??= new Float32Array(columns);
-      const left = Math.min((start[mark] - from) * scale, columns - trace);
-      const at = left | 0;
-      if (left >= 0 && left + width <= at + 1) values[at] += width * weight + trace;
-      else spread(values, left, left + width, weight);
+/** @param {Grid} grid */
+function measureTrack(track, { from, to, columns, styles }) {
+  // Columns are much the cheaper to draw, so many tracks keep to them for longer.
+  const narrow = tracks.length > 48 ? 8 : 2;
+  const { start, length } = marks;
+  const scale = columns / (to - from);
+  const [begin, end] = marksBetween(track, from, to);
+  const layers = [];
+  const wide = [];
+  for (let mark = begin; mark < end; mark++) {
+    const width = length[mark] * scale;
+    if (width >= narrow) {
+      wide.push(mark);
+      continue;
     }
-    return wide;
+    const values = layers[styles[mark]] ??= new Float32Array(columns);
+    const left = Math.min((start[mark] - from) * scale, columns - speck);
+    const at = left | 0;
+    if (left >= 0 && left + width <= at + 1) values[at] += width + speck;
+    else spread(values, left, left + width, 1);
   }
+  return { layers, wide };
+}
+
+// The figures of one frame ask the same of each track.
+const lastMeasured = new Map();
+
+/**
+ * The layers of the track's narrow marks, and a list of its wide ones.
+ * @param {Grid} grid
+ * @returns {{layers: Float32Array[], wide: number[]}}
+ */
+export function trackCoverage(track, grid) {
+  const last = lastMeasured.get(track);
+  if (!last || Object.keys(grid).some(key => grid[key] !== last.grid[key])) {
+    lastMeasured.set(track, { grid, ...measureTrack(track, grid) });
+  }
+  return lastMeasured.get(track);
+}
+
+// Where many lanes keep step, even exact sums would beat against the pixels.
+function smoothed(values) {
+  const last = values.length - 1;
+  return values.map((value, at) =>
+    (values[Math.max(at - 1, 0)] + 2 * value + values[Math.min(at + 1, last)]) / 4);
+}
+
+/** The layers of the mean utilisation of these devices. @param {Grid} grid */
+export function utilisation(devices, grid) {
+  const layers = [];
+  const layer = style => layers[style] ??= new Float32Array(grid.columns);
+  const place = time => (time - grid.from) * grid.columns / (grid.to - grid.from);
+  for (const device of devices) {
+    const weight = 1 / (digest.devices[device].lanes * devices.length);
+    for (const track of busyTracks(device)) {
+      const coverage = trackCoverage(track, grid);
+      coverage.layers.forEach((values, style) => {
+        const sums = layer(style);
+        for (let at = 0; at < sums.length; at++) sums[at] += weight * values[at];
+      });
+      for (const mark of coverage.wide) {
+        spread(layer(grid.styles[mark]), place(marks.start[mark]), place(markEnd(mark)), weight);
+      }
+    }
+  }
+  return layers.map(values => smoothed(smoothed(values)));
 }
 
 /** The mean and the highest value in each column, of a counter that holds until its next sample. */

@@ -81,7 +81,8 @@ export function showBounds() {
   const bar = (label, time, colour) =>
     ({ label, segments: [{ share: time / longest, colour, label: formatTime(time) }] });
   const bars = [bar('makespan', makespan(), colours.quiet),
-    ...digest.bounds.map(bound => bar(boundName(bound), bound.time, colours.pale))];
+    ...digest.bounds.filter(bound => bound.time > 0)
+      .map(bound => bar(boundName(bound), bound.time, colours.pale))];
   addFigure(byId('bounds'), 'bounds', 'The run could not be shorter than any of these.',
     barLayout(bars, width => timeTicks(0, longest, width), []));
 }

@@ -36,7 +36,8 @@ export function showHeader() {
     .filter(([, value]) => value).map(pair => pair.join(' '));
   document.querySelector('header').append(...[
     element('div.title', element('h1', digest.program || 'Trace'),
-      digest.platform && element('span.badge', `Simulated on ${digest.platform}: times are virtual`)),
+      digest.platform &&
+        element('span.badge', `Simulated on ${digest.platform}: times are virtual`)),
     element('p.note', [...devicesInWords(), ...options].join(' · ')),
     digest.isCutOff && element('p.warning',
       'This trace is cut off. The report covers only the part that was written.'),

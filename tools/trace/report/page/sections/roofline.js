@@ -47,7 +47,8 @@ function paintRoof(painter, roof, kernels, across, up, place) {
       { stroke: colours.ink, width: 1.25, dash: single ? [5, 3] : undefined });
     const label = `${formatAmount(peakOf(roof, single), 'flop/s')} ${single ? 'single' : 'double'}`;
     const width = textWidth(label, noteLook);
-    const spot = { x: end.x - width, y: end.y + (precisions.length > 1 && !single ? 10 : -11), width };
+    const isBelow = precisions.length > 1 && !single;
+    const spot = { x: end.x - width, y: end.y + (isBelow ? 10 : -11), width };
     painter.text(label, spot.x, spot.y, noteLook);
     return spot;
   });

@@ -47,7 +47,8 @@ function stallFacts(task) {
   for (const stall of stallsOf(task)) {
     totals[column('stalls.kind')[stall]] += column('stalls.length')[stall];
   }
-  return totals.map((total, kind) => [`stalled on ${stallNames[kind]}`, total && formatTime(total)]);
+  return totals.map(
+    (total, kind) => [`stalled on ${stallNames[kind]}`, total && formatTime(total)]);
 }
 
 /** A heading and a list, which begins with `facts`. */

@@ -1,4 +1,4 @@
-// What stands out: a chosen task and its relatives, the tasks that a search found, the critical path.
+// What stands out: a chosen task and its relatives, what a search found, the critical path.
 import { faded, isTaskStyle } from '../draw/palette.js';
 import { column } from '../model/blocks.js';
 import { findTasks, relatives, taskCount } from '../model/graph.js';

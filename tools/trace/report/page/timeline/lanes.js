@@ -3,7 +3,7 @@ import { axisHeight, layOutLegend, paintHeading, paintXAxis, timeTicks } from '.
 import { colours, labelColours, styleColours, styleLayers, styleLegend } from '../draw/palette.js';
 import { fitText } from '../draw/text.js';
 import { column } from '../model/blocks.js';
-import { Coverage } from '../model/coverage.js';
+import { trackCoverage } from '../model/coverage.js';
 import { marks } from '../model/tracks.js';
 import { markName } from './describe.js';
 import { markBox, paintCross, paintOverlay } from './overlay.js';
@@ -23,10 +23,9 @@ function paintWideMark(painter, mark, box, style, area) {
 
 function paintRow(painter, row, area, view, styles) {
   const box = { ...area, y: row.y, height: row.height };
-  const coverage = new Coverage(view.from, view.to, area.width);
-  // Thin rows are many, so they keep to columns for longer, which are much the cheaper.
-  const wide = coverage.add(row.track, { styles, narrow: row.height < 8 ? 8 : 2 });
-  painter.stack(box, styleLayers(coverage), row.track.kind === 'evictions' ? row.height : 1);
+  const { layers, wide } =
+    trackCoverage(row.track, { from: view.from, to: view.to, columns: area.width, styles });
+  painter.stack(box, styleLayers(layers), row.track.kind === 'evictions' ? row.height : 1);
   for (const mark of wide) {
     paintWideMark(painter, mark, markBox(mark, row, area, view), styles[mark], area);
   }
@@ -38,8 +37,10 @@ function paintRowLabels(painter, rows, area) {
   rows.forEach((row, i) => {
     place = rows[i - 1]?.track.kind === row.track.kind ? place + 1 : 0;
     // Of thin rows only every second, fourth or eighth has room for one.
-    if (place % 2 ** Math.max(Math.ceil(Math.log2((row.pitch < 8 ? 24 : 11) / row.pitch)), 0)) return;
-    painter.text(fitText(row.track.label, area.x - 8, look), area.x - 6, row.y + row.height / 2, look);
+    const stride = 2 ** Math.max(Math.ceil(Math.log2((row.pitch < 8 ? 24 : 11) / row.pitch)), 0);
+    if (place % stride > 0) return;
+    const label = fitText(row.track.label, area.x - 8, look);
+    painter.text(label, area.x - 6, row.y + row.height / 2, look);
   });
 }
 

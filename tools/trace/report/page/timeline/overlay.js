@@ -63,7 +63,8 @@ class Overlay {
     if (end - begin > this.area.width / leastPixelsPerLink) return;
     const tasks = new Set(
       marks.item.subarray(Math.max(begin - 1, track.begin), Math.min(end + 1, track.end)));
-    const points = [...tasks].flatMap(task => [this.#anchor(task, false), this.#anchor(task, true)]);
+    const points =
+      [...tasks].flatMap(task => [this.#anchor(task, false), this.#anchor(task, true)]);
     const links = points.slice(1, -1).map(({ x, y }, i) => `${i % 2 ? 'L' : 'M'}${x} ${y}`);
     this.painter.path(links.join(''), { stroke: colours.alarm, width: 1.1 });
   }

@@ -1,42 +1,35 @@
 // A strip of the whole run, with a frame around what the timeline shows.
 import { byId } from '../draw/dom.js';
 import { liveCanvas } from '../draw/figure.js';
-import { colours, faded, styleColours, styleLayers } from '../draw/palette.js';
+import { colours, faded, styleLayers } from '../draw/palette.js';
 import { digest } from '../model/blocks.js';
-import { Coverage } from '../model/coverage.js';
-import { busyTracks } from '../model/tracks.js';
+import { utilisation } from '../model/coverage.js';
+import { marks } from '../model/tracks.js';
 import { pointerPlace } from './gestures.js';
 import { plotArea } from './view.js';
 
 const stripHeight = 26;
 
-/** The mean of the devices' utilisations. */
-function wholeCoverage(view, columns) {
-  const coverage = new Coverage(view.first, view.last, columns);
-  digest.devices.forEach(({ lanes }, device) => {
-    const weight = 1 / (Math.max(lanes, 1) * digest.devices.length);
-    for (const track of busyTracks(device)) coverage.add(track, { weight });
-  });
-  return coverage;
-}
-
 export function showOverview(view) {
   const length = view.last - view.first;
-  let coverage = null;
+  let columns = 0;
+  let layers;
 
   const { canvas, redraw, width } = liveCanvas(figureWidth => {
     const box = { ...plotArea(figureWidth), y: 1, height: stripHeight };
-    if (coverage?.columns !== box.width) coverage = wholeCoverage(view, box.width);
-    const shown = Math.max(box.width * view.span / length, 2);
-    const frame = { ...box, x: box.x + box.width * (view.from - view.first) / length, width: shown };
-    const pale = coverage.layers.flatMap(
-      (values, style) => ({ values, colour: styleColours[style + faded] }));
+    if (columns !== box.width) {
+      columns = box.width;
+      layers = utilisation([...digest.devices.keys()],
+        { from: view.first, to: view.last, columns, styles: marks.style });
+    }
+    const shown = Math.max(columns * view.span / length, 2);
+    const frame = { ...box, x: box.x + columns * (view.from - view.first) / length, width: shown };
     const paint = painter => {
       painter.text('whole run', box.x - 6, box.y + box.height / 2,
         { align: 'end', size: 11, fill: colours.quiet });
       painter.rect(box, colours.wash);
-      painter.stack(box, pale);
-      painter.clip(frame, () => painter.stack(box, styleLayers(coverage)));
+      painter.stack(box, styleLayers(layers, faded));
+      painter.clip(frame, () => painter.stack(box, styleLayers(layers)));
       painter.path(`M${frame.x} 0.5h${shown}v${stripHeight + 1}h-${shown}z`,
         { stroke: view.isWhole ? colours.rule : colours.ink });
     };

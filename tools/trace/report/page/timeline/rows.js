@@ -33,7 +33,7 @@ export function layOutRows() {
       y += pitch;
       return row;
     });
-    groups.push({ device: digest.devices[device], y: top + headingHeight / 2 + 1, rows });
+    groups.push({ device: digest.devices[device], y: top + headingHeight / 2, rows });
   }
   const rows = groups.flatMap(group => group.rows);
   return {

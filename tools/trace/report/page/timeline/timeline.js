@@ -87,8 +87,8 @@ function connectControls(view, focus) {
   byId('critical').onclick = () => focus.togglePath();
   search.oninput = () => focus.search(search.value);
   search.onkeydown = ({ key }) => {
-    const found = focus.found;
-    if (key === 'Enter' && found?.length) follow(found[(found.indexOf(focus.task) + 1) % found.length]);
+    const { found, task } = focus;
+    if (key === 'Enter' && found?.length) follow(found[(found.indexOf(task) + 1) % found.length]);
   };
   listenToKeys(view, { c: () => focus.togglePath(), '/': () => search.focus(), Escape: clear });
   view.addEventListener('change', showRange);
@@ -110,6 +110,6 @@ export function showTimeline() {
   const focus = new Focus();
   showOverview(view);
   showLanes(view, focus);
-  showUtilisation(view);
+  showUtilisation(view, focus);
   connectControls(view, focus);
 }

@@ -6,23 +6,19 @@ import { formatBytes, formatInstant, formatNumber, formatShare } from '../draw/f
 import { colours, styleLayers, styleLegend } from '../draw/palette.js';
 import { fitText } from '../draw/text.js';
 import { column, digest } from '../model/blocks.js';
-import { counterColumns, Coverage } from '../model/coverage.js';
-import { busyTracks } from '../model/tracks.js';
+import { counterColumns, utilisation } from '../model/coverage.js';
 import { listenToGestures } from './gestures.js';
 import { hideTooltip, showTooltip } from './tooltip.js';
 import { plotArea } from './view.js';
 
-const columnPixels = 2;
 const chartGap = 14;
 
-// A chart has a label, the values at its top and bottom in words, and `measure`, which gives its
-// layers and a function that puts one column in words.
+// A chart has a label, the value at its top in words, and `measure`, which gives its layers over a
+// grid and a function that puts one column in words.
 
-function deviceChart({ id, lanes }, device) {
-  const measure = (view, columns) => {
-    const coverage = new Coverage(view.from, view.to, columns);
-    for (const track of busyTracks(device)) coverage.add(track, { weight: 1 / lanes });
-    const layers = styleLayers(coverage);
+function deviceChart({ id }, device) {
+  const measure = grid => {
+    const layers = styleLayers(utilisation([device], grid));
     const busy = at => layers.reduce((sum, { values }) => sum + values[at], 0);
     return { layers, read: at => formatShare(Math.round(1e3 * busy(at)), 1e3) };
   };
@@ -30,7 +26,7 @@ function deviceChart({ id, lanes }, device) {
 }
 
 function counterChart({ name, label }, highest, format) {
-  const measure = ({ from, to }, columns) => {
+  const measure = ({ from, to, columns }) => {
     const { mean, peak } =
       counterColumns(column(`${name}.time`), column(`${name}.value`), from, to, columns);
     const layers = [
@@ -64,7 +60,7 @@ function paintChart(painter, { label, top }, box, layers) {
   painter.text(label[1], 0, middle + 9, { size: 11, fill: colours.quiet });
 }
 
-export function showUtilisation(view) {
+export function showUtilisation(view, focus) {
   const charts = [
     ...digest.devices.map(deviceChart),
     ...counterCharts([{ name: 'ready', label: ['ready', 'tasks'] }], formatNumber),
@@ -73,17 +69,16 @@ export function showUtilisation(view) {
       formatBytes),
   ];
   const entries = styleLegend(style => digest.kernels.rows.some(row => row.style === style));
-  const columnsIn = area => Math.round(area.width / columnPixels);
   const plotHeight = charts.reduce((sum, chart) => sum + chartGap + chart.height, -6);
 
   const layout = width => {
     const area = plotArea(width);
     const legend = layOutLegend(entries, area.width);
     const paint = painter => {
+      const grid = { from: view.from, to: view.to, columns: area.width, styles: focus.styles };
       let y = 8;
       for (const chart of charts) {
-        const { layers } = chart.measure(view, columnsIn(area));
-        paintChart(painter, chart, { ...area, y, height: chart.height }, layers);
+        paintChart(painter, chart, { ...area, y, height: chart.height }, chart.measure(grid).layers);
         y += chart.height + chartGap;
       }
       paintXAxis(painter, { ...area, y: 0, height: plotHeight },
@@ -95,7 +90,7 @@ export function showUtilisation(view) {
   const figure = addLiveFigure(byId('utilisation'), 'utilisation',
     'The share of each device that is busy, by task name. Counters show their mean, and their ' +
     'peak in a paler grey.', layout);
-  view.addEventListener('change', figure.redraw);
+  for (const source of [view, focus]) source.addEventListener('change', figure.redraw);
 
   const hover = place => {
     const area = plotArea(figure.width());
@@ -103,10 +98,11 @@ export function showUtilisation(view) {
       hideTooltip();
       return;
     }
-    const [from, to] = [-1, 1].map(side => view.time(place.x + side * columnPixels / 2, area));
+    const [from, to] = [-1, 1].map(side => view.time(place.x + side, area));
+    const grid = { from, to, columns: 1, styles: focus.styles };
     showTooltip(figure.canvas, place, [
       element('h3', formatInstant(from, to - from)),
-      factList(charts.map(chart => [chart.label.join(' '), chart.measure({ from, to }, 1).read(0)])),
+      factList(charts.map(chart => [chart.label.join(' '), chart.measure(grid).read(0)])),
     ]);
   };
   listenToGestures(figure, view, { hover, click: hover });
