@@ -17,7 +17,6 @@ function spread(values, left, right, value) {
   }
 }
 
-/** @param {Grid} grid */
 function measureTrack(track, { from, to, columns, styles }) {
   // Columns are much the cheaper to draw, so many tracks keep to them for longer.
   const narrow = tracks.length > 48 ? 8 : 2;

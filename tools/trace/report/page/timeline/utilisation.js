@@ -78,7 +78,8 @@ export function showUtilisation(view, focus) {
       const grid = { from: view.from, to: view.to, columns: area.width, styles: focus.styles };
       let y = 8;
       for (const chart of charts) {
-        paintChart(painter, chart, { ...area, y, height: chart.height }, chart.measure(grid).layers);
+        const { layers } = chart.measure(grid);
+        paintChart(painter, chart, { ...area, y, height: chart.height }, layers);
         y += chart.height + chartGap;
       }
       paintXAxis(painter, { ...area, y: 0, height: plotHeight },
