@@ -22,17 +22,25 @@ void EventText::note_error() {
                        std::generic_category().message(errno));
 }
 
+void EventText::grow(std::size_t bytes) {
+  const auto used = static_cast<std::size_t>(next_ - buffer_.data());
+  buffer_.resize(2 * (used + bytes));
+  next_ = buffer_.data() + used;
+  limit_ = buffer_.data() + buffer_.size();
+}
+
 void EventText::flush() {
-  file_.write(buffer_.data(), static_cast<std::streamsize>(size_)).flush();
-  size_ = 0;
+  file_.write(buffer_.data(), next_ - buffer_.data());
+  next_ = buffer_.data();
   note_error();
 }
 
 EventText& EventText::operator<<(Micro micro) {
   const auto time = static_cast<std::uint64_t>(std::max<Nanoseconds>(micro.time, 0));
-  const auto digit = [&](std::uint64_t unit) { return static_cast<char>('0' + time / unit % 10); };
-  const std::array fraction{'.', digit(100), digit(10), digit(1)};
-  return *this << time / 1000 << std::string_view(fraction.data(), fraction.size());
+  // The fraction keeps its zeros behind a 1, which then makes way for the point.
+  *this << time / 1000 << static_cast<std::uint32_t>(1000 + time % 1000);
+  next_[-4] = '.';
+  return *this;
 }
 
 EventText& EventText::operator<<(Quoted quoted) {

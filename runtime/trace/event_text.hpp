@@ -31,7 +31,7 @@ class EventText {
 
   // Only whole events reach the file, so one that a kill cuts off lacks just its closing brackets.
   EventText& next_event() {
-    if (size_ > batch_bytes) flush();
+    if (next_ - buffer_.data() > batch_bytes) flush();
     return *this << ",\n";
   }
   void flush();
@@ -40,7 +40,7 @@ class EventText {
 
   EventText& operator<<(std::string_view text) {
     std::memcpy(room(text.size()), text.data(), text.size());
-    size_ += text.size();
+    next_ += text.size();
     return *this;
   }
   template <class Number>
@@ -48,27 +48,29 @@ class EventText {
   EventText& operator<<(Number number) {
     constexpr std::size_t longest = 32;
     char* const first = room(longest);
-    size_ += static_cast<std::size_t>(std::to_chars(first, first + longest, number).ptr - first);
+    next_ = std::to_chars(first, first + longest, number).ptr;
     return *this;
   }
   EventText& operator<<(Micro micro);
   EventText& operator<<(Quoted quoted);
 
  private:
-  static constexpr std::size_t batch_bytes = std::size_t{256} << 10;
+  static constexpr std::ptrdiff_t batch_bytes = 128 << 10;
 
   char* room(std::size_t bytes) {
-    if (size_ + bytes > buffer_.size()) [[unlikely]] {
-      buffer_.resize(2 * (size_ + bytes));
+    if (bytes > static_cast<std::size_t>(limit_ - next_)) [[unlikely]] {
+      grow(bytes);
     }
-    return &buffer_[size_];
+    return next_;
   }
+  void grow(std::size_t bytes);
   void note_error();
 
   std::filesystem::path path_;
   std::ofstream file_;
   std::vector<char> buffer_;
-  std::size_t size_ = 0;
+  char* next_ = nullptr;
+  char* limit_ = nullptr;
   std::string error_;
 
   // Escaping takes longer than all the rest of an event, and programs repeat their names.

@@ -32,22 +32,26 @@ void write_ids(EventText& out, const std::vector<TaskId>& ids) {
   out << "]";
 }
 
-TaskEvents::Entry& TaskEvents::entry(TaskId id) {
-  if (const auto found = entries_.find(id); found != entries_.end()) return found->second;
-  if (spare_.empty()) return entries_[id];
-  Entries::node_type node = std::move(spare_.back());
-  spare_.pop_back();
-  node.key() = id;
-  static_cast<Facts&>(node.mapped()) = {};
-  node.mapped().parts.clear();
-  return entries_.insert(std::move(node)).position->second;
+// The rest is set before it is read.
+void TaskEvents::Entry::reset() {
+  ready.reset();
+  core = -1;
+  is_submitted = is_queued = has_slices = false;
+  extras.reset();
+}
+
+TaskEvents::Extras& TaskEvents::extras(TaskId id) {
+  std::unique_ptr<Extras>& extras = entry(id).extras;
+  if (!extras) extras = std::make_unique<Extras>();
+  return *extras;
 }
 
 void TaskEvents::submit(TaskId id, Nanoseconds time, const Submission& submission,
                         std::vector<TaskId>& after) {
   Entry& task = entry(id);
+  task.is_submitted = true;
   task.submitted = time;
-  task.name = submission.name;
+  if (task.name != submission.name) task.name = submission.name;
   task.parent = submission.parent;
   task.thread = submission.thread;
   std::ranges::sort(after);
@@ -98,11 +102,11 @@ void TaskEvents::end_slice(TaskId id, Entry& task, Nanoseconds end) {
 void TaskEvents::begin_wait(TaskId id, const OpenWait& wait) {
   Entry& task = entry(id);
   end_slice(id, task, wait.since);
-  task.wait = wait;
+  extras(id).wait = wait;
 }
 
 void TaskEvents::end_wait(TaskId id, Nanoseconds time) {
-  if (const auto wait = std::exchange(entry(id).wait, std::nullopt)) {
+  if (const auto wait = std::exchange(extras(id).wait, std::nullopt)) {
     write_wait(*wait, time, TraceLanes::first_thread, id);
   }
 }
@@ -118,7 +122,7 @@ void TaskEvents::write_wait(const OpenWait& wait, Nanoseconds end, TraceLane thr
 }
 
 void TaskEvents::add(const traced::Part& part) {
-  std::vector<traced::Part>& parts = entry(part.task).parts;
+  std::vector<traced::Part>& parts = extras(part.task).parts;
   const auto sum = std::ranges::find(parts, part.device, &traced::Part::device);
   if (sum == parts.end()) return parts.push_back(part);
   sum->work += part.work;
@@ -127,7 +131,7 @@ void TaskEvents::add(const traced::Part& part) {
 }
 
 void TaskEvents::add(const traced::Fault& fault) {
-  Entry& task = entry(fault.task);
+  Extras& task = extras(fault.task);
   task.status = "failed";
   task.error = fault.error;
 }
@@ -145,11 +149,11 @@ void TaskEvents::add(const traced::Chunk& chunk, TimeSpan time) {
 }
 
 void TaskEvents::end(TaskId id, Nanoseconds time) {
-  Entries::node_type node = entries_.extract(id);
-  if (node.empty()) return;
-  leave_queue(node.mapped(), time);
-  write(id, node.mapped(), time);
-  spare_.push_back(std::move(node));
+  Entry* task = entries_.find(id);
+  if (task == nullptr) return;  // a host view
+  leave_queue(*task, time);
+  write(id, *task, time);
+  entries_.erase(id);
 }
 
 void TaskEvents::write(TaskId id, Entry& task, Nanoseconds end) {
@@ -158,9 +162,7 @@ void TaskEvents::write(TaskId id, Entry& task, Nanoseconds end) {
   describe(lanes_.instant("submit", task.name, task.thread, task.submitted)
                << R"("id":)" << id << R"(,"ended":)" << Micro{end},
            task);
-  if (task.plan && task.plan->is_kernel && !std::has_single_bit(task.plan->devices)) {
-    write_split(task, end);
-  }
+  if (task.extras) write_split(task, end);
 }
 
 void TaskEvents::describe(EventText& out, const Entry& task) const {
@@ -171,6 +173,11 @@ void TaskEvents::describe(EventText& out, const Entry& task) const {
   if (task.parent != 0) out << R"(,"parent":)" << task.parent;
   if (task.thread.thread != TraceLanes::first_thread.thread)
     out << R"(,"thread":)" << task.thread.thread;
+  if (task.extras) describe(out, *task.extras);
+  out << "}}";
+}
+
+void TaskEvents::describe(EventText& out, const Extras& task) const {
   if (task.plan && task.plan->devices != std::uint64_t{1} << setting_.cpu) {
     std::vector<std::uint64_t> devices;
     for (std::uint64_t device = 0; device < setting_.devices.size(); ++device) {
@@ -182,13 +189,14 @@ void TaskEvents::describe(EventText& out, const Entry& task) const {
   if (task.plan && task.plan->single_precision) out << R"(,"single":true)";
   if (!task.status.empty()) out << R"(,"status":")" << task.status << "\"";
   if (task.status == "failed") out << R"(,"error":)" << Quoted{task.error};
-  out << "}}";
 }
 
 void TaskEvents::write_split(const Entry& task, Nanoseconds time) {
+  const std::optional<traced::Plan>& plan = task.extras->plan;
+  if (!plan || !plan->is_kernel || std::has_single_bit(plan->devices)) return;
   std::vector<double> work(setting_.devices.size());
   double total = 0;
-  for (const traced::Part& part : task.parts) {
+  for (const traced::Part& part : task.extras->parts) {
     total += work[static_cast<std::size_t>(part.device)] = part.work;
   }
   if (total <= 0) return;
@@ -202,12 +210,12 @@ void TaskEvents::write_split(const Entry& task, Nanoseconds time) {
 
 void TaskEvents::finish(Nanoseconds time) {
   count_ready(0, next_sample_);
-  for (auto& [id, task] : entries_) {
-    if (task.thread.thread == 0) continue;  // its submission came too late for the file
+  entries_.for_each([&](TaskId id, Entry& task) {
+    if (!task.is_submitted) return;  // its submission came too late for the file
     end_wait(id, time);
-    task.status = "unfinished";
+    extras(id).status = "unfinished";
     write(id, task, time);
-  }
+  });
 }
 
 }  // namespace hetra::detail

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "trace/id_table.hpp"
 #include "trace/lanes.hpp"
 
 namespace hetra::detail {
@@ -36,9 +37,9 @@ class TaskEvents {
   void end_wait(TaskId id, Nanoseconds time);
   void end(TaskId id, Nanoseconds time);
 
-  void add(const traced::Plan& plan) { entry(plan.task).plan = plan; }
+  void add(const traced::Plan& plan) { extras(plan.task).plan = plan; }
   void add(const traced::Part& part);
-  void add(const traced::Skip& skip) { entry(skip.task).status = "skipped"; }
+  void add(const traced::Skip& skip) { extras(skip.task).status = "skipped"; }
   void add(const traced::Fault& fault);
   void add(const traced::Chunk& chunk, TimeSpan time);
 
@@ -47,41 +48,45 @@ class TaskEvents {
   void finish(Nanoseconds time);
 
  private:
-  struct Facts {
+  // What a plain task that simply runs does not have.
+  struct Extras {
+    std::string_view status;
+    std::string error;
+    std::optional<OpenWait> wait;
+    std::optional<traced::Plan> plan;
+    std::vector<traced::Part> parts;
+  };
+  struct Entry {
     Nanoseconds submitted = 0;
     std::optional<Nanoseconds> ready;
     Nanoseconds started = 0;
     int core = -1;  // while its body runs
+    bool is_submitted = false;
     bool is_queued = false;
     bool has_slices = false;
     TaskId parent = 0;
     TraceLane thread;
-    std::string_view status;
-    std::optional<OpenWait> wait;
-    std::optional<traced::Plan> plan;
-  };
-  // Apart from the facts, so that their memory can serve the next task.
-  struct Entry : Facts {
+    std::unique_ptr<Extras> extras;
     std::string name;
-    std::string error;
     std::vector<TaskId> after;
-    std::vector<traced::Part> parts;
-  };
-  using Entries = std::unordered_map<TaskId, Entry>;
 
-  Entry& entry(TaskId id);
+    void reset();
+  };
+
+  Entry& entry(TaskId id) { return entries_[id]; }
+  Extras& extras(TaskId id);
   void leave_queue(Entry& task, Nanoseconds time);
   void count_ready(int change, Nanoseconds time);
   EventText& open_slice(TaskId id, Entry& task, Nanoseconds end);
   void end_slice(TaskId id, Entry& task, Nanoseconds end);
   void write(TaskId id, Entry& task, Nanoseconds end);
   void describe(EventText& out, const Entry& task) const;
+  void describe(EventText& out, const Extras& task) const;
   void write_split(const Entry& task, Nanoseconds time);
 
   TraceLanes& lanes_;
   const TraceSetting& setting_;
-  Entries entries_;
-  std::vector<Entries::node_type> spare_;
+  IdTable<Entry> entries_;
 
   std::int64_t ready_ = 0;
   std::int64_t ready_shown_ = -1;
