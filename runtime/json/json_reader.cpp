@@ -10,7 +10,9 @@
 #include <cerrno>
 #include <cmath>
 #include <fstream>
+#include <set>
 #include <system_error>
+#include <tuple>
 
 namespace hetra::detail {
 namespace {
@@ -33,6 +35,22 @@ std::string contents_within(const std::filesystem::path& file, std::size_t most_
   return text;
 }
 
+// The parser keeps the last of two values without a word. This pass keeps none, since with a
+// callback it searches all that it has kept after each object.
+void refuse_repeated_keys(const std::string& text, const std::string& file) {
+  using Event = nlohmann::json::parse_event_t;
+  std::vector<std::set<std::string>> keys;
+  const auto look = [&](int /*depth*/, Event event, const nlohmann::json& parsed) {
+    if (event == Event::object_start) keys.emplace_back();
+    if (event == Event::object_end) keys.pop_back();
+    if (event == Event::key && !keys.back().insert(parsed).second) {
+      throw FileError(fmt::format("{}: {:.60} is given twice", file, parsed.dump()));
+    }
+    return event == Event::object_start || event == Event::array_start || event == Event::key;
+  };
+  std::ignore = nlohmann::json::parse(text, look, true, true);
+}
+
 }  // namespace
 
 struct JsonField::Document {
@@ -43,7 +61,9 @@ struct JsonField::Document {
 JsonField JsonField::read(const std::filesystem::path& file, std::size_t most_bytes) {
   const auto document = std::make_shared<Document>(Document{file.string()});
   try {
-    document->root = nlohmann::json::parse(contents_within(file, most_bytes), nullptr, true, true);
+    const std::string text = contents_within(file, most_bytes);
+    document->root = nlohmann::json::parse(text, nullptr, true, true);
+    refuse_repeated_keys(text, document->file);
   } catch (const nlohmann::json::exception& error) {
     const std::string_view message = error.what();  // it starts with an id in brackets
     throw FileError(fmt::format("{}: it is not JSON in UTF-8: {:.300}", file.string(),

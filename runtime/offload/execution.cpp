@@ -87,22 +87,21 @@ void Execution::run_shared(Splitter& splitter, Ended ended) {
 
 void Execution::begin(std::function<void()> proceed) {
   started_ = engine_.executor.now();
-  std::size_t returned = 0;
-  for (const AccessRecord& access : workload_.plan().accesses) {
+  const double returned = workload_.bytes_where([this](const AccessRecord& access) {
     BufferState& buffer = state_of(access);
-    if (access.mode == Mode::in || access.mode == Mode::reduce) continue;
+    if (access.mode == Mode::in || access.mode == Mode::reduce) return false;
     const auto interest = Stager::predict_host_read(buffer);
-    if (interest != Stager::HostInterest::none) returned += buffer.bytes(access.box);
     // A host that reads after every tenth launch would never get what is sent here.
     if (interest == Stager::HostInterest::every_time) send_to_host_.push_back(&buffer);
-  }
+    return interest != Stager::HostInterest::none;
+  });
   engine_.stager.stage_on_host(
       reduction_targets(workload_),
       after_stall(engine_.tracer, {workload_.task(), engine_.devices.cpu()},
                   [this, returned, proceed = std::move(proceed)](std::exception_ptr error) {
                     try {
                       if (error) std::rethrow_exception(error);
-                      forecaster_.begin(static_cast<double>(returned));
+                      forecaster_.begin(returned);
                       proceed();
                     } catch (...) {
                       error_ = std::current_exception();

@@ -6,19 +6,8 @@
 namespace hetra::detail {
 namespace {
 
-double bytes_accessed(const Plan& plan) {
-  std::size_t bytes = 0;
-  for (const AccessRecord& access : plan.accesses) bytes += state_of(access).bytes(access.box);
-  return static_cast<double>(bytes);
-}
-
-double bytes_writable(const Plan& plan) {
-  std::size_t bytes = 0;
-  for (const AccessRecord& access : plan.accesses) {
-    if (writes(access.mode)) bytes += state_of(access).bytes(access.box);
-  }
-  return static_cast<double>(bytes);
-}
+constexpr auto is_any = [](const AccessRecord& /*access*/) { return true; };
+constexpr auto is_written = [](const AccessRecord& access) { return writes(access.mode); };
 
 }  // namespace
 
@@ -26,7 +15,7 @@ Forecaster::Forecaster(const Engine& engine, const Workload& workload, Families&
     : engine_(engine),
       workload_(workload),
       cost_(workload.cost(workload.work().range)),
-      bytes_(bytes_accessed(workload.plan())),
+      bytes_(workload.bytes_where(is_any)),
       family_(families.of(workload.plan(), cost_, bytes_)),
       tallies_(static_cast<std::size_t>(engine.devices.size())) {}
 
@@ -104,7 +93,7 @@ std::optional<Forecast> Forecaster::forecast(int device, Segment segment) const 
   if (is_occasional(out, family_.model.returning.value())) out = 0;
   if (overflows(device, portion.size())) {
     in.divided = working_set_->divided;
-    out = bytes_writable(workload_.plan()) * portion.size();
+    out = workload_.bytes_where(is_written) * portion.size();
   }
   const Pipeline pipeline{wire, in.divided * portion.size(), out, computation(device, portion),
                           model.refreshed_buffers};
@@ -121,7 +110,9 @@ std::optional<Forecast> Forecaster::forecast(int device, Segment segment) const 
 
 void Forecaster::survey_inputs(int device) {
   Family::Trail& trail = family_.trails[static_cast<std::size_t>(device)];
-  if (trail.segment.empty() || overflows(device, portion_of(trail.segment).size())) return;
+  if (trail.segment.empty()) return;
+  const double share = portion_of(trail.segment).size();
+  if (overflows(device, share)) return;
   const Survey found = survey(engine_, workload_, device, trail.segment);
   DeviceModel& model = family_.model[device];
   if (trail.segment.size() < workload_.length()) {
@@ -130,8 +121,7 @@ void Forecaster::survey_inputs(int device) {
     model.gathering.add(found.exchange);
   }
   tallies_[static_cast<std::size_t>(device)].refreshing =
-      found.buffers * link(device).seconds(found.refreshed.of(portion_of(trail.segment).size()) /
-                                           std::max(1, found.buffers));
+      link(device).seconds(found.refreshed.of(share), found.buffers);
   // One new buffer may be the other half of a pair. A second means a stream of them.
   trail.unseen_inputs = found.has_unseen ? trail.unseen_inputs + 1 : 0;
   if (trail.unseen_inputs == 1) return;

@@ -30,8 +30,7 @@ struct Pipeline {
   int buffers_in = 1;  // each is a copy of its own
 
   double seconds(int chunks) const {
-    const double arriving =
-        bytes_in > 0 ? buffers_in * link.seconds(bytes_in / chunks / buffers_in) : 0;
+    const double arriving = link.seconds(bytes_in / chunks, buffers_in);
     const double leaving = link.seconds(bytes_out / chunks);
     const double computing = computation.seconds > 0
                                  ? computation.seconds / chunks + computation.overhead

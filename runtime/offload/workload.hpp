@@ -48,6 +48,15 @@ class Workload {
   Box3 chunk(Segment segment) const;
   double cost(const Box3& chunk) const;
 
+  // Of the accesses for which `counts` is true.
+  double bytes_where(const auto& counts) const {
+    std::size_t bytes = 0;
+    for (const AccessRecord& access : plan_.accesses) {
+      if (counts(access)) bytes += state_of(access).bytes(access.box);
+    }
+    return static_cast<double>(bytes);
+  }
+
   // Null for a scalar or scratch memory.
   const AccessRecord* access_of(std::size_t argument) const;
   bool is_reduced(std::size_t argument) const {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <charconv>
+#include <fmt/compile.h>
+
 #include <concepts>
 #include <cstring>
 #include <filesystem>
@@ -47,8 +48,7 @@ class EventText {
     requires std::integral<Number> || std::floating_point<Number>
   EventText& operator<<(Number number) {
     constexpr std::size_t longest = 32;
-    char* const first = room(longest);
-    next_ = std::to_chars(first, first + longest, number).ptr;
+    next_ = fmt::format_to(room(longest), FMT_COMPILE("{}"), number);
     return *this;
   }
   EventText& operator<<(Micro micro);

@@ -13,8 +13,8 @@ class LinkModel {
 
   double latency() const { return latencies_.median_or(first_latency_); }
   double bytes_per_second() const { return 1 / seconds_per_byte_.median_or(1 / first_rate_); }
-  double seconds(double bytes) const {
-    return bytes > 0 ? latency() + bytes / bytes_per_second() : 0;
+  double seconds(double bytes, int copies = 1) const {
+    return bytes > 0 ? copies * latency() + bytes / bytes_per_second() : 0;
   }
   bool measured() const { return !latencies_.empty() || !seconds_per_byte_.empty(); }
 

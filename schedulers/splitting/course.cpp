@@ -118,7 +118,7 @@ std::vector<double> Course::times(const Outlook& outlook) const {
 bool Course::is_due(const Outlook& outlook) const {
   const auto devices = static_cast<double>(outlook.known.size());
   if (launches_since_move_ < watchful_launches && devices > 1) return true;
-  if (strays_in_a_row_ > 0) return true;
+  if (follower_.is_suspicious()) return true;
   if (seconds_since_plan_ > seconds_between_plans * devices * devices) return true;
   const auto is_similar = [](double a, double b) { return a <= 1.15 * b && b <= 1.15 * a; };
   return !std::ranges::equal(times(outlook), planned_times_, is_similar);
@@ -161,33 +161,14 @@ Partition Course::ideal_partition(const Outlook& outlook) {
   return best;
 }
 
-// Each kernel alone would choose its own boundaries, and data that they share would then cross the
-// links at every launch. The first to notice gives way.
-bool Course::follow_data(const Outlook& outlook) {
-  const bool follows = launches_planned_ < following_until_;
-  if (partition_.empty() || outlook.known.size() == 1 || launches_since_move_ < 2) return follows;
-  const double now = makespan(partition_, outlook.as_found);
-  const Timing in_place = [&](int device, Segment segment) {
-    const Forecast usual = outlook.of(device, segment);
-    return usual.seconds - usual.staging;
-  };
-  const int strays = std::exchange(strays_in_a_row_, 0);
-  if (!follows && 0.8 * now < makespan(partition_, in_place)) return false;
-  const Partition nearest = outlook.partitioner(outlook.as_found).best(outlook.known);
-  if (makespan(nearest, outlook.as_found) > (follows ? 0.95 : 0.8) * now) return follows;
-  // Once may be a wait that has handed the memory back.
-  if (strays == 0) {
-    strays_in_a_row_ = 1;
-    return follows;
-  }
-  partition_ = nearest;
-  launches_since_move_ = 0;
-  if (!follows) following_until_ = launches_planned_ + (following_span_ *= 4);
-  return true;
-}
-
 void Course::replan(const Outlook& outlook) {
-  const bool follows = follow_data(outlook) && !partition_.empty();
+  if (!partition_.empty() && outlook.known.size() > 1 && launches_since_move_ >= 2) {
+    if (auto nearest = follower_.move_from(partition_, outlook, launches_planned_)) {
+      partition_ = std::move(*nearest);
+      launches_since_move_ = 0;
+    }
+  }
+  const bool follows = follower_.follows(launches_planned_) && !partition_.empty();
   Partition ideal = follows ? partition_ : ideal_partition(outlook);
   // Occasional copies hold up every device, so no balance makes up for them.
   if (!follows && makespan(ideal, outlook.occasional) > 0) {
@@ -222,7 +203,7 @@ void Course::replan(const Outlook& outlook) {
 }
 
 std::string Course::reason(const Outlook& outlook, bool is_held_back) const {
-  if (launches_planned_ < following_until_) return "it runs where other work leaves its data";
+  if (follower_.follows(launches_planned_)) return "it runs where other work leaves its data";
   std::vector<std::string> unused;
   std::vector<std::string> untried;
   for (int device = 0; device < outlook.count(); ++device) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "splitting/contested_split.hpp"
+#include "splitting/data_follower.hpp"
 #include "splitting/outlook.hpp"
 
 namespace hetra::policies {
@@ -22,7 +23,6 @@ class Course {
   bool is_due(const Outlook& outlook) const;
   double least_gain(const Outlook& outlook) const;
   Partition ideal_partition(const Outlook& outlook);
-  bool follow_data(const Outlook& outlook);
   void replan(const Outlook& outlook);
   std::string reason(const Outlook& outlook, bool is_held_back) const;
 
@@ -34,10 +34,7 @@ class Course {
   std::string reason_;
   int launches_since_move_ = 0;
   std::uint64_t launches_planned_ = 0;
-  // Where another kernel keeps putting the data elsewhere, the partition follows it for a while.
-  int strays_in_a_row_ = 0;
-  std::uint64_t following_until_ = 0;
-  std::uint64_t following_span_ = 16;
+  DataFollower follower_;
   int moves_in_a_row_ = 0;
   double seconds_since_plan_ = 0;
 };

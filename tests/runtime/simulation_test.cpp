@@ -170,6 +170,7 @@ TEST_CASE("a bad platform is refused with its field") {
       {R"({"cpu": {"cores": 1.5}})", "cpu.cores must be a whole number"},
       {R"({"cpu": {"cores": 1, "gflops_per_core": "30", "gb_per_s": 1}})",
        "cpu.gflops_per_core must"},
+      {R"({"cpu": {"cores": 1, "cores": 2}})", "\"cores\" is given twice"},
       {R"({"noise": 3})", "noise must be a number from 0 to 0.9"},
   }));
   CHECK_THROWS_WITH(Runtime({.simulate = PlatformFile(text).path()}), contains(complaint));
