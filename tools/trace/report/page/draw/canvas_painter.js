@@ -103,7 +103,7 @@ export class CanvasPainter {
     context.font = font(look);
     context.textAlign = look.align === 'middle' ? 'center' : look.align ?? 'start';
     context.save();
-    context.translate(x, y + 0.5);
+    context.translate(this.#snap(x), this.#snap(y + 0.5));
     if (look.angle) context.rotate(look.angle * Math.PI / 180);
     context.fillText(text, 0, 0);
     context.restore();

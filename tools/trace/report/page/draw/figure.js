@@ -8,7 +8,7 @@ import { SvgPainter } from './svg_painter.js';
 /** @typedef {(width: number) => Scene} Layout */
 
 const leastWidth = 280;
-const printWidth = 960;
+const printWidths = { wholePage: 880, halfPage: 430 };
 
 /** @param {Layout} layout */
 function toSvg(layout, width) {
@@ -42,20 +42,24 @@ function onNewWidth(node, draw) {
   addEventListener('resize', check);
 }
 
-function addFrame(parent, name, caption, layout, picture) {
+/** On paper the picture gives way to vectors that are laid out for the page. */
+function addFrame(parent, name, caption, layout, picture, printWidth) {
   const save = linkButton(() => download(toSvg(layout, widthOf(frame)), name), 'Save SVG');
   save.ariaLabel = `Save ${name} as SVG`;
   const frame = element('figure', picture,
     element('figcaption', element('span.note', ...[caption].flat()), save));
-  picture.setAttribute('aria-label', name);
-  return parent.appendChild(frame);
+  picture.classList.add('picture');
+  picture.ariaLabel = name;
+  addEventListener('beforeprint', () => frame.prepend(toSvg(layout, printWidth)));
+  addEventListener('afterprint', () => frame.querySelector(':scope > svg')?.remove());
+  parent.append(frame);
 }
 
 /** @param {Layout} layout */
 export function addFigure(parent, name, caption, layout) {
   const picture = element('div');
   picture.setAttribute('role', 'group');
-  addFrame(parent, name, caption, layout, picture);
+  addFrame(parent, name, caption, layout, picture, printWidths.halfPage);
   onNewWidth(picture, () => picture.replaceChildren(toSvg(layout, widthOf(picture))));
 }
 
@@ -76,11 +80,9 @@ export function liveCanvas(layout) {
   return { canvas, redraw, width: () => widthOf(canvas) };
 }
 
-/** A figure on a live canvas, which is printed as vectors. @param {Layout} layout */
+/** @param {Layout} layout */
 export function addLiveFigure(parent, name, caption, layout) {
   const live = liveCanvas(layout);
-  const frame = addFrame(parent, name, caption, layout, live.canvas);
-  addEventListener('beforeprint', () => frame.prepend(toSvg(layout, printWidth)));
-  addEventListener('afterprint', () => frame.querySelector('svg')?.remove());
+  addFrame(parent, name, caption, layout, live.canvas, printWidths.wholePage);
   return live;
 }

@@ -3,8 +3,13 @@ import { isTaskStyle } from '../draw/palette.js';
 import { column, once, strings } from './blocks.js';
 import { marks, runsTasks, tracks } from './tracks.js';
 
+// In the order of Status in trace/trace.hpp.
+const statusNames = ['', 'failed', 'skipped', 'unfinished'];
+
 export const taskCount = () => column('tasks.id').length;
 export const taskName = task => strings('names')[column('tasks.name')[task]];
+export const taskTitle = task => `${taskName(task)} #${column('tasks.id')[task]}`;
+export const taskStatus = task => statusNames[column('tasks.status')[task]];
 export const isJoin = task => column('tasks.name')[task] < 0;
 
 /** A function from a task to the values that `eachPair` pairs with it. */
@@ -43,9 +48,10 @@ const failureIndex = once(() => groupOwners(column('failures.task')));
 
 /** Builds the indices a little at a time, so that the first click need not. */
 export function indexGraph() {
-  const steps = [() => strings('names'), () => column('tasks.name'), () => column('tasks.ready'),
-    () => column('tasks.submitted'), () => column('marks.name'), sliceIndex, stallIndex,
-    failureIndex, () => column('edges'), successorIndex, childIndex];
+  const columns = ['edges', 'marks.name', 'tasks.id', 'tasks.name', 'tasks.ready', 'tasks.status',
+    'tasks.submitted'];
+  const steps = [() => strings('names'), ...columns.map(name => () => column(name)), sliceIndex,
+    stallIndex, failureIndex, successorIndex, childIndex];
   for (const step of steps) setTimeout(step);
 }
 
@@ -81,17 +87,22 @@ export function slicesOf(task) {
 export const stallsOf = task => stallIndex()(task);
 export const errorOf = task => strings('failures.error')[failureIndex()(task)[0]];
 
-/** Those whose names hold the text, in any case; and for "#12", the task with that id. */
+/** Those whose names hold the text, in any case, whose status it is, or whose id, as "#12". */
 export function findTasks(text) {
   const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'iu');
   const matches = strings('names').map(name => pattern.test(name));
   const id = /^#\d+$/.test(text) ? Number(text.slice(1)) : NaN;
+  const status = statusNames.indexOf(text);
+  const statuses = column('tasks.status');
   const ids = column('tasks.id');
   const names = column('tasks.name');
   const found = new Int32Array(ids.length);
   let count = 0;
   for (let task = 0; task < ids.length; task++) {
-    if (names[task] >= 0 && (matches[names[task]] || ids[task] === id)) found[count++] = task;
+    if (names[task] < 0) continue;
+    if (matches[names[task]] || ids[task] === id || statuses[task] === status) {
+      found[count++] = task;
+    }
   }
   return found.subarray(0, count);
 }

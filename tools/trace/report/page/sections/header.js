@@ -2,6 +2,7 @@
 import { addNote, byId, element } from '../draw/dom.js';
 import { counted, formatCount, formatShare, formatTime } from '../draw/format.js';
 import { column, digest } from '../model/blocks.js';
+import { errorOf, taskTitle } from '../model/graph.js';
 
 export const makespan = () => digest.end - digest.start;
 export const boundName = ({ kind, of }) => of ? `${kind}: ${of}` : kind;
@@ -31,7 +32,7 @@ function mainFigures() {
 }
 
 export function showHeader() {
-  const failures = column('failures.task').length;
+  const failures = column('failures.task');
   const options = [['scheduler', digest.scheduler], ['split', digest.split]]
     .filter(([, value]) => value).map(pair => pair.join(' '));
   document.querySelector('header').append(...[
@@ -41,7 +42,9 @@ export function showHeader() {
     element('p.note', [...devicesInWords(), ...options].join(' · ')),
     digest.isCutOff && element('p.warning',
       'This trace is cut off. The report covers only the part that was written.'),
-    failures > 0 && element('p.warning', `${counted(failures, 'task')} failed.`),
+    failures.length > 0 && element('p.warning',
+      `${counted(failures.length, 'task')} failed. ${taskTitle(failures[0])}: `,
+      errorOf(failures[0])),
     mainFigures(),
   ].filter(Boolean));
 }

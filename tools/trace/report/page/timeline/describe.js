@@ -5,16 +5,14 @@ import {
 } from '../draw/format.js';
 import { colours, styleColours, styleKind } from '../draw/palette.js';
 import { column, digest, strings } from '../model/blocks.js';
-import { errorOf, isJoin, slicesOf, stallsOf, taskName } from '../model/graph.js';
+import {
+  errorOf, isJoin, slicesOf, stallsOf, taskName, taskStatus, taskTitle,
+} from '../model/graph.js';
 import { markEnd, marks, trackOf } from '../model/tracks.js';
 
 // In the order of the enums in trace/trace.hpp.
-const statusNames = ['', 'failed', 'skipped', 'unfinished'];
 const waitNames = ['wait', 'future', 'host view', 'full window'];
 const stallNames = ['data', 'compilation'];
-
-export const taskTitle = task => `${taskName(task)} #${column('tasks.id')[task]}`;
-export const taskStatus = task => statusNames[column('tasks.status')[task]];
 
 /** When it first started and last ended, or null if it never ran. */
 export function taskTime(task) {

@@ -87,9 +87,10 @@ export function listenToKeys(view, actions) {
     ...actions,
   };
   addEventListener('keydown', event => {
-    const isTyping = event.target instanceof HTMLInputElement && event.key !== 'Escape';
+    const target = /** @type {Element} */ (event.target);
+    const isTaken = target.matches('input, .scrolls') && event.key !== 'Escape';
     const action = all[event.key] ?? all[event.key.toLowerCase()];
-    if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action();
   });

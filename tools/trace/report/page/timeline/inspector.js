@@ -2,7 +2,8 @@
 import { byId, element, linkButton } from '../draw/dom.js';
 import { formatCount, formatTime } from '../draw/format.js';
 import { column } from '../model/blocks.js';
-import { describeTask, taskStatus, taskSwatch, taskTime, taskTitle } from './describe.js';
+import { taskStatus, taskTitle } from '../model/graph.js';
+import { describeTask, taskSwatch, taskTime } from './describe.js';
 
 const pageLength = 50;
 

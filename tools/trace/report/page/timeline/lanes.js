@@ -2,11 +2,10 @@
 import { axisHeight, layOutLegend, paintHeading, paintXAxis, timeTicks } from '../draw/axes.js';
 import { colours, labelColours, styleColours, styleLayers, styleLegend } from '../draw/palette.js';
 import { fitText } from '../draw/text.js';
-import { column } from '../model/blocks.js';
 import { trackCoverage } from '../model/coverage.js';
 import { marks } from '../model/tracks.js';
 import { markName } from './describe.js';
-import { markBox, paintCross, paintOverlay } from './overlay.js';
+import { markBox, overlayLegend, paintOverlay } from './overlay.js';
 import { plotArea } from './view.js';
 
 const labelLook = { size: 11 };
@@ -47,8 +46,7 @@ function paintRowLabels(painter, rows, area) {
 function legendEntries() {
   const isUsed = [];
   for (let mark = 0; mark < marks.style.length; mark++) isUsed[marks.style[mark]] = true;
-  const failed = column('failures.task').length > 0 ? [{ label: 'failed', paint: paintCross }] : [];
-  return [...styleLegend(style => isUsed[style]), ...failed];
+  return styleLegend(style => isUsed[style]);
 }
 
 /** @returns {import('../draw/figure.js').Layout} */
@@ -57,9 +55,8 @@ export function timelineLayout(rows, view, focus) {
   return width => {
     const area = plotArea(width);
     const plot = { ...area, y: 0, height: rows.height };
-    const legend = layOutLegend(entries, area.width);
+    const legend = layOutLegend([...entries, ...overlayLegend(focus)], area.width);
     const paint = painter => {
-      const axis = timeTicks(view.from, view.to, area.width);
       for (const row of rows.rowOf.values()) {
         painter.rect({ ...area, y: row.y, height: row.height }, colours.wash);
       }
@@ -71,7 +68,7 @@ export function timelineLayout(rows, view, focus) {
         for (const row of rows.rowOf.values()) paintRow(painter, row, area, view, focus.styles);
         paintOverlay(painter, rows, area, view, focus);
       });
-      paintXAxis(painter, plot, axis);
+      paintXAxis(painter, plot, timeTicks(view.from, view.to, area.width));
       legend.paint(painter, area.x, rows.height + axisHeight);
     };
     return { height: rows.height + axisHeight + legend.height, paint };

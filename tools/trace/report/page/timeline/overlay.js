@@ -1,6 +1,6 @@
 // What is drawn over the timeline's marks: failures, the critical path, and a task's relatives.
 import { colours } from '../draw/palette.js';
-import { column } from '../model/blocks.js';
+import { column, once } from '../model/blocks.js';
 import { slicesOf } from '../model/graph.js';
 import { markEnd, marks, marksBetween, trackOf, tracks } from '../model/tracks.js';
 
@@ -14,20 +14,28 @@ export function markBox(mark, row, area, view) {
   return { x, y: row.y, width: view.x(markEnd(mark), area) - x, height: row.height };
 }
 
-export function paintCross(painter, x, y) {
+function paintCross(painter, x, y) {
   const cross = `M${x - 3.5} ${y - 3.5}l7 7m0 -7l-7 7`;
   painter.path(cross, { stroke: colours.paper, width: 4.5 });
   painter.path(cross, { stroke: colours.alarm, width: 2 });
 }
 
-const lastToEnd = slices => slices.reduce((a, b) => markEnd(b) >= markEnd(a) ? b : a, slices[0]);
+const middleOf = box => box.y + box.height / 2;
+const lastToEnd = slices => slices.reduce((a, b) => markEnd(b) >= markEnd(a) ? b : a);
 
-function paintArrow(painter, from, to, dash) {
-  const bend = Math.min(Math.max(Math.abs(to.x - from.x) / 2, 14), 60);
-  const curve = `M${from.x} ${from.y}C${from.x + bend} ${from.y} ${to.x - bend - 6} ${to.y} ` +
-    `${to.x - 6} ${to.y}`;
-  painter.path(curve, { stroke: colours.ink, width: 1.1, dash });
-  painter.path(`M${to.x} ${to.y}l-7 -3.5v7z`, { fill: colours.ink });
+const failedMarks = once(() => [...column('failures.task')].map(slicesOf)
+  .filter(slices => slices.length > 0).map(lastToEnd).sort((a, b) => a - b));
+
+const pathPen = { stroke: colours.alarm, width: 1.1 };
+const arrowPen = { stroke: colours.ink, width: 1.1 };
+const nestingPen = { ...arrowPen, dash: [3, 2] };
+
+function paintArrow(painter, { tail, head, isNesting }) {
+  const bend = Math.min(Math.max(Math.abs(head.x - tail.x) / 2, 14), 60);
+  const curve = `M${tail.x} ${tail.y}C${tail.x + bend} ${tail.y} ${head.x - bend - 6} ${head.y} ` +
+    `${head.x - 6} ${head.y}`;
+  painter.path(curve, isNesting ? nestingPen : arrowPen);
+  painter.path(`M${head.x} ${head.y}l-7 -3.5v7z`, { fill: colours.ink });
 }
 
 class Overlay {
@@ -38,21 +46,32 @@ class Overlay {
     this.boxOf = mark => markBox(mark, rows.rowOf.get(trackOf(mark)), area, view);
   }
 
-  /** The middle of the left edge of its first slice, or of the right edge of its last. */
-  #anchor(task, isEnd) {
-    const slices = slicesOf(task);
-    if (slices.length === 0) return null;
-    const box = this.boxOf(isEnd ? lastToEnd(slices) : slices[0]);
-    return { x: box.x + (isEnd ? box.width : 0), y: box.y + box.height / 2 };
+  /** From the end of one task, or from where it submitted the other, to the other's start. */
+  #link(from, to) {
+    const [before, after] = [slicesOf(from), slicesOf(to)];
+    if (before.length === 0 || after.length === 0) return null;
+    const isNesting = column('tasks.parent')[to] === from;
+    const submitted = column('tasks.submitted')[to];
+    const left = isNesting ?
+      before.find(mark => markEnd(mark) >= submitted) ?? before[0] : lastToEnd(before);
+    const time = isNesting ? submitted : markEnd(left);
+    const entered = this.boxOf(after[0]);
+    return {
+      tail: { x: this.view.x(time, this.area), y: middleOf(this.boxOf(left)) },
+      head: { x: entered.x, y: middleOf(entered) },
+      isNesting,
+    };
   }
 
   failures() {
-    const taken = new Set();
-    for (const task of column('failures.task')) {
-      const end = this.#anchor(task, true);
-      const cell = end && `${Math.round(end.x / 6)} ${end.y}`;
-      if (end && !taken.has(cell)) paintCross(this.painter, end.x - 5, end.y);
-      taken.add(cell);
+    const gap = 6 * this.view.span / this.area.width;
+    let last = -Infinity;
+    for (const mark of failedMarks()) {
+      const end = markEnd(mark);
+      if (end < this.view.from || end > this.view.to || (end > last && end < last + gap)) continue;
+      const box = this.boxOf(mark);
+      paintCross(this.painter, box.x + box.width - Math.min(box.width / 2, 7), middleOf(box));
+      last = end;
     }
   }
 
@@ -61,28 +80,38 @@ class Overlay {
     if (!track) return;
     const [begin, end] = marksBetween(track, this.view.from, this.view.to);
     if (end - begin > this.area.width / leastPixelsPerLink) return;
-    const tasks = new Set(
-      marks.item.subarray(Math.max(begin - 1, track.begin), Math.min(end + 1, track.end)));
-    const points =
-      [...tasks].flatMap(task => [this.#anchor(task, false), this.#anchor(task, true)]);
-    const links = points.slice(1, -1).map(({ x, y }, i) => `${i % 2 ? 'L' : 'M'}${x} ${y}`);
-    this.painter.path(links.join(''), { stroke: colours.alarm, width: 1.1 });
-  }
-
-  #arrow(from, to, isNesting) {
-    const [tail, head] = [this.#anchor(from, !isNesting), this.#anchor(to, false)];
-    if (tail && head) paintArrow(this.painter, tail, head, isNesting ? [3, 3] : undefined);
+    const tasks = [...new Set(
+      marks.item.subarray(Math.max(begin - 1, track.begin), Math.min(end + 1, track.end)))];
+    const links = tasks.slice(1).map((task, i) => {
+      const { tail, head } = this.#link(tasks[i], task);
+      return `M${tail.x} ${tail.y}L${head.x} ${head.y}`;
+    });
+    this.painter.path(links.join(''), pathPen);
   }
 
   relatives(task, { predecessors, successors, parent, children }) {
-    for (const other of predecessors.slice(-mostArrows)) this.#arrow(other, task, false);
-    for (const other of successors.slice(0, mostArrows)) this.#arrow(task, other, false);
-    for (const other of parent) this.#arrow(other, task, true);
-    for (const other of children.slice(0, mostArrows)) this.#arrow(task, other, true);
+    const links = [
+      ...[...predecessors.slice(-mostArrows), ...parent].map(other => this.#link(other, task)),
+      ...[...successors.slice(0, mostArrows), ...children.slice(0, mostArrows)]
+        .map(other => this.#link(task, other)),
+    ];
+    for (const link of links) if (link) paintArrow(this.painter, link);
     const outlines = slicesOf(task).slice(0, mostOutlines).map(this.boxOf)
       .map(({ x, y, width, height }) => `M${x} ${y}h${width}v${height}H${x}z`);
     this.painter.path(outlines.join(''), { stroke: colours.ink, width: 1.5 });
   }
+}
+
+/** The legend's entries for what is drawn now. */
+export function overlayLegend({ showsPath, relatives: near }) {
+  const line = (label, pen) =>
+    ({ label, paint: (painter, x, y) => painter.path(`M${x - 6} ${y}h13`, pen) });
+  return [
+    column('failures.task').length > 0 && { label: 'failed', paint: paintCross },
+    showsPath && line('critical path', pathPen),
+    near?.predecessors.length + near?.successors.length > 0 && line('dependency', arrowPen),
+    near?.parent.length + near?.children.length > 0 && line('parent to child', nestingPen),
+  ].filter(Boolean);
 }
 
 export function paintOverlay(painter, rows, area, view, focus) {
