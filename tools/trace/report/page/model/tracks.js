@@ -1,5 +1,5 @@
 // The marks of the timeline. Those of a track are a run of places in the columns of `marks`.
-import { column, digest } from './blocks.js';
+import { column, digest, once } from './blocks.js';
 
 /** @typedef {Digest['tracks'][0] & {begin: number, end: number}} Track */
 
@@ -18,6 +18,13 @@ export function loadTracks() {
     item: column('marks.item'),
   };
 }
+
+/** True at each style that a mark has. */
+export const usedStyles = once(() => {
+  const isUsed = [];
+  for (let mark = 0; mark < marks.style.length; mark++) isUsed[marks.style[mark]] = true;
+  return isUsed;
+});
 
 /** The first place in [begin, end) that satisfies a test which all the later ones do, or `end`. */
 export function bisect(begin, end, test) {

@@ -65,7 +65,9 @@ function listenToPointers({ canvas, width }, view, { hover, click }) {
   });
   canvas.addEventListener('pointerup', release);
   canvas.addEventListener('pointercancel', release);
-  canvas.addEventListener('pointerleave', () => hover(null));
+  // A finger leaves as soon as it has tapped.
+  canvas.addEventListener('pointerleave', event => event.pointerType !== 'touch' && hover(null));
+  addEventListener('scroll', () => hover(null));
 }
 
 /** `hover` and `click` get a place on the canvas; `hover` gets null when the pointer leaves. */

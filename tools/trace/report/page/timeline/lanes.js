@@ -3,7 +3,7 @@ import { axisHeight, layOutLegend, paintHeading, paintXAxis, timeTicks } from '.
 import { colours, labelColours, styleColours, styleLayers, styleLegend } from '../draw/palette.js';
 import { fitText } from '../draw/text.js';
 import { trackCoverage } from '../model/coverage.js';
-import { marks } from '../model/tracks.js';
+import { usedStyles } from '../model/tracks.js';
 import { markName } from './describe.js';
 import { markBox, overlayLegend, paintOverlay } from './overlay.js';
 import { plotArea } from './view.js';
@@ -43,15 +43,9 @@ function paintRowLabels(painter, rows, area) {
   });
 }
 
-function legendEntries() {
-  const isUsed = [];
-  for (let mark = 0; mark < marks.style.length; mark++) isUsed[marks.style[mark]] = true;
-  return styleLegend(style => isUsed[style]);
-}
-
 /** @returns {import('../draw/figure.js').Layout} */
 export function timelineLayout(rows, view, focus) {
-  const entries = legendEntries();
+  const entries = styleLegend(style => usedStyles()[style]);
   return width => {
     const area = plotArea(width);
     const plot = { ...area, y: 0, height: rows.height };

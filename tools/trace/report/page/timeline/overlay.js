@@ -82,10 +82,8 @@ class Overlay {
     if (end - begin > this.area.width / leastPixelsPerLink) return;
     const tasks = [...new Set(
       marks.item.subarray(Math.max(begin - 1, track.begin), Math.min(end + 1, track.end)))];
-    const links = tasks.slice(1).map((task, i) => {
-      const { tail, head } = this.#link(tasks[i], task);
-      return `M${tail.x} ${tail.y}L${head.x} ${head.y}`;
-    });
+    const links = tasks.slice(1).map((task, i) => this.#link(tasks[i], task)).filter(Boolean)
+      .map(({ tail, head }) => `M${tail.x} ${tail.y}L${head.x} ${head.y}`);
     this.painter.path(links.join(''), pathPen);
   }
 

@@ -3,10 +3,11 @@ import { axisHeight, layOutLegend, paintXAxis, timeTicks } from '../draw/axes.js
 import { byId, element, factList } from '../draw/dom.js';
 import { addLiveFigure } from '../draw/figure.js';
 import { formatBytes, formatInstant, formatNumber, formatShare } from '../draw/format.js';
-import { colours, styleLayers, styleLegend } from '../draw/palette.js';
+import { colours, isTaskStyle, styleLayers, styleLegend } from '../draw/palette.js';
 import { fitText } from '../draw/text.js';
 import { column, digest } from '../model/blocks.js';
 import { counterColumns, utilisation } from '../model/coverage.js';
+import { usedStyles } from '../model/tracks.js';
 import { listenToGestures } from './gestures.js';
 import { hideTooltip, showTooltip } from './tooltip.js';
 import { plotArea } from './view.js';
@@ -68,7 +69,7 @@ export function showUtilisation(view, focus) {
       digest.devices.map(({ id }, i) => ({ name: `memory.${i}`, label: [id, 'memory'] })),
       formatBytes),
   ];
-  const entries = styleLegend(style => digest.kernels.rows.some(row => row.style === style));
+  const entries = styleLegend(style => isTaskStyle(style) && usedStyles()[style]);
   const plotHeight = charts.reduce((sum, chart) => sum + chartGap + chart.height, -6);
 
   const layout = width => {
