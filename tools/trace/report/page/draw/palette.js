@@ -23,7 +23,7 @@ const fixedStyles = [
   ['copy', 'to host', '#a89583'],
   ['copy', 'device to device', '#20262e'],
   ['compilation', 'compilation', '#ddcc77'],
-  ['eviction', 'eviction', '#000000'],
+  ['eviction', 'eviction', '#9970ab'],
   ['wait', 'wait', colours.pale],
   ['phase', 'phase', '#c9d8ea'],
   ['task', 'other tasks', colours.middle],

@@ -9,6 +9,8 @@ import { bisect, busyTracks, markEnd, marks, marksBetween, tracks } from './trac
 // What a mark without length adds, so that its column is not empty.
 const speck = 1e-9;
 
+export const highestOf = values => values.reduce((a, b) => Math.max(a, b), 0);
+
 /** Adds `value` over [left, right), which are in columns and may lie outside them. */
 function spread(values, left, right, value) {
   const end = Math.min(right, values.length);

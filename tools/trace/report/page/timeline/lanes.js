@@ -2,7 +2,7 @@
 import { axisHeight, layOutLegend, paintHeading, paintXAxis, timeTicks } from '../draw/axes.js';
 import { colours, labelColours, styleColours, styleLayers, styleLegend } from '../draw/palette.js';
 import { fitText } from '../draw/text.js';
-import { trackCoverage } from '../model/coverage.js';
+import { highestOf, trackCoverage } from '../model/coverage.js';
 import { usedStyles } from '../model/tracks.js';
 import { markName } from './describe.js';
 import { markBox, overlayLegend, paintOverlay } from './overlay.js';
@@ -20,11 +20,18 @@ function paintWideMark(painter, mark, box, style, area) {
     { ...labelLook, fill: labelColours[style] });
 }
 
+// Instants cover no time, so their columns show how many there are.
+function relativeToHighest(values) {
+  const highest = highestOf(values);
+  return values.map(value => value / highest);
+}
+
 function paintRow(painter, row, area, view, styles) {
   const box = { ...area, y: row.y, height: row.height };
   const { layers, wide } =
     trackCoverage(row.track, { from: view.from, to: view.to, columns: area.width, styles });
-  painter.stack(box, styleLayers(layers), row.track.kind === 'evictions' ? row.height : 1);
+  const isInstants = row.track.kind === 'evictions';
+  painter.stack(box, styleLayers(isInstants ? layers.map(relativeToHighest) : layers), 1);
   for (const mark of wide) {
     paintWideMark(painter, mark, markBox(mark, row, area, view), styles[mark], area);
   }

@@ -12,7 +12,7 @@ function rowPitch(kind) {
   const share = (total, least, most) => Math.min(Math.max(Math.floor(total / count), least), most);
   if (kind === 'worker') return share(256, 3, 28);
   if (kind === 'compute') return share(140, 14, 28);
-  if (kind === 'copy' || kind === 'compiler' || kind === 'evictions') return share(100, 8, 14);
+  if (kind === 'copy' || kind === 'compiler' || kind === 'evictions') return share(120, 11, 14);
   return share(120, 4, 18);
 }
 

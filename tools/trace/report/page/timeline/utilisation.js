@@ -6,7 +6,7 @@ import { formatBytes, formatInstant, formatNumber, formatShare } from '../draw/f
 import { colours, isTaskStyle, styleLayers, styleLegend } from '../draw/palette.js';
 import { fitText } from '../draw/text.js';
 import { column, digest } from '../model/blocks.js';
-import { counterColumns, utilisation } from '../model/coverage.js';
+import { counterColumns, highestOf, utilisation } from '../model/coverage.js';
 import { usedStyles } from '../model/tracks.js';
 import { listenToGestures } from './gestures.js';
 import { hideTooltip, showTooltip } from './tooltip.js';
@@ -38,8 +38,6 @@ function counterChart({ name, label }, highest, format) {
   };
   return { label, top: format(highest), height: 34, measure };
 }
-
-const highestOf = values => values.reduce((a, b) => Math.max(a, b), 0);
 
 /** On one scale, and without those that never leave 0. */
 function counterCharts(counters, format) {
