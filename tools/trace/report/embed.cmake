@@ -1,19 +1,16 @@
-# cmake -DPAGE=FOLDER -DOUTPUT=FILE -P embed.cmake: makes one page of the folder's files, and writes
-# it as the elements of a char array.
+# cmake -DMODULES=LIST -DOUTPUT=FILE -P embed.cmake: puts the style sheet and the modules into the
+# page, and writes that as the elements of a char array.
 cmake_minimum_required(VERSION 3.22)
 
-# The modules become one, so their top-level names must differ, and only main.js may use another's
-# while it loads.
-file(GLOB modules ${PAGE}/*/*.js)
-foreach(module IN LISTS modules ITEMS ${PAGE}/main.js)
+foreach(module IN LISTS MODULES)
   file(READ ${module} text)
   string(REGEX REPLACE "\nimport [^;]*;" "" text "\n${text}")
   string(REPLACE "\nexport " "\n" text "${text}")
   string(APPEND script "${text}")
 endforeach()
-file(READ ${PAGE}/report.css style)
+file(READ page/report.css style)
 
-file(READ ${PAGE}/report.html page)
+file(READ page/report.html page)
 string(REPLACE [[<link rel="stylesheet" href="report.css">]] "<style>\n${style}</style>"
        page "${page}")
 string(REPLACE [[ src="main.js">]] ">${script}" page "${page}")
