@@ -41,6 +41,12 @@ TaskRef creator(const Core& core) {
   return task != nullptr ? task->ref() : TaskRef{};
 }
 
+Machine prepared_machine(const Config& config) {
+  // First, since PoCL's compiler installs handlers that pass a signal on to the earlier ones.
+  if (!config.trace.empty()) catch_fatal_signals();
+  return discover_machine(validated(config));
+}
+
 }  // namespace
 
 Draft::Draft(Core& core, const Label& label, std::size_t access_count, std::size_t closure_size)
@@ -118,8 +124,7 @@ void TaskHandle::drop() noexcept { task_->pool->release(*task_, -1); }
 
 }  // namespace detail
 
-Runtime::Runtime(const Config& config)
-    : Runtime(config, detail::discover_machine(detail::validated(config))) {}
+Runtime::Runtime(const Config& config) : Runtime(config, detail::prepared_machine(config)) {}
 
 Runtime::Runtime(const Config& config, detail::Machine&& machine)
     : core_(new detail::Core(config, std::move(machine))), checking_(config.check) {}

@@ -27,7 +27,6 @@ constexpr std::array fatal_signals{SIGABRT, SIGBUS,  SIGFPE,  SIGHUP,  SIGILL,
 
 std::atomic<Alarm::State*> alarms{nullptr};
 std::mutex alarms_mutex;
-int alarms_in_use = 0;
 
 // Calls only what is safe in a signal handler. The wait is limited, since the thread that crashed
 // may hold a lock that a writer needs.
@@ -49,22 +48,22 @@ void on_fatal_signal(int number) {
   std::raise(number);
 }
 
-void replace_handlers(void (*from)(int), void (*to)(int)) {
-  for (const int number : fatal_signals) {
-    struct sigaction action{};
-    sigaction(number, nullptr, &action);
-    if (action.sa_handler != from) continue;
-    action = {};
-    action.sa_handler = to;
-    action.sa_flags = SA_ONSTACK;
-    sigaction(number, &action, nullptr);
-  }
-}
-
 // After the program's static objects, one of which may be the runtime, have been destroyed.
 [[gnu::destructor]] void finish_traces_at_exit() { finish_traces(); }
 
 }  // namespace
+
+void catch_fatal_signals() {
+  for (const int number : fatal_signals) {
+    struct sigaction action{};
+    sigaction(number, nullptr, &action);
+    if (action.sa_handler != SIG_DFL) continue;
+    action = {};
+    action.sa_handler = on_fatal_signal;
+    action.sa_flags = SA_ONSTACK;
+    sigaction(number, &action, nullptr);
+  }
+}
 
 Alarm::Alarm() {
   const std::scoped_lock lock(alarms_mutex);
@@ -77,14 +76,12 @@ Alarm::Alarm() {
   }
   state_->is_last = state_->is_finished = false;
   state_->owner = getpid();
-  if (alarms_in_use++ == 0) replace_handlers(SIG_DFL, on_fatal_signal);
 }
 
 Alarm::~Alarm() {
   const std::scoped_lock lock(alarms_mutex);
   state_->is_finished = true;
   state_->owner = 0;
-  if (--alarms_in_use == 0) replace_handlers(on_fatal_signal, SIG_DFL);
 }
 
 void Alarm::ring() { sem_post(&state_->bell); }

@@ -4,8 +4,11 @@
 
 namespace hetra::detail {
 
-// What a trace's writer sleeps on. While one exists, a process that is about to end, by exit() or
-// by a signal that the program does not handle, first lets the writers finish their files.
+// From now on, a signal that would end the process lets the writers finish first, as exit() does.
+// One that the program handles or ignores is left alone.
+void catch_fatal_signals();
+
+// What a trace's writer sleeps on, and how a process that is about to end finds it.
 class Alarm {
  public:
   Alarm();

@@ -1,6 +1,7 @@
 // dying_program HOW: after three tasks, a fourth ends the process while a fifth waits for it.
 #include <hetra/hetra.hpp>
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -25,6 +26,9 @@ void await_on_disk(const std::string& file, const std::string& text) {
 void die(const std::string& how, const std::string& trace) {
   if (how == "exit") std::exit(3);
   if (how == "terminate") std::terminate();
+  if (how == "fault")
+    *static_cast<volatile char*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) =
+        0;
   if (std::stoi(how) == SIGKILL) await_on_disk(trace, "\"third\"");
   kill(getpid(), std::stoi(how));
   for (;;) pause();

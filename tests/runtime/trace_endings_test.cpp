@@ -13,8 +13,8 @@ namespace hetra::test {
 namespace {
 
 int status_of_death(const std::string& how, const TraceFile& file) {
-  return std::system(fmt::format("exec '{}' {} --hetra-devices=cpu --hetra-trace='{}' 2>/dev/null",
-                                 HETRA_DYING_PROGRAM, how, file.path().string())
+  return std::system(fmt::format("exec '{}' {} --hetra-trace='{}' 2>/dev/null", HETRA_DYING_PROGRAM,
+                                 how, file.path().string())
                          .c_str());
 }
 
@@ -28,11 +28,14 @@ void check_last_moment(const RecordedTrace& trace) {
 }
 
 TEST_CASE("a fatal signal leaves a whole trace", "[.][endings]") {
-  for (const int signal : {SIGINT, SIGTERM, SIGSEGV, SIGABRT}) {
-    CAPTURE(signal);
+  const std::map<int, std::string> ways{{SIGINT, std::to_string(SIGINT)},
+                                        {SIGTERM, std::to_string(SIGTERM)},
+                                        {SIGSEGV, "fault"},
+                                        {SIGABRT, "terminate"}};
+  for (const auto& [signal, how] : ways) {
+    INFO(how);
     const TraceFile file;
-    const int status =
-        status_of_death(signal == SIGABRT ? "terminate" : std::to_string(signal), file);
+    const int status = status_of_death(how, file);
     CHECK(WTERMSIG(status) == signal);
     check_last_moment(file.read());
   }
