@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trace/critical_path.hpp"
+#include "trace/findings/findings.hpp"
 #include "trace/idleness.hpp"
 #include "trace/tally.hpp"
 #include "trace/totals.hpp"
@@ -26,6 +27,7 @@ Analysis analyse(const Trace& trace) {
   analysis.links = link_times(trace, hidden);
   analysis.phases = phase_times(activity);
   analysis.bounds = lower_bounds(activity, analysis);
+  analysis.findings = findings_of(Evidence{activity, analysis, idleness, hidden});
   return analysis;
 }
 

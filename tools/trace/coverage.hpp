@@ -20,18 +20,6 @@ class Coverage {
   Time within(Interval interval) const { return before(interval.end) - before(interval.start); }
   const std::vector<Interval>& intervals() const { return intervals_; }  // disjoint and in order
 
-  // Calls `visit` with each part of `interval` that is not covered.
-  template <class Visit>
-  void for_each_gap(Interval interval, const Visit& visit) const {
-    for (auto i = first_after(interval.start);
-         i < intervals_.size() && intervals_[i].start < interval.end; ++i) {
-      if (intervals_[i].start > interval.start)
-        visit(Interval{interval.start, intervals_[i].start});
-      interval.start = intervals_[i].end;
-    }
-    if (interval.length() > 0) visit(interval);
-  }
-
  private:
   std::size_t first_after(Time time) const;  // the first interval that ends later
 

@@ -12,12 +12,26 @@ using LanesByCause = std::array<std::int64_t, cause_names.size()>;
 
 constexpr std::size_t slot(Cause cause) { return static_cast<std::size_t>(cause); }
 
+template <class Visit>
+void for_each_device(std::uint64_t devices, const Visit& visit) {
+  for (; devices != 0; devices &= devices - 1) {
+    visit(static_cast<DeviceIndex>(std::countr_zero(devices)));
+  }
+}
+
 class IdleSweep {
  public:
   explicit IdleSweep(const Activity& activity)
       : activity_(activity), trace_(activity.trace), demands_(trace_.devices.size()) {
     for (const int lanes : activity.lanes) result_.devices.push_back({.lanes = lanes});
     result_.at_full_window.resize(demands_.size());
+    blocked_.resize(demands_.size());
+    is_shared_.resize(trace_.names.size());
+    for (const Slice& slice : trace_.slices) {
+      if (activity.slices[slice.task].size() > 1 || activity.device_of(slice) != trace_.cpu) {
+        is_shared_[trace_.tasks[slice.task].name] = true;
+      }
+    }
     const auto worker = std::ranges::find(trace_.lanes, Role::worker, &Lane::role);
     programs_worker_ = static_cast<LaneIndex>(worker - trace_.lanes.begin());
   }
@@ -43,8 +57,8 @@ class IdleSweep {
     std::int64_t submittable = 0;
   };
 
-  std::int64_t& count(State state) { return counts_[static_cast<std::size_t>(state)]; }
-  bool is(State state) const { return counts_[static_cast<std::size_t>(state)] > 0; }
+  std::int64_t count(State state) const { return counts_[static_cast<std::size_t>(state)]; }
+  bool is(State state) const { return count(state) > 0; }
 
   int width(TaskIndex task, DeviceIndex device) const {
     return activity_.is_launch(task) ? activity_.lanes[device] : 1;
@@ -52,14 +66,13 @@ class IdleSweep {
 
   void apply(const Change& change) {
     const std::int64_t step = change.step;
-    count(change.state) += step;
+    counts_[static_cast<std::size_t>(change.state)] += step;
     if (change.state == State::running) {
       const Slice& slice = trace_.slices[change.subject];
       demands_[activity_.device_of(slice)].running += step;
+      running_slices_ ^= change.subject;
       if (slice.lane == programs_worker_) on_programs_worker_ += step;
-      const bool is_on_one_worker =
-          activity_.slices[slice.task].size() == 1 && activity_.device_of(slice) == trace_.cpu;
-      if (slice.range != none && !is_on_one_worker) running_chunks_ += step;
+      if (slice.range != none && is_shared_[trace_.tasks[slice.task].name]) running_chunks_ += step;
     } else if (change.state == State::stalled) {
       const Stall& stall = trace_.stalls[change.subject];
       demands_[stall.device].stalled[static_cast<std::size_t>(stall.kind)] +=
@@ -67,10 +80,9 @@ class IdleSweep {
       if (stall.kind == StallKind::data) data_stalls_ += step;
     } else if (change.state == State::ready || change.state == State::submittable) {
       const auto member = change.state == State::ready ? &Demand::ready : &Demand::submittable;
-      for (auto rest = trace_.tasks[change.subject].devices; rest != 0; rest &= rest - 1) {
-        const auto device = static_cast<DeviceIndex>(std::countr_zero(rest));
+      for_each_device(trace_.tasks[change.subject].devices, [&](DeviceIndex device) {
         demands_[device].*member += step * width(change.subject, device);
-      }
+      });
     }
   }
 
@@ -79,16 +91,12 @@ class IdleSweep {
     if (is(State::running)) return Cause::dependency;
     if (is(State::copying) || data_stalls_ > 0) return Cause::data;
     if (is(State::compiling) || is(State::stalled)) return Cause::compilation;
-    if (is(State::ready)) return is_program_in_the_way() ? Cause::submission : Cause::scheduling;
+    if (is(State::ready)) return Cause::scheduling;
     return is(State::live) ? Cause::dependency : Cause::submission;
   }
 
   bool program_holds_its_core() const {
     return !is(State::program_waits) && on_programs_worker_ == 0;
-  }
-  bool is_program_in_the_way() const {
-    return activity_.lanes[trace_.cpu] == 1 && program_holds_its_core() &&
-           demands_[trace_.cpu].ready > 0;
   }
 
   LanesByCause causes(DeviceIndex device, std::int64_t idle, Cause general) const {
@@ -105,7 +113,8 @@ class IdleSweep {
     // Ready work gets the program's core last.
     const bool is_held = device == trace_.cpu && program_holds_its_core() && idle > 0;
     const std::int64_t placed = blame(Cause::scheduling, std::min(demand.ready, idle - is_held));
-    blame(Cause::submission, demand.ready - placed + demand.submittable);
+    const std::int64_t held = is_held && (demand.ready > placed || general == Cause::scheduling);
+    blame(Cause::submission, std::max(held, demand.ready - placed + demand.submittable));
     blame(general, idle);
     return lanes;
   }
@@ -113,8 +122,7 @@ class IdleSweep {
   void account(Interval interval) {
     const Time length = interval.length();
     const Cause general = general_cause();
-    if (general == Cause::scheduling) result_.unscheduled += length;
-    double blocked = 0;  // the greatest part of a device that does work at some time
+    if (general == Cause::scheduling && is(State::program_waits)) result_.unscheduled += length;
     for (DeviceIndex device = 0; device < demands_.size(); ++device) {
       DeviceTime& time = result_.devices[device];
       const std::int64_t busy = std::min<std::int64_t>(demands_[device].running, time.lanes);
@@ -124,30 +132,43 @@ class IdleSweep {
       if (is(State::window_full)) {
         result_.at_full_window[device] += idle[slot(Cause::submission)] * length;
       }
-      if (activity_.computing[device].length() > 0) {
-        blocked =
-            std::max(blocked, static_cast<double>(idle[slot(Cause::dependency)]) / time.lanes);
-      }
+      blocked_[device] = static_cast<double>(idle[slot(Cause::dependency)]) / time.lanes;
     }
-    if (is_serial() && blocked >= 0.5) {
+    if (const double blocked = blocked_peers(); blocked >= 0.5) {
       result_.serial.add(interval);
       serial_loss_ += blocked * static_cast<double>(length);
     }
   }
 
-  // At most a quarter of the workers run, or one, and nothing else does.
-  bool is_serial() const {
-    const std::int64_t workers = demands_[trace_.cpu].running;
-    return running_chunks_ == 0 && workers > 0 &&
-           workers == counts_[static_cast<std::size_t>(State::running)] &&
-           workers <= std::max(1, activity_.lanes[trace_.cpu] / 4);
+  // The part of its peers that a bottleneck holds up, or 0 if there is none.
+  double blocked_peers() const {
+    const std::int64_t running = count(State::running);
+    if (running == 0 || running_chunks_ > 0) return 0;
+    if (running == demands_[trace_.cpu].running) {
+      if (running > std::max(1, activity_.lanes[trace_.cpu] / 4)) return 0;
+      double most = 0;
+      for (DeviceIndex device = 0; device < demands_.size(); ++device) {
+        if (activity_.computing[device].length() > 0) most = std::max(most, blocked_[device]);
+      }
+      return most;
+    }
+    if (running > 1) return 0;
+    // The peers of an accelerator are the others that could have run its task.
+    const TaskIndex task = trace_.slices[running_slices_].task;
+    const std::uint64_t peers = trace_.tasks[task].devices & ~device_bit(trace_.cpu);
+    double blocked = 0;
+    for_each_device(peers, [&](DeviceIndex device) { blocked += blocked_[device]; });
+    return peers == 0 ? 0 : blocked / std::popcount(peers);
   }
 
   const Activity& activity_;
   const Trace& trace_;
   LaneIndex programs_worker_ = none;
   std::vector<Demand> demands_;
+  std::vector<bool> is_shared_;  // by name: not a kernel that only ever runs on one worker
   std::array<std::int64_t, static_cast<std::size_t>(State::window_full) + 1> counts_{};
+  std::vector<double> blocked_;       // the part of each device that waits for a dependency
+  std::uint32_t running_slices_ = 0;  // their exclusive or, which tells the one if it is alone
   std::int64_t on_programs_worker_ = 0;
   std::int64_t running_chunks_ = 0;
   std::int64_t data_stalls_ = 0;

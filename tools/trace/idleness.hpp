@@ -13,7 +13,7 @@ struct Idleness {
   std::vector<Time> at_full_window;  // the part of each one's idle time for submission
 
   // The rest is in elapsed time, for the findings.
-  Time unscheduled = 0;  // something was ready, and nothing ran
+  Time unscheduled = 0;  // the program waited, something was ready, and nothing ran
   // A few tasks that cannot be shared ran while their peers waited for a dependency. The loss
   // counts each moment by the part of the peers that did.
   Coverage serial;

@@ -18,6 +18,11 @@ std::string duration_text(Time time) {
   return fmt::format("{:.0f} s", nanoseconds / 1e9);
 }
 
+std::string exact_seconds(Time time) {
+  constexpr Time second = 1'000'000'000;
+  return fmt::format("{}.{:09}", time / second, time % second);
+}
+
 std::string bytes_text(std::uint64_t bytes) {
   constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
   auto amount = static_cast<double>(bytes);
@@ -60,7 +65,7 @@ std::string shortened(std::string_view name, std::size_t most) {
   return printable(name);
 }
 
-std::string in_quotes(std::string_view name) { return "'" + shortened(name) + "'"; }
+std::string in_quotes(std::string_view name) { return "'" + shortened(name, 80) + "'"; }
 
 std::string link_name(const Trace& trace, DeviceIndex from, DeviceIndex to) {
   return trace.devices[from].id + " to " + trace.devices[to].id;

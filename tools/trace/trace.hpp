@@ -80,7 +80,7 @@ struct Slice {
   Interval time;
   TaskIndex task = none;
   LaneIndex lane = none;
-  NameIndex range = none;  // of a chunk
+  NameIndex range = none;  // of a launch's chunk
 };
 
 // What one device did of a launch, or of a task with variants or a declared cost.

@@ -46,7 +46,7 @@ class TraceBuilder {
 
   // trace_events.cpp
   void add_lane(JsonValue event);
-  void add_slice(JsonValue event, bool is_chunk);
+  void add_slice(JsonValue event);
   void describe(TaskIndex index, JsonValue args, NameIndex name, Time ended);
   void add_submission(JsonValue event);
   void add_join(JsonValue event);

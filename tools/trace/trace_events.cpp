@@ -35,7 +35,7 @@ void TraceBuilder::add_event(JsonValue event, std::uint64_t line) {
     throw BadValue(fmt::format("there are more than {} events and dependencies", most_items));
   }
   const std::string_view category = event.text_or_empty("cat");
-  if (category == "task" || category == "chunk") return add_slice(event, category == "chunk");
+  if (category == "task" || category == "chunk") return add_slice(event);
   if (category == "submit") return add_submission(event);
   if (category == "join") return add_join(event);
   if (category == "wait") return add_wait(event);
@@ -68,11 +68,12 @@ void TraceBuilder::add_lane(JsonValue event) {
   trace_.lanes.push_back(std::move(declared));
 }
 
-void TraceBuilder::add_slice(JsonValue event, bool is_chunk) {
+void TraceBuilder::add_slice(JsonValue event) {
   const JsonValue args = event.at("args");
+  const auto range = args.find("range");
   const Slice slice{span(event), task(args.at("id")),
                     lane(event.at("tid"), {Role::worker, Role::compute}),
-                    is_chunk ? name(args.text_or_empty("range")) : none};
+                    range ? name(range->text()) : none};
   trace_.slices.push_back(slice);
   if (args.find("submitted")) {
     describe(slice.task, args, name(event.at("name").text()), slice.time.end);
