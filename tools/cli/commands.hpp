@@ -27,9 +27,21 @@ struct KernelOptions {
   bool compare = false;
 };
 
+struct TraceOptions {
+  std::string file;
+  std::optional<std::string> other;
+  std::optional<std::string> output;
+  std::optional<std::string> format;
+};
+
 Report info(const Config& config);
 Report kernel(const Config& config, const KernelOptions& options);
 Report models(const Config& config, bool clear);
 Report spmv(const Config& config, const SpmvOptions& options);
+
+Report trace_summary(const Config& config, const TraceOptions& options);
+Report trace_report(const Config& config, const TraceOptions& options);
+// Without an output it writes to the standard output, and the report is empty.
+Report trace_export(const Config& config, const TraceOptions& options);
 
 }  // namespace hetra::cli

@@ -24,12 +24,15 @@ struct Invocation {
   std::function<Report()> command;
 };
 
+// A command that starts no runtime names in `only` the one option that it has a use for.
 CLI::App& add_command(CLI::App& app, Invocation& invocation, const std::string& name,
-                      const std::string& summary, std::function<Report()> run) {
+                      const std::string& summary, std::function<Report()> run,
+                      std::string_view only = {}) {
   CLI::App& command = *app.add_subcommand(name, summary);
   command.callback([&invocation, run] { invocation.command = run; });
   command.add_flag("--json", invocation.json, "print one JSON object");
   for (const Option& option : Config::options()) {
+    if (!only.empty() && option.name != only) continue;
     const std::string flag = fmt::format("--{}", option.name);
     const std::string help(option.help);
     const auto set = [&invocation, option](const std::string& value) {
@@ -108,17 +111,44 @@ void add_spmv(CLI::App& app, Invocation& invocation, SpmvOptions& options) {
   add_repeat(command, options.repeat);
 }
 
+void add_trace(CLI::App& app, Invocation& invocation, TraceOptions& options) {
+  CLI::App& trace = *app.add_subcommand("trace", "read a file that --trace wrote");
+  trace.require_subcommand(0, 1);
+  const auto add = [&](const std::string& name, const std::string& summary, auto run) -> CLI::App& {
+    CLI::App& command = add_command(
+        trace, invocation, name, summary,
+        [&invocation, &options, run] { return run(invocation.config, options); }, "cache-dir");
+    command.add_option("FILE", options.file, "the trace, which may be compressed by gzip")
+        ->required();
+    return command;
+  };
+  add("summary", "say where the time went, and what to try", trace_summary)
+      .add_option("OTHER", options.other, "a second trace: say what changed");
+  add("report", "write one HTML file with the timeline and the findings", trace_report)
+      .add_option("--output", options.output, "by default the trace's name with .html")
+      ->type_name("FILE");
+  CLI::App& exporter = add("export", "convert it for another tool", trace_export);
+  exporter
+      .add_option("--format", options.format, "dot, csv or paje; by default the output's extension")
+      ->type_name("FORMAT");
+  CLI::Option* output =
+      exporter.add_option("--output", options.output, "by default the standard output");
+  exporter.get_option("--json")->needs(output->type_name("FILE"));
+}
+
 // CLI11 says what is wrong, and this what would have been right.
 std::string valid_words(const CLI::App& app) {
   std::vector<std::string> words;
-  const auto chosen = app.get_subcommands();
-  if (chosen.empty()) {
-    for (const CLI::App* command : app.get_subcommands({})) words.push_back(command->get_name());
-    return fmt::format("The commands are {}.", fmt::join(words, ", "));
+  const CLI::App* chosen = &app;
+  std::string name = app.get_name();
+  while (!chosen->get_subcommands().empty()) {
+    chosen = chosen->get_subcommands().front();
+    name += ' ' + chosen->get_name();
   }
-  const CLI::App& command = *chosen.front();
-  for (const CLI::Option* option : command.get_options()) words.push_back(option->get_name());
-  return fmt::format("hetra {} takes {}.", command.get_name(), fmt::join(words, ", "));
+  for (const CLI::App* command : chosen->get_subcommands({})) words.push_back(command->get_name());
+  if (chosen == &app) return fmt::format("The commands are {}.", fmt::join(words, ", "));
+  for (const CLI::Option* option : chosen->get_options()) words.push_back(option->get_name());
+  return fmt::format("{} takes {}.", name, fmt::join(words, ", "));
 }
 
 int run(int argc, char** argv) {
@@ -136,11 +166,13 @@ int run(int argc, char** argv) {
   };
   SpmvOptions spmv_options;
   KernelOptions kernel_options;
+  TraceOptions trace_options;
   bool clear = false;
   add_command(app, invocation, "info", "list the devices and policies",
               [&] { return labelled(invocation.config, info(invocation.config)); });
   add_spmv(app, invocation, spmv_options);
   add_kernel(app, invocation, kernel_options);
+  add_trace(app, invocation, trace_options);
   add_command(app, invocation, "models", "list the performance models in the cache", [&] {
     return models(invocation.config, clear);
   }).add_flag("--clear", clear, "remove them");

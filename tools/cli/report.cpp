@@ -4,7 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <array>
+#include <sstream>
+#include <utility>
+
+#include "trace/text.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -12,10 +15,20 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Grid = std::vector<std::vector<std::string>>;
 
-std::string shown(const Field& field) {
-  if (!field.shown.empty()) return field.shown;
+constexpr std::size_t prose_columns = 100;
+
+std::string plain(const Field& field) {
   if (const bool* truth = std::get_if<bool>(&field.value)) return *truth ? "yes" : "no";
   return std::visit([](const auto& value) { return fmt::format("{}", value); }, field.value);
+}
+
+std::string shown(const Field& field) {
+  return trace::printable(field.shown.empty() ? plain(field) : field.shown);
+}
+
+// fmt pads by columns on the screen, so its padding tells them.
+std::size_t columns_of(const std::string& text) {
+  return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
 }
 
 std::string heading(std::string key) {
@@ -24,9 +37,12 @@ std::string heading(std::string key) {
 }
 
 std::string aligned(const Grid& grid) {
+  if (grid.empty()) return {};
   std::vector<std::size_t> widths(grid.front().size());
   for (const auto& row : grid) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], columns_of(row[i]));
+    }
   }
   std::string text;
   for (const auto& row : grid) {
@@ -35,6 +51,45 @@ std::string aligned(const Grid& grid) {
     text += row.back() + '\n';
   }
   return text;
+}
+
+std::string paragraph(std::string line, const std::string& words) {
+  const std::string margin(line.size(), ' ');
+  std::string text;
+  std::istringstream stream(words);
+  for (std::string word; stream >> word; line += ' ' + word) {
+    if (line.size() > margin.size() && columns_of(line) + 1 + columns_of(word) > prose_columns) {
+      text += std::exchange(line, margin) + '\n';
+    }
+  }
+  return text + line + '\n';
+}
+
+std::string as_prose(const Table& table) {
+  std::string text;
+  for (std::size_t i = 0; i < table.rows.size(); ++i) {
+    std::string start = fmt::format("{}.", i + 1);
+    for (const Field& field : table.rows[i]) {
+      if (field.is_only_in_json) continue;
+      text += paragraph(start, shown(field));
+      start.assign(start.size(), ' ');
+    }
+  }
+  return text;
+}
+
+std::string as_columns(const Table& table) {
+  const std::size_t count = std::min(table.rows.size(), table.most_shown);
+  Grid grid(count + 1);
+  for (std::size_t i = 0; i < count; ++i) {
+    for (const Field& field : table.rows[i]) {
+      if (field.is_only_in_json) continue;
+      if (i == 0) grid[0].push_back(heading(field.key));
+      grid[i + 1].push_back(shown(field));
+    }
+  }
+  const std::size_t rest = table.rows.size() - count + table.left_out;
+  return aligned(grid) + (rest > 0 ? fmt::format("... and {} more\n", rest) : "");
 }
 
 Json object_of(const Record& record) {
@@ -49,15 +104,14 @@ Json object_of(const Record& record) {
 
 std::string as_text(const Report& report) {
   Grid fields;
-  for (const Field& field : report.fields) fields.push_back({heading(field.key), shown(field)});
+  for (const Field& field : report.fields) {
+    if (!field.is_only_in_json) fields.push_back({heading(field.key), shown(field)});
+  }
   std::string text = aligned(fields);
   for (const Table& table : report.tables) {
-    if (table.rows.empty()) continue;
-    Grid grid(1);
-    for (const Field& field : table.rows.front()) grid[0].push_back(heading(field.key));
-    for (const Record& row : table.rows)
-      std::ranges::transform(row, std::back_inserter(grid.emplace_back()), shown);
-    text += fmt::format("\n{}:\n{}", heading(table.key), aligned(grid));
+    if (table.rows.empty() || table.is_only_in_json) continue;
+    text += fmt::format("\n{}:\n{}", heading(table.key),
+                        table.is_prose ? as_prose(table) : as_columns(table));
   }
   return text;
 }
@@ -67,18 +121,14 @@ std::string as_json(const Report& report) {
   for (const Table& table : report.tables) {
     Json& rows = object[table.key] = Json::array();
     for (const Record& row : table.rows) rows.push_back(object_of(row));
+    if (table.left_out > 0) object[table.key + "_left_out"] = table.left_out;
   }
   // A file's name need not be UTF-8.
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Field byte_field(std::string key, std::uint64_t bytes) {
-  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
-  auto amount = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; amount >= 1024 && unit + 1 < units.size(); ++unit) amount /= 1024;
-  return {std::move(key), static_cast<std::int64_t>(bytes),
-          fmt::format("{:.{}f} {}", amount, unit == 0 ? 0 : 1, units[unit])};
+  return {std::move(key), static_cast<std::int64_t>(bytes), trace::bytes_text(bytes)};
 }
 
 }  // namespace hetra::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <variant>
 #include <vector>
@@ -12,13 +13,18 @@ struct Field {
   std::string key;
   std::variant<bool, std::int64_t, double, std::string> value;
   std::string shown;  // for the table, if the plain value will not do
+  bool is_only_in_json = false;
 };
 
 using Record = std::vector<Field>;
 
 struct Table {
   std::string key;
-  std::vector<Record> rows;  // with the same keys
+  std::vector<Record> rows;                                          // with the same keys
+  std::size_t left_out = 0;                                          // rows that are not even here
+  std::size_t most_shown = std::numeric_limits<std::size_t>::max();  // in the text
+  bool is_only_in_json = false;
+  bool is_prose = false;  // the text has a numbered item for a row, and a paragraph for a field
 };
 
 struct Report {
