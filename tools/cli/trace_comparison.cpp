@@ -72,7 +72,7 @@ void gather_phases(const TraceFile& file, Amounts& amounts) {
 
 Field change_field(std::string key, Time before, Time after) {
   Field field = time_field(std::move(key), after - before);
-  if (after > before) field.shown.insert(0, "+");
+  if (after > before) field.shown = fmt::format("+{}", field.shown);
   if (before > 0 && after != before) {
     field.shown += fmt::format(" ({:+.1f}%)", 100 * trace::part_of(after - before, before));
   }
@@ -126,7 +126,7 @@ Table changed_findings(const TraceFile& first, const TraceFile& second) {
   };
   const auto add = [&](const trace::Finding& finding, const std::string& change) {
     Record& row = table.rows.emplace_back(finding_row(finding));
-    std::ranges::find(row, "what", &Field::key)->shown = "(" + change + ") " + finding.what;
+    std::ranges::find(row, "what", &Field::key)->shown = fmt::format("({}) {}", change, finding.what);
     std::ranges::find(row, "advice", &Field::key)->is_only_in_json = change == "gone";
     row.push_back(only_in_json({"change", change}));
   };

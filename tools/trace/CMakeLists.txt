@@ -10,7 +10,7 @@ add_library(hetra_trace STATIC
 target_include_directories(hetra_trace PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(hetra_trace
   PUBLIC hetra_api PRIVATE fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
-# As fast as -O3 here, and quicker to build.
+# Quicker to build than -O3.
 target_compile_options(hetra_trace PRIVATE $<$<CONFIG:Release>:-O2>)
 
 add_subdirectory(report)
