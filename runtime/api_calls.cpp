@@ -42,8 +42,8 @@ TaskRef creator(const Core& core) {
 }
 
 Machine prepared_machine(const Config& config) {
-  // First, since PoCL's compiler installs handlers that pass a signal on to the earlier ones.
-  if (!config.trace.empty()) catch_fatal_signals();
+  std::optional<SignalCatcher> catcher;
+  if (!config.trace.empty()) catcher.emplace();
   return discover_machine(validated(config));
 }
 

@@ -53,7 +53,8 @@ void on_fatal_signal(int number) {
 
 }  // namespace
 
-void catch_fatal_signals() {
+// PoCL's compiler installs handlers that pass a signal on to the earlier ones.
+SignalCatcher::SignalCatcher() {
   for (const int number : fatal_signals) {
     struct sigaction action{};
     sigaction(number, nullptr, &action);
@@ -63,7 +64,11 @@ void catch_fatal_signals() {
     action.sa_flags = SA_ONSTACK;
     sigaction(number, &action, nullptr);
   }
+  sigaction(SIGABRT, nullptr, &on_abort_);
 }
+
+// It does so by returning, and abort() calls no second handler.
+SignalCatcher::~SignalCatcher() { sigaction(SIGABRT, &on_abort_, nullptr); }
 
 Alarm::Alarm() {
   const std::scoped_lock lock(alarms_mutex);

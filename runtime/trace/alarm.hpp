@@ -1,12 +1,22 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 
 namespace hetra::detail {
 
 // From now on, a signal that would end the process lets the writers finish first, as exit() does.
-// One that the program handles or ignores is left alone.
-void catch_fatal_signals();
+// One that the program handles or ignores is left alone. Drivers are to be loaded while this lives.
+class SignalCatcher {
+ public:
+  SignalCatcher();
+  SignalCatcher(const SignalCatcher&) = delete;
+  SignalCatcher& operator=(const SignalCatcher&) = delete;
+  ~SignalCatcher();
+
+ private:
+  struct sigaction on_abort_{};
+};
 
 // What a trace's writer sleeps on, and how a process that is about to end finds it.
 class Alarm {

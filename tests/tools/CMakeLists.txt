@@ -10,6 +10,7 @@ target_compile_definitions(cli_test PRIVATE
 hetra_add_test(cli COMMAND cli_test)
 hetra_add_test(cli.samples COMMAND cli_test [samples])
 
+add_subdirectory(report)
 add_subdirectory(trace)
 
 hetra_add_test_program(studies_test SOURCES studies_test.cpp LIBRARIES hetra_studies)

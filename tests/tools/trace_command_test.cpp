@@ -27,6 +27,17 @@ TEST_CASE("a recorded run is summarised, reported and exported") {
   CHECK(folder.hetra("trace export t.json --format csv").out == folder.read("t.csv"));
 }
 
+TEST_CASE("a trace replaces no input, and a comparison records one run") {
+  const Folder folder;
+  const std::string matrix = "%%MatrixMarket matrix array real general\n1 1\n2\n";
+  folder.write("a.mtx", matrix);
+  check_failure(folder.hetra("spmv a.mtx --trace ./a.mtx"), 2, "--trace: ./a.mtx is also");
+  check_failure(folder.hetra("spmv a.mtx --output y --trace y"), 2, "--trace: y is also");
+  CHECK(folder.read("a.mtx") == matrix);
+  CHECK(folder.hetra("kernel saxpy --size 999 --simulate laptop --compare --trace t").err.empty());
+  CHECK(folder.names() == std::set<std::string>{"a.mtx", "t"});
+}
+
 TEST_CASE("a summary's tables are aligned, cut, and free of control characters") {
   const Folder folder;
   TraceText trace;

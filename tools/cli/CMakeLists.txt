@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(hetra_cli info.cpp kernel.cpp main.cpp models.cpp report.cpp spmv.cpp timing.cpp
-  trace_comparison.cpp trace_file.cpp trace_output.cpp trace_summary.cpp)
+add_executable(hetra_cli files.cpp info.cpp kernel.cpp main.cpp models.cpp report.cpp spmv.cpp
+  timing.cpp trace_comparison.cpp trace_file.cpp trace_output.cpp trace_summary.cpp)
 target_compile_definitions(hetra_cli PRIVATE HETRA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hetra_cli PRIVATE
   hetra::sparse hetra_measure hetra_trace hetra_trace_report

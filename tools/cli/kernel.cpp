@@ -105,7 +105,12 @@ class Contest {
 
   std::string option() const { return is_graph_ ? "scheduler" : "split"; }
 
-  void enter(const std::string& name, const Config& config) {
+  void enter(const std::string& name, Config config) {
+    // Only the run that was asked for.
+    if (!trials_.empty()) {
+      config.trace.clear();
+      config.explain = false;
+    }
     trials_.emplace_back(config, options_.name, options_.problem);
     names_.push_back(name);
   }

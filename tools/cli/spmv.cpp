@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "commands.hpp"
+#include "files.hpp"
 #include "timing.hpp"
 
 namespace hetra::cli {
@@ -157,6 +158,7 @@ Report multiply_in(Runtime& runtime, const SpmvOptions& options, Input&& input, 
 Report spmv(const Config& config, const SpmvOptions& options) {
   const bool dry_run = config.dry_run;
   if (dry_run && options.output) throw UsageError("--output: a dry run has no product to write");
+  refuse_to_replace("--trace", config.trace, {options.matrix, options.vector, options.output});
   Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
   Input input;
   if (options.vector) input.vector = sparse::read_matrix_market(*options.vector);

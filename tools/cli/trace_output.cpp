@@ -5,9 +5,11 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <functional>
 #include <iostream>
 
 #include "commands.hpp"
+#include "measure/roofline.hpp"
 #include "trace/export/export.hpp"
 #include "trace/report/html_report.hpp"
 #include "trace_file.hpp"
@@ -15,7 +17,7 @@
 namespace hetra::cli {
 namespace {
 
-using TraceWriter = void (*)(std::ostream&, const TraceFile&);
+using TraceWriter = std::function<void(std::ostream&, TraceFile&)>;
 
 TraceWriter writer_for(const TraceOptions& options) {
   std::string format = options.format.value_or("");
@@ -40,18 +42,33 @@ TraceWriter writer_for(const TraceOptions& options) {
 }
 
 Report converted(const Config& config, const std::string& input, const std::string& output,
-                 TraceWriter write) {
+                 const TraceWriter& write) {
   std::error_code absent;
   if (std::filesystem::equivalent(input, output, absent)) {
     throw UsageError(
         fmt::format("the output {} is the trace itself; name another with --output", output));
   }
-  const TraceFile file(config, input);
+  TraceFile file(config, input);
   replace_file(output, [&](std::ostream& out) { write(out, file); });
   Report report{file.headline(), {file.devices()}};
   report.tables.front().is_only_in_json = true;
   report.fields.push_back({"output", output});
   return report;
+}
+
+// Recording measures no roofs, since that would disturb the run.
+void add_roofs(const Config& config, trace::Trace& trace) {
+  if (!trace.platform.empty()) return;
+  for (trace::DeviceIndex index = 0; index < trace.devices.size(); ++index) {
+    trace::Device& device = trace.devices[index];
+    const auto is_drawn = [&](const trace::Part& part) {
+      return part.device == index && part.flops > 0 && part.bytes > 0;
+    };
+    if (device.roof || std::ranges::none_of(trace.parts, is_drawn)) continue;
+    if (const auto roof = measure::measure_roofline(config, device.id, device.name, device.units)) {
+      device.roof = {roof->flops, roof->single_flops, roof->bytes};
+    }
+  }
 }
 
 }  // namespace
@@ -61,7 +78,8 @@ Report trace_report(const Config& config, const TraceOptions& options) {
   if (beside.extension() == ".gz") beside.replace_extension();
   beside.replace_extension(".html");
   return converted(config, options.file, options.output.value_or(beside.string()),
-                   [](std::ostream& out, const TraceFile& file) {
+                   [&](std::ostream& out, TraceFile& file) {
+                     add_roofs(config, file.trace);
                      write_html_report(out, file.trace, file.analysis);
                    });
 }
@@ -69,7 +87,8 @@ Report trace_report(const Config& config, const TraceOptions& options) {
 Report trace_export(const Config& config, const TraceOptions& options) {
   const TraceWriter write = writer_for(options);
   if (options.output) return converted(config, options.file, *options.output, write);
-  write(std::cout, TraceFile(config, options.file));
+  TraceFile file(config, options.file);
+  write(std::cout, file);
   if (!std::cout.flush()) throw FileError("cannot write to the standard output");
   return {};
 }

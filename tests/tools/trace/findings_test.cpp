@@ -152,7 +152,7 @@ TEST_CASE("too little device memory, and a window that is too small") {
   config.set("window", "4");
   check_first(analysis_of(config,
                           [](Runtime& runtime) {
-                            for (int chain = 0; chain < 2; ++chain) {
+                            for (int chain = 0; chain < 4; ++chain) {
                               const auto x = runtime.buffer<double>(1);
                               for (int i = 0; i < 40; ++i)
                                 runtime.submit("link", nothing, out(x), taking(100));

@@ -101,7 +101,7 @@ TEST_CASE("another kind of file is refused with the cause") {
   check_refused(std::string(100'000, '['), "ends before the header");
   const std::string odd = varied_trace().event(R"({"cat":"task"})").header_last();
   check_refused(with_all_replaced(odd, "\"version\":1", "\"version\":2"), "format version 2");
-  check_refused(odd, "t.json:21: an event lacks 'args'");
+  check_refused(odd, "t.json:22: an event lacks 'args'");
 }
 
 TEST_CASE("a damaged trace is refused with the cause and the place") {

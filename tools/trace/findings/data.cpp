@@ -119,15 +119,21 @@ Finding data_bouncing(const Evidence& evidence, const Copies& copies, SerialTime
   if (!evidence.matters(copies.at_stake)) return {};
   const Trace& trace = evidence.trace();
   Tally names;
-  std::vector<TaskIndex> stalled;
+  std::vector<bool> is_stalled(trace.tasks.size());
   for (const Stall& stall : trace.stalls) {
     const Time time = stall.kind == StallKind::data ? copies.under_way.within(stall.time) : 0;
     if (time == 0) continue;
     names.add(trace.tasks[stall.task].name, time);
-    stalled.push_back(stall.task);
+    is_stalled[stall.task] = true;
   }
-  std::ranges::sort(stalled);
-  stalled.erase(std::ranges::unique(stalled).begin(), stalled.end());
+  // A result that is sent back unasked holds up the task before a step, and not the step itself.
+  std::vector<TaskIndex> steps;
+  for (TaskIndex task = 0; task < trace.tasks.size(); ++task) {
+    const auto stalled = [&](TaskIndex other) { return is_stalled[other]; };
+    if (stalled(task) || std::ranges::any_of(trace.predecessors(task), stalled)) {
+      steps.push_back(task);
+    }
+  }
 
   const std::string tasks = evidence.listed(names.longest_first());
   Finding finding{
@@ -141,9 +147,9 @@ Finding data_bouncing(const Evidence& evidence, const Copies& copies, SerialTime
       "or tie them together with on(). Keep it in an owned buffer, since wait() hands wrapped "
       "memory back, and take host views seldom."};
   // The host's step of each round trip is serial too, and the same change ends both losses.
-  const Time chained = serial.of(stalled);
+  const Time chained = serial.of(steps);
   if (evidence.matters(chained) && copies.at_stake >= chained / 10) {
-    serial.take(stalled);
+    serial.take(steps);
     finding.at_stake = std::min(copies.at_stake + chained, evidence.makespan());
     finding.what += fmt::format(" The steps between the copies run alone, which costs {} more.",
                                 duration_text(finding.at_stake - copies.at_stake));
