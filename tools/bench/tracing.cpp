@@ -53,11 +53,11 @@ int main(int argc, char** argv) {
   const hetra::Config config = hetra::Config::from_args(argc, argv);
   fmt::print("ns and bytes a task\n{:12} {:>9} {:>7} {:>7} {:>7} {:>9} {:>7}\n", "graph", "tasks",
              "off", "on", "added", "at exit", "bytes");
-  constexpr hetra::Index tasks = 1'000'000;
-  compare(config, "independent", round_robin(4096, tasks), 9);
-  compare(config, "chain", round_robin(1, tasks), 9);
-  compare(config, "stencil", stencil(8, tasks), 9);
-  compare(config, "cholesky", cholesky(180), 9);
+  constexpr hetra::Index tasks = 250'000;
+  compare(config, "independent", round_robin(4096, tasks), 41);
+  compare(config, "chain", round_robin(1, tasks), 41);
+  compare(config, "stencil", stencil(8, tasks), 41);
+  compare(config, "cholesky", cholesky(113), 41);
   // So long that the writer has to keep up.
-  compare(config, "stencil", stencil(8, 10 * tasks), 3);
+  compare(config, "stencil", stencil(8, 20 * tasks), 3);
 }

@@ -45,11 +45,20 @@ std::vector<KernelTime> kernel_times(const Activity& activity) {
 }
 
 // Kernels count work in unlike units, so each task weighs its time, and its parts divide that.
+// Those that declare a cost share their time by it, or a slow device would seem to do the most.
 std::vector<double> work_shares(const Activity& activity) {
   const Trace& trace = activity.trace;
   std::vector<double> shares(trace.devices.size());
+  std::vector<double> costs(trace.tasks.size());
+  for (const Part& part : trace.parts) costs[part.task] += part.flops + part.bytes;
+  const double all_costs = std::accumulate(costs.begin(), costs.end(), 0.0);
+  double their_time = 0;
   for (TaskIndex task = 0; task < trace.tasks.size(); ++task) {
-    const auto weight = static_cast<double>(activity.work[task]);
+    if (costs[task] > 0) their_time += static_cast<double>(activity.work[task]);
+  }
+  for (TaskIndex task = 0; task < trace.tasks.size(); ++task) {
+    const double weight = costs[task] > 0 ? costs[task] / all_costs * their_time
+                                          : static_cast<double>(activity.work[task]);
     const auto divide = [&](auto places, const auto& device_and_amount) {
       double total = 0;
       for (const std::uint32_t place : places) total += device_and_amount(place).second;

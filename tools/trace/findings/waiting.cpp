@@ -63,7 +63,7 @@ Finding slow_scheduling(const Evidence& evidence, Time loss) {
           fmt::format("Work that was ready did not start: that cost {}.", evidence.of_run(loss)),
           "If other programs use these cores, lower --cpus. Otherwise make tasks and launches "
           "larger, since waking a worker or launching on a device takes tens of microseconds, or "
-          "try --scheduler auto and --split auto."};
+          "try --scheduler auto and --split auto. A driver may also compile at a first launch."};
 }
 
 }  // namespace
