@@ -126,7 +126,8 @@ Table changed_findings(const TraceFile& first, const TraceFile& second) {
   };
   const auto add = [&](const trace::Finding& finding, const std::string& change) {
     Record& row = table.rows.emplace_back(finding_row(finding));
-    std::ranges::find(row, "what", &Field::key)->shown = fmt::format("({}) {}", change, finding.what);
+    std::ranges::find(row, "what", &Field::key)->shown =
+        fmt::format("({}) {}", change, finding.what);
     std::ranges::find(row, "advice", &Field::key)->is_only_in_json = change == "gone";
     row.push_back(only_in_json({"change", change}));
   };

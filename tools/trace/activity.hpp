@@ -18,7 +18,7 @@ struct Activity {
   void find_running(TaskIndex task, Coverage& running) const;  // when one of its slices runs
 
   // The last wait of its parent or its thread that ended before it was submitted, or none.
-  std::uint32_t wait_before(TaskIndex task) const;
+  std::uint32_t wait_before(TaskIndex index) const;
 
   const Trace& trace;
   Interval run;

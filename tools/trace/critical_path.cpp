@@ -3,6 +3,7 @@
 #include "trace/critical_path.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "trace/depth_first.hpp"
 
@@ -146,8 +147,8 @@ class MomentGraph {
     for (auto i = tightest[last]; i != none; i = tightest[edges_[i].tail]) steps.push_back(i);
     CriticalPath path;
     std::vector<std::uint32_t> place(tasks_, none);  // a parent is met again after its wait
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      const Edge& edge = edges_[*step];
+    for (const std::uint32_t step : std::views::reverse(steps)) {
+      const Edge& edge = edges_[step];
       const TaskIndex task = owner(edge.tail);
       if (task == none) continue;
       if (place[task] == none) {

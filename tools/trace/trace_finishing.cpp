@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "trace/event_stream.hpp"
 #include "trace/limits.hpp"
@@ -106,8 +107,8 @@ void TraceBuilder::complete_edges() {
   for (const Edge& edge : edges_) ++first[edge.task];
   std::partial_sum(first.begin(), first.end(), first.begin());
   trace_.edges.resize(edges_.size());
-  for (auto edge = edges_.rbegin(); edge != edges_.rend(); ++edge) {
-    trace_.edges[--first[edge->task]] = edge->predecessor;
+  for (const Edge& edge : std::views::reverse(edges_)) {
+    trace_.edges[--first[edge.task]] = edge.predecessor;
   }
 }
 

@@ -71,6 +71,7 @@ template <detail::symbolic::RealOperand Condition, class Then, class Otherwise>
 void when(const Condition& condition, Then&& then, Otherwise&& otherwise) {
   using namespace detail::symbolic;
   if constexpr (Symbolic<Condition>) {
+    namespace trace = detail::symbolic::trace;
     trace::nest(Op::when, {read_as<bool>(condition)},
                 {BlockCode([&](Id) { then(); }), BlockCode([&](Id) { otherwise(); })});
   } else if (condition) {
@@ -142,6 +143,7 @@ void loop_while(Condition&& condition, Body&& body) {
   static_assert(std::invocable<Condition&>,
                 "k::loop_while takes its condition as a lambda: [&] { return n < 100; }");
   if constexpr (Symbolic<decltype(condition())>) {
+    namespace trace = detail::symbolic::trace;
     trace::nest(Op::loop_while, {}, {BlockCode([&](Id) {
                   trace::exit_unless(read_as<bool>(condition()));
                   body();

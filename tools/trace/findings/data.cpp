@@ -92,7 +92,7 @@ std::array<Copies, 3> copies_by_reason(const Evidence& evidence) {
 std::string buffers_of(const Evidence& evidence, const Copies& copies) {
   if (copies.buffers.empty()) return {};
   const NameIndex first = copies.names.longest_first().front().name;
-  const std::string name = shortened(evidence.trace().names[first], 100);
+  std::string name = shortened(evidence.trace().names[first], 100);
   if (copies.buffers.size() == 1) return name;
   return fmt::format("{} buffers (above all {})", copies.buffers.size(), name);
 }
