@@ -1,3 +1,18 @@
+# An installed library, hetra::NAME, that is a client of the public API like any other.
+function(hetra_add_app name)
+  add_library(hetra_${name} SHARED ${ARGN})
+  add_library(hetra::${name} ALIAS hetra_${name})
+  target_include_directories(hetra_${name} PRIVATE .)
+  target_compile_options(hetra_${name} PRIVATE -fno-semantic-interposition)
+  target_link_libraries(hetra_${name} PUBLIC hetra::hetra PRIVATE fmt::fmt)
+  target_link_options(hetra_${name} PRIVATE LINKER:-Bsymbolic-functions)
+  set_target_properties(hetra_${name} PROPERTIES EXPORT_NAME ${name} INSTALL_RPATH "$ORIGIN"
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  install(TARGETS hetra_${name} EXPORT hetra)
+endfunction()
+
 add_subdirectory(common)
+add_subdirectory(dense)
 add_subdirectory(kernels)
+add_subdirectory(roofline)
 add_subdirectory(sparse)

@@ -3,9 +3,8 @@ include(CMakePackageConfigHelpers)
 # Relative, so that the installed tree can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(hetra_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-set_target_properties(hetra_kernels hetra_sparse PROPERTIES INSTALL_RPATH "$ORIGIN")
 
-install(TARGETS hetra_api hetra hetra_kernels hetra_sparse EXPORT hetra)
+install(TARGETS hetra_api hetra EXPORT hetra)
 install(TARGETS hetra_cli)
 install(DIRECTORY api/hetra TYPE INCLUDE)
 

@@ -154,6 +154,8 @@ Phase Runtime::phase(std::string_view name) {
 
 double Runtime::seconds() const { return core_->devices.seconds(); }
 
+const Config& Runtime::config() const { return core_->config; }
+
 std::vector<DeviceInfo> Runtime::devices() const {
   const auto selected = core_->devices.selected();
   return {selected.begin(), selected.end()};

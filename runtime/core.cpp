@@ -7,6 +7,11 @@
 namespace hetra::detail {
 namespace {
 
+Config with_cache_dir(Config config, const Machine& machine) {
+  config.cache_dir = machine.cache_dir;
+  return config;
+}
+
 std::shared_ptr<Tracer> make_tracer(const Config& config, const Core& core) {
   if (config.trace.empty()) return nullptr;
   TraceSetting setting{.config = config, .cpu = core.devices.cpu()};
@@ -19,9 +24,9 @@ std::shared_ptr<Tracer> make_tracer(const Config& config, const Core& core) {
 
 }  // namespace
 
-Core::Core(const Config& config, Machine found)
-    : mode{config.check, config.dry_run, config.explain || found.simulation != nullptr},
-      on_unobserved_failure(config.on_unobserved_failure),
+Core::Core(const Config& given, Machine found)
+    : mode{given.check, given.dry_run, given.explain || found.simulation != nullptr},
+      config(with_cache_dir(given, found)),
       machine(std::move(found)),
       tasks(TaskPool::make(machine.cores)),
       executor(machine.simulation ? std::move(machine.simulation)
@@ -51,7 +56,7 @@ Core::~Core() {
   for (const auto& failure : failures) {
     Cause& cause = *failure->cause;
     if (cause.is_cancellation || cause.observed.exchange(true)) continue;
-    if (on_unobserved_failure) on_unobserved_failure(cause.error);
+    if (config.on_unobserved_failure) config.on_unobserved_failure(cause.error);
   }
 }
 

@@ -18,11 +18,11 @@ namespace hetra::detail {
 // The parts of one runtime, each after those that it uses.
 class Core {
  public:
-  Core(const Config& config, Machine found);
+  Core(const Config& given, Machine found);
   ~Core();
 
   const RunMode mode;
-  const std::function<void(std::exception_ptr)> on_unobserved_failure;
+  const Config config;
   Machine machine;
   TaskPool::Pointer tasks;
   const std::unique_ptr<Executor> executor;

@@ -126,6 +126,9 @@ class Runtime {
   // The time since the runtime started. In a simulation it is virtual.
   double seconds() const;
 
+  // What it was started with. `cache_dir` names the folder in use, if there is one.
+  const Config& config() const;
+
   // The devices that share kernels, and in the same order what each has done.
   std::vector<DeviceInfo> devices() const;
   std::vector<DeviceUsage> usage() const;

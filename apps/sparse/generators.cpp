@@ -140,31 +140,31 @@ Csr<double> rmat(Index scale) {
   return std::move(assembler).finish();
 }
 
-template <class Value>
-Csr<double> dense(Index size, const Value& value) {
+using Element = decltype(DenseGenerator::element);
+
+template <Element Value>
+Csr<double> dense(Index size) {
   Csr<double> matrix = reserved(size, size * size);
   for (std::int32_t row = 0; row < size; ++row) {
     for (std::int32_t column = 0; column < size; ++column) {
       matrix.columns.push_back(column);
-      matrix.values.push_back(value(row, column));
+      matrix.values.push_back(Value(size, row, column));
     }
     matrix.starts.push_back(matrix.entries());
   }
   return matrix;
 }
 
-Csr<double> dense_general(Index size) {
-  static constexpr Random random(3);
-  return dense(size, [&](Index i, Index j) { return 2 * random.uniform(i * size + j) - 1; });
+double general_element(Index size, Index i, Index j) {
+  constexpr Random random(3);
+  return 2 * random.uniform(i * size + j) - 1;
 }
 
 // The diagonal dominates strictly, which makes the matrix positive definite.
-Csr<double> dense_spd(Index size) {
-  static constexpr Random random(4);
-  return dense(size, [&](Index i, Index j) {
-    const double draw = random.uniform(std::max(i, j) * size + std::min(i, j));
-    return i == j ? static_cast<double>(size) + draw : 2 * draw - 1;
-  });
+double spd_element(Index size, Index i, Index j) {
+  constexpr Random random(4);
+  const double draw = random.uniform(std::max(i, j) * size + std::min(i, j));
+  return i == j ? static_cast<double>(size) + draw : 2 * draw - 1;
 }
 
 struct Generator {
@@ -172,6 +172,7 @@ struct Generator {
   std::string_view parameter;
   Index largest;  // the last size whose rows a 32-bit index can count
   Csr<double> (*generate)(Index);
+  Element element = nullptr;
 };
 
 constexpr Index most_rows = std::numeric_limits<std::int32_t>::max();
@@ -179,11 +180,11 @@ constexpr std::array generators{
     Generator{"stencil5", "N", 46340, stencil5},
     Generator{"stencil27", "N", 1290, stencil27},
     Generator{"rmat", "S", 30, rmat},
-    Generator{"random", "N", most_rows, dense_general},
-    Generator{"spd", "N", most_rows, dense_spd},
+    Generator{"random", "N", most_rows, dense<general_element>, general_element},
+    Generator{"spd", "N", most_rows, dense<spd_element>, spd_element},
 };
 
-Csr<double> generate(const Generator& generator, std::string_view size_text) {
+Index size_in(std::string_view size_text, const Generator& generator) {
   Index size = 0;
   const char* begin = size_text.data();
   const char* end = begin + size_text.size();
@@ -192,8 +193,12 @@ Csr<double> generate(const Generator& generator, std::string_view size_text) {
     throw UsageError(fmt::format("expected {0}:{1}, where {1} is a whole number from 1 to {2}",
                                  generator.name, generator.parameter, generator.largest));
   }
+  return size;
+}
+
+Csr<double> generate(const Generator& generator, std::string_view size_text) {
   try {
-    return generator.generate(size);
+    return generator.generate(size_in(size_text, generator));
   } catch (const std::bad_alloc&) {
     throw UsageError("the matrix does not fit in memory");
   }
@@ -207,15 +212,31 @@ std::string generator_list() {
   return list;
 }
 
-}  // namespace
+struct Request {
+  const Generator* generator;  // null if there is none of that name
+  std::string_view size;
+  bool sized;
+};
 
-Matrix load_matrix(std::string_view name) {
+Request request_in(std::string_view name) {
   const std::size_t colon = name.find(':');
   const std::string_view size = colon == name.npos ? "" : name.substr(colon + 1);
   const auto generator = std::ranges::find(generators, name.substr(0, colon), &Generator::name);
-  const bool known = generator != generators.end();
-  const bool sized = !size.empty() && size.find_first_not_of("0123456789") == size.npos;
+  return {generator == generators.end() ? nullptr : &*generator, size,
+          !size.empty() && size.find_first_not_of("0123456789") == size.npos};
+}
 
+}  // namespace
+
+std::optional<DenseGenerator> dense_generator(std::string_view name) {
+  const auto [generator, size, sized] = request_in(name);
+  if (generator == nullptr || generator->element == nullptr || !sized) return std::nullopt;
+  return DenseGenerator{size_in(size, *generator), generator->element};
+}
+
+Matrix load_matrix(std::string_view name) {
+  const auto [generator, size, sized] = request_in(name);
+  const bool known = generator != nullptr;
   // A generator's name with a size means the same in every folder. Any other name may be a file's.
   std::error_code ignored;
   if (!(known && sized) && std::filesystem::exists(name, ignored)) return read_matrix_market(name);

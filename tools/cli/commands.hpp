@@ -3,6 +3,7 @@
 #pragma once
 
 #include <hetra/config.hpp>
+#include <hetra/dense/blocks.hpp>
 #include <hetra/kernels/problem.hpp>
 
 #include <optional>
@@ -27,6 +28,25 @@ struct KernelOptions {
   bool compare = false;
 };
 
+struct DenseOptions {
+  std::string name;  // the command's
+  dense::Routine routine = dense::Routine::cholesky;
+  std::string matrix;
+  std::optional<std::string> rhs;
+  std::optional<std::string> output;
+  std::optional<std::string> pivots;
+  std::optional<std::string> tau;
+  std::optional<std::string> plot;
+  std::string block = "auto";
+  std::string precision = "double";
+  std::optional<int> repeat;
+};
+
+struct RooflineOptions {
+  std::optional<std::string> plot;
+  bool again = false;
+};
+
 struct TraceOptions {
   std::string file;
   std::optional<std::string> other;
@@ -34,9 +54,11 @@ struct TraceOptions {
   std::optional<std::string> format;
 };
 
+Report factorise(const Config& config, const DenseOptions& options);
 Report info(const Config& config);
 Report kernel(const Config& config, const KernelOptions& options);
 Report models(const Config& config, bool clear);
+Report roofline(const Config& config, const RooflineOptions& options);
 Report spmv(const Config& config, const SpmvOptions& options);
 
 Report trace_summary(const Config& config, const TraceOptions& options);

@@ -79,6 +79,13 @@ void add_count(CLI::App& command, const std::string& flag, std::optional<Index>&
   command.add_option_function<std::string>(flag, set, help)->type_name("N");
 }
 
+void add_matrix(CLI::App& command, std::string& matrix) {
+  command
+      .add_option("MATRIX", matrix,
+                  "a Matrix Market file, or stencil5:N, stencil27:N, rmat:S, random:N or spd:N")
+      ->required();
+}
+
 void add_kernel(CLI::App& app, Invocation& invocation, KernelOptions& options) {
   CLI::App& command =
       add_command(app, invocation, "kernel", "run and check a benchmark kernel",
@@ -99,16 +106,50 @@ void add_spmv(CLI::App& app, Invocation& invocation, SpmvOptions& options) {
   CLI::App& command =
       add_command(app, invocation, "spmv", "multiply a sparse matrix by a vector",
                   [&] { return labelled(invocation.config, spmv(invocation.config, options)); });
-  command
-      .add_option("MATRIX", options.matrix,
-                  "a Matrix Market file, or stencil5:N, stencil27:N, rmat:S, random:N or spd:N")
-      ->required();
+  add_matrix(command, options.matrix);
   command.add_option("--vector", options.vector, "x, in Matrix Market; else 1 + (i mod 7)/8")
       ->type_name("FILE");
   command.add_option("--output", options.output, "write y in Matrix Market")->type_name("FILE");
   command.add_option("--precision", options.precision, "complex input stays complex")
       ->check(CLI::IsMember({"double", "float"}));
   add_repeat(command, options.repeat);
+}
+
+void add_dense(CLI::App& app, Invocation& invocation, DenseOptions& options) {
+  const auto add_file = [](CLI::App& command, const std::string& flag,
+                           std::optional<std::string>& file, const std::string& help) {
+    command.add_option(flag, file, help)->type_name("FILE");
+  };
+  const auto add = [&](const std::string& name, dense::Routine routine,
+                       const std::string& summary) -> CLI::App& {
+    CLI::App& command = add_command(app, invocation, name, summary, [&, name, routine] {
+      options.name = name;
+      options.routine = routine;
+      return labelled(invocation.config, factorise(invocation.config, options));
+    });
+    add_matrix(command, options.matrix);
+    add_file(command, "--rhs", options.rhs, "solve for its columns, in Matrix Market");
+    add_file(command, "--output", options.output, "write the solution, or else the result");
+    command.add_option("--block", options.block, "auto, N, N,INNER, or sweep to time every size");
+    add_file(command, "--plot", options.plot, "draw the sweep as SVG");
+    command.add_option("--precision", options.precision)->check(CLI::IsMember({"double", "float"}));
+    add_repeat(command, options.repeat);
+    return command;
+  };
+  add("cholesky", dense::Routine::cholesky, "factorise a positive definite matrix as L L^T");
+  add_file(add("lu", dense::Routine::lu, "factorise as P A = L U, with partial pivoting"),
+           "--pivots", options.pivots, "write the row that each was exchanged with");
+  add_file(add("qr", dense::Routine::qr, "factorise as Q R, and solve by least squares"), "--tau",
+           options.tau, "write the scalar of each reflector");
+  add("invert", dense::Routine::invert, "invert by Gauss-Jordan elimination");
+}
+
+void add_roofline(CLI::App& app, Invocation& invocation, RooflineOptions& options) {
+  CLI::App& command = add_command(
+      app, invocation, "roofline", "measure each device's peak and bandwidth",
+      [&] { return labelled(invocation.config, roofline(invocation.config, options)); });
+  command.add_option("--plot,--output", options.plot, "draw them as SVG")->type_name("FILE");
+  command.add_flag("--again", options.again, "measure even if the cache has them");
 }
 
 void add_trace(CLI::App& app, Invocation& invocation, TraceOptions& options) {
@@ -166,12 +207,16 @@ int run(int argc, char** argv) {
   };
   SpmvOptions spmv_options;
   KernelOptions kernel_options;
+  DenseOptions dense_options;
+  RooflineOptions roofline_options;
   TraceOptions trace_options;
   bool clear = false;
   add_command(app, invocation, "info", "list the devices and policies",
               [&] { return labelled(invocation.config, info(invocation.config)); });
   add_spmv(app, invocation, spmv_options);
   add_kernel(app, invocation, kernel_options);
+  add_dense(app, invocation, dense_options);
+  add_roofline(app, invocation, roofline_options);
   add_trace(app, invocation, trace_options);
   add_command(app, invocation, "models", "list the performance models in the cache", [&] {
     return models(invocation.config, clear);

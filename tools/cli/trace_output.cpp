@@ -1,6 +1,8 @@
 // The commands that turn a trace into another file.
 #include <hetra/error.hpp>
 #include <hetra/file.hpp>
+#include <hetra/roofline.hpp>
+#include <hetra/runtime.hpp>
 
 #include <fmt/core.h>
 
@@ -9,7 +11,6 @@
 #include <iostream>
 
 #include "commands.hpp"
-#include "measure/roofline.hpp"
 #include "trace/export/export.hpp"
 #include "trace/report/html_report.hpp"
 #include "trace_file.hpp"
@@ -56,6 +57,22 @@ Report converted(const Config& config, const std::string& input, const std::stri
   return report;
 }
 
+// Empty unless this machine has such a device.
+std::optional<trace::Roof> roof_here(const Config& config, const trace::Device& device, int cpus) {
+  try {
+    const Runtime runtime({.devices = device.id,
+                           .cpus = cpus,
+                           .cache_dir = config.cache_dir,
+                           .on_warning = config.on_warning});
+    const DeviceInfo here = runtime.devices().front();
+    if (here.name != device.name || here.compute_units != device.units) return std::nullopt;
+    const Roofline roof = rooflines(runtime).front();
+    return trace::Roof{roof.flops, roof.single_flops, roof.bytes};
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
+}
+
 // Recording measures no roofs, since that would disturb the run.
 void add_roofs(const Config& config, trace::Trace& trace) {
   if (!trace.platform.empty()) return;
@@ -65,9 +82,7 @@ void add_roofs(const Config& config, trace::Trace& trace) {
       return part.device == index && part.flops > 0 && part.bytes > 0;
     };
     if (device.roof || std::ranges::none_of(trace.parts, is_drawn)) continue;
-    if (const auto roof = measure::measure_roofline(config, device.id, device.name, device.units)) {
-      device.roof = {roof->flops, roof->single_flops, roof->bytes};
-    }
+    device.roof = roof_here(config, device, trace.devices[trace.cpu].units);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <hetra/sparse/csr.hpp>
 
+#include <optional>
 #include <string_view>
 
 namespace hetra::sparse {
@@ -18,5 +19,14 @@ namespace hetra::sparse {
 //
 // Throws UsageError for an unknown generator or a size that is wrong or too large, and FileError.
 Matrix load_matrix(std::string_view name);
+
+// A matrix that is computed element by element, and so takes no memory.
+struct DenseGenerator {
+  std::int64_t size = 0;
+  double (*element)(std::int64_t size, std::int64_t row, std::int64_t column) = nullptr;
+};
+
+// Empty unless `name` is random:N or spd:N. Throws UsageError if N is out of range.
+std::optional<DenseGenerator> dense_generator(std::string_view name);
 
 }  // namespace hetra::sparse

@@ -1,0 +1,44 @@
+# BLA_VENDOR chooses the library. CMake's own first choice may be the slow reference.
+if(NOT DEFINED BLA_VENDOR AND NOT DEFINED ENV{BLA_VENDOR})
+  find_library(HETRA_OPENBLAS openblas)
+  if(HETRA_OPENBLAS)
+    set(BLA_VENDOR OpenBLAS)
+  endif()
+endif()
+find_package(LAPACK REQUIRED)
+add_library(hetra_lapack INTERFACE)
+target_link_libraries(hetra_lapack INTERFACE ${LAPACK_LIBRARIES})
+
+hetra_add_app(dense
+  algebra.cpp backends.cpp checks.cpp graph.cpp model.cpp solver.cpp steps.cpp tiling.cpp
+  cholesky.cpp inversion.cpp lu.cpp qr.cpp solves.cpp
+  cpu/cpu_kernels.cpp cpu/serial_blas.cpp cpu/substitution.cpp)
+target_link_libraries(hetra_dense PRIVATE hetra::roofline hetra_lapack ${CMAKE_DL_LIBS})
+target_compile_options(hetra_dense PRIVATE -ffp-contract=fast)
+
+# A module is opened by libhetra_dense, and only for a device of its kind.
+function(hetra_add_dense_module kind)
+  add_library(hetra_dense_${kind} MODULE ${ARGN})
+  target_include_directories(hetra_dense_${kind} PRIVATE . ${PROJECT_SOURCE_DIR}/api)
+  target_link_libraries(hetra_dense_${kind} PRIVATE fmt::fmt)
+  set_target_properties(hetra_dense_${kind} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(hetra_dense hetra_dense_${kind})
+  install(TARGETS hetra_dense_${kind} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endfunction()
+
+if(HETRA_WITH_OPENCL)
+  find_package(CLBlast QUIET)
+  find_package(OpenCL QUIET)
+  if(CLBlast_FOUND AND OpenCL_FOUND)
+    hetra_add_dense_module(opencl opencl/opencl_kernels.cpp)
+    target_link_libraries(hetra_dense_opencl PRIVATE clblast OpenCL::OpenCL)
+  endif()
+endif()
+
+if(HETRA_WITH_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cusolver)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "The CUDA compiler")
+  enable_language(CUDA)
+  hetra_add_dense_module(cuda cuda/cuda_kernels.cpp cuda/elementwise.cu)
+  target_link_libraries(hetra_dense_cuda PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart)
+  set_target_properties(hetra_dense_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Shared)
+endif()

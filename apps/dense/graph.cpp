@@ -1,0 +1,94 @@
+#include "graph.hpp"
+
+#include <hetra/runtime.hpp>
+
+#include "cpu/cpu_kernels.hpp"
+
+namespace hetra::dense {
+namespace {
+
+template <class T, int Rank>
+Tile<T> tile_of(const View<T, Rank>& view) {
+  const Index rows = view.extent(Rank - 1);
+  if constexpr (Rank == 1) return {view.data(), nullptr, 0, rows, 1, rows};
+  return {view.data(), nullptr, 0, rows, view.extent(0), std::max(rows, view.stride(0))};
+}
+
+template <class T, int Rank>
+Tile<T> tile_of(const OpenClView<T, Rank>& view) {
+  const Index rows = view.extent[Rank - 1];
+  if constexpr (Rank == 1) return {nullptr, view.memory, view.offset, rows, 1, rows};
+  return {nullptr, view.memory, view.offset, rows, view.extent[0], std::max(rows, view.strides[0])};
+}
+
+auto tiles_of(const auto& views) {
+  std::vector<decltype(tile_of(*views.begin()))> tiles;
+  tiles.reserve(views.size());
+  for (const auto& view : views) tiles.push_back(tile_of(view));
+  return tiles;
+}
+
+}  // namespace
+
+template <class T>
+Graph<T>::Graph(std::shared_ptr<detail::Backends> backends) : backends_(std::move(backends)) {
+  for (const Reach reach : {Reach::host, Reach::lapack, Reach::blas}) {
+    std::string& list = devices_[static_cast<std::size_t>(reach)] = "cpu";
+    for (const DeviceInfo& device : backends_->devices(reach, std::is_same_v<T, float>)) {
+      if (device.kind != DeviceKind::cpu) list += ',' + device.id();
+    }
+  }
+}
+
+template <class T>
+void Graph<T>::submit_task(const Heading& heading, Task task) const {
+  double elements = 0;
+  for (const auto& [buffer, mode] : task.matrices) {
+    elements += static_cast<double>(buffer.size() * (mode == Mode::inout ? 2 : 1));
+  }
+  if (heading.after) task.numbers.push_back({*heading.after, Mode::in});
+
+  const auto bind = [body = std::move(task.body)](const auto& matrices, const auto& vectors,
+                                                  const auto& numbers, const auto& work) {
+    return std::function<void(Kernels<T>&)>(
+        [&body,
+         tiles = Tiles{tiles_of(matrices), tiles_of(vectors), tiles_of(numbers), tile_of(work)}](
+            Kernels<T>& kernels) { body(Algebra<T>(kernels), tiles); });
+  };
+  backends_->runtime().submit(
+      heading.name,
+      Variants{cpu([bind](const auto&... views) { run_on_cpu(bind(views...)); }),
+               cuda([bind, backends = backends_](CudaStream stream, const auto&... views) {
+                 backends->cuda().run(stream, bind(views...));
+               }),
+               opencl([bind, backends = backends_](OpenClQueue queue, const auto&... views) {
+                 backends->opencl().run(queue, bind(views...));
+               })},
+      task.matrices, task.vectors, task.numbers, scratch<T>(Extent{task.work.cols, task.work.rows}),
+      cost(Cost{heading.flops, heading.elements.value_or(elements) * sizeof(T)}),
+      priority(static_cast<int>(heading.priority)),
+      on(devices_[static_cast<std::size_t>(heading.reach)]));
+}
+
+template <class T>
+void Graph<T>::send_home(const Part<T>& part) const {
+  if (devices_.back() == devices_.front()) return;
+  submit(
+      {.name = "send home", .reach = Reach::host, .elements = 0},
+      [](const Algebra<T>& /*algebra*/, const Tile<T>& /*tile*/) {}, read(part));
+}
+
+template <class T>
+Part<T> Graph<T>::matrix(Index rows, Index cols) const {
+  return {{backends_->runtime().template buffer<T>(Extent{cols, rows})}};
+}
+
+template <class T>
+Buffer<Pivot> Graph<T>::numbers(Index count) const {
+  return backends_->runtime().template buffer<Pivot>(count);
+}
+
+template class Graph<float>;
+template class Graph<double>;
+
+}  // namespace hetra::dense

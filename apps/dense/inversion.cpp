@@ -1,0 +1,146 @@
+// Gauss-Jordan in place. With D the panel's diagonal tile after pivoting, a step turns the panel P
+// into W, which is -P D^-1 but D^-1 on the diagonal. Every other column C gives up its rows B
+// beside D, and gains W B. So all but the panel is one product, of the same size at every step.
+#include "checks.hpp"
+#include "routines.hpp"
+
+namespace hetra::dense {
+namespace {
+
+// `tile` is the rows `rows` of a panel whose part from the diagonal down holds its L and U, and
+// `factors` is a copy of the diagonal tile.
+template <class T>
+void form_transformation(const Algebra<T>& algebra, const Tile<T>& factors, const Tile<T>& tile,
+                         Span rows, Span panel) {
+  const auto u = Triangular<T>::upper(factors);
+  const Index above = std::clamp(panel.begin - rows.begin, Index{0}, tile.rows);
+  const Index through = std::clamp(panel.end - rows.begin, Index{0}, tile.rows);
+  if (through > above) algebra.set_scalar(-1, tile.top(through).below(above));
+  algebra.solve_right(1, u, tile.top(through));
+  algebra.solve_right(-1, Triangular<T>::lower(factors, Triangular<T>::ones), tile);
+}
+
+template <class T>
+class Inversion {
+ public:
+  Inversion(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a)
+      : graph_(graph),
+        tiling_(tiling),
+        checks_(graph, tiling),
+        a_(a),
+        lifted_(graph.matrix(std::min(tiling.outer, a.rows()), a.cols())),
+        pivots_(graph.numbers(a.rows())) {}
+
+  void submit() const {
+    const std::vector<Span> panels = tiling_.panels();
+    for (const Span panel : panels) {
+      transform(panel);
+      for (const Span column : tiling_.columns_after(panel)) eliminate(panel, column);
+      for (const Span column : cut({0, panel.begin}, tiling_.outer)) eliminate(panel, column);
+    }
+    for (const Span column : panels) graph_.send_home(a_({0, a_.rows()}, column));
+    exchange_columns();
+  }
+
+ private:
+  // No step lifts rows of its own panel, so that place holds the factors of D.
+  Part<T> lifted(Span panel, Span column) const { return lifted_({0, panel.size()}, column); }
+
+  void transform(Span panel) const {
+    const Span lower{panel.begin, a_.rows()};
+    const Index urgent = tiling_.priority(panel, panel);
+    const double width = panel.length();
+    graph_.submit(
+        {"getrf", lu_flops(lower.length(), width), urgent, Reach::lapack, {}, checks_.gate(panel)},
+        [panel, inner = tiling_.inner](const Algebra<T>& algebra, Tile<T> tile, Tile<Pivot> found,
+                                       Tile<T> factors) {
+          algebra.lu(tile, found, panel.begin, inner);
+          algebra.copy(tile.top(tile.cols), factors);
+        },
+        update(a_(lower, panel)), overwrite(pivots_.slice(panel.begin, panel.end)),
+        overwrite(lifted(panel, panel)));
+    checks_.submit(panel, lifted(panel, panel),
+                   [panel](Tile<T> tile) { require_regular(tile, panel.begin); });
+    for (const Span rows : tiling_.pieces_from(0)) {
+      const Span upper{rows.begin, std::clamp(panel.end, rows.begin, rows.end)};
+      graph_.submit(
+          {"transform panel", (rows.length() + upper.length()) * width * width, urgent},
+          [rows, panel](const Algebra<T>& algebra, Tile<T> factors, Tile<T> tile) {
+            form_transformation(algebra, factors, tile, rows, panel);
+          },
+          read(lifted(panel, panel)), update(a_(rows, panel)));
+    }
+  }
+
+  void eliminate(Span panel, Span column) const {
+    const Span all{0, a_.rows()};
+    // No later panel waits for a column to the left.
+    const Index priority =
+        tiling_.priority(panel, column.begin < panel.begin ? Span{all.end, all.end} : column);
+    const double product = 2 * panel.length() * column.length();
+    const double swapped = swapped_elements(panel.length(), column.length());
+    const auto lift = [panel](const Algebra<T>& algebra, Tile<Pivot> rows, Tile<T> b,
+                              Tile<T> lower) {
+      algebra.swap_rows(lower, rows, panel.begin);
+      algebra.copy(lower.top(b.rows), b);
+      algebra.fill(0, lower.top(b.rows));
+    };
+    const auto add = [](const Algebra<T>& algebra, Tile<T> w, Tile<T> b, Tile<T> c) {
+      algebra.multiply(1, w, b, 1, c);
+    };
+    const auto pivots = read(pivots_.slice(panel.begin, panel.end));
+    if (tiling_.height >= all.end) {
+      return graph_.submit(
+          {"update column", product * all.length(), priority, Reach::blas,
+           all.length() * (panel.length() + 2 * column.length()) + swapped},
+          [=](const Algebra<T>& algebra, Tile<Pivot> rows, Tile<T> w, Tile<T> c, Tile<T> b) {
+            lift(algebra, rows, b, c.below(panel.begin));
+            add(algebra, w, b, c);
+          },
+          pivots, read(a_(all, panel)), update(a_(all, column)),
+          Workspace{panel.size(), column.size()});
+    }
+    graph_.submit({"swap and lift", 0, priority, Reach::blas, swapped}, lift, pivots,
+                  overwrite(lifted(panel, column)), update(a_({panel.begin, all.end}, column)));
+    for (const Span rows : tiling_.pieces_from(0)) {
+      graph_.submit({"gemm", product * rows.length(), priority}, add, read(a_(rows, panel)),
+                    read(lifted(panel, column)), update(a_(rows, column)));
+    }
+  }
+
+  // The inverse of P A is the inverse of A with its columns exchanged.
+  void exchange_columns() const {
+    for (const Span rows : cut({0, a_.rows()}, tiling_.host_strip())) {
+      graph_.submit(
+          {.name = "exchange columns", .reach = Reach::host},
+          [](const Algebra<T>& /*algebra*/, Tile<Pivot> pivots, Tile<T> tile) {
+            for (Index j = tile.cols - 1; j >= 0; --j) {
+              require_finite(tile.part(0, j, tile.rows, 1), j, "the elimination");
+              T* column = &tile(0, j);
+              const Index other = pivots(j, 0) - 1;
+              if (other != j) std::swap_ranges(column, column + tile.rows, &tile(0, other));
+            }
+          },
+          read(pivots_), update(a_(rows, {0, a_.cols()})));
+    }
+  }
+
+  const Graph<T>& graph_;
+  const Tiling& tiling_;
+  Checks<T> checks_;
+  Part<T> a_;
+  Part<T> lifted_;  // each column's B
+  Buffer<Pivot> pivots_;
+};
+
+}  // namespace
+
+template <class T>
+void submit_inversion(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a) {
+  Inversion(graph, tiling, a).submit();
+}
+
+template void submit_inversion(const Graph<float>&, const Tiling&, const Part<float>&);
+template void submit_inversion(const Graph<double>&, const Tiling&, const Part<double>&);
+
+}  // namespace hetra::dense

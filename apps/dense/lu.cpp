@@ -1,0 +1,82 @@
+#include "checks.hpp"
+#include "routines.hpp"
+
+namespace hetra::dense {
+namespace {
+
+template <class T>
+void eliminate_in(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a,
+                  const Buffer<Pivot>& pivots, Span panel, Span column) {
+  const Index priority = tiling.priority(panel, column);
+  const std::vector<Span> pieces = tiling.pieces_from(panel.end);
+  // A column that is not cut takes one task. Else the first does only the panel's rows.
+  const bool is_whole = pieces.size() <= 1;
+  const Span own{panel.begin, is_whole ? a.rows() : panel.end};
+  const double width = panel.length();
+  graph.submit(
+      {.name = is_whole ? "update column" : "swap and solve",
+       .flops = (2 * own.length() - width) * width * column.length(),
+       .priority = priority,
+       .elements =
+           own.length() * (width + 2 * column.length()) + swapped_elements(width, column.length())},
+      [panel](const Algebra<T>& algebra, Tile<T> l, Tile<Pivot> rows, Tile<T> target) {
+        const Tile<T> u = target.top(l.cols);
+        algebra.swap_rows(target, rows, panel.begin);
+        algebra.solve(1, Triangular<T>::lower(l.top(l.cols), Triangular<T>::ones), u);
+        algebra.multiply(-1, l.below(l.cols), u, 1, target.top(l.rows).below(l.cols));
+      },
+      read(a(own, panel)), read(pivots.slice(panel.begin, panel.end)),
+      update(a({panel.begin, a.rows()}, column)));
+  if (is_whole) return;
+  for (const Span rows : pieces) {
+    submit_product(graph, priority, a(rows, panel), a(panel, column), a(rows, column));
+  }
+}
+
+}  // namespace
+
+template <class T>
+void submit_lu(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a,
+               const Buffer<Pivot>& pivots) {
+  const Checks checks(graph, tiling);
+  for (const Span panel : tiling.panels()) {
+    const Span rows{panel.begin, a.rows()};
+    graph.submit(
+        {"getrf",
+         lu_flops(rows.length(), panel.length()),
+         tiling.priority(panel, panel),
+         Reach::lapack,
+         {},
+         checks.gate(panel)},
+        [panel, inner = tiling.inner](const Algebra<T>& algebra, Tile<T> tile, Tile<Pivot> found) {
+          algebra.lu(tile, found, panel.begin, inner);
+        },
+        update(a(rows, panel)), overwrite(pivots.slice(panel.begin, panel.end)));
+    for (const Span column : tiling.columns_after(panel)) {
+      eliminate_in(graph, tiling, a, pivots, panel, column);
+    }
+    checks.submit(panel, checks.tile_for(a, panel),
+                  [panel](Tile<T> tile) { require_regular(tile, panel.begin); });
+    graph.send_home(a({0, a.rows()}, panel));
+  }
+
+  // L gets all of its later exchanges in one pass, while a column is in the cache.
+  for (const Span panel : tiling.panels()) {
+    if (panel.end == pivots.size()) break;
+    for (const Span strip : cut(panel, tiling.host_strip())) {
+      graph.submit(
+          {.name = "swap rows of L", .reach = Reach::host},
+          [panel](const Algebra<T>& algebra, Tile<Pivot> rows, Tile<T> l) {
+            algebra.swap_rows(l, rows, panel.end);
+          },
+          read(pivots.slice(panel.end, pivots.size())), update(a({panel.end, a.rows()}, strip)));
+    }
+  }
+}
+
+template void submit_lu(const Graph<float>&, const Tiling&, const Part<float>&,
+                        const Buffer<Pivot>&);
+template void submit_lu(const Graph<double>&, const Tiling&, const Part<double>&,
+                        const Buffer<Pivot>&);
+
+}  // namespace hetra::dense

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <hetra/dense/blocks.hpp>
+#include <hetra/device.hpp>
+
+#include <span>
+
+#include "part.hpp"
+
+namespace hetra::dense {
+
+// How a factorisation is cut into tasks: into block columns, and those into pieces of rows.
+struct Tiling {
+  // `budget` is the bytes that an accelerator may use, or 0 for most of its memory.
+  Tiling(const Problem& problem, Blocks blocks, std::span<const DeviceInfo> devices,
+         std::size_t budget);
+
+  std::vector<Span> panels() const { return cut({0, std::min(rows, cols)}, outer); }
+  std::vector<Span> columns_after(Span panel) const { return cut({panel.end, cols}, outer); }
+  std::vector<Span> pieces_from(Index row) const { return cut({row, rows}, height); }
+
+  // The rows or columns of a task in a last pass over the matrix, which every core should share.
+  Index host_strip() const { return (cols / (4 * cores * 16) + 1) * 16; }
+
+  // Of the work that `panel` causes in `column`. It follows the longest path to the end, so the
+  // next panels are factorised while the far columns are still being updated.
+  Index priority(Span panel, Span column) const {
+    return 2 * (cols / outer + 1) - panel.begin / outer - column.begin / outer;
+  }
+
+  Index rows;
+  Index cols;
+  Index outer;
+  Index inner;
+  Index height;
+  Index cores = 1;
+};
+
+// The elements that fit on an accelerator.
+Index room_on(const DeviceInfo& device, std::size_t budget, const Problem& problem);
+
+}  // namespace hetra::dense

@@ -1,0 +1,86 @@
+// The cache of rooflines: a file for each device, so that runs at the same time lose nothing.
+#include <hetra/error.hpp>
+#include <hetra/file.hpp>
+#include <hetra/roofline.hpp>
+#include <hetra/runtime.hpp>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cctype>
+#include <fstream>
+#include <optional>
+
+#include "probes.hpp"
+
+namespace hetra {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::pair<const char*, double Roofline::*> figures[]{
+    {"flops", &Roofline::flops},
+    {"single_flops", &Roofline::single_flops},
+    {"bytes", &Roofline::bytes},
+    {"link_bytes", &Roofline::link_bytes},
+    {"task_seconds", &Roofline::task_seconds}};
+
+// Empty if nothing is to be kept. The version is in the name, so releases leave each other's alone.
+fs::path file_of(const Config& config, const DeviceInfo& device) {
+  if (config.cold || config.cache_dir.empty()) return {};
+  std::string name = fmt::format("{} {:.150} x{}", device.id(), device.name, device.compute_units);
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return fs::path(config.cache_dir) / "rooflines" / (name + ".v1.json");
+}
+
+void warn(const Config& config, const std::string& message) {
+  if (config.on_warning) config.on_warning(message);
+}
+
+std::optional<Roofline> stored(const Config& config, const DeviceInfo& device) {
+  const fs::path path = file_of(config, device);
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent)) return std::nullopt;
+  const auto json = nlohmann::json::parse(std::ifstream(path), nullptr, false);
+  Roofline roofline{device};
+  for (const auto& [key, member] : figures) {
+    const bool may_be_zero = (member == &Roofline::flops && !device.has_double) ||
+                             (member == &Roofline::link_bytes && device.kind == DeviceKind::cpu);
+    const auto value = json.find(key);
+    if (value == json.end() || !value->is_number() || (*value <= 0 && !may_be_zero)) {
+      warn(config, fmt::format("{} is damaged, so the device is measured again", path.string()));
+      return std::nullopt;
+    }
+    roofline.*member = *value;
+  }
+  return roofline;
+}
+
+void store(const Config& config, const Roofline& roofline) {
+  const fs::path path = file_of(config, roofline.device);
+  if (path.empty()) return;
+  nlohmann::json json;
+  for (const auto& [key, member] : figures) json[key] = roofline.*member;
+  try {
+    fs::create_directories(path.parent_path());
+    replace_file(path, [&](std::ostream& out) { out << json << '\n'; });
+  } catch (const std::runtime_error& error) {
+    warn(config, fmt::format("the roofline is not stored: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+std::vector<Roofline> rooflines(const Runtime& runtime, Measure measure) {
+  const Config& config = runtime.config();
+  std::vector<Roofline> all;
+  for (const DeviceInfo& device : runtime.devices()) {
+    const auto known = measure == Measure::again ? std::nullopt : stored(config, device);
+    all.push_back(known ? *known : roofline::measured(config, device));
+    if (!known) store(config, all.back());
+  }
+  return all;
+}
+
+}  // namespace hetra

@@ -1,0 +1,174 @@
+// hetra cholesky, lu, qr and invert.
+#include <hetra/sparse/matrix_market.hpp>
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "available_memory.hpp"
+#include "block_sweep.hpp"
+#include "commands.hpp"
+#include "dense/run.hpp"
+#include "files.hpp"
+#include "timing.hpp"
+
+namespace hetra::cli {
+namespace {
+
+using dense::Routine;
+using dense_runs::Source;
+
+// For the workspace, which is a block row.
+constexpr double room_to_work = 1.125;
+
+dense::Blocks blocks_in(const std::string& text) {
+  dense::Blocks blocks;
+  if (text == "auto" || text == "sweep") return blocks;
+  const char* last = text.data() + text.size();
+  const char* end = std::from_chars(text.data(), last, blocks.outer).ptr;
+  const bool has_inner = *end == ',';
+  if (has_inner) end = std::from_chars(end + 1, last, blocks.inner).ptr;
+  if (end != last || blocks.outer < 1 || (has_inner && blocks.inner < 1)) {
+    throw UsageError(fmt::format(
+        "--block: '{}' is not auto, sweep, a positive whole number, or two such as 256,16", text));
+  }
+  return blocks;
+}
+
+struct System {
+  Source a;
+  std::optional<Source> b;
+};
+
+void require_shape(const DenseOptions& options, const System& system) {
+  const Source& a = system.a;
+  const auto refuse = [&](const char* why) {
+    throw UsageError(
+        fmt::format("{}: the matrix is {} x {}, {}", options.matrix, a.rows(), a.cols(), why));
+  };
+  if (options.routine != Routine::qr && a.rows() != a.cols()) refuse("not square");
+  if (!system.b) return;
+  if (a.rows() < a.cols()) refuse("and least squares needs at least as many rows as columns");
+  if (system.b->rows() != a.rows()) {
+    throw UsageError(fmt::format("{}: it is {} x {}, but the right-hand sides need {} rows",
+                                 *options.rhs, system.b->rows(), system.b->cols(), a.rows()));
+  }
+}
+
+System load_system(const DenseOptions& options, bool dry_run) {
+  const bool is_single = options.precision == "float";
+  System system{{options.matrix, is_single}};
+  if (options.rhs) system.b.emplace(*options.rhs, is_single);
+  // As --vector does, it takes a vector that was saved as a row.
+  if (system.b && system.b->rows() == 1 && system.b->cols() == system.a.rows()) {
+    system.b->transpose_row();
+  }
+  require_shape(options, system);
+
+  const auto rows = static_cast<double>(system.a.rows());
+  const double cols = (dry_run ? 0 : room_to_work) * static_cast<double>(system.a.cols()) +
+                      (system.b ? 2 * static_cast<double>(system.b->cols()) : 0);
+  if (const auto shortage = apps::shortage_of(rows * cols * (is_single ? 4 : 8))) {
+    throw UsageError(fmt::format("{}: {} x {} is too large to hold densely: it {}", options.matrix,
+                                 system.a.rows(), system.a.cols(), *shortage));
+  }
+  if (dry_run) return system;
+  system.a.require_finite();
+  if (system.b) system.b->require_finite();
+  if (options.routine == Routine::cholesky) system.a.make_symmetric();
+  return system;
+}
+
+template <class T>
+void write_results(const DenseOptions& options, const System& system,
+                   const dense_runs::Run<T>& run) {
+  const dense_runs::Factors<T> factors = run.factors();
+  if (system.b) {
+    const std::vector<T> x = run.solution();
+    if (!std::ranges::all_of(x, [](T value) { return std::isfinite(value); })) {
+      throw Error("the solution overflows this precision");
+    }
+    if (options.output) {
+      sparse::write_matrix_market<T>(*options.output, x, factors.cols, system.b->cols());
+    }
+  } else if (options.output) {
+    sparse::write_matrix_market(*options.output, factors.values, factors.rows, factors.cols);
+  }
+  if (options.pivots) {
+    const std::vector<double> pivots(factors.pivots.begin(), factors.pivots.end());
+    sparse::write_matrix_market<double>(*options.pivots, pivots, std::ssize(pivots), 1);
+  }
+  if (options.tau)
+    sparse::write_matrix_market(*options.tau, factors.tau, std::ssize(factors.tau), 1);
+}
+
+// Inversion's product with the right-hand sides is not timed.
+double solve_flops(const dense::Problem& problem, const System& system) {
+  if (!system.b || problem.routine == Routine::invert) return 0;
+  const auto rows = static_cast<double>(problem.rows);
+  const auto cols = static_cast<double>(problem.cols);
+  return static_cast<double>(system.b->cols()) * cols *
+         (problem.routine == Routine::qr ? 4 * rows - cols : 2 * cols);
+}
+
+template <class T>
+Report factorise_in(Runtime& runtime, const DenseOptions& options, const System& system) {
+  const dense::Problem problem{options.routine, system.a.rows(), system.a.cols(),
+                               std::is_same_v<T, float>};
+  const dense::Solver solver(runtime, blocks_in(options.block));
+  const dense::Blocks blocks = solver.blocks_for(problem);
+  dense_runs::Run<T> run(runtime, options.routine, system.a, system.b ? &*system.b : nullptr);
+  std::optional<dense_runs::Sweep> sweep;
+  if (options.block == "sweep") {
+    sweep = dense_runs::sweep_blocks(runtime, problem, options.repeat.value_or(3),
+                                     [&](const dense::Solver& other) { return run.repeat(other); });
+  }
+  const auto samples = measure::samples_of(options.repeat, [&] { return run.repeat(solver); });
+
+  Report report{{{"matrix", options.matrix},
+                 {"rows", problem.rows},
+                 {"cols", problem.cols},
+                 {"type", options.precision},
+                 {"block", blocks.outer},
+                 {"inner_block", blocks.inner}},
+                {devices_table(runtime.devices(), samples)}};
+  if (system.b) report.fields.push_back({"right_hand_sides", system.b->cols()});
+  if (!runtime.config().dry_run) {
+    const double residual = run.residual(solver);
+    if (!(residual <= dense_runs::largest_residual)) {
+      throw Error(fmt::format("the scaled residual is {:.3g}, and may be at most {}", residual,
+                              dense_runs::largest_residual));
+    }
+    write_results(options, system, run);
+    report.fields.push_back({"residual", residual, fmt::format("{:.3g}", residual)});
+  }
+  const double seconds = measure::typical(samples).seconds;
+  const double flops = problem.flops() + solve_flops(problem, system);
+  report.fields.insert(report.fields.end(), {seconds_field(seconds), gflops_field(flops, seconds)});
+  if (sweep) add_sweep(report, *sweep, flops, options, runtime.config());
+  return report;
+}
+
+}  // namespace
+
+Report factorise(const Config& config, const DenseOptions& options) {
+  blocks_in(options.block);
+  if (options.plot && options.block != "sweep") throw UsageError("--plot needs --block sweep");
+  if (config.dry_run && (options.output || options.pivots || options.tau)) {
+    throw UsageError("a dry run has no result to write");
+  }
+  const auto extra = options.pivots ? options.pivots : options.tau;
+  refuse_to_replace("--trace", config.trace,
+                    {options.matrix, options.rhs, options.output, extra, options.plot});
+  refuse_to_replace("--plot", options.plot.value_or(""),
+                    {options.matrix, options.rhs, options.output, extra});
+  refuse_to_replace(options.pivots ? "--pivots" : "--tau", extra.value_or(""),
+                    {options.matrix, options.rhs, options.output});
+  Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
+  const System system = load_system(options, config.dry_run);
+  return options.precision == "float" ? factorise_in<float>(runtime, options, system)
+                                      : factorise_in<double>(runtime, options, system);
+}
+
+}  // namespace hetra::cli
