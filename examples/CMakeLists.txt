@@ -14,6 +14,9 @@ endforeach()
 add_executable(sparse_product sparse_product.cpp)
 target_link_libraries(sparse_product PRIVATE hetra::sparse)
 
+add_executable(dense_solve dense_solve.cpp)
+target_link_libraries(dense_solve PRIVATE hetra::dense)
+
 # Only a program that calls OpenCL itself links it.
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)

@@ -12,6 +12,8 @@ namespace {
 
 constexpr double never = std::numeric_limits<double>::infinity();
 constexpr double seconds_of_call = 0.3e-6;
+// Launches that an accelerator loses in each step, to the panel's check and its copy to the host.
+constexpr double latencies_of_step = 4;
 constexpr Index least_outer = 32;
 constexpr Index most_columns = 128;
 
@@ -25,15 +27,16 @@ class Lane {
         roof_(roof),
         is_single_(problem.is_single_precision) {}
 
-  // BLAS copies its operands and then multiplies, so the two times add up.
   double seconds(const Batch& batch) const {
     if (3 * batch.items > room) return never;
     if (batch.needs_lapack && roof_.device.kind == DeviceKind::opencl) return never;
     const double flops = is_single_ ? roof_.single_flops : roof_.flops;
-    const double filled = count * (batch.flops / flops + bytes(batch.elements) / roof_.bytes);
-    if (is_cpu) return roof_.task_seconds + filled + batch.calls * seconds_of_call;
+    const double computing = count * batch.flops / flops;
+    const double moving = count * bytes(batch.elements) / roof_.bytes;
+    // A core packs its operands and then multiplies, while a GPU does both at once.
+    if (is_cpu) return roof_.task_seconds + computing + moving + batch.calls * seconds_of_call;
     const auto fill = static_cast<double>(roof_.device.items_to_fill);
-    return roof_.task_seconds + filled * std::max(1.0, fill / batch.items);
+    return roof_.task_seconds + std::max(computing, moving) * std::max(1.0, fill / batch.items);
   }
 
   double copy_seconds(double elements) const {
@@ -56,33 +59,70 @@ class Forecast {
  public:
   Forecast(const std::vector<Lane>& lanes, const Lane& main) : lanes_(lanes), main_(main) {}
 
-  double seconds(const Problem& problem, const std::vector<Step>& steps) const {
-    double work = 0;
+  double seconds(const std::vector<Step>& steps) const {
+    std::vector<Work> shared;
+    Work total;
     double path = 0;
-    double last_column = 0;
     double streaming = 0;
     for (const Step& step : steps) {
-      const double own = alone(step.panel) + alone(step.updates);
-      const double chain = longest(step.panel) + longest(step.updates);
-      // Nothing runs beside the first panel, and the last steps have too few tasks.
-      const double first = &step == &steps.front() ? longest(step.panel) : 0;
-      work += first + (own - first) / lanes_at_work(step, own);
-      path += chain;
-      last_column += alone(step.updates) / std::max(1.0, step.columns);
+      const double lanes = lanes_at_work(step);
+      // Nothing runs beside the first panel.
+      const double first = shared.empty() ? longest(step.panel) : 0;
+      const double stall = main_.is_cpu ? 0 : latencies_of_step * main_.seconds({});
+      shared.push_back(
+          {first + stall + (alone(step.panel) - first) / lanes, alone(step.updates) / lanes});
+      total.panel += shared.back().panel;
+      total.updates += shared.back().updates;
+      path += longest(step.panel) + longest(step.updates);
       streaming += main_.copy_seconds(std::max(0.0, step.live_elements - main_.room));
     }
-    if (main_.is_cpu) return std::max(work, path);
-
-    const double matrix = main_.copy_seconds(steps.front().live_elements);
-    const double first_in = main_.copy_seconds(steps.front().panel.front().items) * 2;
-    const double column = matrix / (steps.front().columns + 1);
-    const double last_out = problem.routine == Routine::invert ? std::max(column, matrix - alone(steps.back().updates))
-                            : problem.routine == Routine::cholesky ? main_.copy_seconds(steps.back().live_elements) : column;
-    if (steps.front().columns == 0) return 2 * matrix + path;
-    return std::max({first_in + std::max(work, path), matrix + last_column + alone(steps.back().panel), streaming}) + last_out;
+    const double work = total.panel + total.updates;
+    const double first_in = main_.copy_seconds(steps.front().panel_elements);
+    return std::max({end_of_work(steps, shared, work), first_in + path, streaming}) +
+           last_copies(steps, shared);
   }
 
  private:
+  struct Work {
+    double panel = 0;
+    double updates = 0;
+  };
+
+  // Columns arrive in order, and after each there remains all the work that needs it or a later
+  // one.
+  double end_of_work(const std::vector<Step>& steps, const std::vector<Work>& shared,
+                     double later_steps) const {
+    const double matrix = steps.front().live_elements;
+    double arrived = 0;
+    double for_each_element = 0;  // of the steps so far
+    double end = 0;
+    for (std::size_t k = 0; k < steps.size(); ++k) {
+      const double remaining = later_steps + for_each_element * (matrix - arrived);
+      arrived += steps[k].panel_elements;
+      // No other column is asked for until the first panel has ended.
+      const double delay = k == 0 || main_.is_cpu ? 0 : shared.front().panel;
+      end = std::max(end, delay + main_.copy_seconds(arrived) + remaining);
+      later_steps -= shared[k].panel + shared[k].updates;
+      const double updated = matrix - (steps[k].leaves_panel ? arrived : steps[k].panel_elements);
+      for_each_element += shared[k].updates / std::max(1.0, updated);
+    }
+    return std::max(end, main_.copy_seconds(matrix));
+  }
+
+  // What the copies to the host take beyond the work that hides them.
+  double last_copies(const std::vector<Step>& steps, const std::vector<Work>& shared) const {
+    double copies = 0;
+    double later_work = 0;
+    double exposed = 0;
+    for (std::size_t k = steps.size(); k-- > 0;) {
+      copies += main_.copy_seconds(steps[k].panel_elements);
+      if (steps[k].leaves_panel || later_work == 0) later_work += shared[k].updates;
+      exposed = std::max(exposed, copies - later_work);
+      if (steps[k].leaves_panel) later_work += shared[k].panel;
+    }
+    return exposed;
+  }
+
   // A task that `main` cannot run goes to the fastest lane that can, and its data with it.
   double seconds_of(const Batch& batch) const {
     double seconds = main_.seconds(batch);
@@ -105,12 +145,14 @@ class Forecast {
     return seconds;
   }
 
-  // In lanes like `main`. Another helps only if it ends a task within the step.
-  double lanes_at_work(const Step& step, double own) const {
+  // In lanes like `main`. Another helps only if it ends a task, and its copies, within the step.
+  double lanes_at_work(const Step& step) const {
+    const double own = alone(step.panel) + alone(step.updates);
     const Batch& batch = step.updates.empty() ? step.panel.back() : step.updates.back();
     double speed = main_.count;
     for (const Lane& lane : lanes_) {
-      const double seconds = std::max(lane.seconds(batch), lane.copy_seconds(batch.items));
+      const double seconds =
+          lane.seconds(batch) + 2 * (lane.is_cpu ? main_ : lane).copy_seconds(batch.items);
       if (&lane == &main_ || seconds > own / main_.count) continue;
       speed += lane.count * std::min(1.0, seconds_of(batch) / seconds);
     }
@@ -130,7 +172,8 @@ Model::Model(const Problem& problem, std::vector<Roofline> rooflines, std::size_
 std::vector<Index> Model::outer_sizes() const {
   const Index cols = std::max<Index>(problem_.cols, 1);
   std::vector<Index> sizes;
-  for (Index size = least_outer; size < cols; size += std::has_single_bit(std::size_t(size)) ? size / 2 : size / 3) {
+  for (Index size = least_outer; size < cols;
+       size += std::has_single_bit(std::size_t(size)) ? size / 2 : size / 3) {
     if (size * most_columns >= cols && 2 * size <= cols) sizes.push_back(size);
   }
   sizes.push_back(cols);
@@ -143,10 +186,12 @@ Index Model::best_inner(Index outer) const {
   if (cpu == rooflines_.end()) return std::min(outer, usual_inner);
   const Lane core(*cpu, problem_, 0);
   const auto real = [](Index value) { return static_cast<double>(value); };
-  const double rows = real(std::max(outer, problem_.rows - std::min(problem_.rows, problem_.cols) / 2));
-  const Index best = std::ranges::min({Index{2}, Index{4}, Index{8}, Index{16}, Index{32}}, {}, [&](Index inner) {
-    return core.seconds(panel_task(problem_.routine, rows, real(outer), real(inner)));
-  });
+  const double rows =
+      real(std::max(outer, problem_.rows - std::min(problem_.rows, problem_.cols) / 2));
+  const Index best =
+      std::ranges::min({Index{2}, Index{4}, Index{8}, Index{16}, Index{32}}, {}, [&](Index inner) {
+        return core.seconds(panel_task(problem_.routine, rows, real(outer), real(inner)));
+      });
   return std::min(best, outer);
 }
 
@@ -161,13 +206,14 @@ double Model::seconds(Blocks blocks) const {
   if (steps.empty()) return 0;
   double least = never;
   for (const Lane& main : lanes) {
-    least = std::min(least, Forecast(lanes, main).seconds(problem_, steps));
+    least = std::min(least, Forecast(lanes, main).seconds(steps));
   }
   return least;
 }
 
 Prediction Model::predict(Blocks blocks) const {
-  blocks.inner = blocks.inner == 0 ? best_inner(blocks.outer) : std::min(blocks.inner, blocks.outer);
+  blocks.inner =
+      blocks.inner == 0 ? best_inner(blocks.outer) : std::min(blocks.inner, blocks.outer);
   return {blocks, seconds(blocks)};
 }
 

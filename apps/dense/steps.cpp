@@ -17,10 +17,10 @@ Batch substitutions(double count, double rows, double width) {
 }
 
 struct Shape {
-  double rows;    // of the matrix
-  double lower;   // rows from the diagonal down
-  double width;   // of the panel
-  double after;   // columns to its right
+  double rows;   // of the matrix
+  double lower;  // rows from the diagonal down
+  double width;  // of the panel
+  double after;  // columns to its right
   double block;
   double height;  // of a piece
 
@@ -30,7 +30,7 @@ struct Shape {
 
 Step cholesky_step(const Shape& s) {
   const double tile = s.width * s.width;
-  Step step{{{1, tile * s.width / 3, 4 * tile, tile, 0, true}}, {}, s.columns()};
+  Step step{{{1, tile * s.width / 3, 4 * tile, tile, 0, true}}, {}, s.lower * s.width};
   step.live_elements = s.lower * (s.lower + s.width) / 2;
   if (s.after == 0) return step;
   const double cols = s.after / s.columns();
@@ -45,25 +45,28 @@ Step cholesky_step(const Shape& s) {
 
 // LU and inversion, which update `rows` rows of `cols` columns.
 void add_eliminations(Step& step, const Shape& s, double rows, double cols, bool solves) {
-  step.columns = std::ceil(cols / s.block);
+  const double columns = std::ceil(cols / s.block);
   step.live_elements = (rows + (solves ? s.width : 0)) * (cols + s.width);
   if (cols == 0) return;
-  const double each = cols / step.columns;
-  const Batch swaps{step.columns, solves ? s.width * s.width * each : 0,
-                    swapped_elements(s.width, each), s.lower * each};
+  const double each = cols / columns;
+  const Batch swaps{columns, solves ? s.width * s.width * each : 0, swapped_elements(s.width, each),
+                    s.lower * each};
   const double pieces = s.pieces(rows);
-  const Batch rest = products(step.columns * pieces, rows / pieces, s.width, each);
+  const Batch rest = products(columns * pieces, rows / pieces, s.width, each);
   if (pieces > 1) {
     step.updates = {swaps, rest};
   } else {
-    step.updates = {{step.columns, swaps.flops + rest.flops, swaps.elements + rest.elements,
+    step.updates = {{columns, swaps.flops + rest.flops, swaps.elements + rest.elements,
                      std::max(swaps.items, rest.items)}};
   }
 }
 
 Step step_for(Routine routine, const Shape& s, double inner) {
   if (routine == Routine::cholesky) return cholesky_step(s);
-  Step step{{panel_task(routine, s.lower, s.width, inner)}};
+  Step step{{panel_task(routine, s.lower, s.width, inner)},
+            {},
+            s.rows * s.width,
+            routine != Routine::invert};
   if (routine == Routine::lu) {
     add_eliminations(step, s, s.lower - s.width, s.after, true);
   } else if (routine == Routine::invert) {
@@ -71,7 +74,6 @@ Step step_for(Routine routine, const Shape& s, double inner) {
     step.panel.push_back(substitutions(pieces, (2 * s.rows - s.lower + s.width) / pieces, s.width));
     add_eliminations(step, s, s.rows, s.rows - s.width, false);
   } else {
-    step.columns = s.columns();
     step.live_elements = s.lower * (s.after + s.width);
     if (s.after == 0) return step;
     const double cols = s.after / s.columns();

@@ -20,7 +20,8 @@ struct Batch {
 struct Step {
   std::vector<Batch> panel;    // one after another
   std::vector<Batch> updates;  // likewise, in each column
-  double columns = 0;          // that are updated
+  double panel_elements = 0;   // of its block column, as far as the routine uses it
+  bool leaves_panel = true;    // no later step changes it
   double live_elements = 0;    // that the step touches
 };
 

@@ -12,7 +12,7 @@ constexpr std::size_t most_kernels = 512;
 
 // A new size starts from the nearest known one, which saves exploring at every size of a kernel
 // whose range grows or shrinks. Times are for each unit of cost, so they carry over.
-void borrow_from_neighbour(const std::map<SizeClass, Family>& families, SizeClass size,
+void borrow_from_neighbour(const std::map<SizeClass, Family>& families, SizeClass size, Form form,
                            Family& family) {
   const Family* nearest = nullptr;
   int least = 6;
@@ -27,7 +27,8 @@ void borrow_from_neighbour(const std::map<SizeClass, Family>& families, SizeClas
   for (int device = 0; device < std::ssize(family.trails); ++device) {
     const DeviceModel& from = nearest->model[device];
     family.model[device] = {from.anchor, from.time, 0, from.others, from.overhead};
-    family.model[device].samples = from.samples;
+    // A task has no range to show how well it fills a device, so the new size must prove itself.
+    family.model[device].samples = form == Form::kernel ? from.samples : std::min(from.samples, 1);
     family.model[device].age = from.age + 4;  // so that a first measurement overrules it
   }
 }
@@ -81,7 +82,9 @@ Family& Families::of(const Plan& plan, double cost, double bytes) {
   Family& family = entry->second;
   if (!is_new) return family;
   ++count_;
-  if (!restore(kernel, size, family)) borrow_from_neighbour(kernel.families, size, family);
+  if (!restore(kernel, size, family)) {
+    borrow_from_neighbour(kernel.families, size, plan.form, family);
+  }
   family.model.refit();
   family.account.name = kernel.name;
   family.account.devices.resize(devices_.size());

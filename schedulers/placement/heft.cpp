@@ -16,27 +16,40 @@ constexpr double copy_weight = 1.5;
 // The part of all the time that may go into trying devices that look worse.
 constexpr double trial_budget = 0.01;
 constexpr int least_age_for_retrial = 16;
+// The one that runs, and the one that is being staged.
+constexpr int tasks_in_hand = 2;
 
 // What one device has queued and in hand, by family, so that it follows the latest times.
 class Backlog {
  public:
-  void add(std::uint64_t family, double seconds) {
-    Entry& entry = entries_[family];
+  void add(const ReadyWork& work, double seconds) {
+    ++by_priority_[work.priority()];
+    Entry& entry = entries_[work.family()];
     seconds_ += seconds + entry.count * (seconds - entry.seconds);
     entry = {entry.count + 1, seconds};
     ++count_;
   }
-  void remove(std::uint64_t family, double seconds) {
-    Entry& entry = entries_[family];
+  void remove(const ReadyWork& work, double seconds) {
+    if (--by_priority_[work.priority()] == 0) by_priority_.erase(work.priority());
+    Entry& entry = entries_[work.family()];
     seconds_ += (entry.count - 1) * seconds - entry.count * entry.seconds;
     entry = {entry.count - 1, seconds};
-    if (entry.count == 0) entries_.erase(family);
+    if (entry.count == 0) entries_.erase(work.family());
     if (--count_ == 0) seconds_ = 0;
   }
 
   int count() const { return count_; }
   double seconds() const { return seconds_; }
   bool has(std::uint64_t family) const { return entries_.contains(family); }
+  // The part of it that a task of this priority would overtake.
+  double share_below(int priority) const {
+    int below = 0;
+    for (auto at = by_priority_.begin(); at != by_priority_.end() && at->first < priority; ++at) {
+      below += at->second;
+    }
+    const int overtaken = std::min(below, count_ - tasks_in_hand);
+    return overtaken <= 0 ? 0 : static_cast<double>(overtaken) / count_;
+  }
 
  private:
   struct Entry {
@@ -45,6 +58,7 @@ class Backlog {
   };
 
   std::map<std::uint64_t, Entry> entries_;
+  std::map<int, int> by_priority_;  // counts
   int count_ = 0;
   double seconds_ = 0;
 };
@@ -98,7 +112,7 @@ class HeftScheduler final : public Scheduler {
   void ended(int device, ReadyWork& work) override {
     times_.ended(work, device);
     const double seconds = times_.seconds(work, device);
-    lane(device).backlog.remove(work.family(), seconds);
+    lane(device).backlog.remove(work, seconds);
     credit_ += trial_budget * seconds / times_.slots(device) / static_cast<double>(lanes_.size());
   }
 
@@ -122,7 +136,8 @@ class HeftScheduler final : public Scheduler {
   }
 
   Bid bid_of(const ReadyWork& work, int device) {
-    return {device, waiting_at(device), work.seconds_to_stage(device, whole),
+    const double overtaken = lane(device).backlog.share_below(work.priority());
+    return {device, (1 - overtaken) * waiting_at(device), work.seconds_to_stage(device, whole),
             times_.seconds(work, device)};
   }
 
@@ -136,7 +151,7 @@ class HeftScheduler final : public Scheduler {
 
   void place(ReadyWork& work, Rank rank, const Bid& bid) {
     lane(bid.device).queue.push({rank, &work}, bid.staging == 0);
-    lane(bid.device).backlog.add(work.family(), bid.running);
+    lane(bid.device).backlog.add(work, bid.running);
   }
 
   bool is_due_for_trial(const ReadyWork& work, const Bid& bid, const Bid& best) {
@@ -173,7 +188,7 @@ class HeftScheduler final : public Scheduler {
       if (other == device || !work.can_run_on(other) || 2 * waiting_at(other) > running) continue;
       const Bid bid = bid_of(work, other);
       if (2 * bid.finish() > running) continue;
-      lane(device).backlog.remove(work.family(), running);
+      lane(device).backlog.remove(work, running);
       place(work, rank, bid);
       return true;
     }
@@ -190,8 +205,8 @@ class HeftScheduler final : public Scheduler {
       const Bid bid = bid_of(*work, device);
       if (bid.finish() >= waiting_at(victim)) continue;
       queue.erase(rank);
-      lane(victim).backlog.remove(work->family(), times_.seconds(*work, victim));
-      lane(device).backlog.add(work->family(), bid.running);
+      lane(victim).backlog.remove(*work, times_.seconds(*work, victim));
+      lane(device).backlog.add(*work, bid.running);
       work->explain("an idle device could finish it sooner than the one that it waited for");
       return work;
     }

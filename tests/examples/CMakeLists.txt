@@ -19,6 +19,8 @@ foreach(example portable_kernel tasks cpu_variant opencl_source opencl_queue spa
   endif()
 endforeach()
 
+hetra_add_test(examples.dense_solve COMMAND dense_solve --hetra-devices=cpu)
+
 hetra_add_test(examples.own_policies COMMAND own_policies --hetra-split=factoring
   --hetra-scheduler=longest --hetra-simulate=laptop --hetra-explain)
 set_tests_properties(examples.own_policies PROPERTIES

@@ -5,12 +5,18 @@ here=$(dirname "$0")
 source "$here/client.sh"
 
 "$prefix/bin/hetra" spmv stencil5:10 --devices cpu
+# It warns if it does not find its module for OpenCL.
+if [[ -f $BUILD_DIR/lib/libhetra_dense_opencl.so ]]; then
+  warnings=$("$prefix/bin/hetra" cholesky spd:1 --devices cpu,opencl 2>&1 >/dev/null)
+  [[ -z $warnings ]]
+fi
 if ldd "$prefix/bin/hetra" | grep -F "$BUILD_DIR/"; then
   echo "the installed command uses a library of the build folder"
   exit 1
 fi
 
 cp -r "$here/../../examples" "$scratch/source"
-build_client "$scratch/source" portable_kernel sparse_product
+build_client "$scratch/source" portable_kernel sparse_product dense_solve
 run_everywhere portable_kernel
 run_on sparse_product HETRA_DEVICES=cpu
+run_on dense_solve HETRA_DEVICES=cpu

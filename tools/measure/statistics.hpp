@@ -25,6 +25,7 @@ struct Turns {
   int count = 1;
   int runs = 1;     // that are kept, in each turn
   int untimed = 1;  // runs before those, which bring the rival's data back into the caches
+  std::chrono::milliseconds pause{30};
 };
 
 // What each rival's runs returned. They take turns, so that a noisy machine disturbs all of them
@@ -35,7 +36,7 @@ std::vector<std::vector<Result>> take_turns(const std::vector<std::function<Resu
   std::vector<std::vector<Result>> results(rivals.size());
   for (int turn = 0; turn < turns.count; ++turn) {
     for (std::size_t i = 0; i < rivals.size(); ++i) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(30));
+      std::this_thread::sleep_for(turns.pause);
       for (int run = 0; run < turns.untimed; ++run) rivals[i]();
       for (int run = 0; run < turns.runs; ++run) results[i].push_back(rivals[i]());
     }

@@ -2,10 +2,11 @@ if(NOT HETRA_WITH_CUDA)
   return()
 endif()
 
-foreach(name spmv transfers)
+foreach(name dense spmv transfers)
   add_executable(gpu_${name} ${name}.cpp)
   set_target_properties(gpu_${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/bench)
   target_link_libraries(gpu_${name} PRIVATE hetra_measure fmt::fmt CUDA::cudart)
 endforeach()
+target_link_libraries(gpu_dense PRIVATE hetra_dense_runs CUDA::cusolver)
 target_link_libraries(gpu_spmv PRIVATE hetra::sparse CUDA::cusparse)
