@@ -45,10 +45,13 @@ auto each_item(double flops, double bytes) {
   });
 }
 
-// The first run also compiles, and others may be disturbed: a roof is the best.
-double least_seconds(Runtime& runtime, int runs, const std::function<void()>& submit) {
+// The first run also compiles, and others may be disturbed: a roof is the best. Runs go on for
+// `patience`, since a real device that was idle, or that is shared, is slow for a while.
+double least_seconds(Runtime& runtime, int runs, const std::function<void()>& submit,
+                     double patience = 0) {
+  const double end = runtime.config().dry_run ? 0 : runtime.seconds() + patience;
   double least = std::numeric_limits<double>::infinity();
-  for (int run = 0; run < runs; ++run) {
+  for (int run = 0; run < runs || runtime.seconds() < end; ++run) {
     runtime.wait();
     const double start = runtime.seconds();
     submit();
@@ -71,11 +74,11 @@ double peak_flops(Runtime& runtime, Index most_bytes) {
   const Index most = most_bytes / Index{sizeof(T)};
   for (Index size = std::min<Index>(1 << 18, most);; size *= 4) {
     const Buffer<T> x = zeros<T>(runtime, size);
-    const double seconds = least_seconds(runtime, 8, [&] {
+    const auto launch = [&] {
       runtime.parallel_for(size, peak, T{0.5}, inout(x), each_item(flops_of_item, 2 * sizeof(T)));
-    });
-    if (seconds > 5e-3 || 4 * size > most) {
-      return flops_of_item * static_cast<double>(size) / seconds;
+    };
+    if (least_seconds(runtime, 3, launch) > 3e-3 || 4 * size > most) {
+      return flops_of_item * static_cast<double>(size) / least_seconds(runtime, 8, launch, 0.4);
     }
   }
 }
