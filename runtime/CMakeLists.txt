@@ -5,6 +5,7 @@ target_link_libraries(hetra_interface INTERFACE hetra_api)
 
 add_subdirectory(support)
 add_subdirectory(json)
+add_subdirectory(ir)
 add_subdirectory(kernel)
 add_subdirectory(trace)
 add_subdirectory(tuning)
@@ -23,7 +24,8 @@ hetra_add_part(hetra_runtime
   offload/assignment.cpp offload/chunk_run.cpp offload/coordinator.cpp offload/demand.cpp
   offload/device_table.cpp offload/execution.cpp offload/forecaster.cpp offload/host_call.cpp
   offload/needs.cpp offload/placer.cpp offload/programs.cpp offload/tracing.cpp
-  offload/traffic.cpp offload/workload.cpp)
+  offload/traffic.cpp offload/workload.cpp
+  tuner/agreement.cpp tuner/scratch_bench.cpp tuner/search.cpp tuner/tuner.cpp tuner/winners.cpp)
 target_include_directories(hetra_runtime PUBLIC .)
 target_link_libraries(hetra_runtime
-  PUBLIC hetra_interface hetra_kernel hetra_support hetra_tracer hetra_tuning)
+  PUBLIC hetra_interface hetra_kernel hetra_support hetra_tracer hetra_tuning PRIVATE hetra_codegen)

@@ -73,6 +73,7 @@ TaskHandle submit_plan(Core& core, const Label& label, Plan&& plan) {
         Workload(std::move(plan), task.id(), task.label, core.devices, &core, core.mode);
     task.closure_type = &workload_type;
     if (core.tracer) core.tracer->record(traced_plan(*workload));
+    if (!core.config.emit.empty()) core.coordinator.tuner().list(*workload);
   });
 }
 
@@ -170,5 +171,7 @@ std::vector<DeviceUsage> Runtime::usage() const {
 }
 
 std::vector<AbsentDevice> Runtime::absent_devices() const { return core_->machine.absent; }
+
+std::vector<Tuning> Runtime::tunings() const { return core_->coordinator.tuner().reports(); }
 
 }  // namespace hetra

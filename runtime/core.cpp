@@ -25,7 +25,8 @@ std::shared_ptr<Tracer> make_tracer(const Config& config, const Core& core) {
 }  // namespace
 
 Core::Core(const Config& given, Machine found)
-    : mode{given.check, given.dry_run, given.explain || found.simulation != nullptr},
+    : mode{given.check, given.dry_run, given.explain || found.simulation != nullptr,
+           Recipe::parse_nested(given.nested).over(Recipe::parse(given.passes))},
       config(with_cache_dir(given, found)),
       machine(std::move(found)),
       tasks(TaskPool::make(machine.cores)),

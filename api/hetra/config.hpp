@@ -51,6 +51,11 @@ struct Config {
   std::size_t window = 8192;
   bool check = false;
   std::uint64_t shuffle = 0;  // a seed; 0: off
+  std::string nested;         // empty: auto, once a kernel has run long enough to repay measuring
+  std::string passes;         // for every portable kernel, where it has none of its own
+  bool tune = false;
+  int tune_seconds = 20;  // for each kernel on each device
+  std::string emit;       // cuda or opencl; empty: print no source
 
   PolicyMakers<Scheduler> schedulers;
   PolicyMakers<Splitter> splitters;

@@ -2,5 +2,6 @@
 // that it reads as, and a symbolic one, which records itself. docs/kernel-language.md describes it.
 #pragma once
 
+#include <hetra/k/atomic.hpp>
 #include <hetra/k/control.hpp>
 #include <hetra/k/math.hpp>

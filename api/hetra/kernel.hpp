@@ -58,11 +58,16 @@ struct OpenClSourcePart {
   OpenClSource opencl_source;
 };
 
+struct PassesPart {
+  std::string_view passes;
+};
+
 template <class T>
 concept VariantPart = requires { typename T::IsVariant; };
 
 template <class T>
-using PartFor = std::conditional_t<VariantPart<T>, T, PortablePart<T>>;
+using PartFor =
+    std::conditional_t<VariantPart<T> || std::is_same_v<T, PassesPart>, T, PortablePart<T>>;
 
 }  // namespace detail
 
@@ -97,6 +102,10 @@ constexpr detail::OpenClSourcePart opencl(std::string_view source, std::string_v
                                           Extent<Rank> group) {
   return {{source, entry, detail::pad(group)}};
 }
+
+// Forces or forbids passes over the portable body, such as "vector=8,stage=off": docs/tuning.md.
+// The string must outlive the launch.
+constexpr detail::PassesPart passes(std::string_view list) { return {list}; }
 
 // The body of a task that can run on more than the CPU.
 template <detail::VariantPart... Parts>

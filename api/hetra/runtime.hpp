@@ -10,6 +10,7 @@
 #include <hetra/host_view.hpp>
 #include <hetra/kernel.hpp>
 #include <hetra/phase.hpp>
+#include <hetra/tuning.hpp>
 
 #include <iterator>
 #include <memory>
@@ -133,6 +134,8 @@ class Runtime {
   std::vector<DeviceInfo> devices() const;
   std::vector<DeviceUsage> usage() const;
   std::vector<AbsentDevice> absent_devices() const;
+  // Of the kernels that this runtime has tuned.
+  std::vector<Tuning> tunings() const;
 
  private:
   template <class T, int Rank>

@@ -12,8 +12,9 @@
 namespace hetra::kernels {
 namespace {
 
-constexpr std::array entries{&saxpy_entry,  &nbody_entry,  &mandelbrot_entry, &perlin_entry,
-                             &matmul_entry, &jacobi_entry, &cholesky_entry};
+constexpr std::array entries{&saxpy_entry,     &nbody_entry,   &mandelbrot_entry, &perlin_entry,
+                             &matmul_entry,    &jacobi_entry,  &transpose_entry,  &matvec_entry,
+                             &histogram_entry, &cholesky_entry};
 
 // A dry run takes addresses but no memory. This is a quarter of those that x86-64 has.
 constexpr double address_space = 0x1p45;

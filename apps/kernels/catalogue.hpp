@@ -38,6 +38,9 @@ extern const Entry mandelbrot_entry;
 extern const Entry perlin_entry;
 extern const Entry matmul_entry;
 extern const Entry jacobi_entry;
+extern const Entry transpose_entry;
+extern const Entry matvec_entry;
+extern const Entry histogram_entry;
 extern const Entry cholesky_entry;
 
 }  // namespace hetra::kernels

@@ -1,19 +1,26 @@
 #include "cpu_product.hpp"
 
+#include <hetra/k.hpp>
+
+#include <algorithm>
+#include <array>
 #include <cstring>
+
+#include "prefetch.hpp"
 
 namespace hetra::sparse {
 namespace {
 
-// One core's own prefetcher keeps too few lines in flight to reach the memory's bandwidth.
-constexpr std::uintptr_t entries_ahead = 384;
+// Rows whose sums stay in the nearest cache until they are used.
+constexpr Index batch_rows = 256;
 
 template <class T>
-void prefetch_ahead(const T* entry) {
-  // As a number, since the address can lie past the array.
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(entry) +
-                                                   entries_ahead * sizeof(T)));
-}
+struct ProductArrays {
+  const std::int64_t* starts;
+  const std::int32_t* columns;
+  const T* values;
+  const T* x;
+};
 
 template <class Real>
 struct Lanes {
@@ -68,38 +75,105 @@ std::complex<Real> row_product(const ProductArrays<std::complex<Real>>& a, Index
   return {sums[0] - sums[1], sums[2] + sums[3]};
 }
 
+// k::sum shares it with idle workers.
 template <class T>
-[[gnu::flatten]] void baseline_rows(ProductArrays<T> a, Index first, Index end) {
+[[gnu::noinline]] T huge_row_product(const ProductArrays<T>& a, Index j, Index end) {
+  const auto term = [&](Index at) { return a.values[at] * a.x[a.columns[at]]; };
+  const Index fours = (end - j) / 4;
+  return k::sum(0, fours,
+                [&](Index four) {
+                  const Index at = j + 4 * four;
+                  return (term(at) + term(at + 1)) + (term(at + 2) + term(at + 3));
+                }) +
+         row_product(a, j + 4 * fours, end);
+}
+
+template <class T>
+[[gnu::flatten]] void baseline_rows(const ProductArrays<T>& arrays, Index first, Index end,
+                                    T* sums) {
+  const ProductArrays<T> a = arrays;  // in registers, since its address is not taken
   for (Index row = first; row < end; ++row) {
-    prefetch_ahead(a.values + a.starts[row]);
-    prefetch_ahead(a.columns + a.starts[row]);
-    a.y[row] = row_product(a, a.starts[row], a.starts[row + 1]);
+    const Index from = a.starts[row];
+    const Index to = a.starts[row + 1];
+    prefetch_ahead(a.values + from);
+    prefetch_ahead(a.columns + from);
+    *sums++ = to - from < (1 << 17) ? row_product(a, from, to) : huge_row_product(arrays, from, to);
   }
 }
 
 #if defined(__x86_64__)
 template <class T>
-[[gnu::flatten, gnu::target("avx2,fma")]] void avx2_rows(ProductArrays<T> a, Index first,
-                                                         Index end) {
-  baseline_rows(a, first, end);
+[[gnu::flatten, gnu::target("avx2,fma")]] void avx2_rows(const ProductArrays<T>& a, Index first,
+                                                         Index end, T* sums) {
+  baseline_rows(a, first, end, sums);
 }
 #endif
+
+template <class T>
+void multiply_csr(const Csr<T>& csr, Index first, Index end, const T* x, T* sums) {
+  const ProductArrays<T> arrays{csr.starts.data(), csr.columns.data(), csr.values.data(), x};
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    return avx2_rows(arrays, first, end, sums);
+  }
+#endif
+  baseline_rows(arrays, first, end, sums);
+}
+
+// The batches begin at multiples of their size, and so of a slice's.
+void for_batches(const Box<1>& rows, const auto& run) {
+  for (Index first = rows.lo[0], end = 0; first < rows.hi[0]; first = end) {
+    end = std::min(rows.hi[0], (first / batch_rows + 1) * batch_rows);
+    run(first, end);
+  }
+}
 
 }  // namespace
 
 template <Scalar T>
-void multiply_rows(const ProductArrays<T>& arrays, Index first, Index end) {
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    return avx2_rows(arrays, first, end);
-  }
-#endif
-  baseline_rows(arrays, first, end);
+void CpuProduct<T>::multiply(Index first, Index end, const T* x, T* sums) const {
+  constexpr Index height = Diagonals<T>::height;
+  const Index from = (first + height - 1) / height * height;
+  const Index to = end / height * height;
+  if (!diagonals_ || from >= to) return multiply_csr(csr_, first, end, x, sums);
+  if (first < from) multiply_csr(csr_, first, from, x, sums);
+  diagonals_->multiply(from / height, to / height, x, sums + (from - first));
+  if (to < end) multiply_csr(csr_, to, end, x, sums + (to - first));
 }
 
-template void multiply_rows(const ProductArrays<float>&, Index, Index);
-template void multiply_rows(const ProductArrays<double>&, Index, Index);
-template void multiply_rows(const ProductArrays<std::complex<float>>&, Index, Index);
-template void multiply_rows(const ProductArrays<std::complex<double>>&, Index, Index);
+template <Scalar T>
+void CpuProduct<T>::update(const Box<1>& rows, T alpha, const T* x, T beta, T* y) const {
+  if (alpha == T{1} && beta == T{}) return multiply(rows.lo[0], rows.hi[0], x, y + rows.lo[0]);
+  std::array<T, batch_rows> sums{};
+  for_batches(rows, [&](Index first, Index end) {
+    multiply(first, end, x, sums.data());
+    for (Index row = first; row < end; ++row) {
+      y[row] = beta == T{} ? alpha * sums[row - first] : alpha * sums[row - first] + beta * y[row];
+    }
+  });
+}
+
+template <Scalar T>
+double CpuProduct<T>::multiply_and_dot(const Box<1>& rows, const T* x, T* y) const {
+  const auto term = [&](Index row) -> double {
+    if constexpr (std::is_floating_point_v<T>)
+      return x[row] * y[row];
+    else
+      return x[row].real() * y[row].real() + x[row].imag() * y[row].imag();
+  };
+  double dot = 0;
+  for_batches(rows, [&](Index row, Index end) {
+    multiply(row, end, x, y + row);
+    for (; row + 4 <= end; row += 4)
+      dot += (term(row) + term(row + 1)) + (term(row + 2) + term(row + 3));
+    for (; row < end; ++row) dot += term(row);
+  });
+  return dot;
+}
+
+template class CpuProduct<float>;
+template class CpuProduct<double>;
+template class CpuProduct<std::complex<float>>;
+template class CpuProduct<std::complex<double>>;
 
 }  // namespace hetra::sparse

@@ -3,21 +3,29 @@
 #include <hetra/box.hpp>
 #include <hetra/sparse/csr.hpp>
 
-#include <cstdint>
+#include "diagonals.hpp"
 
 namespace hetra::sparse {
 
-template <class T>
-struct ProductArrays {
-  const std::int64_t* starts;
-  const std::int32_t* columns;
-  const T* values;
-  const T* x;
-  T* y;
-};
-
-// Those rows of y = A x, with the best instructions that the processor has.
+// Products with the best instructions that the processor has.
 template <Scalar T>
-void multiply_rows(const ProductArrays<T>& arrays, Index first, Index end);
+class CpuProduct {
+ public:
+  CpuProduct(const Csr<T>& csr, std::optional<Diagonals<T>> diagonals)
+      : csr_(csr), diagonals_(std::move(diagonals)) {}
+
+  bool has_diagonals() const { return diagonals_.has_value(); }
+
+  // Those rows of y = alpha A x + beta y. It does not read y if beta is 0.
+  void update(const Box<1>& rows, T alpha, const T* x, T beta, T* y) const;
+  // Those rows of y = A x. Returns their part of the real part of conj(x) . y.
+  double multiply_and_dot(const Box<1>& rows, const T* x, T* y) const;
+
+ private:
+  void multiply(Index first, Index end, const T* x, T* sums) const;
+
+  const Csr<T>& csr_;
+  std::optional<Diagonals<T>> diagonals_;
+};
 
 }  // namespace hetra::sparse

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,14 @@ template <class T>
 void reserve_huge(std::vector<T>& vector, std::size_t size) {
   vector.reserve(size);
   advise_huge_pages(vector.data(), size * sizeof(T));
+}
+
+// For an array that several threads fill.
+template <class T>
+std::unique_ptr<T[]> uninitialised_huge(std::size_t size) {
+  auto array = std::make_unique_for_overwrite<T[]>(size);
+  advise_huge_pages(array.get(), size * sizeof(T));
+  return array;
 }
 
 }  // namespace hetra::sparse

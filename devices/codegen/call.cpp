@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <iterator>
 
 #include "codegen/codegen.hpp"
+#include "passes/passes.hpp"
 
 namespace hetra::codegen {
 namespace {
@@ -17,10 +19,10 @@ constexpr Index most_blocks = 1024;
 // A block is a multiple of this, a few vectors, unless that leaves too few blocks to share out.
 constexpr Index block_granule = 64;
 
-// A tile is 64 wide if the chunk allows, which coalesces and still reuses neighbouring rows.
+// A tile is 64 iterations wide if the chunk allows, which coalesces and still reuses rows.
 constexpr Index preferred_width_bits = 6;
 // For each padded dimension. The last keeps the number of work items along x within 32 bits.
-constexpr Extent3 most_groups{65535, 65535, 1 << 23};
+constexpr Extent3 most_groups{65535, 65535, 1 << 21};
 
 Index ceil_divide(Index a, Index b) { return (a + b - 1) / b; }
 
@@ -34,11 +36,12 @@ Index block_for(Index iterations) {
 }
 
 // A thin dimension passes the items that it cannot use to the others.
-Extent3 tile_bits_for(const Extent3& counts, Index group) {
+Extent3 tile_bits_for(const Extent3& counts, Index group, Index cell_width) {
+  const Index width_bits = preferred_width_bits - bits_to_cover(cell_width);
   Extent3 bits;
   Index left = bits_to_cover(group);
   for (int d = 2; d >= 0; --d) {
-    bits[d] = std::min({bits_to_cover(counts[d]), left, d == 2 ? preferred_width_bits : left});
+    bits[d] = std::min({bits_to_cover(counts[d]), left, d == 2 ? width_bits : left});
     left -= bits[d];
   }
   bits[2] += left;
@@ -51,72 +54,125 @@ Parameter bytes_of(const void* value, std::size_t size) {
   return parameter;
 }
 
-Parameter index_parameter(Index value) { return bytes_of(&value, sizeof value); }
-
-struct Shape {
+// One launch, with its dimensions in the order of the generated code.
+struct Geometry {
+  detail::Box3 chunk;
   Extent3 counts;
   Extent3 tile_bits;
+  Extent3 groups{1, 1, 1};
   Index block = 1;
+  Phase phase = Phase::produce;
 };
 
-Parameter bound(const Binding& binding, const detail::Launch& launch, const Shape& shape) {
+Geometry geometry_of(const Layout& layout, const detail::Launch& launch) {
+  Geometry shape;
+  for (int d = 0; d < 3; ++d) {
+    shape.chunk.lo[d] = launch.chunk.lo[layout.order[d]];
+    shape.chunk.hi[d] = launch.chunk.hi[layout.order[d]];
+    shape.counts[d] = ceil_divide(shape.chunk.hi[d] - shape.chunk.lo[d], layout.cell[d]);
+  }
+  const Index cells = shape.counts.size();
+  const auto group = static_cast<Index>(layout.group);
+  if (layout.reduces) {
+    shape.block = ceil_divide(cells, launch.private_copies);
+    shape.groups[2] = ceil_divide(launch.private_copies * layout.items_for_each_copy, group);
+  } else if (layout.mapping == Mapping::blocks) {
+    shape.block = block_for(cells);
+    shape.groups[2] = ceil_divide(cells, shape.block);
+  } else if (layout.mapping == Mapping::strided) {
+    const Index needed = ceil_divide(cells, group);
+    shape.groups[2] = layout.shares_loops ? needed : std::min(needed, most_groups[2]);
+  } else {
+    shape.tile_bits = tile_bits_for(shape.counts, group, layout.cell[2]);
+    for (int d = 0; d < 3; ++d) {
+      const Index items = layout.tile ? (*layout.tile)[d] : Index{1} << shape.tile_bits[d];
+      shape.groups[d] = ceil_divide(shape.counts[d], items);
+      if (!layout.tile) shape.groups[d] = std::min(shape.groups[d], most_groups[d]);
+    }
+  }
+  return shape;
+}
+
+Index index_for(const Binding& binding, const detail::Launch& launch, const Geometry& shape) {
   switch (binding.input) {
     case Input::begin:
-      return index_parameter(launch.chunk.lo[binding.part]);
+      return shape.chunk.lo[binding.part];
+    case Input::end:
+      return shape.chunk.hi[binding.part];
     case Input::count:
-      return index_parameter(shape.counts[binding.part]);
+      return shape.counts[binding.part];
     case Input::tile_bits:
-      return index_parameter(shape.tile_bits[binding.part]);
+      return shape.tile_bits[binding.part];
     case Input::block:
-      return index_parameter(shape.block);
+      return shape.block;
     case Input::copies:
-      return index_parameter(launch.private_copies);
-    case Input::value: {
-      const auto& value = launch.work->arguments[binding.argument].value;
-      return bytes_of(&value[static_cast<std::size_t>(binding.part) * binding.size], binding.size);
-    }
+      return launch.private_copies;
     case Input::offset:
-      return index_parameter(launch.views[binding.argument].offset);
+      return launch.views[binding.argument].offset;
     case Input::stride:
-      return index_parameter(launch.views[binding.argument].strides[binding.part]);
+      return launch.views[binding.argument].strides[binding.part];
     case Input::extent:
-      return index_parameter(launch.views[binding.argument].extent[binding.part]);
-    case Input::memory:
-      break;
+      return launch.views[binding.argument].extent[binding.part];
+    case Input::phase:
+      return static_cast<Index>(shape.phase);
+    default:
+      return 0;
   }
-  return {.is_memory = true, .memory = launch.views[binding.argument].memory};
+}
+
+Call call_for(const Source& source, const detail::Launch& launch, const Geometry& shape,
+              void* workspace) {
+  Call call;
+  for (int d = 0; d < 3; ++d) {
+    call.groups[static_cast<std::size_t>(2 - d)] = static_cast<std::size_t>(shape.groups[d]);
+  }
+  call.parameters.reserve(source.bindings.size());
+  for (const Binding& binding : source.bindings) {
+    Parameter& parameter = call.parameters.emplace_back();
+    if (binding.input == Input::workspace || binding.input == Input::memory) {
+      parameter = {
+          true, binding.input == Input::memory ? launch.views[binding.argument].memory : workspace};
+    } else if (binding.input == Input::value) {
+      const auto& value = launch.work->arguments[binding.argument].value;
+      parameter =
+          bytes_of(&value[static_cast<std::size_t>(binding.part) * binding.size], binding.size);
+    } else {
+      const Index wide = index_for(binding, launch, shape);
+      const auto narrow = static_cast<std::int32_t>(wide);
+      parameter = binding.size == sizeof wide ? bytes_of(&wide, sizeof wide)
+                                              : bytes_of(&narrow, sizeof narrow);
+    }
+  }
+  return call;
 }
 
 }  // namespace
 
-Call make_call(const Source& source, const detail::Launch& launch) {
-  Shape shape{.counts = launch.chunk.extent()};
-  const Index iterations = shape.counts.size();
-  const auto group = static_cast<Index>(source.group[0]);
-  Extent3 groups{1, 1, 1};
-  if (source.reduces) {
-    shape.block = ceil_divide(iterations, launch.private_copies);
-    groups[2] = ceil_divide(launch.private_copies, group);
-  } else if (source.mapping == Mapping::blocks) {
-    shape.block = block_for(iterations);
-    groups[2] = ceil_divide(iterations, shape.block);
-  } else {
-    shape.tile_bits = tile_bits_for(shape.counts, group);
-    for (int d = 0; d < 3; ++d) {
-      groups[d] =
-          std::min(ceil_divide(shape.counts[d], Index{1} << shape.tile_bits[d]), most_groups[d]);
+std::vector<Call> make_calls(const Source& source, const detail::Launch& launch, void* workspace) {
+  Geometry shape = geometry_of(source.layout, launch);
+  // Staged code has no loop over the grid, so a chunk that outgrows the grid takes several calls.
+  for (int d = 0; source.layout.tile && d < 3; ++d) {
+    if (shape.groups[d] <= most_groups[d]) continue;
+    const int along = source.layout.order[d];
+    const Index size = most_groups[d] * (*source.layout.tile)[d] * source.layout.cell[d];
+    std::vector<Call> calls;
+    for (detail::Launch part = launch; part.chunk.lo[along] < launch.chunk.hi[along];
+         part.chunk.lo[along] += size) {
+      part.chunk.hi[along] = std::min(part.chunk.lo[along] + size, launch.chunk.hi[along]);
+      std::ranges::move(make_calls(source, part, workspace), std::back_inserter(calls));
     }
+    return calls;
   }
-
-  Call call;
-  for (int d = 0; d < 3; ++d) {
-    call.groups[static_cast<std::size_t>(2 - d)] = static_cast<std::size_t>(groups[d]);
+  if (!source.layout.has_phases) return {call_for(source, launch, shape, workspace)};
+  std::vector<Call> calls;
+  for (const auto& [phase, groups] :
+       {std::pair{Phase::reset, Index{1}}, std::pair{Phase::produce, shape.groups[2]},
+        std::pair{Phase::drain, source.layout.draining_groups}}) {
+    shape.phase = phase;
+    shape.groups[2] = groups;
+    calls.push_back(call_for(source, launch, shape, workspace));
   }
-  call.parameters.reserve(source.bindings.size());
-  for (const Binding& binding : source.bindings) {
-    call.parameters.push_back(bound(binding, launch, shape));
-  }
-  return call;
+  return calls;
 }
 
 }  // namespace hetra::codegen

@@ -1,9 +1,7 @@
-// The function around a kernel's body: its parameters, its private copies, and the loops that give
-// each work item its iterations.
-#include <fmt/core.h>
+// The function around a kernel's body: its parameters, its arrays and its private copies.
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,9 +9,9 @@
 
 #include "body.hpp"
 #include "codegen/codegen.hpp"
-#include "ir.hpp"
-#include "spelling.hpp"
-#include "text.hpp"
+#include "mapping.hpp"
+#include "passes/passes.hpp"
+#include "reductions.hpp"
 
 namespace hetra::codegen {
 namespace {
@@ -21,7 +19,6 @@ namespace {
 using Input = Binding::Input;
 using ir::ParameterKind;
 
-constexpr std::size_t preferred_group = 256;
 constexpr std::size_t longest_name = 48;  // PoCL makes file names of it
 
 // The prefix keeps it from being a keyword or a built-in function.
@@ -36,44 +33,40 @@ std::string entry_for(std::string_view name) {
 
 class Emitter {
  public:
-  Emitter(const ir::Kernel& kernel, const Target& target, detail::Specialisation specialisation)
+  Emitter(const ir::Kernel& kernel, const Target& target,
+          const detail::Specialisation& specialisation)
       : kernel_(kernel),
         specialisation_(specialisation),
-        spelling_(target.dialect),
-        index_(spelling_.type(ir::Type::i64)) {
-    source_.entry = entry_for(kernel.name);
-    for (std::size_t position = 0; position < kernel.parameters.size(); ++position) {
-      if (kernel.parameters[position].kind == ParameterKind::reduced) reduced_.push_back(position);
-    }
-    source_.reduces = !reduced_.empty();
-    // On the host a group is one item with a plain loop, which leaves the vectorising to LLVM.
-    if (!target.runs_on_host) {
-      source_.mapping = source_.reduces ? Mapping::strided : Mapping::tiles;
-      source_.group[0] =
-          std::bit_floor(std::clamp<std::size_t>(target.largest_group, 1, preferred_group));
-    }
-  }
+        lowered_(lower(kernel, target, specialisation)),
+        layout_(lowered_.layout),
+        spelling_(target.kind, lowered_.has(detail::Pass::narrow)),
+        helpers_(spelling_, layout_.group),
+        source_{.entry = entry_for(kernel.name), .recipe = lowered_.recipe, .layout = layout_} {}
 
   Source emit() && {
+    bind_range();
+    for (std::size_t position = 0; position < kernel_.parameters.size(); ++position) {
+      new_line_ = true;
+      bind_argument(position);
+    }
+    const Dialect dialect = bind_worklist();
+    Text body(1);
+    declare_arrays(body);
+    write_work(body, dialect);
+
+    Text text;
+    text.line("// {}", source_.recipe.text());
     if (uses_double(kernel_) && !spelling_.enable_double().empty()) {
-      text_.line("{}\n", spelling_.enable_double());
+      text.line("{}\n", spelling_.enable_double());
     }
-    open_function();
-    if (source_.mapping != Mapping::tiles) constant("item", spelling_.global_id());
-    if (source_.mapping == Mapping::strided) text_.line("if (item >= copies) return;");
-    for (const std::size_t position : reduced_) start_private_copy(position);
-
-    if (source_.mapping == Mapping::blocks) open_block_loops();
-    if (source_.mapping == Mapping::tiles) open_tile_loops();
-    if (source_.mapping == Mapping::strided) open_strided_loop();
-    write_body(text_, kernel_, spelling_, specialisation_.scalar_reductions);
-    text_.close_to(1);
-
-    if (specialisation_.scalar_reductions) {
-      for (const std::size_t position : reduced_) fill(position, "0", "_total");
-    }
-    text_.close();
-    source_.text = text_.take();
+    text.append(helpers_.definitions());
+    text.open("{} {}({})", spelling_.declaration(layout_.group), source_.entry, signature_);
+    helpers_.declare_scratch(text);
+    text.append(body.take());
+    text.close();
+    source_.text = text.take();
+    source_.launches_children =
+        spelling_.is_cuda() && source_.recipe.nested() >= detail::Nested::warp_launch;
     return std::move(source_);
   }
 
@@ -81,28 +74,31 @@ class Emitter {
   // Adds a parameter to the signature's last line.
   void bind(Binding binding, std::string_view type, const std::string& name) {
     source_.bindings.push_back(binding);
+    names_.push_back(name);
     if (!signature_.empty()) signature_ += ',';
     signature_ +=
         fmt::format("{}{} {}", std::exchange(new_line_, false) ? "\n    " : " ", type, name);
   }
 
-  void open_function() {
+  void bind_index(Binding binding, const std::string& name) {
+    binding.size = size_of(spelling_.index_type());
+    bind(binding, spelling_.index(), name);
+  }
+
+  void bind_range() {
     for (int d = 0; d < kernel_.rank; ++d) {
       const int padded = 3 - kernel_.rank + d;
       new_line_ = true;
-      bind({Input::begin, padded}, index_, fmt::format("begin{}", d));
-      bind({Input::count, padded}, index_, fmt::format("count{}", d));
-      if (source_.mapping == Mapping::tiles && kernel_.rank > 1) {
-        bind({Input::tile_bits, padded}, index_, fmt::format("tile_bits{}", d));
+      bind_index({Input::begin, padded}, fmt::format("begin{}", d));
+      if (lowered_.edge) bind_index({Input::end, padded}, fmt::format("end{}", d));
+      if (layout_.tile) continue;
+      bind_index({Input::count, padded}, fmt::format("count{}", d));
+      if (layout_.mapping == Mapping::tiles) {
+        bind_index({Input::tile_bits, padded}, fmt::format("tile_bits{}", d));
       }
     }
-    if (source_.mapping == Mapping::blocks) bind({Input::block}, index_, "block");
-    if (source_.mapping == Mapping::strided) bind({Input::copies}, index_, "copies");
-    for (std::size_t position = 0; position < kernel_.parameters.size(); ++position) {
-      new_line_ = true;
-      bind_argument(position);
-    }
-    text_.open("{} {}({})", spelling_.declaration(source_.group[0]), source_.entry, signature_);
+    if (layout_.mapping == Mapping::blocks) bind_index({Input::block}, "block");
+    if (has_strided_copies()) bind_index({Input::copies}, "copies");
   }
 
   void bind_argument(std::size_t position) {
@@ -118,20 +114,41 @@ class Emitter {
       if (!reduced) return;
     }
 
+    // With `restrict`, a compiler may assume that no other item writes there, even at a barrier.
+    const bool is_written = parameter.kind != ParameterKind::input;
+    const bool is_shared =
+        parameter.kind == ParameterKind::writable && lowered_.has(detail::Pass::nested);
     bind({Input::memory, 0, position},
-         spelling_.pointer(parameter.type, parameter.kind != ParameterKind::input,
-                           reduced || !specialisation_.aliased),
+         spelling_.pointer(parameter.type, is_written,
+                           reduced || !(specialisation_.aliased || is_shared)),
          name);
-    bind({Input::offset, 0, position}, index_, name + "_offset");
+    bind_index({Input::offset, 0, position}, name + "_offset");
     for (int d = 0; d < parameter.rank; ++d) {
       const int padded = 3 - parameter.rank + d;
       if (d + 1 < parameter.rank && !reduced) {
-        bind({Input::stride, padded, position}, index_, fmt::format("{}_stride{}", name, d));
+        bind_index({Input::stride, padded, position}, fmt::format("{}_stride{}", name, d));
       }
       if (reduced || reads_extent(position, d)) {
-        bind({Input::extent, padded, position}, index_, fmt::format("{}_extent{}", name, d));
+        bind_index({Input::extent, padded, position}, fmt::format("{}_extent{}", name, d));
       }
     }
+  }
+
+  // A child grid runs the same function, in another phase.
+  Dialect bind_worklist() {
+    Dialect dialect{spelling_, helpers_,
+                    specialisation_.scalar_reductions  ? Reductions::in_registers
+                    : lowered_.has(detail::Pass::tree) ? Reductions::in_local_memory
+                                                       : Reductions::in_copies};
+    if (!layout_.has_phases) return dialect;
+    new_line_ = true;
+    bind({Input::workspace}, spelling_.pointer(Type::u8, true, false), "workspace");
+    dialect.launch_start = source_.entry + "<<<";
+    dialect.launch_rest = fmt::format(", {}, 0, cudaStreamFireAndForget>>>({}, {}", layout_.group,
+                                      fmt::join(names_, ", "), static_cast<int>(Phase::child));
+    bind_index({Input::phase}, "phase");
+    bind_index({Input::first_listed}, "first_listed");
+    return dialect;
   }
 
   bool reads_extent(std::size_t position, int dimension) const {
@@ -141,118 +158,65 @@ class Emitter {
     });
   }
 
-  void constant(const std::string& name, const std::string& value) {
-    text_.line("const {} {} = {};", index_, name, value);
+  bool has_strided_copies() const {
+    return layout_.mapping == Mapping::strided && layout_.reduces &&
+           layout_.items_for_each_copy == 1;
   }
 
-  // "stem1 * stem2", for the dimensions from `first` up to `last`.
-  static std::string product(const std::string& stem, int first, int last) {
-    std::string result = stem + std::to_string(first);
-    for (int d = first + 1; d < last; ++d) result += fmt::format(" * {}{}", stem, d);
-    return result;
-  }
-
-  // Stores the variable with this suffix in an element of the item's private copy.
-  void fill(std::size_t position, std::string_view element, const std::string& suffix) {
-    const ir::Parameter& view = kernel_.parameters[position];
-    const std::string name = argument_name(position);
-    const std::string at = fmt::format("{}_offset + {}", name, element);
-    for (int c = 0; c < view.components; ++c) {
-      text_.line("{}[{}] = {};", name,
-                 view.components == 1 ? at : fmt::format("2 * ({}) + {}", at, c),
-                 component_name(name + suffix, view, c));
-    }
-  }
-
-  void start_private_copy(std::size_t position) {
-    const ir::Parameter& view = kernel_.parameters[position];
-    const std::string name = argument_name(position);
-    const std::string size = product(name + "_extent", 0, view.rank);
-    text_.line("{}_offset += item * {};", name, size);
-    if (specialisation_.scalar_reductions) {
-      for (int c = 0; c < view.components; ++c) {
-        text_.line("{} {} = {};", spelling_.type(view.type),
-                   component_name(name + "_total", view, c),
-                   component_name(name + "_identity", view, c));
+  void declare_arrays(Text& text) {
+    const ir::Kernel& body = lowered_.body;
+    for (std::size_t position = kernel_.parameters.size(); position < body.parameters.size();
+         ++position) {
+      const ir::Parameter& array = body.parameters[position];
+      const std::string name = array_name(body, position);
+      if (array.kind == ParameterKind::local) {
+        text.line("{} {} {}[{}];", spelling_.local(), spelling_.stored_type(array.type), name,
+                  array.elements);
+        continue;
       }
-      return;
-    }
-    for (int d = 0; d + 1 < view.rank; ++d) {
-      constant(fmt::format("{}_stride{}", name, d), product(name + "_extent", d + 1, view.rank));
-    }
-    text_.open("for ({} e = 0; e < {}; ++e)", index_, size);
-    fill(position, "e", "_identity");
-    text_.close();
-  }
-
-  // Defines the first `rank` indices from their position in row-major order.
-  void unflatten(const std::string& position, int rank) {
-    for (int d = 0; d < rank; ++d) {
-      std::string at = position;
-      for (int inner = rank - 1; inner > d; --inner) at += fmt::format(" / count{}", inner);
-      if (d > 0) at += fmt::format(" % count{}", d);
-      constant(fmt::format("i{}", d), fmt::format("begin{} + {}", d, at));
+      text.line("{0} const {1} = ({0})(workspace + {2});",
+                spelling_.pointer(array.type, true, false), name, source_.workspace_bytes);
+      source_.workspace_bytes += (array.elements * size_of(array.type) + 127) / 128 * 128;
     }
   }
 
-  void open_block_loops() {
-    const int last = kernel_.rank - 1;
-    constant("first", "item * block");
-    constant("last", fmt::format("min(first + block, {})", product("count", 0, kernel_.rank)));
-    if (last == 0) {
-      text_.open("for ({} i0 = begin0 + first; i0 < begin0 + last; ++i0)", index_);
-      return;
+  void write_work(Text& text, const Dialect& dialect) {
+    if (layout_.mapping == Mapping::blocks || has_strided_copies()) {
+      text.line("const {} item = {};", spelling_.index(), spelling_.global_id());
     }
-    text_.open("for ({0} row = first / count{1}; row * count{1} < last; ++row)", index_, last);
-    unflatten("row", last);
-    constant("from", fmt::format("begin{0} + max(first - row * count{0}, ({1})0)", last, index_));
-    constant("to", fmt::format("begin{0} + min(last - row * count{0}, count{0})", last));
-    text_.open("for ({0} i{1} = from; i{1} < to; ++i{1})", index_, last);
-  }
-
-  // The loops run more than once only where the chunk has more tiles than a grid can have groups.
-  void open_tile_loops() {
-    if (kernel_.rank == 1) {
-      text_.open("for ({} at = {}; at < count0; at += {} * {})", index_, spelling_.global_id(),
-                 spelling_.group_count(0), source_.group[0]);
-      unflatten("at", 1);
-      return;
+    if (has_strided_copies()) text.line("if (item >= copies) return;");
+    std::vector<ReductionWriter> reductions;
+    for (std::size_t position = 0; position < kernel_.parameters.size(); ++position) {
+      if (kernel_.parameters[position].kind != ParameterKind::reduced) continue;
+      reductions
+          .emplace_back(text, dialect, kernel_.parameters[position], position,
+                        layout_.items_for_each_copy)
+          .start(std::max<Index>(1, specialisation_.reduced_elements));
     }
-    std::string rest = spelling_.local_id();
-    for (int d = kernel_.rank - 1; d >= 0; --d) {
-      constant(fmt::format("lane{}", d),
-               d == 0 ? rest : fmt::format("({}) & ((1 << tile_bits{}) - 1)", rest, d));
-      rest += fmt::format(" >> tile_bits{}", d);
+    write_mapping(text, lowered_, spelling_,
+                  [&](const ir::Kernel& body) { write_body(text, body, dialect); });
+    for (std::size_t at = 0; at < reductions.size(); ++at) {
+      reductions[at].finish(lowered_.has(detail::Pass::tree) ? specialisation_.combines[at]
+                                                             : ir::Combine::other);
     }
-    for (int d = 0; d < kernel_.rank; ++d) {
-      const int axis = kernel_.rank - 1 - d;
-      text_.line("for ({0} at{1} = ({2} << tile_bits{1}) + lane{1}; at{1} < count{1};", index_, d,
-                 spelling_.group_id(axis));
-      text_.open("     at{0} += {1} << tile_bits{0})", d, spelling_.group_count(axis));
-      constant(fmt::format("i{}", d), fmt::format("begin{0} + at{0}", d));
-    }
-  }
-
-  void open_strided_loop() {
-    text_.open("for ({} at = item; at < {}; at += copies)", index_,
-               product("count", 0, kernel_.rank));
-    unflatten("at", kernel_.rank);
   }
 
   const ir::Kernel& kernel_;
-  detail::Specialisation specialisation_;
+  const detail::Specialisation& specialisation_;
+  Lowered lowered_;
+  const Layout& layout_;
   Spelling spelling_;
-  std::string_view index_;  // the name of the index type
-  std::vector<std::size_t> reduced_;
+  Helpers helpers_;
   Source source_;
-  Text text_;
   std::string signature_;
+  std::vector<std::string> names_;
   bool new_line_ = false;
 };
 
 }  // namespace
 
-Source emit(const ir::Kernel& kernel, const Target& target, detail::Specialisation specialisation) {
+Source emit(const ir::Kernel& kernel, const Target& target,
+            const detail::Specialisation& specialisation) {
   return Emitter(kernel, target, specialisation).emit();
 }
 

@@ -21,6 +21,22 @@ std::string_view Spelling::type(Type type) const {
   return (cuda_ ? cuda : opencl)[static_cast<int>(type)];
 }
 
+std::string Spelling::type(Type element, int lanes) const {
+  if (lanes == 1) return std::string(type(element));
+  if (cuda_) return fmt::format("Lanes<{}, {}>", type(element), lanes);
+  return fmt::format("{}{}", type(element == Type::boolean ? Type::i32 : element), lanes);
+}
+
+// On CUDA, between a floating-point type and the unsigned one of its size.
+std::string Spelling::bit_cast(Type to, Type from, const std::string& value) const {
+  if (!cuda_) return fmt::format("as_{}({})", type(to), value);
+  const std::string_view name = to == Type::f32     ? "__uint_as_float"
+                                : to == Type::f64   ? "__longlong_as_double"
+                                : from == Type::f32 ? "__float_as_uint"
+                                                    : "__double_as_longlong";
+  return fmt::format("{}({})", name, value);
+}
+
 std::string_view Spelling::stored_type(Type stored) const {
   return type(stored == Type::boolean ? Type::u8 : stored);
 }
@@ -89,21 +105,23 @@ std::string Spelling::declaration(std::size_t group) const {
 }
 
 std::string Spelling::global_id() const {
-  return cuda_ ? "(long long)blockIdx.x * blockDim.x + threadIdx.x" : "(long)get_global_id(0)";
+  return fmt::format(
+      "({}){}", index(),
+      cuda_ ? "blockIdx.x * (int)blockDim.x + (int)threadIdx.x" : "get_global_id(0)");
 }
 
 std::string Spelling::local_id() const {
-  return cuda_ ? "(long long)threadIdx.x" : "(long)get_local_id(0)";
+  return fmt::format("({}){}", index(), cuda_ ? "threadIdx.x" : "get_local_id(0)");
 }
 
 std::string Spelling::group_id(int axis) const {
-  if (cuda_) return fmt::format("(long long)blockIdx.{}", "xyz"[axis]);
-  return fmt::format("(long)get_group_id({})", axis);
+  if (cuda_) return fmt::format("({})blockIdx.{}", index(), "xyz"[axis]);
+  return fmt::format("({})get_group_id({})", index(), axis);
 }
 
 std::string Spelling::group_count(int axis) const {
-  if (cuda_) return fmt::format("(long long)gridDim.{}", "xyz"[axis]);
-  return fmt::format("(long)get_num_groups({})", axis);
+  if (cuda_) return fmt::format("({})gridDim.{}", index(), "xyz"[axis]);
+  return fmt::format("({})get_num_groups({})", index(), axis);
 }
 
 }  // namespace hetra::codegen

@@ -13,9 +13,17 @@ namespace hetra::codegen {
 
 class Spelling {
  public:
-  explicit Spelling(Dialect dialect) : cuda_(dialect == Dialect::cuda) {}
+  Spelling(DeviceKind kind, bool has_narrow_indices)
+      : cuda_(kind == DeviceKind::cuda),
+        index_(has_narrow_indices ? ir::Type::i32 : ir::Type::i64) {}
+
+  bool is_cuda() const { return cuda_; }
+  ir::Type index_type() const { return index_; }
+  std::string_view index() const { return type(index_); }
 
   std::string_view type(ir::Type type) const;
+  std::string type(ir::Type element, int lanes) const;
+  std::string bit_cast(ir::Type to, ir::Type from, const std::string& value) const;
   // OpenCL C has no bool in memory or among a kernel's parameters.
   std::string_view stored_type(ir::Type stored) const;
   std::string pointer(ir::Type element, bool writable, bool restricted) const;
@@ -26,6 +34,11 @@ class Spelling {
   std::string_view enable_double() const;
   // What comes before the entry's name.
   std::string declaration(std::size_t group) const;
+  std::string_view helper() const { return cuda_ ? "__device__ " : ""; }
+  std::string_view local() const { return cuda_ ? "__shared__" : "__local"; }
+  std::string_view barrier() const {
+    return cuda_ ? "__syncthreads()" : "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+  }
 
   // Expressions of the index type. Axis 0 is x.
   std::string global_id() const;
@@ -37,6 +50,7 @@ class Spelling {
   std::string floating_constant(ir::Type of, std::uint64_t bits) const;
 
   bool cuda_;
+  ir::Type index_;
 };
 
 }  // namespace hetra::codegen

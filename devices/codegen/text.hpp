@@ -12,6 +12,11 @@ namespace hetra::codegen {
 // Source code, indented by its braces.
 class Text {
  public:
+  explicit Text(std::size_t depth = 0) : depth_(depth) {}
+
+  // Lines that are indented already.
+  void append(std::string_view lines) { text_ += lines; }
+
   template <class... Values>
   void line(fmt::format_string<Values...> format, Values&&... values) {
     add(fmt::format(format, std::forward<Values>(values)...));
@@ -44,7 +49,7 @@ class Text {
   void add(std::string_view content) { text_.append(2 * depth_, ' ').append(content) += '\n'; }
 
   std::string text_;
-  std::size_t depth_ = 0;
+  std::size_t depth_;
 };
 
 }  // namespace hetra::codegen

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/host_memory.hpp"
+#include "cpu/idle_helpers.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -52,6 +53,8 @@ class SharedLaunch {
   void take_part() {
     const auto home = static_cast<std::size_t>(std::max(0, workers_.current_core()));
     const double start = launch_.on_share ? host_seconds() : 0;
+    std::optional<IdleHelpers> helpers;
+    if (launch_.shares_loops) helpers.emplace(workers_, launch_.priority);
     int finished = 0;
     for (std::size_t i = 0; i < shares_.size(); ++i) {
       Share& share = shares_[(home + i) % shares_.size()];
@@ -60,6 +63,7 @@ class SharedLaunch {
         run_piece(piece);
       }
     }
+    helpers.reset();
     if (finished > 0 && launch_.on_share) {
       launch_.on_share(static_cast<int>(home), start, host_seconds());
     }

@@ -1,8 +1,7 @@
 hetra_add_part(hetra_cuda
-  copy.cpp cuda_device.cpp discover.cpp driver.cpp lane.cpp memory_pool.cpp nvrtc.cpp program.cpp
-  staging.cpp timeline.cpp)
+  copy.cpp cuda_device.cpp discover.cpp driver.cpp lane.cpp linker.cpp memory_pool.cpp nvrtc.cpp
+  program.cpp staging.cpp timeline.cpp)
 target_include_directories(hetra_cuda PUBLIC ..)
 target_include_directories(hetra_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(hetra_cuda PUBLIC hetra_interface PRIVATE hetra_codegen hetra_device_common)
-set_source_files_properties(nvrtc.cpp PROPERTIES
-  COMPILE_DEFINITIONS HETRA_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+target_compile_definitions(hetra_cuda PRIVATE HETRA_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")

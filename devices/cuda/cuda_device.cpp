@@ -54,6 +54,7 @@ class CudaDevice final : public Device {
       : gpu_(std::move(gpu)), info_(std::move(info)), cache_(cache_dir) {}
 
   const DeviceInfo& info() const override { return info_; }
+  std::optional<CodeTarget> target() const override { return code_target; }
 
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     if (bytes > info_.largest_allocation) return nullptr;
@@ -86,7 +87,15 @@ class CudaDevice final : public Device {
       throw DeviceError(fmt::format("'{}' has no variant for {}", work.name, info_.id()));
     }
     const ContextScope scope(context());
-    return std::make_unique<CudaProgram>(gpu_, context(), cache_, work, specialisation);
+    auto program = std::make_unique<CudaProgram>(gpu_, context(), cache_, work, specialisation);
+    if (program->workspace_bytes() == 0) return program;
+    auto workspace = allocate(program->workspace_bytes());
+    if (!workspace) {
+      throw DeviceError(
+          fmt::format("{} has no room for the worklist of '{}'", info_.id(), work.name));
+    }
+    program->set_workspace(std::move(workspace));
+    return program;
   }
 
   void launch(Launch launch, Done done) override {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "common/shared_library.hpp"
+#include "cuda/linker.hpp"
 
 namespace hetra::detail::cuda {
 namespace {
@@ -95,22 +96,33 @@ std::string output_of(nvrtcProgram program, GetSize get_size, Get get) {
 
 }  // namespace
 
-std::string compile_image(std::string_view name, const std::string& text, int architecture) {
+std::string compile_image(std::string_view name, const std::string& text, int architecture,
+                          bool launches_children) {
   const Nvrtc& api = nvrtc();
   const int target = nearest_supported(architecture);
   const bool native = target == architecture;
   const auto target_option =
       fmt::format("--gpu-architecture={}_{}", native ? "sm" : "compute", target);
-  const std::array options{target_option.c_str(), language_option};
+  std::vector options{target_option.c_str(), language_option};
+  if (launches_children) options.push_back("--relocatable-device-code=true");
 
   nvrtcProgram program = nullptr;
   check(api.nvrtcCreateProgram(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr));
   const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, Destroy> owner(program);
-  const nvrtcResult result = api.nvrtcCompileProgram(program, options.size(), options.data());
+  const nvrtcResult result =
+      api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
   if (result != NVRTC_SUCCESS) {
     const auto log = output_of(program, api.nvrtcGetProgramLogSize, api.nvrtcGetProgramLog);
     throw DeviceError(fmt::format("kernel '{}' does not compile for CUDA ({}):\n{}", name,
                                   api.nvrtcGetErrorString(result), log.c_str()));
+  }
+  if (launches_children) {
+    if (!native) {
+      throw DeviceError(
+          fmt::format("device-side launches need a CUDA Toolkit that knows sm_{}", architecture));
+    }
+    return linked_with_device_runtime(
+        name, output_of(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN), architecture);
   }
   return native ? output_of(program, api.nvrtcGetCUBINSize, api.nvrtcGetCUBIN)
                 : output_of(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX);

@@ -11,6 +11,7 @@ inline constexpr const char* language_option = "--std=c++17";
 // Compiles CUDA C++ for a compute capability (90 for 9.0): to a CUBIN, or to PTX for the driver to
 // finish if NVRTC does not know the card. Opens NVRTC on first use. Throws DeviceError with the
 // compiler's log; `name` is what that calls the kernel.
-std::string compile_image(std::string_view name, const std::string& text, int architecture);
+std::string compile_image(std::string_view name, const std::string& text, int architecture,
+                          bool launches_children = false);
 
 }  // namespace hetra::detail::cuda

@@ -8,12 +8,9 @@
 
 namespace hetra::detail::cuda {
 
-// Every card can run a block of 256 threads however many registers each needs.
 CudaProgram::CudaProgram(const Gpu& gpu, CUcontext context, const KernelCache& cache,
-                         const Work& work, Specialisation specialisation)
-    : source_(codegen::emit(*work.portable,
-                            {.dialect = codegen::Dialect::cuda, .largest_group = 256},
-                            specialisation)) {
+                         const Work& work, const Specialisation& specialisation)
+    : source_(codegen::emit(*work.portable, code_target, specialisation)) {
   // The toolkit's version stands for NVRTC's, so that a warm cache need not load NVRTC at all.
   const auto identity = fmt::format("sm_{}; driver {}; toolkit {}", gpu.architecture,
                                     gpu.driver_version, CUDA_VERSION);
@@ -21,7 +18,8 @@ CudaProgram::CudaProgram(const Gpu& gpu, CUcontext context, const KernelCache& c
       KernelCache::key({"cuda", identity, language_option, source_.entry, source_.text});
   if (const auto image = cache.load(key); image && load(context, *image) == CUDA_SUCCESS) return;
 
-  const std::string image = compile_image(work.name, source_.text, gpu.architecture);
+  const std::string image =
+      compile_image(work.name, source_.text, gpu.architecture, source_.launches_children);
   check(load(context, image), fmt::format("loading kernel '{}'", work.name));
   cache.store(key, image);
 }
@@ -36,18 +34,20 @@ CUresult CudaProgram::load(CUcontext context, const std::string& image) {
 }
 
 void CudaProgram::enqueue(CUstream stream, const Launch& launch) const {
-  codegen::Call call = codegen::make_call(source_, launch);
-  std::vector<void*> parameters;
-  parameters.reserve(call.parameters.size());
-  for (auto& parameter : call.parameters) {
-    parameters.push_back(parameter.is_memory ? static_cast<void*>(&parameter.memory)
-                                             : parameter.value.data());
+  void* const workspace = workspace_ ? workspace_->handle() : nullptr;
+  for (codegen::Call& call : codegen::make_calls(source_, launch, workspace)) {
+    std::vector<void*> parameters;
+    parameters.reserve(call.parameters.size());
+    for (auto& parameter : call.parameters) {
+      parameters.push_back(parameter.is_memory ? static_cast<void*>(&parameter.memory)
+                                               : parameter.value.data());
+    }
+    const auto grid = [&](int d) { return static_cast<unsigned>(call.groups[d]); };
+    check(driver().cuLaunchKernel(function_, grid(0), grid(1), grid(2),
+                                  static_cast<unsigned>(source_.layout.group), 1, 1, 0, stream,
+                                  parameters.data(), nullptr),
+          "cuLaunchKernel");
   }
-  const auto grid = [&](int d) { return static_cast<unsigned>(call.groups[d]); };
-  const auto block = [&](int d) { return static_cast<unsigned>(source_.group[d]); };
-  check(driver().cuLaunchKernel(function_, grid(0), grid(1), grid(2), block(0), block(1), block(2),
-                                0, stream, parameters.data(), nullptr),
-        "cuLaunchKernel");
 }
 
 }  // namespace hetra::detail::cuda

@@ -14,8 +14,8 @@ namespace hetra::detail::opencl {
 // The commands of one copy or launch, all on one in-order queue.
 struct Operation {
   double issued = 0;         // by the host's clock, just before the first command was enqueued
-  Owned<cl_event> opening;   // a marker, where there may be several commands
-  Owned<cl_event> closing;   // the only command, or a marker after the last
+  Owned<cl_event> opening;   // the first, where there may be several commands
+  Owned<cl_event> closing;   // the last
   std::exception_ptr error;  // what a variant threw
   Done done;
 };

@@ -132,6 +132,7 @@ class OpenClDevice final : public Device {
       : id_(id), info_(std::move(info)), cache_(cache_dir) {}
 
   const DeviceInfo& info() const override { return info_; }
+  std::optional<CodeTarget> target() const override { return target_of(id_, info_); }
 
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     // Most drivers commit memory at its first use, too late to evict for it, so count it here.
@@ -165,8 +166,7 @@ class OpenClDevice final : public Device {
   void launch(Launch launch, Done done) override {
     submit(&Context::kernels, std::move(done), [&](cl_command_queue on, Operation& operation) {
       if (launch.program != nullptr) {
-        operation.closing = static_cast<const OpenClProgram*>(launch.program)->enqueue(on, launch);
-        return;
+        return static_cast<const OpenClProgram*>(launch.program)->enqueue(on, launch, operation);
       }
       operation.opening = enqueue_marker(on);
       try {

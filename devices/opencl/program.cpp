@@ -37,7 +37,7 @@ class SourceProgram final : public OpenClProgram {
         declared_group_(query<Sizes>(api().clGetKernelWorkGroupInfo, kernel_.handle.get(),
                                      builder.device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE)) {}
 
-  Owned<cl_event> enqueue(cl_command_queue queue, const Launch& launch) const override {
+  void enqueue(cl_command_queue queue, const Launch& launch, Operation& operation) const override {
     const Work& work = *launch.work;
     if (work.arguments.size() != kernel_.signature.size()) {
       reject(fmt::format("takes {} arguments, but '{}' passes {}", kernel_.signature.size(),
@@ -62,8 +62,9 @@ class SourceProgram final : public OpenClProgram {
                            size[d]));
       }
     }
-    return enqueue_range(queue, kernel_.handle.get(), static_cast<cl_uint>(work.rank),
-                         offset.data(), size.data(), has_group ? group.data() : nullptr);
+    operation.closing =
+        enqueue_range(queue, kernel_.handle.get(), static_cast<cl_uint>(work.rank), offset.data(),
+                      size.data(), has_group ? group.data() : nullptr);
   }
 
  private:
@@ -106,45 +107,58 @@ class SourceProgram final : public OpenClProgram {
 class PortableProgram final : public OpenClProgram {
  public:
   PortableProgram(const ProgramBuilder& builder, const DeviceInfo& device, const Work& work,
-                  Specialisation specialisation) {
-    codegen::Target target{.dialect = codegen::Dialect::opencl,
-                           .runs_on_host = device.runs_on_host};
-    auto limit = device_property<std::size_t>(builder.device(), CL_DEVICE_MAX_WORK_GROUP_SIZE);
+                  const Specialisation& specialisation) {
+    codegen::Target target = target_of(builder.device(), device);
     // A kernel that needs many registers gets a lower limit, which only building it reveals.
     do {
-      target.largest_group = std::min(target.largest_group, limit);
       source_ = codegen::emit(*work.portable, target, specialisation);
       kernel_ = builder.build(work.name, source_.text, source_.entry).handle;
-      limit = query<std::size_t>(api().clGetKernelWorkGroupInfo, kernel_.get(), builder.device(),
-                                 CL_KERNEL_WORK_GROUP_SIZE);
-    } while (limit < std::min(target.largest_group, items_in(source_.group)));
+      target.largest_group = query<std::size_t>(api().clGetKernelWorkGroupInfo, kernel_.get(),
+                                                builder.device(), CL_KERNEL_WORK_GROUP_SIZE);
+    } while (target.largest_group < source_.layout.group);
+    if (source_.workspace_bytes == 0) return;
+    workspace_ = create("clCreateBuffer", api().clCreateBuffer, builder.context(),
+                        cl_mem_flags{CL_MEM_READ_WRITE}, source_.workspace_bytes, nullptr);
   }
 
-  Owned<cl_event> enqueue(cl_command_queue queue, const Launch& launch) const override {
-    const codegen::Call call = codegen::make_call(source_, launch);
-    for (cl_uint i = 0; const auto& parameter : call.parameters) {
-      check(parameter.is_memory
-                ? set_buffer(kernel_.get(), i, parameter.memory)
-                : api().clSetKernelArg(kernel_.get(), i, parameter.size, parameter.value.data()),
-            "clSetKernelArg");
-      ++i;
+  Index items_for_each_copy() const override { return source_.layout.items_for_each_copy; }
+
+  void enqueue(cl_command_queue queue, const Launch& launch, Operation& operation) const override {
+    for (const codegen::Call& call : codegen::make_calls(source_, launch, workspace_.get())) {
+      for (cl_uint i = 0; const auto& parameter : call.parameters) {
+        check(parameter.is_memory
+                  ? set_buffer(kernel_.get(), i, parameter.memory)
+                  : api().clSetKernelArg(kernel_.get(), i, parameter.size, parameter.value.data()),
+              "clSetKernelArg");
+        ++i;
+      }
+      const Sizes group{source_.layout.group, 1, 1};
+      const Sizes size{call.groups[0] * group[0], call.groups[1], call.groups[2]};
+      if (!operation.opening) operation.opening = std::move(operation.closing);
+      operation.closing =
+          enqueue_range(queue, kernel_.get(), 3, nullptr, size.data(), group.data());
     }
-    Sizes size{};
-    for (int d = 0; d < 3; ++d) size[d] = call.groups[d] * source_.group[d];
-    return enqueue_range(queue, kernel_.get(), 3, nullptr, size.data(), source_.group.data());
   }
 
  private:
-  static std::size_t items_in(const Sizes& group) { return group[0] * group[1] * group[2]; }
-
   codegen::Source source_;
   Owned<cl_kernel> kernel_;
+  Owned<cl_mem> workspace_;  // one is enough, since the queue is in order
 };
 
 }  // namespace
 
+CodeTarget target_of(cl_device_id device, const DeviceInfo& info) {
+  const auto extensions = device_property<std::string>(device, CL_DEVICE_EXTENSIONS);
+  return {DeviceKind::opencl, info.runs_on_host,
+          device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+          device_property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
+          extensions.find("cl_khr_int64_base_atomics") != std::string::npos};
+}
+
 std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const DeviceInfo& device,
-                                            const Work& work, Specialisation specialisation) {
+                                            const Work& work,
+                                            const Specialisation& specialisation) {
   if (!work.opencl_source.text.empty()) return std::make_unique<SourceProgram>(builder, work);
   if (work.portable == nullptr) {
     throw DeviceError(fmt::format("'{}' has no variant for {}", work.name, device.id()));

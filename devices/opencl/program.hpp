@@ -4,6 +4,7 @@
 
 #include "device.hpp"
 #include "opencl/api.hpp"
+#include "opencl/completions.hpp"
 #include "opencl/program_builder.hpp"
 
 namespace hetra::detail::opencl {
@@ -11,11 +12,14 @@ namespace hetra::detail::opencl {
 class OpenClProgram : public Program {
  public:
   // Sets the kernel's arguments, so calls must not overlap.
-  virtual Owned<cl_event> enqueue(cl_command_queue queue, const Launch& launch) const = 0;
+  virtual void enqueue(cl_command_queue queue, const Launch& launch,
+                       Operation& operation) const = 0;
 };
+
+CodeTarget target_of(cl_device_id device, const DeviceInfo& info);
 
 // For the work's OpenCL C source if it has one, else for its portable body.
 std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const DeviceInfo& device,
-                                            const Work& work, Specialisation specialisation);
+                                            const Work& work, const Specialisation& specialisation);
 
 }  // namespace hetra::detail::opencl

@@ -21,6 +21,7 @@ class ProgramBuilder {
  public:
   ProgramBuilder(cl_context context, cl_device_id device, KernelCache cache);
 
+  cl_context context() const { return context_; }
   cl_device_id device() const { return device_; }
 
   // Throws DeviceError with the compiler's log. `name` is what messages call the kernel.

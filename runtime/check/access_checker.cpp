@@ -16,6 +16,12 @@ bool any_contains(const std::vector<Box3>& boxes, const Extent3& at) {
   return std::ranges::any_of(boxes, [&](const Box3& box) { return contains(box, box_at(at)); });
 }
 
+bool is_updated_atomically(const ir::Kernel* kernel, std::size_t argument) {
+  return kernel != nullptr && std::ranges::any_of(kernel->nodes, [&](const ir::Node& node) {
+           return node.op == ir::Op::atomic && static_cast<std::size_t>(node.parameter) == argument;
+         });
+}
+
 template <class Visit>
 void for_each_index(const Extent3& extent, const Visit& visit) {
   for (Index i = 0; i < extent[0]; ++i) {
@@ -42,7 +48,8 @@ AccessChecker::AccessChecker(const Workload& workload, std::size_t argument, con
   }
   rank_ = state_of(*access).rank;
   if (workload.plan().form == Form::kernel && writes(access->mode) &&
-      !workload.is_reduced(argument)) {
+      !workload.is_reduced(argument) &&
+      !is_updated_atomically(workload.work().portable, argument)) {
     uses_.resize(static_cast<std::size_t>(view.extent.size()));
   }
 }

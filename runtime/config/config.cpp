@@ -14,6 +14,7 @@
 #include "config/validation.hpp"
 #include "device_list.hpp"
 #include "parsing.hpp"
+#include "recipe.hpp"
 
 namespace hetra {
 namespace {
@@ -82,6 +83,31 @@ constexpr std::array rows{
         [](Config& config, std::string_view value) { config.split = value; }},
     Row{{"explain", "", "at the end, say where each kernel ran and why, on the standard error"},
         [](Config& config, std::string_view value) { config.explain = truth(value); }},
+    Row{{"nested", "FORM",
+         "for inner loops: auto, in-place, sub-group, work-group, worklist, warp-launch or "
+         "block-launch"},
+        [](Config& config, std::string_view value) {
+          detail::Recipe::parse_nested(value);
+          config.nested = value;
+        }},
+    Row{{"passes", "LIST", "force or forbid passes over generated code: vector=8,stage=off"},
+        [](Config& config, std::string_view value) {
+          detail::Recipe::parse(value);
+          config.passes = value;
+        }},
+    Row{{"tune", "", "find the fastest code for each generated kernel, and keep it in the cache"},
+        [](Config& config, std::string_view value) { config.tune = truth(value); }},
+    Row{{"tune-seconds", "N", "for tuning one kernel on one device; 20 by default"},
+        [](Config& config, std::string_view value) {
+          config.tune_seconds = whole_number(value, 1, 86'400);
+        }},
+    Row{{"emit", "LANGUAGE", "at the end, print the generated kernels in cuda or opencl"},
+        [](Config& config, std::string_view value) {
+          if (value != "cuda" && value != "opencl") {
+            throw UsageError(fmt::format("'{}' is not cuda or opencl", value));
+          }
+          config.emit = value;
+        }},
     Row{{"trace", "FILE", "record the run, for Perfetto and for hetra trace"},
         [](Config& config, std::string_view value) {
           if (value.empty()) throw UsageError("give the name of a file");
@@ -233,6 +259,10 @@ Config detail::validated(const Config& config) {
   Config scratch;
   if (config.cpus != 0) scratch.set("cpus", std::to_string(config.cpus));
   scratch.set("window", std::to_string(config.window));
+  scratch.set("nested", config.nested);
+  scratch.set("passes", config.passes);
+  scratch.set("tune-seconds", std::to_string(config.tune_seconds));
+  if (!config.emit.empty()) scratch.set("emit", config.emit);
   if (config.dry_run && config.simulate.empty()) {
     throw UsageError("dry-run: only a simulation can skip the work, so give --simulate too");
   }

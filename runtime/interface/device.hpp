@@ -3,6 +3,7 @@
 // all that it depends on has ended, so it may run everything that it holds in any order.
 #pragma once
 
+#include <hetra/detail/symbolic/operation.hpp>
 #include <hetra/detail/work.hpp>
 #include <hetra/device.hpp>
 #include <hetra/error.hpp>
@@ -17,6 +18,8 @@
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "recipe.hpp"
 
 namespace hetra::detail {
 
@@ -60,14 +63,30 @@ struct Specialisation {
   bool aliased = false;  // a written argument overlaps another, so pointers cannot be `restrict`
   // Every reduced argument has one element, which a work item can keep in a register.
   bool scalar_reductions = false;
+  // The range and all buffers are so small that sums of a few indices fit in 32 bits.
+  bool small = false;
+  Index reduced_elements = 0;         // no reduced argument has more
+  std::vector<ir::Combine> combines;  // for each reduced argument
+  Recipe recipe;                      // a pass that is not valid here is left out
 
   friend auto operator<=>(const Specialisation&, const Specialisation&) = default;
+};
+
+// What the code generator needs to know of a device.
+struct CodeTarget {
+  DeviceKind kind = DeviceKind::opencl;
+  bool runs_on_host = false;  // neighbouring work items share a core, not a memory transaction
+  std::size_t largest_group = 256;
+  std::size_t local_bytes = 32768;  // the least that OpenCL allows
+  bool has_wide_atomics = true;     // of 64 bits
 };
 
 // Code that is ready to launch on one device, for any range and arguments.
 class Program {
  public:
   virtual ~Program() = default;
+  // The work items that share one private copy of a reduction.
+  virtual Index items_for_each_copy() const { return 1; }
 };
 
 // What a simulated device takes its time from.
@@ -98,6 +117,7 @@ struct Launch {
   int pieces = 1;
   std::function<Box3(int piece)> piece;  // may be empty where `pieces` is 1
   int priority = 0;
+  bool shares_loops = false;  // idle workers help with a very long k::sum or k::for_each
   // If set, each worker that took part calls it, before the launch is reported as done.
   std::function<void(int core, double start, double end)> on_share;
 
@@ -124,6 +144,8 @@ class Device {
   virtual const DeviceInfo& info() const = 0;
   // Only a simulated device knows it without measuring.
   virtual std::optional<Roof> roof() const { return std::nullopt; }
+  // None if it runs no generated code. Like `compile`, it may run beside the other calls.
+  virtual std::optional<CodeTarget> target() const { return std::nullopt; }
 
   // Null when the device is out of memory. Throws DeviceError for any other failure.
   virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;

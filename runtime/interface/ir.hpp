@@ -29,6 +29,7 @@ struct Node {
   std::uint64_t bits = 0;  // an integer extended to 64 bits, or the bits of a float or double
   std::vector<Id> operands;
   std::vector<Block> blocks;
+  int lanes = 1;  // more in a vector. Its load or store has the indices of the first lane.
 };
 
 constexpr std::size_t index_of(Id id) { return static_cast<std::size_t>(id); }
@@ -77,6 +78,10 @@ void walk(const Kernel& kernel, const Block& block, const Visit& visit) {
     visit(id);
     for (const Block& inner : kernel[id].blocks) walk(kernel, inner, visit);
   }
+}
+
+inline bool is_access(const Node& node) {
+  return node.op == Op::load || node.op == Op::store || node.op == Op::atomic;
 }
 
 // Whether a device needs double precision to run it.

@@ -102,7 +102,7 @@ class Planner {
     return element;
   }
 
-  void touch(const Element& element, bool write, State& state) {
+  void touch(const Element& element, Op op, State& state) {
     if (state.stored.contains(element)) return;
     const auto [at, added] = accesses_.try_emplace({element, state.scope}, plan_.accesses.size());
     if (added) {
@@ -113,8 +113,10 @@ class Planner {
                                 .indirect = indirect(element.second)});
     }
     AccessPlan::Access& access = plan_.accesses[at->second];
-    (write ? access.writes : access.reads) = true;
-    if (write) state.stored.insert(element);
+    if (op != Op::store) access.reads = true;
+    if (op != Op::load) access.writes = true;
+    if (op == Op::atomic) access.atomic = true;
+    if (op == Op::store) state.stored.insert(element);
   }
 
   State entered(const ir::Block& block, State state, Entry entry, std::size_t term) {
@@ -139,7 +141,7 @@ class Planner {
     }
     // What both branches store is stored whatever the condition.
     for (const Element& element : taken.stored) {
-      if (skipped.stored.contains(element)) touch(element, true, state);
+      if (skipped.stored.contains(element)) touch(element, Op::store, state);
     }
   }
 
@@ -171,9 +173,9 @@ class Planner {
     for (const Id id : block) {
       const ir::Node& node = kernel_[id];
       std::size_t& term = terms_of_[index_of(id)];
-      if (node.op == Op::load || node.op == Op::store) {
-        touch(element_of(node), node.op == Op::store, state);
-        if (node.op == Op::load) term = unknown(node.type);
+      if (is_access(node)) {
+        touch(element_of(node), node.op, state);
+        if (node.op != Op::store) term = unknown(node.type);
       } else if (node.op == Op::get) {
         term = state.variables.at(node.operands[0]);
       } else if (node.op == Op::variable) {

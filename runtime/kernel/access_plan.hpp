@@ -41,6 +41,7 @@ struct AccessPlan {
     std::array<std::size_t, 3> indices{};  // terms, padded
     bool reads = false;                    // what this iteration may not have stored before
     bool writes = false;
+    bool atomic = false;
     bool guarded = false;   // some condition encloses it
     bool indirect = false;  // an index depends on a value that cannot be followed
   };

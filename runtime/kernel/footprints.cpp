@@ -83,7 +83,7 @@ void Footprints::check_accesses() {
       if (instance_.view_of(b).buffer != buffer || (b < a && instance_.access(b).writes)) continue;
       if (never_collide(instance_, a, b)) continue;
       independent_ = false;
-      search.check_conflict(a, b);
+      if (!instance_.access(a).atomic || !instance_.access(b).atomic) search.check_conflict(a, b);
     }
   }
 }

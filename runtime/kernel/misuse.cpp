@@ -17,7 +17,8 @@ using Point = std::array<Index, 3>;
 constexpr std::size_t most_evaluations = 24;
 
 constexpr const char* advice =
-    "; iterations must be independent, so write to another buffer or use hetra::reduce";
+    "; iterations must be independent, so write to another buffer or use hetra::reduce or an "
+    "atomic";
 
 Point point_of(const Extent3& extent) { return {extent[0], extent[1], extent[2]}; }
 

@@ -6,7 +6,7 @@
 #include "ir.hpp"
 #include "kernel/access_plan.hpp"
 #include "kernel/recorder.hpp"
-#include "kernel/simplify.hpp"
+#include "simplify.hpp"
 
 namespace hetra::detail::symbolic {
 

@@ -90,6 +90,20 @@ void Recorder::write(Op op, Cell cell, Id value) {
   append(std::move(node));
 }
 
+Id Recorder::update(ir::Atomic kind, Cell cell, std::span<const Id> values) {
+  ir::Node node = reading_of(cell);
+  if (node.op != Op::load || kernel_.parameters[static_cast<std::size_t>(node.parameter)].kind !=
+                                 ir::ParameterKind::writable) {
+    refuse(
+        "an atomic takes an element of an out() or inout() argument, as in k::atomic_add(x[i], 1); "
+        "a variable or a reduced argument is private, and needs none");
+  }
+  node.op = Op::atomic;
+  node.bits = static_cast<std::uint64_t>(kind);
+  node.operands.insert(node.operands.end(), values.begin(), values.end());
+  return append(std::move(node));
+}
+
 void Recorder::nest(ir::Node node, std::span<const BlockCode> blocks) {
   const Id id = append(std::move(node));
   for (const BlockCode& code : blocks) {
@@ -185,6 +199,10 @@ Cell element(int parameter, int component, std::initializer_list<Id> indices) {
 Id read(Cell cell) { return Recorder::current().read(cell); }
 
 void write(Cell cell, Id value) { Recorder::current().write(Op::set, cell, value); }
+
+Id atomic(ir::Atomic kind, Cell cell, std::initializer_list<Id> values) {
+  return Recorder::current().update(kind, cell, values);
+}
 
 void accumulate(Cell total, Id term) { Recorder::current().write(Op::accumulate, total, term); }
 

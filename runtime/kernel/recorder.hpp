@@ -42,6 +42,7 @@ class Recorder {
   Cell cell(ir::Node reading);
   Id read(Cell cell);
   void write(Op op, Cell cell, Id value);
+  Id update(ir::Atomic kind, Cell cell, std::span<const Id> values);
   void nest(ir::Node node, std::span<const BlockCode> blocks);
   void* allocate(std::size_t bytes) { return arena_.allocate(bytes); }
   [[noreturn]] void refuse(std::string_view reason) const;

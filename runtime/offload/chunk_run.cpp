@@ -11,16 +11,15 @@
 namespace hetra::detail {
 namespace {
 
-// The private copies of a reduction come back to the host, so they must stay small.
-constexpr std::size_t most_reduction_bytes = std::size_t{8} << 20;
-
 class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
  public:
   ChunkRun(const Engine& engine, ChunkOrder order, std::function<void(ChunkResult)> ended)
       : engine_(engine), order_(std::move(order)), ended_(std::move(ended)) {}
 
   void start() {
+    choice_ = engine_.tuner.choice_for(order_.device, workload());
     engine_.programs.get(device(), order_.device, workload(),
+                         choice_ != nullptr ? choice_->specialisation : Specialisation{},
                          [self = shared_from_this()](const Program* program, auto error) {
                            self->program_ = program;
                            self->proceed(error, &ChunkRun::stage);
@@ -36,6 +35,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
 
   const Workload& workload() const { return *order_.workload; }
   Device& device() const { return engine_.devices[order_.device]; }
+  const DeviceStore& store() const { return *engine_.stager.store(order_.device); }
   bool on_cpu() const { return order_.device == engine_.devices.cpu(); }
 
   traced::Chunk as_traced() const { return traced_chunk(workload(), order_.device, order_.chunk); }
@@ -57,20 +57,11 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     finish();
   }
 
-  Index private_copies() const {
-    std::size_t bytes = 0;
-    for (const AccessRecord& access : workload().plan().accesses) {
-      if (access.mode == Mode::reduce) bytes += state_of(access).bytes(access.box);
-    }
-    if (bytes == 0 || !runs_generated(workload().work(), device().info())) return 1;
-    const std::size_t room =
-        std::min(most_reduction_bytes, engine_.stager.store(order_.device)->budget() / 8);
-    const Index most = std::min(order_.chunk.size(), device().info().items_to_fill);
-    return std::max<Index>(1, std::min(most, static_cast<Index>(room / bytes)));
-  }
-
   void add_temporaries(ChunkNeeds& chunk) {
-    copies_ = private_copies();
+    if (choice_ != nullptr) {
+      copies_ = private_copies(workload(), device().info(), order_.chunk, store().budget(),
+                               program_ != nullptr ? program_->items_for_each_copy() : 1);
+    }
     for (std::size_t i = 0; i < chunk.need_of.size(); ++i) {
       const bool reduced = workload().is_reduced(i);
       if (!reduced && !workload().is_scratch(i)) continue;
@@ -107,7 +98,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     engine_.stager.stage(order_.device, std::move(chunk.needs),
                          after_copies([self = shared_from_this()](Lease lease, auto error) {
                            self->lease_ = std::move(lease);
-                           self->proceed(error, &ChunkRun::launch);
+                           self->proceed(error, &ChunkRun::tune);
                          }));
   }
 
@@ -130,12 +121,35 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     return launch;
   }
 
+  // This chunk keeps the program that its private copies were made for.
+  void tune() {
+    result_.staging = lap();
+    if (choice_ == nullptr || !Tuner::is_due(*choice_, workload(), order_.chunk)) return launch();
+    StagedChunk staged{&workload(), &device(),        device_launch(),
+                       {},          store().budget(), store().spare_bytes()};
+    for (std::size_t i = 0; i < lease_.needs.size(); ++i) {
+      Memory* memory = lease_.replicas[i]->memory.get();
+      if (lease_.needs[i].writes.empty() ||
+          std::ranges::count(staged.written, memory, &StagedChunk::Written::memory) > 0) {
+        continue;
+      }
+      staged.written.push_back({memory, lease_.replicas[i]->bytes()});
+    }
+    engine_.tuner.tune(
+        *choice_, std::move(staged),
+        after_stall(engine_.tracer, {workload().task(), order_.device, StallKind::compilation},
+                    [self = shared_from_this()] {
+                      self->lap();
+                      self->proceed(nullptr, &ChunkRun::launch);
+                    }));
+  }
+
   void launch() {
     Launch launch = on_cpu() ? cpu_launch(workload(), order_.chunk, device().info().compute_units)
                              : device_launch();
     if (device().info().simulated) launch.demand = demand_of(workload(), order_.chunk);
     if (engine_.tracer != nullptr && on_cpu()) trace_shares(*engine_.tracer, launch, as_traced());
-    result_.staging = lap();
+    result_.staging += lap();
     const bool is_alone = engine_.devices.launched(order_.device)++ == 0;
     // The device keeps no reference, so that all of this is freed inside the strand.
     self_ = shared_from_this();
@@ -166,6 +180,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
 
   void return_results() {
     cost_ = workload().cost(order_.chunk);
+    if (choice_ != nullptr) choice_->due_seconds -= result_.computing;
     if (engine_.tracer != nullptr) {
       engine_.tracer->record(traced_part(workload(), order_.device, order_.chunk));
     }
@@ -214,6 +229,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   ChunkOrder order_;
   std::function<void(ChunkResult)> ended_;
   std::shared_ptr<ChunkRun> self_;
+  Tuner::Choice* choice_ = nullptr;
   const Program* program_ = nullptr;
   std::vector<int> need_of_;
   std::vector<Temporary> temporaries_;

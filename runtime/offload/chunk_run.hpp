@@ -11,6 +11,7 @@
 #include "offload/needs.hpp"
 #include "offload/programs.hpp"
 #include "offload/workload.hpp"
+#include "tuner/tuner.hpp"
 
 namespace hetra::detail {
 
@@ -21,6 +22,7 @@ struct Engine {
   Strand& strand;
   Stager& stager;
   Programs& programs;
+  Tuner& tuner;
   Tracer* tracer;  // null unless --trace
 };
 

@@ -36,7 +36,9 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
           [this](Strand::Function function) { strand_.post(std::move(function)); }, tracer),
       programs_(
           strand_, [&machine] { machine.bind(-1); }, executor, tracer),
-      engine_{devices, executor, strand_, stager_, programs_, tracer},
+      tuner_(config, Winners(config.cold ? "" : machine.cache_dir, config.on_warning), devices,
+             strand_, programs_),
+      engine_{devices, executor, strand_, stager_, programs_, tuner_, tracer},
       families_(devices.infos(), links_of(devices, stager_),
                 ModelCache(config.cold ? "" : machine.cache_dir, config.on_warning)),
       splitter_(
@@ -51,6 +53,7 @@ void Coordinator::stop() {
       [&](auto idle) { strand_.run([this, idle] { stager_.when_idle(idle); }); });
   strand_.stop();
   if (explaining_) std::fputs(explanation(families_.all(), devices_.infos()).c_str(), stderr);
+  std::fputs(tuner_.listing().c_str(), stdout);
   families_.save();
 }
 

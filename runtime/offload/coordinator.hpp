@@ -48,6 +48,7 @@ class Coordinator {
   void discard(std::shared_ptr<BufferState> buffer);
 
   DeviceUsage usage(int device) const;
+  Tuner& tuner() { return tuner_; }
 
  private:
   struct Entry {
@@ -70,6 +71,7 @@ class Coordinator {
   Strand strand_;
   Stager stager_;
   Programs programs_;
+  Tuner tuner_;
   Engine engine_;
   Families families_;
   std::unique_ptr<Splitter> splitter_;

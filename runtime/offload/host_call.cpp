@@ -116,6 +116,7 @@ Launch cpu_launch(const Workload& workload, const Box3& chunk, int cores) {
   Launch launch{&workload.work(), nullptr, chunk, host_views(workload.plan())};
   launch.priority = workload.plan().priority;
   if (cores == 1 || workload.plan().form != Form::kernel) return launch;
+  launch.shares_loops = workload.shares_loops();
 
   // Each piece fills and combines its own copy of a reduction, which has to stay a small part.
   Index reduced = 0;

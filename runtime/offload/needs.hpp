@@ -29,6 +29,10 @@ struct Surroundings {
 ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Box3& chunk,
                     const Surroundings* around = nullptr);
 
+// How many copies of its reductions generated code gets, given the budget of the device's memory.
+Index private_copies(const Workload& workload, const DeviceInfo& device, const Box3& chunk,
+                     std::size_t budget, Index items_for_each_copy);
+
 // The buffers that private copies are combined into, always on the host.
 std::vector<Need> reduction_targets(const Workload& workload);
 

@@ -14,9 +14,9 @@ bool runs_generated(const Work& work, const DeviceInfo& device) {
   return device.kind == DeviceKind::opencl && !work.opencl && work.opencl_source.text.empty();
 }
 
-void Programs::get(Device& device, int index, const Workload& workload, Compiled compiled) {
+void Programs::get(Device& device, int index, const Workload& workload,
+                   const Specialisation& specialisation, Compiled compiled) {
   const Work& work = workload.work();
-  const Specialisation specialisation = workload.specialisation();
   Key key;
   if (runs_generated(work, device.info())) {
     key = {&device, work.portable, specialisation, ""};

@@ -25,7 +25,9 @@ class Programs {
         compiler_(std::move(prepare_thread), &executor) {}
 
   // The program is null where the device's variant is a host function. `index` is the device's.
-  void get(Device& device, int index, const Workload& workload, Compiled compiled);
+  void get(Device& device, int index, const Workload& workload,
+           const Specialisation& specialisation, Compiled compiled);
+  void between_compilations(Strand::Function function) { compiler_.post(std::move(function)); }
 
  private:
   using Key = std::tuple<const Device*, const ir::Kernel*, Specialisation, std::string>;

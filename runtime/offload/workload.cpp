@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "offload/host_call.hpp"
@@ -64,7 +65,7 @@ bool meet(const std::vector<Box3>& a, const Extent3& a_corner, const std::vector
 }  // namespace
 
 Workload::Workload(Plan&& plan, TaskId task, const Label& label, const DeviceTable& devices,
-                   const Core* core, RunMode mode)
+                   const Core* core, const RunMode& mode)
     : plan_(std::move(plan)), task_(task), label_(label) {
   plan_.work.name = label.name;
   require_valid_range(work(), label);
@@ -75,6 +76,13 @@ Workload::Workload(Plan&& plan, TaskId task, const Label& label, const DeviceTab
     }
   }
   if (plan_.form == Form::kernel) require_separate_reductions(plan_, label);
+  try {
+    recipe_ = work().passes.empty() ? mode.passes : Recipe::parse(work().passes).over(mode.passes);
+  } catch (const UsageError& error) {
+    misuse(label, error.what());
+  }
+  shares_loops_ = recipe_.nested() != Nested::in_place &&
+                  std::ranges::count(plan_.accesses, Mode::reduce, &AccessRecord::mode) == 0;
   eligible_ = devices.eligible(plan_, label, mode.checking);
   if (mode.dry_run && plan_.form != Form::task) skip_bodies(plan_);
   make_self_contained(plan_, core);
@@ -102,11 +110,22 @@ void Workload::analyse_portable_body() {
 }
 
 Specialisation Workload::specialisation() const {
-  Specialisation result{.aliased = footprints_ && footprints_->aliased()};
+  constexpr Index limit = Index{1} << 29;
+  const Box3& range = work().range;
+  Specialisation result{.aliased = footprints_ && footprints_->aliased(),
+                        .small = range.size() < limit &&
+                                 contains({{-limit, -limit, -limit}, {limit, limit, limit}}, range),
+                        .recipe = recipe_};
   for (std::size_t i = 0; i < plan_.operands.size(); ++i) {
+    const AccessRecord* access = access_of(i);
+    if (access == nullptr) continue;
+    result.small = result.small && state_of(*access).extent.size() < limit;
     if (!is_reduced(i)) continue;
-    result.scalar_reductions = access_of(i)->box.size() == 1;
-    if (!result.scalar_reductions) break;
+    const Index size = access->box.size();
+    result.scalar_reductions = size == 1 && (result.scalar_reductions || result.combines.empty());
+    result.reduced_elements = std::max(
+        result.reduced_elements, static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(size))));
+    result.combines.push_back(plan_.operands[i].operation);
   }
   return result;
 }

@@ -23,6 +23,7 @@ struct RunMode {
   bool checking = false;
   bool dry_run = false;
   bool times_everything = false;  // so even what only the CPU can run goes to the coordinator
+  Recipe passes;                  // from the flags
 };
 
 // A Plan, and what follows from it: where it can run, how it can be cut, what each chunk touches.
@@ -31,7 +32,7 @@ class Workload {
  public:
   // Throws UsageError.
   Workload(Plan&& plan, TaskId task, const Label& label, const DeviceTable& devices,
-           const Core* core, RunMode mode);
+           const Core* core, const RunMode& mode);
   Workload(const Workload&) = delete;
   Workload& operator=(const Workload&) = delete;
 
@@ -41,7 +42,10 @@ class Workload {
   const Label& label() const { return label_; }
   DeviceSet eligible() const { return eligible_; }
   bool stays_with_workers() const { return stays_with_workers_; }
+  // Its recipe has what the kernel and the flags force or forbid.
   Specialisation specialisation() const;
+  // Whether the CPU's workers may share one inner loop, which would share its private copies too.
+  bool shares_loops() const { return shares_loops_; }
 
   // The positions at which it can be shared among devices: 1 if it cannot.
   Index length() const { return length_; }
@@ -78,6 +82,8 @@ class Workload {
   Label label_;
   DeviceSet eligible_;
   bool stays_with_workers_ = true;
+  bool shares_loops_ = false;
+  Recipe recipe_;
   std::optional<Footprints> footprints_;
   int dimension_ = 2;
   Index granule_ = 1;  // indices for each position

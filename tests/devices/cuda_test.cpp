@@ -256,14 +256,14 @@ TEST_CASE("a generated kernel is launched as the code generator asks", "[.][cuda
   const Launch launch = saxpy_launch(work, program.get(), *x, *y);
   test::start(*devices[1], launch).wait();
 
-  const auto source = codegen::emit(*work.portable, {codegen::Dialect::cuda}, {});
-  const auto call = codegen::make_call(source, launch);
+  const auto source = codegen::emit(*work.portable, {DeviceKind::cuda}, {});
+  const auto call = codegen::make_calls(source, launch).front();
   const auto seen = machine->launches().at(0);
   CHECK(seen.gpu == 1);
   CHECK(seen.entry == source.entry);
   CHECK(seen.from_ptx == (architecture == 990));
   CHECK(seen.grid == call.groups);
-  CHECK(seen.block == source.group);
+  CHECK(seen.block == codegen::GridSize{source.layout.group, 1, 1});
   REQUIRE(seen.parameters.size() == call.parameters.size());
   for (std::size_t i = 0; const auto& given : call.parameters) {
     const auto bytes = given.is_memory ? std::as_bytes(std::span(&given.memory, 1))

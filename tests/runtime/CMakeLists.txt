@@ -2,7 +2,7 @@ hetra_add_test_program(runtime_test
   SOURCES check_test.cpp config_test.cpp data_test.cpp errors_test.cpp kernels_test.cpp
           models_test.cpp primitives_test.cpp property_test.cpp schedulers_test.cpp
           simulation_test.cpp splitters_test.cpp tasks_test.cpp trace_endings_test.cpp
-          trace_test.cpp
+          trace_test.cpp tuner_test.cpp
           support/machines.cpp support/program_runs.cpp support/random_program.cpp
           support/trace_file.cpp
   LIBRARIES hetra::hetra nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

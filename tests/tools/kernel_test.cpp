@@ -139,7 +139,7 @@ TEST_CASE("a bad kernel, size, platform or list of shares exits 2, and names wha
   folder.write("cut.json", cpu);
   const std::map<std::string, std::string> messages{
       {"kernel", "NAME is required"},
-      {"kernel daxpy", "saxpy, nbody, mandelbrot, perlin, matmul, jacobi, cholesky"},
+      {"kernel daxpy", "saxpy, nbody, mandelbrot, perlin, matmul, jacobi, transpose, matvec"},
       {"kernel daxpy --compare", "saxpy, nbody"},
       {"kernel saxpy --size 0", "size 0 is not positive"},
       {"kernel saxpy --size -3", "size -3 is not positive"},

@@ -5,6 +5,7 @@
 #include <hetra/config.hpp>
 #include <hetra/dense/blocks.hpp>
 #include <hetra/kernels/problem.hpp>
+#include <hetra/sparse/conjugate_gradient.hpp>
 
 #include <optional>
 #include <string>
@@ -13,12 +14,19 @@
 
 namespace hetra::cli {
 
-struct SpmvOptions {
+struct SparseOptions {
   std::string matrix;
-  std::optional<std::string> vector;
+  std::optional<std::string> vector;  // x, or the right-hand side
   std::optional<std::string> output;
   std::string precision = "double";
+  std::string format = "auto";
+  sparse::Stopping stopping;
+  std::optional<Index> source;
   std::optional<int> repeat;
+
+  sparse::Formats formats() const {
+    return format == "csr" ? sparse::Formats::csr : sparse::Formats::inspected;
+  }
 };
 
 struct KernelOptions {
@@ -54,12 +62,14 @@ struct TraceOptions {
   std::optional<std::string> format;
 };
 
+Report bfs(const Config& config, const SparseOptions& options);
+Report cg(const Config& config, const SparseOptions& options);
 Report factorise(const Config& config, const DenseOptions& options);
 Report info(const Config& config);
 Report kernel(const Config& config, const KernelOptions& options);
 Report models(const Config& config, bool clear);
 Report roofline(const Config& config, const RooflineOptions& options);
-Report spmv(const Config& config, const SpmvOptions& options);
+Report spmv(const Config& config, const SparseOptions& options);
 
 Report trace_summary(const Config& config, const TraceOptions& options);
 Report trace_report(const Config& config, const TraceOptions& options);

@@ -7,6 +7,7 @@
 #include "measure/statistics.hpp"
 #include "measure/trial.hpp"
 #include "timing.hpp"
+#include "tunings.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -39,7 +40,8 @@ Report report_on(const Trial& trial, std::span<const Sample> samples, const Conf
   const double seconds = measure::typical(samples).seconds;
   fields.push_back(seconds_field(seconds));
   fields.push_back(gflops_field(problem.launch_cost().flops * problem.launches(), seconds));
-  return {std::move(fields), {devices_table(trial.runtime().devices(), samples)}};
+  return with_tunings(trial.runtime(),
+                      {std::move(fields), {devices_table(trial.runtime().devices(), samples)}});
 }
 
 // Every policy on all the devices, and then each device alone. The first is the run that was
@@ -109,6 +111,7 @@ class Contest {
     // Only the run that was asked for.
     if (!trials_.empty()) {
       config.trace.clear();
+      config.emit.clear();
       config.explain = false;
     }
     trials_.emplace_back(config, options_.name, options_.problem);
@@ -142,7 +145,8 @@ class Contest {
 Report kernel(const Config& config, const KernelOptions& options) {
   if (options.compare) return Contest(config, options).run();
   Trial trial(config, options.name, options.problem);
-  const auto samples = measure::samples_of(options.repeat, [&] { return trial.repetition(); });
+  const auto samples = measure::samples_of(repetitions(trial.runtime(), options.repeat),
+                                           [&] { return trial.repetition(); });
   return report_on(trial, samples, config, options);
 }
 

@@ -102,24 +102,45 @@ void add_kernel(CLI::App& app, Invocation& invocation, KernelOptions& options) {
   command.add_flag("--compare", options.compare, "also run each device alone, and every policy");
 }
 
-void add_spmv(CLI::App& app, Invocation& invocation, SpmvOptions& options) {
-  CLI::App& command =
-      add_command(app, invocation, "spmv", "multiply a sparse matrix by a vector",
-                  [&] { return labelled(invocation.config, spmv(invocation.config, options)); });
-  add_matrix(command, options.matrix);
-  command.add_option("--vector", options.vector, "x, in Matrix Market; else 1 + (i mod 7)/8")
-      ->type_name("FILE");
-  command.add_option("--output", options.output, "write y in Matrix Market")->type_name("FILE");
-  command.add_option("--precision", options.precision, "complex input stays complex")
+void add_file(CLI::App& command, const std::string& flag, std::optional<std::string>& file,
+              const std::string& help) {
+  command.add_option(flag, file, help)->type_name("FILE");
+}
+
+void add_sparse(CLI::App& app, Invocation& invocation, SparseOptions& options) {
+  const auto add = [&](const std::string& name, const std::string& summary, auto run) -> CLI::App& {
+    CLI::App& command = add_command(app, invocation, name, summary, [&invocation, &options, run] {
+      return labelled(invocation.config, run(invocation.config, options));
+    });
+    add_matrix(command, options.matrix);
+    add_repeat(command, options.repeat);
+    return command;
+  };
+  CLI::App& product = add("spmv", "multiply a sparse matrix by a vector", spmv);
+  add_file(product, "--vector", options.vector, "x, in Matrix Market; else 1 + (i mod 7)/8");
+  add_file(product, "--output", options.output, "write y in Matrix Market");
+  product.add_option("--precision", options.precision, "complex input stays complex")
       ->check(CLI::IsMember({"double", "float"}));
-  add_repeat(command, options.repeat);
+
+  CLI::App& solver = add("cg", "solve a positive definite system by conjugate gradients", cg);
+  add_file(solver, "--rhs", options.vector, "b, in Matrix Market; else A times 1 + (i mod 7)/8");
+  add_file(solver, "--output", options.output, "write x in Matrix Market");
+  solver.add_option("--tolerance", options.stopping.tolerance,
+                    "for |b - Ax| / |b|; 1e-8 by default");
+  add_count(solver, "--max-iterations", options.stopping.max_iterations,
+            "by default ten for each row, and at least 1000");
+  for (CLI::App* command : {&product, &solver}) {
+    command->add_option("--format", options.format, "auto picks one for each device")
+        ->check(CLI::IsMember({"auto", "csr"}));
+  }
+
+  CLI::App& search = add("bfs", "search a matrix's graph breadth first", bfs);
+  add_count(search, "--source", options.source,
+            "a row, from 1; by default the first of the longest");
+  add_file(search, "--output", options.output, "write each vertex's distance, or -1");
 }
 
 void add_dense(CLI::App& app, Invocation& invocation, DenseOptions& options) {
-  const auto add_file = [](CLI::App& command, const std::string& flag,
-                           std::optional<std::string>& file, const std::string& help) {
-    command.add_option(flag, file, help)->type_name("FILE");
-  };
   const auto add = [&](const std::string& name, dense::Routine routine,
                        const std::string& summary) -> CLI::App& {
     CLI::App& command = add_command(app, invocation, name, summary, [&, name, routine] {
@@ -205,7 +226,7 @@ int run(int argc, char** argv) {
     const std::scoped_lock lock(mutex);
     if (given.insert(warning).second) std::fprintf(stderr, "hetra: warning: %s\n", warning.c_str());
   };
-  SpmvOptions spmv_options;
+  SparseOptions sparse_options;
   KernelOptions kernel_options;
   DenseOptions dense_options;
   RooflineOptions roofline_options;
@@ -213,7 +234,7 @@ int run(int argc, char** argv) {
   bool clear = false;
   add_command(app, invocation, "info", "list the devices and policies",
               [&] { return labelled(invocation.config, info(invocation.config)); });
-  add_spmv(app, invocation, spmv_options);
+  add_sparse(app, invocation, sparse_options);
   add_kernel(app, invocation, kernel_options);
   add_dense(app, invocation, dense_options);
   add_roofline(app, invocation, roofline_options);
@@ -231,11 +252,15 @@ int run(int argc, char** argv) {
   }
   if (!invocation.command) throw UsageError("no command was given\n" + valid_words(app));
 
+  // The source takes the report's place, so that it can be saved or compiled as it is.
+  const bool emits = !invocation.config.emit.empty();
+  if (emits && invocation.json) throw UsageError("--emit prints source, so it cannot have --json");
   const Report report = invocation.command();
-  const std::string text = invocation.json ? as_json(report) : as_text(report);
+  const std::string text = emits ? "" : invocation.json ? as_json(report) : as_text(report);
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw FileError("cannot write to the standard output");
   }
+  if (!report.failure.empty()) throw Error(report.failure);
   return 0;
 }
 

@@ -30,6 +30,7 @@ struct Table {
 struct Report {
   Record fields;
   std::vector<Table> tables;
+  std::string failure;  // if the computation failed, though there is something to report
 };
 
 std::string as_text(const Report& report);

@@ -1,5 +1,4 @@
 #include <hetra/runtime.hpp>
-#include <hetra/sparse/generators.hpp>
 #include <hetra/sparse/matrix_market.hpp>
 #include <hetra/sparse/sparse_matrix.hpp>
 
@@ -10,62 +9,14 @@
 
 #include "commands.hpp"
 #include "files.hpp"
+#include "sparse_input.hpp"
 #include "timing.hpp"
+#include "tunings.hpp"
 
 namespace hetra::cli {
 namespace {
 
 using sparse::Csr;
-using sparse::Matrix;
-
-template <class T>
-using RealOf = decltype(std::real(T{}));
-template <class T>
-constexpr bool is_complex = !std::is_floating_point_v<T>;
-
-// A complex source always has a complex `T`.
-template <class T>
-Csr<T> converted(Matrix&& matrix) {
-  return std::visit(
-      []<class From>(Csr<From>& from) {
-        Csr<T> to{from.rows, from.cols, std::move(from.starts), std::move(from.columns)};
-        if constexpr (std::is_same_v<From, T>) {
-          to.values = std::move(from.values);
-        } else if constexpr (is_complex<T> || !is_complex<From>) {
-          to.values.reserve(from.values.size());
-          for (const From& value : std::exchange(from.values, {})) {
-            to.values.push_back(static_cast<T>(
-                static_cast<std::conditional_t<is_complex<From>, T, RealOf<T>>>(value)));
-          }
-        }
-        return to;
-      },
-      matrix);
-}
-
-template <class T>
-std::vector<T> default_vector(std::int32_t size) {
-  std::vector<T> x(static_cast<std::size_t>(size));
-  for (std::size_t i = 0; i < x.size(); ++i) x[i] = 1 + static_cast<RealOf<T>>(i % 7) / 8;
-  return x;
-}
-
-template <class T>
-std::vector<T> as_vector(const Csr<T>& file, std::int32_t size, const std::string& name) {
-  const bool is_column = file.cols == 1 && file.rows == size;
-  if (!is_column && (file.rows != 1 || file.cols != size)) {
-    throw FileError(fmt::format("{}: it is {} x {}, but the matrix needs a vector of {} elements",
-                                name, file.rows, file.cols, size));
-  }
-  std::vector<T> x(static_cast<std::size_t>(size));
-  for (std::size_t row = 0; row + 1 < file.starts.size(); ++row) {
-    for (auto j = static_cast<std::size_t>(file.starts[row]);
-         std::cmp_less(j, file.starts[row + 1]); ++j) {
-      x[is_column ? row : static_cast<std::size_t>(file.columns[j])] = file.values[j];
-    }
-  }
-  return x;
-}
 
 // Compares each row with a plain sum, within what any order of summation could change.
 template <class T>
@@ -107,21 +58,16 @@ double norm2(std::span<const T> y) {
   return static_cast<double>(std::sqrt(sum));
 }
 
-struct Input {
-  Matrix matrix;
-  std::optional<Matrix> vector;
-};
-
 template <class T>
-Report multiply(Runtime& runtime, const SpmvOptions& options, Input&& input, bool dry_run) {
+Report multiply(Runtime& runtime, const SparseOptions& options, SparseInput&& input, bool dry_run) {
   const Csr<T> csr = converted<T>(std::move(input.matrix));
   const std::vector<T> x =
       input.vector ? as_vector(converted<T>(std::move(*input.vector)), csr.cols, *options.vector)
                    : default_vector<T>(csr.cols);
-  const sparse::SparseMatrix<T> matrix(runtime, csr);
+  const sparse::SparseMatrix<T> matrix(runtime, csr, options.formats());
   const auto x_buffer = runtime.wrap(x);
   const auto y_buffer = runtime.buffer<T>(csr.rows);
-  const auto samples = measure::samples_of(options.repeat, [&] {
+  const auto samples = measure::samples_of(repetitions(runtime, options.repeat), [&] {
     return measure::sample_of(runtime, [&] { matrix.multiply(x_buffer, y_buffer); });
   });
 
@@ -141,13 +87,14 @@ Report multiply(Runtime& runtime, const SpmvOptions& options, Input&& input, boo
   fields.push_back(seconds_field(seconds));
   fields.push_back(
       gflops_field((is_complex<T> ? 8 : 2) * static_cast<double>(csr.entries()), seconds));
-  return {std::move(fields), {devices_table(runtime.devices(), samples)}};
+  return with_tunings(runtime,
+                      {std::move(fields), {devices_table(runtime.devices(), samples, matrix)}});
 }
 
 template <class Real>
-Report multiply_in(Runtime& runtime, const SpmvOptions& options, Input&& input, bool dry_run) {
-  const auto is_real = [](const Matrix& m) { return std::holds_alternative<Csr<double>>(m); };
-  if (is_real(input.matrix) && (!input.vector || is_real(*input.vector))) {
+Report multiply_in(Runtime& runtime, const SparseOptions& options, SparseInput&& input,
+                   bool dry_run) {
+  if (input.is_real()) {
     return multiply<Real>(runtime, options, std::move(input), dry_run);
   }
   return multiply<std::complex<Real>>(runtime, options, std::move(input), dry_run);
@@ -155,14 +102,12 @@ Report multiply_in(Runtime& runtime, const SpmvOptions& options, Input&& input, 
 
 }  // namespace
 
-Report spmv(const Config& config, const SpmvOptions& options) {
+Report spmv(const Config& config, const SparseOptions& options) {
   const bool dry_run = config.dry_run;
   if (dry_run && options.output) throw UsageError("--output: a dry run has no product to write");
   refuse_to_replace("--trace", config.trace, {options.matrix, options.vector, options.output});
   Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
-  Input input;
-  if (options.vector) input.vector = sparse::read_matrix_market(*options.vector);
-  input.matrix = sparse::load_matrix(options.matrix);
+  SparseInput input(options.matrix, options.vector);
   return options.precision == "float"
              ? multiply_in<float>(runtime, options, std::move(input), dry_run)
              : multiply_in<double>(runtime, options, std::move(input), dry_run);

@@ -183,6 +183,13 @@ struct Binder<Weak<T, Rank>> {
   }
 };
 
+template <class Operation>
+constexpr ir::Combine combine_of = std::is_same_v<Operation, Plus>         ? ir::Combine::add
+                                   : std::is_same_v<Operation, Multiplies> ? ir::Combine::multiply
+                                   : std::is_same_v<Operation, Extreme<false>> ? ir::Combine::min
+                                   : std::is_same_v<Operation, Extreme<true>>  ? ir::Combine::max
+                                                                               : ir::Combine::other;
+
 template <class T, int Rank, class Operation>
 struct Binder<Reduction<T, Rank, Operation>> {
   template <int LaunchRank>
@@ -194,6 +201,7 @@ struct Binder<Reduction<T, Rank, Operation>> {
       plan.accesses.back().operation = &type_tag<Operation>;
     }
     Operand& operand = plan.operands[index];
+    operand.operation = combine_of<Operation>;
     operand.fill = [identity = r.identity](void* elements, Index count) {
       for (Index i = 0; i < count; ++i) static_cast<T*>(elements)[i] = identity;
     };

@@ -144,6 +144,7 @@ void add_code(Plan& plan, const Label& label, const Code& code, Bindings... bind
     add_portable<Body, Rank, Bindings...>(plan, label);
     if constexpr (!has_cpu_function) add_portable_loop<Body, Rank>(plan, bindings...);
   }
+  if constexpr (requires { code.passes; }) plan.work.passes = code.passes;
   if constexpr (has_cpu_function) {
     plan.work.cpu = erase_variant<Rank, Pointers>(code.cpu_function, bindings...);
     plan.checked = erase_variant<Rank, Checked>(code.cpu_function, bindings...);

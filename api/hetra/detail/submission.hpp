@@ -3,6 +3,7 @@
 
 #include <hetra/access.hpp>
 #include <hetra/detail/buffer_ref.hpp>
+#include <hetra/detail/symbolic/operation.hpp>
 #include <hetra/detail/task_handle.hpp>
 #include <hetra/detail/work.hpp>
 #include <hetra/hints.hpp>
@@ -107,6 +108,7 @@ struct Operand {
   // For a reduction: sets `count` elements to the identity; combines `count` dense copies.
   std::function<void(void* elements, Index count)> fill;
   std::function<void(const RawView& target, const void* copies, Index count)> combine;
+  ir::Combine operation = ir::Combine::other;
 };
 
 enum class Form : std::uint8_t {

@@ -2,6 +2,7 @@
 // depend on the arguments runs while the kernel is recorded, so such a loop is unrolled.
 #pragma once
 
+#include <hetra/detail/shared_loop.hpp>
 #include <hetra/detail/symbolic/operators.hpp>
 
 #include <concepts>
@@ -35,6 +36,19 @@ void counted_loop([[maybe_unused]] Op op, const Begin& begin, const End& end, Bo
     const auto last = static_cast<Counter>(end);
     for (auto counter = static_cast<Counter>(begin); counter < last; ++counter) body(+counter);
   }
+}
+
+template <class Total, class Counter, class Term>
+[[gnu::noinline]] Total shared_sum(Counter begin, Counter end, Term& term) {
+  Total parts[most_loop_pieces]{};
+  share_loop(begin, end, [&](int piece, Counter from, Counter to) {
+    Total part{};
+    for (Counter j = from; j < to; ++j) part += term(+j);
+    parts[piece] = part;
+  });
+  Total total{};
+  for (const Total& part : parts) total += part;
+  return total;
 }
 
 template <class T>
@@ -156,7 +170,16 @@ void loop_while(Condition&& condition, Body&& body) {
 // A loop whose iterations are independent, so that they may run in any order or at once.
 template <class Begin, class End, class Body>
 void for_each(const Begin& begin, const End& end, Body&& body) {
-  detail::symbolic::counted_loop(ir::Op::for_each, begin, end, body);
+  using namespace detail::symbolic;
+  if constexpr (!Symbolic<Begin, End>) {
+    using Counter = Promoted<Begin, End>;
+    if (detail::is_worth_sharing<Counter>(begin, end)) [[unlikely]] {
+      return detail::share_loop<Counter>(begin, end, [&](int, Counter from, Counter to) {
+        counted_loop(Op::for_each, from, to, body);
+      });
+    }
+  }
+  counted_loop(Op::for_each, begin, end, body);
 }
 
 // The sum of term(j) for j from `begin` up to but not including `end`, added in any order.
@@ -166,6 +189,11 @@ auto sum(const Begin& begin, const End& end, Term&& term) {
   using Counter = Like<Promoted<Begin, End>, Begin, End>;
   using Result = decltype(term(std::declval<Counter>()));
   Like<Promoted<Result>, Counter, Result> total{};
+  if constexpr (!Symbolic<Counter, Result>) {
+    if (detail::is_worth_sharing<Counter>(begin, end)) [[unlikely]] {
+      return shared_sum<decltype(total), Counter>(begin, end, term);
+    }
+  }
   counted_loop(Op::sum, begin, end, [&](Counter j) {
     if constexpr (Symbolic<Counter>) {
       detail::symbolic::accumulate<Promoted<Result>>(total, term(+j));

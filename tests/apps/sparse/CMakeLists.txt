@@ -6,7 +6,8 @@ hetra_add_test(matrices COMMAND matrices_test)
 hetra_add_test(matrices_samples COMMAND matrices_test [samples])
 
 # It runs on the devices that HETRA_DEVICES names.
-hetra_add_test_program(spmv_test SOURCES spmv_test.cpp LIBRARIES hetra::sparse ${CMAKE_DL_LIBS})
+hetra_add_test_program(spmv_test
+  SOURCES solvers_test.cpp spmv_test.cpp LIBRARIES hetra::sparse ${CMAKE_DL_LIBS})
 hetra_add_test(spmv.cpu COMMAND spmv_test ENVIRONMENT HETRA_DEVICES=cpu)
 if(HETRA_WITH_OPENCL)
   hetra_add_test(spmv.opencl COMMAND spmv_test ENVIRONMENT HETRA_DEVICES=opencl)

@@ -2,16 +2,14 @@
 #include <hetra/runtime.hpp>
 #include <hetra/sparse/sparse_matrix.hpp>
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <complex>
-#include <cstdio>
-#include <cstdlib>
+#include <limits>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "apps/sparse/devices.hpp"
 #include "devices/cuda_double/control.hpp"
 #include "support/catch.hpp"
 #include "support/temporary_directory.hpp"
@@ -23,32 +21,6 @@ using sparse::Csr;
 using sparse::SparseMatrix;
 using Single = std::complex<float>;
 using Double = std::complex<double>;
-
-std::vector<DeviceInfo> devices_or_skip() {
-  try {
-    return Runtime().devices();
-  } catch (const UsageError& error) {
-    std::printf("skipped: %s\n", error.what());
-    std::exit(77);
-  }
-}
-
-// The first device gets the share `first`, and the others equal parts of the rest.
-std::string static_split(double first) {
-  static const std::size_t others = devices_or_skip().size() - 1;
-  if (others == 0) return "static";
-  std::string split = fmt::format("static:{}", first);
-  for (std::size_t i = 0; i < others; ++i) {
-    split += fmt::format(",{}", (1 - first) / static_cast<double>(others));
-  }
-  return split;
-}
-
-Config config_for(const std::string& split) {
-  Config config = Config::from_environment();
-  config.split = split;
-  return config;
-}
 
 // Small whole numbers, so that a sum is exact in any order and precision.
 template <class T>
@@ -94,12 +66,17 @@ Csr<T> matrix_of(const Pattern& pattern) {
 
 constexpr Pattern ragged{"rows of every short length", 301, 301, [](int r) { return r % 41; }, 7};
 constexpr Pattern band{"a band", 20'000, 20'000, [](int) { return 9; }};
+constexpr Pattern uneven_band{"an uneven band", 1003, 1003, [](int r) {
+                                return r % 50 == 7 ? 0 : r % 9 == 0 ? 11 : 13;
+                              }};
 constexpr Pattern patterns[]{
     ragged,
+    uneven_band,
+    {"a band with columns far apart", 333, 200'000, [](int) { return 4; }, 66'000},
     {"empty rows at both ends", 900, 900, [](int r) { return r / 300 == 1 ? 3 : 0; }},
     {"wide", 7, 5000, [](int r) { return 10 * r; }, 80},
     {"tall", 5000, 3, [](int r) { return r % 4; }},
-    {"one huge row", 500, 60'000, [](int r) { return r == 250 ? 60'000 : 1; }},
+    {"one huge row", 500, 140'001, [](int r) { return r == 250 ? 140'001 : 1; }},
     {"a huge last row", 50, 9000, [](int r) { return r == 49 ? 9000 : 0; }},
     {"one entry", 1, 1, [](int) { return 1; }},
     {"no entries", 40, 30, [](int) { return 0; }},
@@ -151,6 +128,68 @@ TEMPLATE_TEST_CASE("a product equals the reference", "", float, double, Single, 
     Runtime runtime(config_for(split));
     for (const Pattern& pattern : patterns) check_products<TestType>(runtime, pattern, 2);
   }
+}
+
+TEST_CASE("each device gets the format that suits the rows") {
+  const bool has_accelerator = devices_or_skip().back().kind != DeviceKind::cpu;
+  Runtime runtime(config_for(static_split(0.5)));
+  const Csr<double> regular = matrix_of<double>(uneven_band);
+  const Csr<double> skewed = matrix_of<double>(ragged);
+  const auto formats = [&](const Csr<double>& csr, sparse::Formats asked) {
+    const SparseMatrix<double> a(runtime, csr, asked);
+    return a.format_on(runtime.devices().back().kind);
+  };
+  CHECK(formats(skewed, sparse::Formats::inspected) == "csr");
+  CHECK(formats(regular, sparse::Formats::csr) == "csr");
+  if (has_accelerator) CHECK(formats(regular, sparse::Formats::inspected) == "sliced-ellpack");
+#if defined(__x86_64__)
+  if (!has_accelerator && __builtin_cpu_supports("avx2")) {
+    CHECK(formats(regular, sparse::Formats::inspected) == "diagonals");
+  }
+#endif
+}
+
+TEMPLATE_TEST_CASE("y = alpha A x + beta y", "", float, Double) {
+  const Csr<TestType> csr = matrix_of<TestType>(GENERATE(ragged, uneven_band));
+  const std::vector<TestType> x = numbers<TestType>(csr.cols, 0);
+  const std::vector<TestType> product = reference(csr, x);
+  std::vector<TestType> y(x.size(), std::numeric_limits<float>::quiet_NaN());
+  Runtime runtime(config_for(static_split(0.3)));
+  const SparseMatrix<TestType> a(runtime, csr);
+  const auto alpha = number<TestType>(2);
+  const auto beta = number<TestType>(4);
+  a.multiply(alpha, runtime.wrap(x), 0, runtime.wrap(y));
+  a.multiply(1, runtime.wrap(x), beta, runtime.wrap(y));
+  runtime.wait();
+  std::vector<TestType> expected = product;
+  for (TestType& value : expected) value += beta * (alpha * value);
+  CHECK(first_difference(y, expected) == -1);
+}
+
+TEST_CASE("an infinity in x reaches only the rows that have its column") {
+  const Csr<double> csr = matrix_of<double>(uneven_band);
+  std::vector<double> x(static_cast<std::size_t>(csr.cols), 1);
+  x[207] = std::numeric_limits<double>::infinity();
+  std::vector<double> y(x.size());
+  Runtime runtime(config_for(static_split(0.5)));
+  SparseMatrix<double>(runtime, csr).multiply(runtime.wrap(x), runtime.wrap(y));
+  runtime.wait();
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  CHECK(std::ranges::equal(y, reference(csr, x), {}, is_finite, is_finite));
+}
+
+TEST_CASE("every nested form gives the product, even when its worklist overflows") {
+  Config config = config_for(static_split(0.05));
+  config.nested =
+      GENERATE("sub-group:2", "work-group", "worklist:2", "warp-launch:2", "block-launch:2");
+  CAPTURE(config.nested);
+  Runtime runtime(config);
+  check_products<double>(runtime,
+                         {"half of the entries in one row", 150'000, 300'000,
+                          [](int r) { return r == 90'000  ? 300'000
+                                             : r % 3 == 0 ? 0
+                                                          : 3; }},
+                         2);
 }
 
 TEST_CASE("products stay right while the split is being learned") {
@@ -217,7 +256,8 @@ TEST_CASE("rows are shared by their entries, not by their number", "[traffic]") 
   const std::vector<float> x = numbers<float>(csr.cols, 0);
   const std::size_t count = devices_or_skip().size();
   Runtime runtime(config_for(static_split(1.0 / static_cast<double>(count))));
-  SparseMatrix<float>(runtime, csr).multiply(runtime.wrap(x), runtime.buffer<float>(csr.rows));
+  SparseMatrix<float>(runtime, csr, sparse::Formats::csr)
+      .multiply(runtime.wrap(x), runtime.buffer<float>(csr.rows));
   runtime.wait();
   const auto fair = static_cast<std::uint64_t>(csr.entries()) * 8 / count;
   for (std::size_t d = 0; d < count; ++d) {
@@ -232,7 +272,9 @@ TEST_CASE("a device receives only what its rows touch, and the matrix only once"
   std::vector<double> x = numbers<double>(csr.cols, 0);
   std::vector<double> y(x.size());
   Runtime runtime(config_for(static_split(GENERATE(0.25, 0.7))));
-  const SparseMatrix<double> a(runtime, csr);
+  const bool is_csr = GENERATE(true, false);
+  const SparseMatrix<double> a(runtime, csr,
+                               is_csr ? sparse::Formats::csr : sparse::Formats::inspected);
   const auto y_buffer = runtime.wrap(y);
   const auto run = [&](const Buffer<const double>& x_buffer) {
     const std::vector<DeviceUsage> before = runtime.usage();
@@ -263,14 +305,20 @@ TEST_CASE("a device receives only what its rows touch, and the matrix only once"
     // The columns that rows touch are known for blocks of 20 rows, and the band is 9 wide.
     const std::uint64_t x_bytes = rows * 8;
     const std::uint64_t halo_bytes = std::uint64_t{2} * (20 + 4) * 8;
-    const std::uint64_t matrix_bytes = rows * 9 * (8 + 4) + (rows + 1) * 8;
-    CHECK(first[d].bytes_received >= matrix_bytes + x_bytes);
-    CHECK(first[d].bytes_received <= matrix_bytes + x_bytes + halo_bytes);
-    // Each of the five arrays has room for a halo of 16 elements on both sides.
-    CHECK(first[d].peak_memory <= first[d].bytes_received + (rows + std::uint64_t{5} * 32) * 8);
+    CHECK(with_new_x[d].bytes_received >= x_bytes);
+    CHECK(with_new_x[d].bytes_received <= x_bytes + halo_bytes);
+    const std::uint64_t matrix_bytes = first[d].bytes_received - with_new_x[d].bytes_received;
+    constexpr std::uint64_t slice_bytes = 9 * (32 * (8 + 2) + 4) + 8;
+    if (is_csr) {
+      CHECK(matrix_bytes == rows * 9 * (8 + 4) + (rows + 1) * 8);
+    } else {
+      CHECK(matrix_bytes >= rows / 32 * slice_bytes);
+      CHECK(matrix_bytes <= (rows / 32 + 2) * slice_bytes + 8);
+    }
+    // Each of the six arrays has room for a halo of 16 elements on both sides.
+    CHECK(first[d].peak_memory <= first[d].bytes_received + (rows + std::uint64_t{6} * 32) * 8);
     CHECK(second[d].bytes_received == 0);
     CHECK(second[d].bytes_sent == rows * 8);
-    CHECK(with_new_x[d].bytes_received == first[d].bytes_received - matrix_bytes);
   }
   CHECK(std::ranges::all_of(first, [](const DeviceUsage& usage) { return usage.chunks > 0; }));
 }
@@ -283,7 +331,8 @@ TEMPLATE_TEST_CASE("the generated kernel keeps to its memory", "[.][oclgrind]", 
   config.split = "static:0.5,0.5";
   Runtime runtime(config);
   REQUIRE_THAT(runtime.devices().back().name, contains("Oclgrind"));
-  check_products<TestType>(runtime, ragged, 1);
+  for (const Pattern& pattern : {ragged, uneven_band})
+    check_products<TestType>(runtime, pattern, 1);
   CHECK(runtime.usage().back().chunks > 0);
 }
 
@@ -293,7 +342,7 @@ TEMPLATE_TEST_CASE("NVRTC compiles the generated kernel", "[.][cuda_double]", fl
   const CudaDouble* driver = CudaDouble::find();
   REQUIRE(driver != nullptr);
   const std::size_t before = driver->launches().size();
-  const Csr<TestType> csr = matrix_of<TestType>(ragged);
+  const Csr<TestType> csr = matrix_of<TestType>(GENERATE(ragged, uneven_band));
   const std::vector<TestType> x = numbers<TestType>(csr.cols, 0);
   const TemporaryDirectory empty_cache;
   Config config = config_for(static_split(0.5));

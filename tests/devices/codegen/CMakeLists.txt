@@ -1,5 +1,6 @@
 hetra_add_test_program(codegen_test
-  SOURCES execution_test.cpp runner.cpp source_test.cpp LIBRARIES device_harness hetra_kernel)
+  SOURCES execution_test.cpp passes_test.cpp runner.cpp source_test.cpp
+  LIBRARIES device_harness hetra_kernel)
 hetra_add_test(codegen.source COMMAND codegen_test [source])
 
 if(HETRA_WITH_OPENCL)

@@ -103,7 +103,8 @@ struct Passing<Array<T, Rank, Reduced>> {
                   : !close(actual, wanted)) {
         const auto width = static_cast<std::size_t>(expected.extent[Rank - 1]);
         CAPTURE(at / width, at % width);
-        FAIL(+actual << " should be " << +wanted);
+        FAIL_CHECK(+actual << " should be " << +wanted);
+        return;
       }
     }
     SUCCEED();
@@ -112,8 +113,14 @@ struct Passing<Array<T, Rank, Reduced>> {
 
 template <int Rank, class Body, class... Arguments>
 void compare(const Trial& trial, Box<Rank> chunk, Body body, Arguments... arguments) {
-  const ir::Kernel& kernel =
-      detail::recorded<Rank, Body, typename Passing<Arguments>::Parameter...>(trial.name);
+  static detail::symbolic::Recordings recordings{nullptr};
+  if (trial.records_afresh) recordings = nullptr;
+  const ir::Kernel& kernel = detail::symbolic::find_or_record(
+      recordings, trial.name, Rank, {Passing<Arguments>::Parameter::description...}, [] {
+        detail::symbolic::call<Body, typename Passing<Arguments>::Parameter...>(
+            std::make_integer_sequence<int, Rank>{},
+            std::make_integer_sequence<int, sizeof...(Arguments)>{});
+      });
   const std::vector<Input> inputs{Passing<Arguments>::input(arguments)...};
 
   const detail::Box3 box = detail::pad(chunk);

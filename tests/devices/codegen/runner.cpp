@@ -26,7 +26,7 @@ void transfer(Device& device, Memory& memory, std::size_t offset, Bytes& bytes, 
   start(device, copy).wait();
 }
 
-void launch_on(Device& device, Launch launch, Specialisation specialisation) {
+void launch_on(Device& device, Launch launch, const Specialisation& specialisation) {
   const std::unique_ptr<Program> program = device.compile(*launch.work, specialisation);
   launch.program = program.get();
   start(device, std::move(launch)).wait();
@@ -36,7 +36,7 @@ void launch_on(Device& device, Launch launch, Specialisation specialisation) {
 void launch_gpu_form(Device& device, const Launch& portable, const Trial& trial) {
   const codegen::Source source =
       codegen::emit(*portable.work->portable, {.runs_on_host = false}, trial.specialisation);
-  const codegen::Call call = codegen::make_call(source, portable);
+  const codegen::Call call = codegen::make_calls(source, portable).front();
   Work work{.name = trial.name, .rank = 3, .opencl_source = {source.text, source.entry}};
   Launch launch{.work = &work};
   for (const codegen::Parameter& parameter : call.parameters) {
@@ -45,8 +45,8 @@ void launch_gpu_form(Device& device, const Launch& portable, const Trial& trial)
     launch.views.push_back({.memory = parameter.memory});
   }
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    launch.chunk.hi[2 - static_cast<int>(axis)] =
-        static_cast<Index>(std::min(call.groups[axis], trial.gpu_form_groups) * source.group[axis]);
+    launch.chunk.hi[2 - static_cast<int>(axis)] = static_cast<Index>(
+        std::min(call.groups[axis], trial.gpu_form_groups) * (axis == 0 ? source.layout.group : 1));
   }
   launch_on(device, launch, {});
 }
@@ -96,11 +96,16 @@ std::vector<Result> run_everywhere(const Trial& trial, const ir::Kernel& kernel,
   for (const auto& device : devices_under_test()) {
     const DeviceInfo& info = device->info();
     if (info.kind == DeviceKind::cpu || (uses_double(kernel) && !info.has_double)) continue;
+    if (trial.needs_every_pass) {
+      const Recipe applied =
+          codegen::applied(kernel, device->target().value_or(CodeTarget{}), trial.specialisation);
+      CHECK(trial.specialisation.recipe.beyond(applied).text().empty());
+    }
     if (const CudaDouble* driver = info.kind == DeviceKind::cuda ? CudaDouble::find() : nullptr) {
       // The double computes nothing, so one of its GPUs shows all that there is to see.
       const std::size_t before = driver->launches().size();
       run(*device, false, trial, kernel, chunk, inputs);
-      CHECK(driver->launches().size() == before + 1);
+      CHECK(driver->launches().size() > before);
       break;
     }
     results.push_back(run(*device, false, trial, kernel, chunk, inputs));

@@ -23,6 +23,8 @@ struct Trial {
   detail::Specialisation specialisation;  // if aliased, all views share the first one's memory
   Index private_copies = 1;
   bool bit_exact = false;
+  bool needs_every_pass = false;  // of the recipe: none may be left out as not valid
+  bool records_afresh = false;    // the body has changed since its last trial
   // Also runs the form for GPUs on OpenCL devices that are the host, with at most this many groups
   // along each axis, as if the grid's limits were that low. Zero for not at all.
   std::size_t gpu_form_groups = 0;

@@ -12,11 +12,13 @@ enum class Id : std::uint32_t {};
 
 // Each operation means what it means in C++. Conversions are explicit, so the operands of an
 // operator have one type. Related operations are adjacent, which ir.hpp's predicates rely on.
+// Those marked * are never recorded: the code generator's passes make them.
 enum class Op : std::uint8_t {
   // Fixed for a whole iteration.
   constant,  // Node::bits
   index,     // of the launch, along Node::part
   scalar,    // component Node::part of Node::parameter
+  grid,      // * the value Node::bits of the device's grid, along Node::part
   extent,    // of the view Node::parameter, along Node::part
 
   convert,
@@ -87,6 +89,10 @@ enum class Op : std::uint8_t {
   isfinite,
   signbit,
 
+  pack,      // * (a value for each lane, or one for all)
+  lane,      // * (vector): its lane Node::part
+  any_lane,  // * (vector of bool)
+
   load,  // (indices...): component Node::part of an element of Node::parameter
   get,   // (variable)
 
@@ -96,8 +102,15 @@ enum class Op : std::uint8_t {
   store,        // (indices..., value), addressed as a load is
   accumulate,   // (variable, term): only at the end of a sum's block
   exit_unless,  // (condition): once, directly in the block of a loop_while
+  atomic,       // (indices..., values...): the Atomic in Node::bits; yields what it found
+  barrier,      // * for the work-group, and for all memory
+  // * (value): the Combine in Node::part over teams of Node::bits items. The whole group takes
+  // part, and the first item of each team gets the result.
+  combine,
+  launch,  // * (first, count): a group for each of these listed loops; yields whether it could
 
-  // Statements with blocks. A counted loop takes (begin, end), and its value is the counter.
+  // Statements with blocks. A counted loop takes (begin, end) and * perhaps a step, and its value
+  // is the counter.
   when,  // (condition), with a block for true and one for false
   loop_while,
   loop,
@@ -106,14 +119,21 @@ enum class Op : std::uint8_t {
   for_each,
 };
 
-enum class ParameterKind : std::uint8_t { scalar, input, writable, reduced };
+enum class Atomic : std::uint8_t { add, min, max, exchange, compare_exchange };
+
+// A reduction's operation, where a device can apply it.
+enum class Combine : std::uint8_t { other, add, multiply, min, max };
+
+// Passes add the last two: an array of each work-group, and one of the whole launch.
+enum class ParameterKind : std::uint8_t { scalar, input, writable, reduced, local, workspace };
 
 // A complex scalar or element is two adjacent components of `type`.
 struct Parameter {
   ParameterKind kind = ParameterKind::scalar;
   Type type = Type::i32;
   int components = 1;
-  int rank = 0;  // of a view
+  int rank = 0;      // of a view
+  int elements = 0;  // of an array that a pass has added
 };
 
 }  // namespace hetra::ir

@@ -42,6 +42,7 @@ Cell variable(Id initial);
 Cell element(int parameter, int component, std::initializer_list<Id> indices);
 Id read(Cell cell);
 void write(Cell cell, Id value);
+Id atomic(ir::Atomic kind, Cell cell, std::initializer_list<Id> values);
 
 void nest(Op op, std::initializer_list<Id> operands, std::initializer_list<BlockCode> blocks);
 void accumulate(Cell total, Id term);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,29 +12,38 @@
 
 namespace hetra::codegen {
 
-enum class Dialect : std::uint8_t { opencl, cuda };
-
-struct Target {
-  Dialect dialect = Dialect::opencl;
-  bool runs_on_host = false;  // neighbouring work items share a core, not a memory transaction
-  std::size_t largest_group = 256;
-};
+using Target = detail::CodeTarget;
 
 // Sizes are in the device's order: x, the unit-stride dimension, comes first.
 using GridSize = std::array<std::size_t, 3>;
 
-// How the iterations of a chunk are dealt to work items.
+// How the cells of a chunk are dealt to work items.
 enum class Mapping : std::uint8_t {
   blocks,   // each item runs a contiguous block of them, in a loop that can be vectorised
-  tiles,    // a group covers a tile, whose shape follows the chunk's
-  strided,  // item t of n runs iterations t, t + n and so on
+  tiles,    // a group covers a tile
+  strided,  // item t of n runs cells t, t + n and so on
+};
+
+// Dimensions are padded, and in the order of the generated code.
+struct Layout {
+  Mapping mapping = Mapping::blocks;
+  std::size_t group = 1;                // fixed for all launches; the code guards the tail
+  std::array<int, 3> order{0, 1, 2};    // the launch's dimension for each
+  detail::Extent3 cell{1, 1, 1};        // the iterations that an item runs at once
+  std::optional<detail::Extent3> tile;  // in items; else its shape follows the chunk's
+  bool reduces = false;
+  Index items_for_each_copy = 1;
+  bool shares_loops = false;  // then there are fewer than 2^29 cells
+  bool has_phases = false;    // it has a worklist, and so takes several launches
+  Index draining_groups = 1;
 };
 
 // What one parameter of the generated function receives.
 struct Binding {
   enum class Input : std::uint8_t {
     begin,  // of the chunk
-    count,
+    end,
+    count,      // of cells
     tile_bits,  // the tile's size, as a power of two
     block,
     copies,
@@ -42,21 +52,25 @@ struct Binding {
     offset,
     stride,
     extent,
+    workspace,
+    phase,
+    first_listed,
   };
 
   Input input = Input::begin;
   int part = 0;  // a padded dimension, or a component
   std::size_t argument = 0;
-  std::size_t size = sizeof(Index);
+  std::size_t size = 0;
 };
 
 struct Source {
   std::string text;
   std::string entry;
-  GridSize group{1, 1, 1};  // fixed for all launches; the code guards the tail
-  Mapping mapping = Mapping::blocks;
-  bool reduces = false;
+  detail::Recipe recipe;  // the passes that were applied, with every one set
+  Layout layout;
   std::vector<Binding> bindings;
+  std::size_t workspace_bytes = 0;  // that its launches need, with any contents
+  bool launches_children = false;   // so it must be linked with CUDA's device runtime
 };
 
 // One parameter of the generated function.
@@ -72,8 +86,18 @@ struct Call {
   std::vector<Parameter> parameters;
 };
 
-Source emit(const ir::Kernel& kernel, const Target& target, detail::Specialisation specialisation);
+Source emit(const ir::Kernel& kernel, const Target& target,
+            const detail::Specialisation& specialisation);
 
-Call make_call(const Source& source, const detail::Launch& launch);
+// Source::recipe, without the rest.
+detail::Recipe applied(const ir::Kernel& kernel, const Target& target,
+                       const detail::Specialisation& specialisation);
+
+// Whether the iterations can differ in the length of a sum or for_each that items could share.
+bool has_uneven_loop(const ir::Kernel& kernel);
+
+// They run one after another. A group has Layout::group items along x.
+std::vector<Call> make_calls(const Source& source, const detail::Launch& launch,
+                             void* workspace = nullptr);
 
 }  // namespace hetra::codegen

@@ -1,4 +1,4 @@
-#include "kernel/simplify.hpp"
+#include "simplify.hpp"
 
 #include <optional>
 #include <utility>
@@ -11,6 +11,8 @@ using ir::Id;
 using ir::Op;
 
 bool assigns(const ir::Node& node) { return node.op == Op::set || node.op == Op::accumulate; }
+
+bool has_effect(Op op) { return op == Op::store || (op >= Op::atomic && op <= Op::launch); }
 
 // For each node, the block that holds it and the node that owns that block.
 struct Position {
@@ -67,7 +69,7 @@ std::vector<bool> live_nodes(const ir::Kernel& kernel) {
     if (owner) needs[index_of(id)].push_back(*owner);
     if (assigns(node)) needs[index_of(node.operands[0])].push_back(id);
     if (node.op == Op::exit_unless) needs[index_of(*owner)].push_back(id);
-    if (node.op == Op::store) pending.push_back(id);
+    if (has_effect(node.op)) pending.push_back(id);
   });
 
   std::vector<bool> live(kernel.nodes.size());

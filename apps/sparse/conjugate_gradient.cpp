@@ -1,0 +1,249 @@
+// An iteration is three kernels. The vectors stay on the devices: only the edges of p and three
+// sums move.
+#include <hetra/sparse/conjugate_gradient.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "inspected.hpp"
+#include "symmetry.hpp"
+
+namespace hetra::sparse {
+namespace {
+
+// The real part of conj(a) b.
+template <class T>
+auto real_dot(const auto& a, const auto& b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return a * b;
+  } else {
+    return k::real(a) * k::real(b) + k::imag(a) * k::imag(b);
+  }
+}
+
+template <class View>
+using ElementOf = typename View::value_type;
+
+struct ProductAndDot {
+  static constexpr bool reads_own_rows = true;
+
+  void operator()(auto row, auto sum, auto p, auto q, auto pq) const {
+    q[row] = sum;
+    pq[0] += real_dot<ElementOf<decltype(q)>>(p[row], sum);
+  }
+  static void on_cpu(const auto& a, Box<1> rows, auto p, auto q, auto pq) {
+    pq[0] += a.multiply_and_dot(rows, p.data(), q.data());
+  }
+};
+
+constexpr Kernel next_residual{
+    "cg residual", [](auto i, auto step, auto q, auto inverse, auto r, auto rr, auto rz) {
+      const auto value = r[i] - step * q[i];
+      const auto square = real_dot<ElementOf<decltype(r)>>(value, value);
+      r[i] = value;
+      rr[0] += square;
+      rz[0] += square * inverse[i];
+    }};
+
+constexpr Kernel next_direction{
+    "cg direction", [](auto i, auto step, auto beta, auto inverse, auto r, auto p, auto x) {
+      x[i] += step * p[i];
+      p[i] = inverse[i] * r[i] + beta * p[i];
+    }};
+
+constexpr Kernel scale_vector{
+    "cg scale", [](auto i, auto factor, auto from, auto to) { to[i] = factor * from[i]; }};
+constexpr Kernel clear_vector{"cg clear", [](auto i, auto x) { x[i] = ElementOf<decltype(x)>{}; }};
+constexpr Kernel largest_element{
+    "cg largest", [](auto i, auto b, auto largest) {
+      const auto size = k::abs(b[i]);
+      largest[0] = k::max(largest[0],
+                          k::select(k::isnan(size), std::numeric_limits<double>::infinity(), size));
+    }};
+
+}  // namespace
+
+template <class T>
+struct ConjugateGradient<T>::State {
+  explicit State(const SparseMatrix<T>& given) : matrix(given) {
+    const std::vector<double> diagonal = diagonal_of_hermitian(rows.csr);
+    const auto view = rows.runtime.host_view(out(inverse));
+    std::ranges::transform(diagonal, view.data(), [](double entry) { return 1 / entry; });
+    const auto bad = std::ranges::find_if(diagonal, [](double entry) { return !(entry > 0); });
+    if (bad == diagonal.end()) return;
+    flaw = fmt::format("the matrix is not positive definite: ({0}, {0}) is {1}",
+                       bad - diagonal.begin() + 1, *bad);
+  }
+
+  SparseMatrix<T> matrix;
+  const detail::Inspected<T>& rows = *matrix.state_;
+  Buffer<double> inverse = rows.runtime.template buffer<double>(matrix.rows());
+  std::string flaw;
+};
+
+// r and p are kept times a power of two that brings b near 1, so that their squares stay in range.
+template <class T>
+class ConjugateGradient<T>::Run {
+ public:
+  Run(const State& state, const Buffer<const T>& b, const Buffer<T>& x, const Stopping& stopping)
+      : state_(state),
+        runtime_(state.rows.runtime),
+        n_(state.matrix.rows()),
+        b_(b),
+        x_(x),
+        tolerance_(stopping.tolerance),
+        most_iterations_(stopping.max_iterations.value_or(std::max<Index>(1000, 10 * n_))) {
+    if (b.size() != n_ || x.size() != n_) {
+      throw UsageError(
+          fmt::format("a matrix of {} rows cannot take a b of {} elements and an x of {}", n_,
+                      b.size(), x.size()));
+    }
+    if (b.overlaps(x)) throw UsageError("b and x must not overlap");
+    if (!(tolerance_ >= 0) || std::isinf(tolerance_)) {
+      throw UsageError(
+          fmt::format("the tolerance {} is not a finite number of 0 or more", tolerance_));
+    }
+    if (most_iterations_ < 0)
+      throw UsageError(fmt::format("the limit of {} iterations is negative", most_iterations_));
+  }
+
+  Convergence solve(bool has_guess) {
+    runtime_.parallel_for(n_, largest_element, in(b_), reduce(zeroed(sums_[0]), maximum));
+    const double largest = value_of(sums_[0]);
+    if (!has_guess || largest == 0) clear(x_);
+    if (largest == 0) return {.converged = true};
+    if (std::isinf(largest)) return {.residual = largest, .cause = "b holds an infinity or a NaN"};
+    scale_ = std::ldexp(1.0, -std::clamp(std::ilogb(largest), -1000, 1000));
+    clear(q_);
+    restart();
+    bb_ = rr_;
+
+    result_.residual = has_guess ? true_residual() : 1;
+    // The updated residual drifts from the true one, so each round begins from the true one.
+    while (!(result_.residual <= tolerance_) && result_.cause.empty()) {
+      const double before = result_.residual;
+      result_.cause = state_.flaw.empty() ? iterate() : state_.flaw;
+      result_.residual = true_residual();
+      if (result_.cause.empty() && !(result_.residual < before / 2) &&
+          result_.residual > tolerance_) {
+        result_.cause =
+            fmt::format("rounding keeps the residual at {:.3g}, above the tolerance of {:g}",
+                        result_.residual, tolerance_);
+      }
+    }
+    result_.converged = result_.residual <= tolerance_;
+    if (result_.converged) result_.cause.clear();
+    return result_;
+  }
+
+ private:
+  const Buffer<double>& zeroed(const Buffer<double>& sum) const {
+    runtime_.host_view(out(sum))[0] = 0;
+    return sum;
+  }
+  double value_of(const Buffer<double>& sum) const { return runtime_.host_view(in(sum))[0]; }
+  void clear(const Buffer<T>& vector) const {
+    runtime_.parallel_for(n_, clear_vector, out(vector));
+  }
+  auto streaming(double flops, double vectors) const {
+    const auto n = static_cast<double>(n_);
+    return cost(
+        Cost{flops * n * sizeof(T) / sizeof(double), n * (vectors * sizeof(T) + sizeof(double))});
+  }
+
+  void update_residual(double step) {
+    runtime_.parallel_for(n_, next_residual, step, in(q_), in(state_.inverse), inout(r_),
+                          reduce(zeroed(sums_[0]), plus), reduce(zeroed(sums_[1]), plus),
+                          streaming(6, 3));
+    rr_ = value_of(sums_[0]);
+    rz_ = value_of(sums_[1]);
+  }
+  void update_direction(double step, double beta) const {
+    runtime_.parallel_for(n_, next_direction, step / scale_, beta, in(state_.inverse), in(r_),
+                          inout(p_), inout(x_), streaming(5, 5));
+  }
+
+  // r = b - q
+  void restart() {
+    runtime_.parallel_for(n_, scale_vector, scale_, in(b_), out(r_));
+    update_residual(scale_);
+  }
+  double true_residual() {
+    state_.matrix.multiply(x_, q_);
+    restart();
+    return std::sqrt(rr_ / bb_);
+  }
+
+  // Until the updated residual is small enough. Returns why it could not go on, if it could not.
+  std::string iterate() {
+    // Below this it is no longer the residual of x.
+    const double aim = std::max(tolerance_, std::numeric_limits<double>::epsilon() / 16);
+    clear(p_);
+    update_direction(0, 0);
+    do {
+      if (result_.iterations == most_iterations_) {
+        return fmt::format("it has not converged in {} iterations", most_iterations_);
+      }
+      state_.rows.template launch<ProductAndDot>("cg product", p_, out(q_),
+                                                 reduce(zeroed(sums_[0]), plus));
+      const double curvature = value_of(sums_[0]);
+      const double step = rz_ / curvature;
+      if (curvature <= 0) {
+        return fmt::format(
+            "the matrix is not positive definite: iteration {} found a direction p with p'Ap <= 0",
+            result_.iterations + 1);
+      }
+      if (!std::isfinite(curvature) || !std::isfinite(step)) {
+        return fmt::format(
+            "iteration {} broke down: the input holds an infinity or a NaN, or its values overflow",
+            result_.iterations + 1);
+      }
+      const double last_rz = rz_;
+      update_residual(step);
+      update_direction(step, rz_ / last_rz);
+      ++result_.iterations;
+    } while (!(std::sqrt(rr_ / bb_) <= aim));
+    return {};
+  }
+
+  const State& state_;
+  Runtime& runtime_;
+  Index n_;
+  Buffer<const T> b_;
+  Buffer<T> x_;
+  double tolerance_;
+  Index most_iterations_;
+  Buffer<T> r_ = runtime_.buffer<T>(n_);
+  Buffer<T> p_ = runtime_.buffer<T>(n_);
+  Buffer<T> q_ = runtime_.buffer<T>(n_);
+  std::array<Buffer<double>, 2> sums_{runtime_.buffer<double>(1), runtime_.buffer<double>(1)};
+  double scale_ = 1;
+  double bb_ = 0;
+  double rr_ = 0;
+  double rz_ = 0;
+  Convergence result_;
+};
+
+template <class T>
+ConjugateGradient<T>::ConjugateGradient(const SparseMatrix<T>& matrix)
+    : state_(std::make_shared<const State>(matrix)) {}
+
+template <class T>
+Convergence ConjugateGradient<T>::solve(const Buffer<const T>& b, const Buffer<T>& x,
+                                        const Stopping& stopping) const {
+  return Run(*state_, b, x, stopping).solve(false);
+}
+
+template <class T>
+Convergence ConjugateGradient<T>::improve(const Buffer<const T>& b, const Buffer<T>& x,
+                                          const Stopping& stopping) const {
+  return Run(*state_, b, x, stopping).solve(true);
+}
+
+template class ConjugateGradient<double>;
+template class ConjugateGradient<std::complex<double>>;
+
+}  // namespace hetra::sparse

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "spelling.hpp"
+#include "text.hpp"
+
+namespace hetra::codegen {
+
+// Calls that need something declared before the kernel, and those declarations.
+class Helpers {
+ public:
+  Helpers(const Spelling& spelling, std::size_t group) : spelling_(spelling), group_(group) {}
+
+  // `element` is an lvalue, and `values` a list.
+  std::string atomic(ir::Atomic kind, ir::Type type, bool is_local, const std::string& element,
+                     const std::string& values);
+  std::string combine(ir::Combine operation, ir::Type type, std::size_t team,
+                      const std::string& value);
+  std::string load(int lanes, const std::string& element);
+  std::string store(int lanes, const std::string& element, const std::string& value);
+
+  // What goes before the kernel, and at its top.
+  std::string definitions() const;
+  void declare_scratch(Text& text) const;
+
+ private:
+  std::string native_atomic(ir::Atomic kind, ir::Type type) const;
+  void define_by_exchange(const std::string& name, ir::Atomic kind, ir::Type type, bool is_local);
+  void write_shuffles(Text& text, ir::Combine operation, ir::Type type, std::size_t team) const;
+  void write_tree(Text& text, ir::Combine operation, ir::Type type, std::size_t team) const;
+
+  const Spelling& spelling_;
+  std::size_t group_;
+  std::map<std::string, std::string> definitions_;
+  std::set<ir::Type> scratch_;
+};
+
+}  // namespace hetra::codegen

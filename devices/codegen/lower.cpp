@@ -1,0 +1,234 @@
+#include "lower.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "passes/passes.hpp"
+
+namespace hetra::codegen {
+namespace {
+
+using detail::Nested;
+using detail::Pass;
+using detail::Recipe;
+
+// Compilers take seconds for more.
+constexpr std::size_t most_nodes = 12'000;
+constexpr Index staged_width = 16;
+
+class Lowering {
+ public:
+  Lowering(const ir::Kernel& kernel, const Target& target,
+           const detail::Specialisation& specialisation)
+      : target_(target),
+        specialisation_(specialisation),
+        asked_(specialisation.recipe),
+        body_(kernel),
+        last_(kernel.rank - 1) {}
+
+  Lowered run(int usual_group) && {
+    static const Recipe nothing = Recipe::parse(
+        "collapse=off,coalesce=off,vector=off,outputs=off,unroll=off,narrow=off,stage=off,tree=off,"
+        "nested=off,team=off,threshold=off");
+    done_ = nothing;
+    choose_group(usual_group);
+    order_indices();
+    prepare_reductions();
+    if (!share_loops()) widen();
+    if (asked_[Pass::unroll] > 1 && has_room_for(asked_[Pass::unroll]) &&
+        adopt(unrolled(body_, {asked_[Pass::unroll]}))) {
+      done_.set(Pass::unroll, asked_[Pass::unroll]);
+    }
+    if (asked_.is_on(Pass::narrow) && specialisation_.small) {
+      body_ = narrowed(body_);
+      if (edge_) edge_ = narrowed(*edge_);
+      done_.set(Pass::narrow, true);
+    }
+    choose_mapping();
+    return {done_, layout_, std::move(body_), std::move(edge_)};
+  }
+
+ private:
+  bool is_on(Pass pass, bool by_default) const {
+    return asked_.has(pass) ? asked_.is_on(pass) : by_default;
+  }
+  bool has_room_for(int copies) const {
+    return body_.nodes.size() * static_cast<std::size_t>(copies) <= most_nodes;
+  }
+
+  // Beside the kernel's own arrays, there may be one for combining values of each type.
+  bool adopt(std::optional<ir::Kernel> kernel) {
+    if (!kernel) return false;
+    std::size_t bytes = reduction_bytes_ + layout_.group * 2 * sizeof(double);
+    for (const ir::Parameter& array : kernel->parameters) {
+      if (array.kind == ir::ParameterKind::local) bytes += array.elements * size_of(array.type);
+    }
+    if (bytes > target_.local_bytes) return false;
+    body_ = std::move(*kernel);
+    return true;
+  }
+
+  void choose_group(int usual) {
+    const auto wanted =
+        static_cast<std::size_t>(asked_.has(Pass::group) ? asked_[Pass::group] : usual);
+    layout_.group = std::bit_floor(std::clamp<std::size_t>(target_.largest_group, 1, wanted));
+    done_.set(Pass::group, layout_.group);
+  }
+
+  void order_indices() {
+    const int dimension = asked_.is_on(Pass::coalesce) ? contiguous_dimension(body_) : last_;
+    if (dimension == last_) return;
+    body_ = with_last_index(body_, dimension);
+    std::swap(layout_.order[3 - body_.rank + dimension], layout_.order[2]);
+    done_.set(Pass::coalesce, true);
+  }
+
+  void prepare_reductions() {
+    layout_.reduces =
+        std::ranges::count(body_.parameters, ir::ParameterKind::reduced, &ir::Parameter::kind) > 0;
+    if (!layout_.reduces) return;
+    auto folded = with_folded_updates(body_);
+    can_interleave_ = folded.has_value();
+    if (folded) body_ = std::move(*folded);
+
+    const auto& combines = specialisation_.combines;
+    bool can_combine = !combines.empty() && layout_.group > 1;
+    std::size_t bytes = 0;
+    for (std::size_t at = 0; const ir::Parameter& view : body_.parameters) {
+      if (!can_combine || view.kind != ir::ParameterKind::reduced) continue;
+      const bool adds = combines[at] == ir::Combine::add;
+      const std::size_t size = size_of(view.type);
+      can_combine =
+          size >= 4 && combines[at++] != ir::Combine::other && (adds || view.components == 1);
+      if (specialisation_.scalar_reductions) continue;
+      // A group's copy of an array is updated with atomics.
+      can_combine = can_combine && adds && can_interleave_ && view.components == 1 &&
+                    (size == 4 || target_.has_wide_atomics);
+      bytes += static_cast<std::size_t>(specialisation_.reduced_elements) * size;
+    }
+    if (!can_combine || bytes > target_.local_bytes / 2 || !is_on(Pass::tree, true)) return;
+    reduction_bytes_ = bytes;
+    done_.set(Pass::tree, true);
+  }
+
+  // Until it is measured, a GPU guards against long loops with the form that costs short ones
+  // least.
+  bool share_loops() {
+    Nested form = asked_.nested();
+    if (!asked_.has(Pass::nested)) {
+      form =
+          !target_.runs_on_host && has_uneven_loop(body_) ? Nested::work_group : Nested::in_place;
+    }
+    // Private copies are not kept from one launch to the next.
+    if (layout_.reduces)
+      form = done_.is_on(Pass::tree) ? std::min(form, Nested::work_group) : Nested::in_place;
+    if (form == Nested::in_place || layout_.group == 1 || !specialisation_.small) return false;
+    const auto group = static_cast<Index>(layout_.group);
+    Collective how{form, group, group, 256};
+    if (form == Nested::sub_group) {
+      how.threshold = how.team =
+          std::min<Index>(group, asked_[Pass::team] > 1 ? asked_[Pass::team] : 32);
+    }
+    if (asked_.has(Pass::threshold)) how.threshold = asked_[Pass::threshold];
+    if (!adopt(collective(body_, how))) return false;
+    done_.set(Pass::nested, form).set(Pass::threshold, how.threshold);
+    if (form == Nested::sub_group) done_.set(Pass::team, how.team);
+    layout_.shares_loops = true;
+    layout_.has_phases = form >= Nested::worklist;
+    return true;
+  }
+
+  // Gives each work item a cell of iterations, and each group its tiles.
+  void widen() {
+    const Jam vectors{std::max(1, asked_[Pass::vector]), true, target_.kind == DeviceKind::opencl};
+    const bool has_vectors = vectors.lanes > 1 && can_interleave_ && has_room_for(vectors.lanes);
+    const bool are_inner = has_vectors && prefers_inner_vectors(body_);
+    const int lanes = has_vectors && !are_inner ? vectors.lanes : 1;
+    int outputs = can_interleave_ ? std::max(1, asked_[Pass::outputs]) : 1;
+    if (!has_room_for(outputs * (has_vectors ? vectors.lanes : 1))) outputs = 1;
+    // Further outputs come from the next rows, which leaves neighbouring items on one line.
+    const int rows = std::max(0, last_ - 1);
+    layout_.cell[2] = lanes;
+    layout_.cell[2 - last_ + rows] *= outputs;
+
+    ir::Kernel single = body_;
+    stage();
+    if (are_inner && adopt(unrolled(body_, vectors))) done_.set(Pass::vector, vectors.lanes);
+    if (lanes > 1) {
+      Jam across = vectors;
+      if (asked_[Pass::unroll] > 1 && has_room_for(outputs * lanes * asked_[Pass::unroll]) &&
+          std::ranges::count(body_.nodes, Op::loop_while, &ir::Node::op) > 0) {
+        across.masked_trips = asked_[Pass::unroll];
+        done_.set(Pass::unroll, across.masked_trips);
+      }
+      body_ = jammed(body_, last_, 1, across);
+      done_.set(Pass::vector, lanes);
+    }
+    if (outputs > 1) {
+      // With vectors both ways, a transpose loads and stores whole rows of a block.
+      body_ = jammed(body_, rows, rows == last_ ? lanes : 1, {outputs, rows != last_ && lanes > 1});
+      done_.set(Pass::outputs, outputs);
+    }
+    if (layout_.cell.size() > 1 || layout_.tile) edge_ = std::move(single);
+  }
+
+  void stage() {
+    if (!asked_.is_on(Pass::stage) || layout_.reduces || specialisation_.aliased) return;
+    const auto group = static_cast<Index>(layout_.group);
+    const Index width = last_ == 0 ? group : std::min(group, staged_width);
+    const detail::Extent3 items{1, group / width, width};
+    Staging staging{{}, group, asked_[Pass::stage]};
+    for (int d = 0; d <= last_; ++d) {
+      staging.tile[d] = items[2 - last_ + d] * layout_.cell[2 - last_ + d];
+    }
+    if (group == 1 || !adopt(staged(body_, staging))) return;
+    layout_.tile = items;
+    done_.set(Pass::stage, staging.depth);
+  }
+
+  void choose_mapping() {
+    const bool must_collapse = last_ == 0 || layout_.reduces || done_.is_on(Pass::nested);
+    layout_.mapping = layout_.group == 1 ? Mapping::blocks
+                      : !layout_.tile && (must_collapse || asked_.is_on(Pass::collapse))
+                          ? Mapping::strided
+                          : Mapping::tiles;
+    done_.set(Pass::collapse, layout_.mapping != Mapping::tiles);
+    if (done_.is_on(Pass::tree)) layout_.items_for_each_copy = static_cast<Index>(layout_.group);
+    layout_.draining_groups = target_.runs_on_host ? 16 : 2048;
+  }
+
+  const Target& target_;
+  const detail::Specialisation& specialisation_;
+  const Recipe& asked_;
+  Recipe done_;
+  Layout layout_;
+  ir::Kernel body_;
+  std::optional<ir::Kernel> edge_;
+  int last_;
+  bool can_interleave_ = true;
+  std::size_t reduction_bytes_ = 0;
+};
+
+}  // namespace
+
+Lowered lower(const ir::Kernel& kernel, const Target& target,
+              const detail::Specialisation& specialisation) {
+  if (!target.runs_on_host) return Lowering(kernel, target, specialisation).run(256);
+  // On the host a group is one item with a plain loop, unless a pass that applies needs more.
+  const Recipe& asked = specialisation.recipe;
+  Lowered grouped = Lowering(kernel, target, specialisation).run(64);
+  const auto is_wanted = [&](Pass pass) { return asked.is_on(pass) && grouped.has(pass); };
+  if (std::ranges::any_of(std::array{Pass::stage, Pass::nested, Pass::tree}, is_wanted) ||
+      (asked[Pass::collapse] == 0 && !grouped.has(Pass::collapse))) {
+    return grouped;
+  }
+  return Lowering(kernel, target, specialisation).run(1);
+}
+
+Recipe applied(const ir::Kernel& kernel, const Target& target,
+               const detail::Specialisation& specialisation) {
+  return lower(kernel, target, specialisation).recipe;
+}
+
+}  // namespace hetra::codegen

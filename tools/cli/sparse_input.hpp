@@ -1,0 +1,93 @@
+// What the sparse commands share: their matrix and vector, in the type that they compute in.
+#pragma once
+
+#include <hetra/error.hpp>
+#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/matrix_market.hpp>
+#include <hetra/sparse/sparse_matrix.hpp>
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "timing.hpp"
+
+namespace hetra::cli {
+
+struct SparseInput {
+  SparseInput(const std::string& source, const std::optional<std::string>& vector_file) {
+    // The vector first, since the matrix may take long.
+    if (vector_file) vector = sparse::read_matrix_market(*vector_file);
+    matrix = sparse::load_matrix(source);
+  }
+
+  bool is_real() const { return matrix.index() == 0 && (!vector || vector->index() == 0); }
+
+  sparse::Matrix matrix;
+  std::optional<sparse::Matrix> vector;
+};
+
+template <class T>
+using RealOf = decltype(std::real(T{}));
+template <class T>
+constexpr bool is_complex = !std::is_floating_point_v<T>;
+
+// A complex source always has a complex `T`.
+template <class T>
+sparse::Csr<T> converted(sparse::Matrix&& matrix) {
+  return std::visit(
+      []<class From>(sparse::Csr<From>& from) {
+        sparse::Csr<T> to{from.rows, from.cols, std::move(from.starts), std::move(from.columns)};
+        if constexpr (std::is_same_v<From, T>) {
+          to.values = std::move(from.values);
+        } else if constexpr (is_complex<T> || !is_complex<From>) {
+          to.values.reserve(from.values.size());
+          for (const From& value : std::exchange(from.values, {})) {
+            to.values.push_back(static_cast<T>(
+                static_cast<std::conditional_t<is_complex<From>, T, RealOf<T>>>(value)));
+          }
+        }
+        return to;
+      },
+      matrix);
+}
+
+template <class T>
+std::vector<T> default_vector(std::int32_t size) {
+  std::vector<T> x(static_cast<std::size_t>(size));
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = 1 + static_cast<RealOf<T>>(i % 7) / 8;
+  return x;
+}
+
+template <class T>
+std::vector<T> as_vector(const sparse::Csr<T>& file, std::int32_t size, const std::string& name) {
+  const bool is_column = file.cols == 1 && file.rows == size;
+  if (!is_column && (file.rows != 1 || file.cols != size)) {
+    throw FileError(fmt::format("{}: it is {} x {}, but the matrix needs a vector of {} elements",
+                                name, file.rows, file.cols, size));
+  }
+  std::vector<T> x(static_cast<std::size_t>(size));
+  for (std::size_t row = 0; row + 1 < file.starts.size(); ++row) {
+    for (auto j = static_cast<std::size_t>(file.starts[row]);
+         std::cmp_less(j, file.starts[row + 1]); ++j) {
+      x[is_column ? row : static_cast<std::size_t>(file.columns[j])] = file.values[j];
+    }
+  }
+  return x;
+}
+
+template <class T>
+Table devices_table(std::span<const DeviceInfo> devices, std::span<const measure::Sample> samples,
+                    const sparse::SparseMatrix<T>& matrix) {
+  Table table = devices_table(devices, samples);
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    Record& row = table.rows[i];
+    row.insert(row.end() - 1, {"format", std::string(matrix.format_on(devices[i].kind))});
+  }
+  return table;
+}
+
+}  // namespace hetra::cli

@@ -1,0 +1,18 @@
+// What --tune changes about a timed command.
+#pragma once
+
+#include <hetra/runtime.hpp>
+
+#include <optional>
+
+#include "report.hpp"
+
+namespace hetra::cli {
+
+// At least one where kernels are tuned, so that the warm-up takes the tuning.
+std::optional<int> repetitions(const Runtime& runtime, std::optional<int> asked);
+
+// Adds each kernel's winner, and what each pass gave.
+Report with_tunings(const Runtime& runtime, Report report);
+
+}  // namespace hetra::cli
