@@ -18,13 +18,26 @@ hetra_add_benchmark(splitters)
 hetra_add_benchmark(spmv)
 hetra_add_benchmark(tasks)
 hetra_add_benchmark(tracing)
+hetra_add_benchmark(tuned opencl_by_hand.cpp)
 target_link_libraries(bench_blocks PRIVATE hetra_dense_runs)
 target_link_libraries(bench_dense PRIVATE hetra_dense_runs hetra_lapack ${CMAKE_DL_LIBS})
 target_link_libraries(bench_placement PRIVATE hetra_studies)
 target_link_libraries(bench_splitters PRIVATE hetra_studies)
+target_link_libraries(bench_spmv PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(bench_tuned PRIVATE ${PROJECT_SOURCE_DIR}/apps/kernels)
+target_compile_definitions(bench_tuned PRIVATE
+  HETRA_BY_HAND_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/by_hand.cl")
+
+find_package(Eigen3 QUIET)
+if(Eigen3_FOUND)
+  hetra_add_benchmark(cg)
+  target_link_libraries(bench_cg PRIVATE Eigen3::Eigen)
+endif()
 
 # The rivals get every advantage, and the portable kernels only what a user's build has.
-set_source_files_properties(by_hand.cpp spmv.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+set_source_files_properties(by_hand.cpp cg.cpp spmv.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 set_source_files_properties(portable.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(opencl_by_hand.cpp PROPERTIES COMPILE_OPTIONS -O0)  # it only submits
 
 add_subdirectory(gpu)

@@ -42,6 +42,13 @@ class SparseProduct final : public kernels::Problem {
     const auto entries = static_cast<double>(input_.a.entries());
     return {2 * entries, entries * (sizeof(double) + sizeof(std::int32_t))};
   }
+  std::string_view format() const { return matrix_.format_on(DeviceKind::cpu); }
+  // What the CPU has to move in its format, without padding, if x is read once.
+  double least_bytes() const {
+    const bool is_csr = format() == "csr";
+    return static_cast<double>(input_.a.entries()) * (is_csr ? 12 : 8.625) +
+           input_.a.rows * (is_csr ? 16.0 : 9.0) + input_.a.cols * 8.0;
+  }
 
   std::vector<double> result() const override {
     const auto y = runtime_.host_view(in(y_));

@@ -47,9 +47,7 @@ struct Aspect {
 struct Selection {
   explicit Selection(const Words& words) {
     for (const auto& platform : studies::known_platforms()) platforms.all.push_back(platform.name);
-    for (const kernels::ProblemInfo& problem : kernels::problems()) {
-      if (!problem.is_graph()) kernels.all.emplace_back(problem.name);
-    }
+    for (const auto& [name, known] : sizes_of) kernels.all.push_back(name);
     for (const std::string& word : words) aspect_of(word).given.push_back(word);
   }
 

@@ -2,7 +2,7 @@ if(NOT HETRA_WITH_CUDA)
   return()
 endif()
 
-foreach(name dense spmv transfers)
+foreach(name dense kernels spmv transfers)
   add_executable(gpu_${name} ${name}.cpp)
   set_target_properties(gpu_${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/bench)

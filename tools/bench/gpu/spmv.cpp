@@ -1,4 +1,4 @@
-// gpu_spmv MATRIX...: Hetra's SpMV on the first GPU, alone and with the CPU, beside cuSPARSE.
+// gpu_spmv MATRIX...: Hetra's SpMV on the first GPU, in each format and form, beside cuSPARSE.
 #include <hetra/runtime.hpp>
 #include <hetra/sparse/generators.hpp>
 #include <hetra/sparse/sparse_matrix.hpp>
@@ -45,11 +45,10 @@ Run run_cusparse(const Matrix& a, const Vector& x) {
 }
 
 // The GPU is the last of `devices`.
-Run run_hetra(const Matrix& a, const Vector& x, const std::string& devices) {
-  Config config = Config::from_environment();
-  config.devices = devices;
+Run run_hetra(const Matrix& a, const Vector& x, const Config& config,
+              sparse::Formats formats = sparse::Formats::inspected) {
   Runtime runtime(config);
-  const sparse::SparseMatrix<double> matrix(runtime, a);
+  const sparse::SparseMatrix<double> matrix(runtime, a, formats);
   const auto x_buffer = runtime.wrap(x);
   const auto y_buffer = runtime.buffer<double>(a.rows);
   const auto start = [&] { matrix.multiply(x_buffer, y_buffer); };
@@ -95,19 +94,28 @@ bool compare_on(std::string_view name) {
   const auto report = [&](std::string_view code, const Run& run) {
     const bool right = is_product(a, x, run.y);
     all_right = all_right && right;
-    fmt::print("{:<16}{:<14}{:>11.1f}{:>11.1f}{:>9.1f}{:>13.2f}{:>10.1f}%  {}\n", name, code,
+    fmt::print("{:<16}{:<18}{:>11.1f}{:>11.1f}{:>9.1f}{:>13.2f}{:>10.1f}%  {}\n", name, code,
                1e6 * run.times.waited, 1e6 * run.times.queued,
                2e-9 * static_cast<double>(a.entries()) / run.times.waited,
                vendor.times.waited / run.times.waited, 100 * run.gpu_share,
                right ? "right" : "WRONG");
   };
   report("cuSPARSE", vendor);
-  for (const char* devices : {"cuda:0", "cpu,cuda:0"}) report(devices, run_hetra(a, x, devices));
+  Config config{.devices = "cuda:0", .cold = true};
+  report("default", run_hetra(a, x, config));
+  report("with the CPU", run_hetra(a, x, {.devices = "cpu,cuda:0", .cold = true}));
+  report("tuned",
+         run_hetra(a, x, {.devices = "cuda:0", .cold = true, .tune = true, .tune_seconds = 8}));
+  for (const char* form :
+       {"in-place", "sub-group", "work-group", "worklist", "warp-launch", "block-launch", "auto"}) {
+    config.nested = form;
+    report(fmt::format("CSR {}", form), run_hetra(a, x, config, sparse::Formats::csr));
+  }
   return all_right;
 }
 
 bool compare_all(std::span<char*> names) {
-  fmt::print("{:<16}{:<14}{:>11}{:>11}{:>9}{:>13}{:>11}  {}\n", "matrix", "run by", "waited us",
+  fmt::print("{:<16}{:<18}{:>11}{:>11}{:>9}{:>13}{:>11}  {}\n", "matrix", "run by", "waited us",
              "queued us", "GFLOP/s", "vs cuSPARSE", "GPU share", "result");
   return std::ranges::count(names, false, compare_on) == 0;
 }

@@ -1,0 +1,50 @@
+// gpu_kernels: the generated kernels on the first GPU, plain and tuned, against its bandwidth.
+#include <utility>
+
+#include "cuda_calls.hpp"
+#include "measure/trial.hpp"
+#include "median.hpp"
+
+namespace hetra::bench {
+namespace {
+
+// Each is far larger than a card's cache. The last four are bound by arithmetic.
+constexpr std::pair<const char*, Index> gpu_cases[]{
+    {"saxpy", 32'000'000},     {"transpose", 6000},  {"matvec", 8000},
+    {"histogram", 64'000'000}, {"jacobi", 4000},     {"matmul", 1024},
+    {"nbody", 16'384},         {"mandelbrot", 2048}, {"perlin", 2048}};
+
+// The bytes that a copy within the card reads and writes in a second.
+double copy_bandwidth() {
+  constexpr std::size_t bytes = std::size_t{512} << 20;
+  const GpuMemory from = gpu_memory(bytes);
+  const GpuMemory to = gpu_memory(bytes);
+  return 2.0 * bytes / median_seconds(11, [&] {
+           check(cudaMemcpy(to.get(), from.get(), bytes, cudaMemcpyDeviceToDevice));
+           check(cudaDeviceSynchronize());
+         });
+}
+
+bool time_tuned_kernels() {
+  const double bandwidth = copy_bandwidth();
+  fmt::print("A copy on the card moves {:.0f} GB/s.\n", 1e-9 * bandwidth);
+  fmt::print("{:<12}{:>10}{:>10}{:>9}{:>14}  {}\n", "kernel", "plain us", "tuned us", "GFLOP/s",
+             "of bandwidth", "passes");
+  for (const auto& [name, size] : gpu_cases) {
+    measure::Trial trial({.devices = "cuda:0", .cold = true, .tune = true, .tune_seconds = 5}, name,
+                         {.size = size});
+    for (int repetition = 0; repetition < 2; ++repetition) trial.repetition();
+    trial.problem().check(trial.problem().result());
+    const Tuning tuning = trial.runtime().tunings().at(0);
+    const Cost cost = trial.problem().launch_cost();
+    fmt::print("{:<12}{:>10.1f}{:>10.1f}{:>9.0f}{:>13.0f}%  {}\n", name, 1e6 * tuning.plain_seconds,
+               1e6 * tuning.seconds, 1e-9 * cost.flops / tuning.seconds,
+               100 * cost.bytes / tuning.seconds / bandwidth, tuning.passes);
+  }
+  return true;
+}
+
+}  // namespace
+}  // namespace hetra::bench
+
+int main() { return hetra::bench::run_on_gpu(hetra::bench::time_tuned_kernels); }
