@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/host_memory.hpp"
-#include "cpu/idle_helpers.hpp"
+#include "idle_helpers.hpp"
 
 namespace hetra::detail {
 namespace {

@@ -8,6 +8,7 @@
 #include "execution/running.hpp"
 #include "graph/epoch.hpp"
 #include "graph/scope.hpp"
+#include "idle_helpers.hpp"
 #include "offload/demand.hpp"
 #include "offload/host_call.hpp"
 #include "offload/needs.hpp"
@@ -236,6 +237,8 @@ bool Dispatcher::run_planned(Task& task) {
     if (checking_) {
       run_checked(workload, task.core);
     } else {
+      std::optional<IdleHelpers> helpers;
+      if (launch.shares_loops) helpers.emplace(workers_, launch.priority);
       workload.work().cpu(range, launch.views);
     }
     if (cost > 0) devices_.count_chunk(devices_.cpu(), cost);

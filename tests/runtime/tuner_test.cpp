@@ -113,16 +113,19 @@ TEST_CASE("idle workers share one huge inner loop") {
   Runtime runtime({.devices = "cpu"});
   if (runtime.devices()[0].compute_units < 2) return;
   // The first trip waits for the last, which only another worker can reach.
-  std::atomic<bool> reached_end = false;
   constexpr Index trips = 100'000;
+  const double deadline = runtime.seconds() + 60;
+  std::atomic<bool> reached_end = false;
+  const auto term = [&](Index at) {
+    if (at == trips - 1) reached_end = true;
+    while (at == 0 && !reached_end && runtime.seconds() < deadline) std::this_thread::yield();
+    return at == 0 && !reached_end ? -1 : at;
+  };
   Index total = 0;
-  runtime.parallel_for(1, Kernel{"huge", cpu([&](Box<1>) {
-                                   total = k::sum(0, trips, [&](Index at) {
-                                     if (at == trips - 1) reached_end = true;
-                                     while (at == 0 && !reached_end) std::this_thread::yield();
-                                     return at;
-                                   });
-                                 })});
+  runtime.parallel_for(GENERATE(1, 50), Kernel{"huge", cpu([&](Box<1> rows) {
+                                                 if (rows.lo[0] == 0)
+                                                   total = k::sum(0, trips, term);
+                                               })});
   runtime.wait();
   CHECK(total == trips * (trips - 1) / 2);
 }

@@ -1,4 +1,4 @@
-#include "cpu/idle_helpers.hpp"
+#include "idle_helpers.hpp"
 
 #include <algorithm>
 #include <atomic>
