@@ -68,7 +68,7 @@ double resource_limit(decltype(RLIMIT_AS) resource) {
 std::string size_text(double bytes) {
   constexpr std::array units{"kB", "MB", "GB", "TB", "PB", "EB"};
   std::size_t unit = 0;
-  for (bytes /= 1000; bytes >= 1000 && unit + 1 < units.size(); bytes /= 1000) ++unit;
+  for (bytes /= 1000; bytes >= 1000 && unit + 1 < units.size(); ++unit) bytes /= 1000;
   return fmt::format("{:.1f} {}", bytes, units[unit]);
 }
 

@@ -140,7 +140,7 @@ class ConjugateGradient<T>::Run {
   }
 
  private:
-  const Buffer<double>& zeroed(const Buffer<double>& sum) const {
+  Buffer<double> zeroed(const Buffer<double>& sum) const {
     runtime_.host_view(out(sum))[0] = 0;
     return sum;
   }

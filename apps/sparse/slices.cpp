@@ -9,6 +9,7 @@ void inspect_in_parts(Runtime& runtime, Index count,
   const Index parts = std::min<Index>(64, count / 1024);
   if (parts < 2) return part(0, count);
   std::vector<Future<>> futures;
+  futures.reserve(static_cast<std::size_t>(parts));
   const auto run = [&](Index at) { part(count * at / parts, count * (at + 1) / parts); };
   for (Index at = 0; at < parts; ++at) futures.push_back(runtime.submit("inspect matrix", run, at));
   // All of them have to end before anything is thrown, since they use this frame.

@@ -36,7 +36,7 @@ CUresult enqueue_row(CUstream stream, const Copy& copy) {
 template <class Parameters>
 Parameters parameters_of(const Copy& copy) {
   const auto& [from, to, row_bytes, rows, planes] = copy;
-  Parameters result{};
+  Parameters result{};  // NOLINT(bugprone-invalid-enum-default-initialization): both are set below
   if (from.memory == nullptr) {
     result.srcMemoryType = CU_MEMORYTYPE_HOST;
     result.srcHost = from.host + from.offset;

@@ -60,7 +60,7 @@ const Nvrtc& nvrtc() {
   return *table;
 }
 
-void check(nvrtcResult result) {
+void check_nvrtc(nvrtcResult result) {
   if (result == NVRTC_SUCCESS) return;
   throw DeviceError(fmt::format("NVRTC failed: {}", nvrtc().nvrtcGetErrorString(result)));
 }
@@ -72,9 +72,9 @@ struct Destroy {
 // The newest architecture that NVRTC knows and the card can run.
 int nearest_supported(int architecture) {
   int count = 0;
-  check(nvrtc().nvrtcGetNumSupportedArchs(&count));
+  check_nvrtc(nvrtc().nvrtcGetNumSupportedArchs(&count));
   std::vector<int> ascending(count);
-  check(nvrtc().nvrtcGetSupportedArchs(ascending.data()));
+  check_nvrtc(nvrtc().nvrtcGetSupportedArchs(ascending.data()));
   const auto newer = std::ranges::upper_bound(ascending, architecture);
   if (newer == ascending.begin()) {
     throw DeviceError(
@@ -88,9 +88,9 @@ int nearest_supported(int architecture) {
 template <class GetSize, class Get>
 std::string output_of(nvrtcProgram program, GetSize get_size, Get get) {
   std::size_t size = 0;
-  check(get_size(program, &size));
+  check_nvrtc(get_size(program, &size));
   std::string bytes(size, '\0');
-  check(get(program, bytes.data()));
+  check_nvrtc(get(program, bytes.data()));
   return bytes;
 }
 
@@ -107,7 +107,7 @@ std::string compile_image(std::string_view name, const std::string& text, int ar
   if (launches_children) options.push_back("--relocatable-device-code=true");
 
   nvrtcProgram program = nullptr;
-  check(api.nvrtcCreateProgram(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr));
+  check_nvrtc(api.nvrtcCreateProgram(&program, text.c_str(), "kernel.cu", 0, nullptr, nullptr));
   const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, Destroy> owner(program);
   const nvrtcResult result =
       api.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());

@@ -130,7 +130,7 @@ TEST_CASE("idle workers share one huge inner loop") {
   CHECK(total == trips * (trips - 1) / 2);
 }
 
-constexpr auto count_up = [](auto i, auto y, auto total) {
+constexpr auto add_one_and_sum = [](auto i, auto y, auto total) {
   y[i] += 1;
   total[0] += y[i];
 };
@@ -142,7 +142,7 @@ std::vector<Tuning> count_twice(const Config& config) {
   std::vector<int> total{0};
   Runtime runtime(config);
   for (int launch = 0; launch < 2; ++launch) {
-    runtime.parallel_for(y.size(), Kernel{"count up", count_up}, inout(runtime.wrap(y)),
+    runtime.parallel_for(y.size(), Kernel{"count up", add_one_and_sum}, inout(runtime.wrap(y)),
                          reduce(runtime.wrap(total), plus));
   }
   runtime.wait();

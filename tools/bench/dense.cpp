@@ -32,6 +32,7 @@ double starpu_seconds(const std::string& program, Index n, int blocks) {
       blocks);
   const std::unique_ptr<FILE, int (*)(FILE*)> output(popen(command.c_str(), "r"), pclose);
   double milliseconds = 0;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): a time cannot overflow
   if (!output || std::fscanf(output.get(), "%*d %lf", &milliseconds) != 1) {
     throw Error(program + " printed no time");
   }

@@ -12,7 +12,7 @@ Field measured(std::string key, double value, std::string shown) {
   return {std::move(key), value, value > 0 ? std::move(shown) : "-"};
 }
 
-Field time_field(std::string key, double seconds) {
+Field measured_seconds(std::string key, double seconds) {
   return measured(std::move(key), seconds, fmt::format("{:.4g}", seconds));
 }
 
@@ -36,15 +36,15 @@ Report with_tunings(const Runtime& runtime, Report report) {
       trials.rows.push_back({{"kernel", tuning.kernel},
                              {"device", tuning.device},
                              {"change", trial.change},
-                             time_field("seconds", trial.seconds),
+                             measured_seconds("seconds", trial.seconds),
                              speedup_field(trial.speedup),
                              {"verdict", trial.verdict}});
     }
     winners.rows.push_back(
         {{"kernel", tuning.kernel},
          {"device", tuning.device},
-         time_field("plain_seconds", tuning.plain_seconds),
-         time_field("seconds", tuning.seconds),
+         measured_seconds("plain_seconds", tuning.plain_seconds),
+         measured_seconds("seconds", tuning.seconds),
          speedup_field(tuning.seconds > 0 ? tuning.plain_seconds / tuning.seconds : 0),
          {"passes", tuning.passes, tuning.passes.empty() ? "none" : ""}});
   }

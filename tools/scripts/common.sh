@@ -14,7 +14,7 @@ declare -A packages=(
          libfast-float-dev zlib1g-dev ocl-icd-opencl-dev pocl-opencl-icd libopenblas-dev
          libclblast-dev"
   [test]="catch2 oclgrind graphviz pajeng chromium chromium-driver python3-selenium libeigen3-dev"
-  [lint]="git jq clang-format-19 clang-tidy-19 clang-tools-19 libomp-19-dev shellcheck flake8
+  [lint]="git jq clang-format-19 clang-tidy-22 clang-tools-22 libomp-22-dev shellcheck flake8
           node-typescript"
   [gpu]="jq"
 )

@@ -44,7 +44,7 @@ template <class T, int VectorBytes, int Vectors>
 struct Strip {
   // NOLINTNEXTLINE(modernize-use-using): g++ drops the attribute from an alias in a template
   typedef T Vector __attribute__((vector_size(VectorBytes)));
-  static constexpr Index lanes = Vectors * VectorBytes / Index{sizeof(T)};
+  static constexpr Index lanes = Index{Vectors} * VectorBytes / Index{sizeof(T)};
 
   void load(Strided<T> b, Index order, Index count) {
     if (count < lanes) std::memset(x, 0, order * sizeof x[0]);

@@ -85,7 +85,8 @@ class OpenClKernels final : public Kernels<T> {
  public:
   explicit OpenClKernels(cl_command_queue queue) : queue_(queue) {
     cl_context context = nullptr;
-    require(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, nullptr),
+    require(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
+                                  static_cast<void*>(&context), nullptr),
             "clGetCommandQueueInfo");
     const bool is_double = std::is_same_v<T, double>;
     const char* sources[]{is_double ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "\n",
@@ -159,7 +160,9 @@ class OpenClKernels final : public Kernels<T> {
     cl_uint place = 0;
     const auto set = [&]<class Value>(const Value& value) {
       // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is passed as the pointer that it is
-      require(clSetKernelArg(kernel.get(), place++, sizeof(Value), &value), "clSetKernelArg");
+      require(
+          clSetKernelArg(kernel.get(), place++, sizeof(Value), static_cast<const void*>(&value)),
+          "clSetKernelArg");
     };
     const auto add = [&]<class Argument>(const Argument& argument) {
       if constexpr (std::is_same_v<Argument, Tile<T>>) {

@@ -116,7 +116,7 @@ inline Doubles conditioned(Index rows, Index cols, double condition, bool is_def
   const Doubles values = array_of(cols, rows, [&](Index i, Index j) {
     return i == j ? std::pow(condition, -static_cast<double>(i) / last) : 0;
   });
-  const Doubles a = rotated(transposed(rotated(values, 1)), is_definite ? 1 : 2);
+  Doubles a = rotated(transposed(rotated(values, 1)), is_definite ? 1 : 2);
   if (!is_definite) return a;
   return array_of(rows, cols, [&](Index i, Index j) { return a(std::max(i, j), std::min(i, j)); });
 }

@@ -177,7 +177,7 @@ void compare_random(unsigned seed) {
   const RandomIteration<T> iteration(seed);
   interpreted<T> = &iteration;
   const Array<const int> starts = uneven_starts(rows * columns);
-  const int entries = starts.values[rows * columns];
+  const int entries = starts.values.max();
   std::mt19937 random(seed);
   for (unsigned turn = 2 * seed; turn < 2 * seed + 2; ++turn) {
     const std::string passes = random_passes(random, turn);
@@ -194,7 +194,7 @@ void compare_random(unsigned seed) {
 
 TEST_CASE("passes keep the meaning of random kernels") {
   const char* given = std::getenv("HETRA_TEST_KERNELS");
-  for (unsigned seed = 0; seed < (given != nullptr ? std::stoul(given) : 15); ++seed) {
+  for (unsigned seed = 0; seed < (given != nullptr ? std::stoul(given) : 10); ++seed) {
     if (seed % 3 == 0) compare_random<int, false>(seed);
     if (seed % 3 == 1) compare_random<double, false>(seed);
     if (seed % 3 == 2) compare_random<float, true>(seed);

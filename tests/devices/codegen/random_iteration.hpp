@@ -4,6 +4,7 @@
 
 #include <hetra/k.hpp>
 
+#include <cstdint>
 #include <random>
 #include <type_traits>
 #include <vector>
@@ -15,7 +16,7 @@ template <class I, class V, class Matrix, class Vector, class Starts>
 struct Surroundings {
   using Counter = I;
   using Value = V;
-  enum class Inside { nothing, even_loop, uneven_loop };
+  enum class Inside : std::uint8_t { nothing, even_loop, uneven_loop };
 
   I i;
   I j;
