@@ -26,7 +26,8 @@ std::vector<Alternatives> steps_for(const SearchOrder& order) {
   return {{"coalesce=on"},
           {"tree=on", "tree=off"},
           {"vector=8", "vector=4", "vector=16", "vector=2"},
-          {"outputs=4", "outputs=8", "outputs=2"},
+          // A square block can gain where neither of its sides does alone.
+          {"outputs=4", "vector=8,outputs=8", "outputs=8", "outputs=2"},
           {"collapse=on", "collapse=off"},
           {"narrow=on", "narrow=off"},
           forms,
