@@ -21,7 +21,9 @@ function(hetra_add_dense_module kind)
   add_library(hetra_dense_${kind} MODULE ${ARGN})
   target_include_directories(hetra_dense_${kind} PRIVATE . ${PROJECT_SOURCE_DIR}/api)
   target_link_libraries(hetra_dense_${kind} PRIVATE fmt::fmt)
-  set_target_properties(hetra_dense_${kind} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  # g++ takes a source that a unity file includes for a header, and warns of its unnamed namespace.
+  set_target_properties(hetra_dense_${kind} PROPERTIES
+    INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD OFF)
   add_dependencies(hetra_dense hetra_dense_${kind})
   install(TARGETS hetra_dense_${kind} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()

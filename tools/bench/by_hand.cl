@@ -82,7 +82,8 @@ __kernel void jacobi(int n, double weight, IN(u), OUT(v)) {
 __kernel void nbody(int n, IN(bodies), OUT(acceleration)) {
   const int i = get_global_id(0) * 8;
   const int8 own = 4 * (i + (int8)(0, 1, 2, 3, 4, 5, 6, 7));
-  const double8 x = GATHER(bodies, own), y = GATHER((bodies + 1), own), z = GATHER((bodies + 2), own);
+  const double8 x = GATHER(bodies, own), y = GATHER((bodies + 1), own);
+  const double8 z = GATHER((bodies + 2), own);
   double8 sums[3] = {0, 0, 0};
   for (int j = 0; j < n; ++j) {
     const double4 other = vload4(j, bodies);
@@ -102,7 +103,8 @@ __kernel void mandelbrot(int n, OUT(counts)) {
   const double pixel = 2.4 / n;
   const double16 cy = fma(i + 0.5, pixel, -0.6);
   for (int j = 0; j < n; j += 16) {
-    const double16 cx = fma((double16)(RAMP, RAMP + 8) + (j + 0.5), (double16)pixel, (double16)-1.9);
+    const double16 columns = (double16)(RAMP, RAMP + 8) + (j + 0.5);
+    const double16 cx = fma(columns, (double16)pixel, (double16)-1.9);
     double16 x = 0, y = 0;
     long16 count = 0, inside = -1;
     for (int round = 0; round < 64 && any(inside); ++round) {
