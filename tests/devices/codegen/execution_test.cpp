@@ -12,8 +12,8 @@ namespace {
 using Single = std::complex<float>;
 using Double = std::complex<double>;
 
-constexpr int rows = 40;
-constexpr Box<1> all_rows{0, rows};
+constexpr int row_count = 40;
+constexpr Box<1> all_rows{0, row_count};
 constexpr Trial both_forms{.gpu_form_groups = 65535};
 
 // Bits that look random.
@@ -52,29 +52,30 @@ TEMPLATE_TEST_CASE("integer operators and conversions", "", bool, std::int8_t, s
     return value == TestType{} ? TestType{1} : value;
   };
   compare({}, all_rows, samples::integer_operators, operand(7),
-          Array<const TestType>(rows, operand), Array<const TestType>(rows, divisor),
-          Array<std::int64_t, 2>({rows, 38}));
+          Array<const TestType>(row_count, operand), Array<const TestType>(row_count, divisor),
+          Array<std::int64_t, 2>({row_count, 38}));
 }
 
 TEMPLATE_TEST_CASE("compound assignments", "", std::int16_t, std::int64_t) {
   compare({}, all_rows, samples::compound_operators,
-          Array<const TestType>(rows, [](int at) { return small(at) * 1001; }),
-          Array<int, 2>({rows, 14}));
+          Array<const TestType>(row_count, [](int at) { return small(at) * 1001; }),
+          Array<int, 2>({row_count, 14}));
 }
 
 TEMPLATE_TEST_CASE("real operators and functions", "", float, double) {
   compare({}, all_rows, samples::real_functions,
-          Array<const TestType>(rows, [](int at) { return (at + 0.37) / (rows + 1); }),
-          Array<const TestType>(rows, [](int at) { return small(at) * 0.61 + 0.13; }),
-          Array<TestType, 2>({rows, 70}));
+          Array<const TestType>(row_count, [](int at) { return (at + 0.37) / (row_count + 1); }),
+          Array<const TestType>(row_count, [](int at) { return small(at) * 0.61 + 0.13; }),
+          Array<TestType, 2>({row_count, 70}));
 }
 
 TEMPLATE_TEST_CASE("complex operators and functions", "", Single, Double) {
   const auto number = [](int at) { return whole<TestType>(at) + TestType(0.25, 0.5); };
-  compare({}, all_rows, samples::complex_functions, TestType(0.5, -2),
-          Array<const TestType>(rows, number),
-          Array<const TestType>(rows, [&](int at) { return number(at % 4 == 0 ? at : at + 50); }),
-          Array<TestType, 2>({rows, 30}));
+  compare(
+      {}, all_rows, samples::complex_functions, TestType(0.5, -2),
+      Array<const TestType>(row_count, number),
+      Array<const TestType>(row_count, [&](int at) { return number(at % 4 == 0 ? at : at + 50); }),
+      Array<TestType, 2>({row_count, 30}));
 }
 
 TEMPLATE_TEST_CASE("constants are exact", "", float, double, std::int32_t, std::int64_t,
@@ -84,28 +85,29 @@ TEMPLATE_TEST_CASE("constants are exact", "", float, double, std::int32_t, std::
 }
 
 TEST_CASE("control flow") {
-  compare({}, all_rows, samples::control_flow, 3, Array<const int>(rows, small),
-          Array<Index, 2>({rows, 14}));
-  compare({}, all_rows, samples::halve, 10, Array<double>(rows, [](int at) { return at * at; }));
+  compare({}, all_rows, samples::control_flow, 3, Array<const int>(row_count, small),
+          Array<Index, 2>({row_count, 14}));
+  compare({}, all_rows, samples::halve, 10,
+          Array<double>(row_count, [](int at) { return at * at; }));
 }
 
 TEST_CASE("copies, references and swaps of elements") {
-  compare({}, all_rows, samples::value_semantics, Array<int, 2>({rows, 8}, small));
+  compare({}, all_rows, samples::value_semantics, Array<int, 2>({row_count, 8}, small));
 }
 
 TEST_CASE("elements of bool") {
   const auto flip = [](auto i, auto x, auto y) { y[i] = k::select(y[i], x[i] * 256, 0.5F); };
-  compare({}, all_rows, flip, Array<const int>(rows, small),
-          Array<bool>(rows, [](int at) { return at % 3; }));
+  compare({}, all_rows, flip, Array<const int>(row_count, small),
+          Array<bool>(row_count, [](int at) { return at % 3; }));
 }
 
 TEMPLATE_TEST_CASE("sparse products", "", float, double, Single, Double) {
   const auto start = [](int row) { return row * row / 8; };  // the first rows are empty
-  const int entries = start(rows);
-  compare({}, all_rows, samples::spmv, Array<const int>(rows + 1, start),
-          Array<const int>(entries, [](int at) { return noise(at) % rows; }),
+  const int entries = start(row_count);
+  compare({}, all_rows, samples::spmv, Array<const int>(row_count + 1, start),
+          Array<const int>(entries, [](int at) { return noise(at) % row_count; }),
           Array<const TestType>(entries, whole<TestType>),
-          Array<const TestType>(rows, whole<TestType>), Array<TestType>(rows));
+          Array<const TestType>(row_count, whole<TestType>), Array<TestType>(row_count));
 }
 
 TEST_CASE("each iteration of a chunk runs once, whatever its shape") {
@@ -137,12 +139,12 @@ TEST_CASE("private copies start at the identity and share the chunk") {
 }
 
 TEST_CASE("aliased arguments see each other's stores") {
-  const Array<int> data(rows, small);
+  const Array<int> data(row_count, small);
   const ir::Kernel& kernel =
       detail::recorded<1, decltype(samples::write_twice), detail::ViewParameter<const int, 1>,
                        detail::ViewParameter<int, 1>>("write_twice");
   const Input input = Passing<Array<int>>::input(data);
-  const Array<int> expected(rows, [](int at) { return (small(at) + 1) * 2; });
+  const Array<int> expected(row_count, [](int at) { return (small(at) + 1) * 2; });
   for (const Result& result : run_everywhere({.specialisation = {.aliased = true}}, kernel,
                                              detail::pad(all_rows), {input, input})) {
     Passing<Array<int>>::check(expected, result.arguments[1], true);

@@ -42,9 +42,9 @@ TEST_CASE("a group is no larger than the device allows", "[source]") {
 }
 
 TEST_CASE("a pass that is not valid, or does not fit the device, is left out", "[source]") {
-  const auto transposed = [](auto i, auto j, auto a, auto b) { b(i, j) = a(j, i); };
+  const auto mirrored = [](auto i, auto j, auto a, auto b) { b(i, j) = a(j, i); };
   const ir::Kernel& kernel =
-      record<2>("t", transposed, in('a', Extent{1, 1}), out('b', Extent{1, 1}));
+      record<2>("t", mirrored, in('a', Extent{1, 1}), out('b', Extent{1, 1}));
   const detail::Recipe recipe = detail::Recipe::parse("stage=16,narrow=on");
   const auto left_out = [&](codegen::Target target, const detail::Specialisation& given) {
     return recipe.beyond(codegen::applied(kernel, target, given)).text();
