@@ -9,7 +9,7 @@
 namespace hetra::test {
 namespace {
 
-constexpr Kernel next{"next", [](auto i, auto from, auto to) { to[i] = from[i] + 1; }};
+constexpr Kernel plus_one_into{"next", [](auto i, auto from, auto to) { to[i] = from[i] + 1; }};
 constexpr Kernel increment{"increment", [](auto i, auto words) { words[i] += 1; }};
 constexpr Kernel smooth{"smooth", [](auto i, auto j, auto from, auto to) {
                           to(i, j) = from(i - 1, j) + from(i + 1, j);
@@ -57,7 +57,7 @@ TEST_CASE("a device gets only what its chunk touches, and keeps it") {
   const auto from = rt.wrap(input);
   const auto to = rt.buffer<int>(1000);
   for (int repeat = 0; repeat < 3; ++repeat) {
-    rt.parallel_for(1000, next, in(from), out(to));
+    rt.parallel_for(1000, plus_one_into, in(from), out(to));
     rt.wait();
   }
   CHECK(received(rt) == 250 * sizeof(int));
