@@ -2,8 +2,8 @@
 
 #include <fmt/compile.h>
 
+#include <algorithm>
 #include <concepts>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -40,8 +40,7 @@ class EventText {
   const std::string& error() const { return error_; }
 
   EventText& operator<<(std::string_view text) {
-    std::memcpy(room(text.size()), text.data(), text.size());
-    next_ += text.size();
+    next_ = std::copy(text.begin(), text.end(), room(text.size()));
     return *this;
   }
   template <class Number>
