@@ -12,6 +12,7 @@ function(hetra_add_app name)
 endfunction()
 
 add_subdirectory(common)
+add_subdirectory(amr)
 add_subdirectory(dense)
 add_subdirectory(kernels)
 add_subdirectory(roofline)

@@ -1,4 +1,5 @@
 add_subdirectory(measure)
+add_subdirectory(amr)
 add_subdirectory(dense)
 add_subdirectory(studies)
 add_subdirectory(trace)

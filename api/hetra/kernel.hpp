@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hetra/box.hpp>
+#include <hetra/detail/chunk_loop.hpp>
 #include <hetra/detail/work.hpp>
 
 #include <string_view>
@@ -126,5 +127,12 @@ class Kernel : public detail::PartFor<Parts>... {
  private:
   std::string_view name_;
 };
+
+// Runs a kernel's lambda over `range` at once and on this thread, vectorised as in a launch. It is
+// for the body of a task, and the arguments are its views and any other values.
+template <int Rank, class Body, class... Args>
+void run_here(const Box<Rank>& range, const Kernel<Body>& /*kernel*/, Args... args) {
+  detail::run_vectorised([=] { detail::loop_over<Body, true>(range, args...); });
+}
 
 }  // namespace hetra

@@ -50,8 +50,9 @@ struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   // Read at each submission.
   HostMemory storage;
   const Core* core = nullptr;
-  std::atomic<std::uint64_t> last_epoch{
-      0};                 // of a task that used it; no sooner can it be forgotten
+  // Of a task that used it; no sooner can it be forgotten.
+  std::atomic<std::uint64_t> last_epoch{0};
+  std::atomic<TaskId> first_user{0};
   AccessHistory history;  // of tasks without a parent
 
   // False while the host has the only copy, so that CPU tasks need no staging.

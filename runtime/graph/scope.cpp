@@ -42,6 +42,7 @@ std::string_view verb(Mode mode) {
 
 void link_access(Task& task, const AccessRecord& access, Linker& linker) {
   BufferState& buffer = state_of(access);
+  if (buffer.first_user.load(std::memory_order_relaxed) == 0) buffer.first_user = task.id();
   if (task.parent == nullptr) return buffer.history.add(access, task.ref(), linker);
 
   Scope& scope = *task.parent->scope;

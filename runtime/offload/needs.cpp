@@ -92,7 +92,9 @@ ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Bo
     need.exact = exact;
     need.reads = std::move(touch.reads);
     need.writes = std::move(touch.writes);
-    if (!touch.overwrites && need.writes != need.reads) {
+    if (workload.is_blank(i)) {
+      need.reads.clear();
+    } else if (!touch.overwrites && need.writes != need.reads) {
       need.reads.insert(need.reads.end(), need.writes.begin(), need.writes.end());
     }
     for (Box3& box : need.reads) box = shifted(box, corner);

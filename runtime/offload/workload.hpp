@@ -71,6 +71,12 @@ class Workload {
   }
   // For an argument that has an access.
   Touch touch(std::size_t argument, const Box3& chunk) const;
+  // Whether it is an output that holds nothing yet, so that there are no elements to keep.
+  bool is_blank(std::size_t argument) const {
+    const AccessRecord& access = *access_of(argument);
+    const BufferState& buffer = state_of(access);
+    return access.mode == Mode::out && buffer.owned() && buffer.first_user == task_;
+  }
 
  private:
   void analyse_portable_body();

@@ -9,6 +9,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "report.hpp"
 
@@ -50,6 +51,15 @@ struct DenseOptions {
   std::optional<int> repeat;
 };
 
+struct AmrOptions {
+  std::string inputs;
+  std::vector<std::string> overrides;
+  std::optional<int> dimensions;
+  std::optional<std::string> picture;
+  std::optional<int> repeat;
+  bool is_synchronous = false;
+};
+
 struct RooflineOptions {
   std::optional<std::string> plot;
   bool again = false;
@@ -69,6 +79,7 @@ Report info(const Config& config);
 Report kernel(const Config& config, const KernelOptions& options);
 Report models(const Config& config, bool clear);
 Report roofline(const Config& config, const RooflineOptions& options);
+Report run_amr(const Config& config, const AmrOptions& options);
 Report spmv(const Config& config, const SparseOptions& options);
 
 Report trace_summary(const Config& config, const TraceOptions& options);

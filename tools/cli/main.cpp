@@ -165,6 +165,20 @@ void add_dense(CLI::App& app, Invocation& invocation, DenseOptions& options) {
   add("invert", dense::Routine::invert, "invert by Gauss-Jordan elimination");
 }
 
+void add_amr(CLI::App& app, Invocation& invocation, AmrOptions& options) {
+  CLI::App& command =
+      add_command(app, invocation, "amr", "advect the single vortex on an adaptive mesh",
+                  [&] { return labelled(invocation.config, run_amr(invocation.config, options)); });
+  command.add_option("INPUTS", options.inputs, "an AMReX inputs file")->required();
+  command.add_option("KEY=VALUE", options.overrides, "definitions that override the file's");
+  command.add_option("--dim", options.dimensions, "by default, as many as amr.n_cell has values")
+      ->check(CLI::IsMember({2, 3}));
+  command.add_flag("--sync", options.is_synchronous, "a barrier after each level's step");
+  add_file(command, "--png,--output", options.picture,
+           "draw a slice of the result, with its grids");
+  add_repeat(command, options.repeat);
+}
+
 void add_roofline(CLI::App& app, Invocation& invocation, RooflineOptions& options) {
   CLI::App& command = add_command(
       app, invocation, "roofline", "measure each device's peak and bandwidth",
@@ -229,6 +243,7 @@ int run(int argc, char** argv) {
   SparseOptions sparse_options;
   KernelOptions kernel_options;
   DenseOptions dense_options;
+  AmrOptions amr_options;
   RooflineOptions roofline_options;
   TraceOptions trace_options;
   bool clear = false;
@@ -237,6 +252,7 @@ int run(int argc, char** argv) {
   add_sparse(app, invocation, sparse_options);
   add_kernel(app, invocation, kernel_options);
   add_dense(app, invocation, dense_options);
+  add_amr(app, invocation, amr_options);
   add_roofline(app, invocation, roofline_options);
   add_trace(app, invocation, trace_options);
   add_command(app, invocation, "models", "list the performance models in the cache", [&] {

@@ -1,0 +1,16 @@
+// Copies between levels and snapshots.
+#pragma once
+
+#include <hetra/amr/snapshot.hpp>
+
+#include "level.hpp"
+
+namespace hetra::amr {
+
+// Adds the grids to `frame`, which has all else.
+Future<Snapshot> capture(Runtime& runtime, std::span<const Level> levels, Snapshot frame);
+
+// `from` has the level's grids, and must last until the tasks have ended.
+void restore(Runtime& runtime, const Level& level, const Snapshot::Level& from);
+
+}  // namespace hetra::amr

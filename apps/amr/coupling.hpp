@@ -1,0 +1,34 @@
+#pragma once
+
+#include "exchange.hpp"
+
+namespace hetra::amr {
+
+// What a level gives back to the one above: its averages, and its fluxes through the edge between.
+class Coupling {
+ public:
+  // For each batch of one of the two, what its fluxes add to the coarse cells outside that edge.
+  struct Register {
+    std::vector<MoveList> faces;
+    Arrays sums;  // none for a batch without such faces
+  };
+
+  Coupling(SharedLayout coarse, const Layout& fine, bool refluxes);
+
+  const Register& coarse_side() const { return coarse_side_; }
+  const Register& fine_side() const { return fine_side_; }
+
+  // Averages down, and after a step replaces the coarse fluxes by the fine ones.
+  void correct(const Arrays& coarse_state, const Arrays& fine_state, bool is_after_step) const;
+
+ private:
+  SharedLayout coarse_;
+  double average_weight_;
+  SharedExchange averages_;
+  Register coarse_side_;
+  Register fine_side_;
+  SharedExchange coarse_sums_;
+  SharedExchange fine_sums_;
+};
+
+}  // namespace hetra::amr

@@ -1,0 +1,93 @@
+#include "exchange.hpp"
+
+#include <map>
+
+namespace hetra::amr {
+
+Exchange::Exchange(const Layout& from, const Layout& to, const std::vector<Link>& links)
+    : runtime_(to.batches()[0].site.runtime), components_(to.components()) {
+  using Pair = std::pair<std::size_t, std::size_t>;
+  constexpr std::size_t whole_cpu = -1;
+  std::map<Pair, std::size_t> messages;             // by sender and receiver
+  std::map<Pair, std::vector<const Link*>> remote;  // by message and batch
+  std::vector<std::map<std::size_t, std::vector<Move>>> received(to.batches().size());
+  for (const Batch& batch : to.batches()) inboxes_.push_back({batch.site});
+  for (const Link& link : links) {
+    const Site& source = from.batches()[link.from].site;
+    const Site& target = to.batches()[link.to].site;
+    inboxes_[link.to].cells += link.move.size.size() * std::max<Index>(link.move.span.size(), 1);
+    if (source.index == target.index) {
+      received[link.to][link.from].push_back(link.move);
+      continue;
+    }
+    const Pair ends{source.is_cpu() ? whole_cpu : link.from, target.is_cpu() ? whole_cpu : link.to};
+    const std::size_t message = messages.try_emplace(ends, messages.size()).first->second;
+    remote[{message, link.from}].push_back(&link);
+  }
+
+  message_cells_.resize(messages.size());
+  for (const auto& [key, parts] : remote) {
+    const auto [message, batch] = key;
+    Index& end = message_cells_[message];
+    const Index begin = end;
+    std::vector<Move> packed;
+    for (const Link* link : parts) {
+      // The sender adds up, so that less travels.
+      const Move& move = link->move;
+      const Cells box{{}, move.size};
+      packed.emplace_back(move).to = {Window::dense(end - begin, box)};
+      received[link->to][from.batches().size() + message].push_back(
+          {move.size, move.to, {Window::dense(end, box)}});
+      end += box.size();
+    }
+    const Site& site = from.batches()[batch].site;
+    packings_.push_back({site, {batch, {site, packed}}, message, begin, end});
+  }
+  for (std::size_t batch = 0; batch < inboxes_.size(); ++batch) {
+    Inbox& inbox = inboxes_[batch];
+    for (const auto& [array, moves] : received[batch])
+      inbox.parts.push_back({array, {inbox.site, moves}});
+  }
+}
+
+Arrays Exchange::send(Arrays sources) const {
+  const std::size_t first_message = sources.size();
+  for (const Index cells : message_cells_) {
+    sources.push_back(runtime_->buffer<double>(Extent{components_, cells}));
+  }
+  for (const Packing& packing : packings_) {
+    Job job(packing.site);
+    job.use(sources[first_message + packing.message].slice(
+                {{0, packing.begin}, {components_, packing.end}}),
+            Mode::out);
+    job.use(sources[packing.from.array], Mode::in);
+    std::move(job).submit("pack", cost_of_moving(packing.end - packing.begin, components_), 2,
+                          [self = shared_from_this(), &packing](Job::Fields fields) {
+                            packing.from.moves.run(packing.site, fields[0], fields[1], {1, 1, 1},
+                                                   false);
+                          });
+  }
+  return sources;
+}
+
+Exchange::Delivery Exchange::receive(Job& job, std::size_t batch, const Arrays& sent) const {
+  const Delivery delivery{shared_from_this(), batch, job.arrays()};
+  for (const Part& part : inboxes_[batch].parts) job.use(sent[part.array], Mode::in);
+  return delivery;
+}
+
+void Exchange::Delivery::into(const Field& target, Job::Fields fields, double weight,
+                              bool adds) const {
+  if (!exchange) return;
+  const Inbox& inbox = exchange->inboxes_[batch];
+  for (std::size_t i = 0; i < inbox.parts.size(); ++i) {
+    inbox.parts[i].moves.run(inbox.site, target, fields[first_field + i], {weight, 0, 0}, adds);
+  }
+}
+
+Cost cost_of_moving(Index cells, int components) {
+  const auto values = static_cast<double>(cells * components);
+  return {values, 2 * sizeof(double) * values};
+}
+
+}  // namespace hetra::amr

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "layout.hpp"
+
+namespace hetra::amr {
+
+// Moves cells from the arrays of one layout's batches into those of another's. On one device a
+// batch reads its sources in place. Between two, all that one batch needs of another travels as one
+// message, and the CPU's many small batches count as one.
+class Exchange : public std::enable_shared_from_this<Exchange> {
+ public:
+  struct Link {
+    std::size_t from = 0;
+    std::size_t to = 0;
+    Move move;
+  };
+
+  // What one batch gets, for the body of its job.
+  struct Delivery {
+    std::shared_ptr<const Exchange> exchange;
+    std::size_t batch = 0;
+    std::size_t first_field = 0;
+
+    void into(const Field& target, Job::Fields fields, double weight, bool adds) const;
+  };
+
+  Exchange(const Layout& from, const Layout& to, const std::vector<Link>& links);
+
+  // Submits the packing, and returns `sources` followed by the messages.
+  Arrays send(Arrays sources) const;
+  // Lets `job` read what send() returned for its batch.
+  Delivery receive(Job& job, std::size_t batch, const Arrays& sent) const;
+
+  bool reaches(std::size_t batch) const { return !inboxes_[batch].parts.empty(); }
+  Index cells_for(std::size_t batch) const { return inboxes_[batch].cells; }
+
+ private:
+  struct Part {
+    std::size_t array = 0;
+    MoveList moves;
+  };
+  struct Inbox {
+    Site site;
+    std::vector<Part> parts;
+    Index cells = 0;
+  };
+  // The run of a message that one batch writes.
+  struct Packing {
+    Site site;
+    Part from;
+    std::size_t message = 0;
+    Index begin = 0;
+    Index end = 0;
+  };
+
+  Runtime* runtime_;
+  int components_;
+  std::vector<Inbox> inboxes_;
+  std::vector<Packing> packings_;
+  std::vector<Index> message_cells_;
+};
+
+using SharedExchange = std::shared_ptr<const Exchange>;
+
+// Of moving or combining that many cells on the CPU.
+Cost cost_of_moving(Index cells, int components);
+
+}  // namespace hetra::amr

@@ -1,0 +1,109 @@
+#include "hierarchy.hpp"
+
+#include <fmt/core.h>
+
+#include "available_memory.hpp"
+#include "capture.hpp"
+#include "mesh/validation.hpp"
+
+namespace hetra::amr {
+
+Hierarchy::Hierarchy(Runtime& runtime, const Settings& settings,
+                     std::shared_ptr<const Physics> physics)
+    : runtime_(runtime),
+      settings_(settings),
+      law_(std::move(physics), settings),
+      gridding_(settings, law_.shape.ghost_cells),
+      placement_(runtime, law_, settings) {}
+
+void Hierarchy::require_memory(std::size_t level, double cells, double grids) {
+  // Two states and a snapshot; a grid's plans and pending tasks.
+  const double bytes = 3 * cells * law_.shape.components * sizeof(double) + 16384 * grids;
+  if (bytes <= 1.25 * largest_level_bytes_) return;
+  if (const auto shortage = apps::shortage_of(bytes)) {
+    throw UsageError(fmt::format(
+        "level {}, with {:.3g} cells in {:.3g} grids, {}: lower amr.n_cell or amr.max_level", level,
+        cells, grids, *shortage));
+  }
+  largest_level_bytes_ = bytes;
+}
+
+Level Hierarchy::make_level(std::size_t level, std::vector<Cells> grids) {
+  double cells = 0;
+  for (const Cells& grid : grids) cells += static_cast<double>(grid.size());
+  require_memory(level, cells, static_cast<double>(grids.size()));
+  return {law_, placement_.lay_out(gridding_.geometry(level), std::move(grids))};
+}
+
+void Hierarchy::initialise() {
+  // Even listing the grids could take too much.
+  double cells = 1;
+  double grids = 1;
+  for (int d = 0; d < settings_.domain.dimensions; ++d) {
+    cells *= static_cast<double>(settings_.domain.n_cell[d]);
+    grids *= static_cast<double>(
+        divided_up(settings_.domain.n_cell[d], settings_.levels[0].max_grid_size[d]));
+  }
+  require_memory(0, cells, grids);
+  levels_.push_back(make_level(0, gridding_.coarsest_grids()));
+  levels_[0].initialise();
+  // Each round can add one level.
+  for (std::size_t count = 1; count == levels_.size() && count < settings_.levels.size(); ++count) {
+    refine(0, 0, true);
+  }
+  for (std::size_t level = levels_.size() - 1; level > 0; --level) {
+    levels_[level].correct(levels_[level - 1], false);
+  }
+}
+
+void Hierarchy::restart(const Snapshot& start) {
+  if (start.components != physics().components()) {
+    throw UsageError("the checkpoint has other components than this problem");
+  }
+  require_consistent(start, settings_, gridding_);
+  for (const Snapshot::Level& level : start.levels) {
+    std::vector<Cells> grids(level.grids.size());
+    std::ranges::transform(level.grids, grids.begin(), &Snapshot::Grid::cells);
+    levels_.push_back(make_level(levels_.size(), std::move(grids)));
+  }
+  for (std::size_t level = 0; level < levels_.size(); ++level) {
+    restore(runtime_, levels_[level], start.levels[level]);
+  }
+  runtime_.wait();
+}
+
+void Hierarchy::refine(std::size_t base, double time, bool initialises) {
+  const Phase phase = runtime_.phase("regrid");
+  std::vector<Future<Level::Answer>> answers;
+  for (std::size_t level = base; level < std::min(levels_.size(), settings_.levels.size() - 1);
+       ++level) {
+    answers.push_back(levels_[level].ask(Level::Question::tags, time, above(level),
+                                         gridding_.block(level), gridding_.tag_buffer(level)));
+  }
+  std::vector<std::vector<Point>> tags;
+  tags.reserve(answers.size());
+  for (auto& answer : answers) tags.push_back(answer.get().blocks);
+
+  std::size_t level = base;
+  bool has_changed = false;
+  for (auto& grids :
+       gridding_.finer_grids(base, levels_[base].layout()->index(), std::move(tags))) {
+    Level* const old = ++level < levels_.size() ? &levels_[level] : nullptr;
+    const bool is_under_change = has_changed;
+    has_changed = old == nullptr || old->layout()->grids() != grids;
+    if (!has_changed) {
+      if (is_under_change) old->forget_coarse_level();
+      continue;
+    }
+    Level made = make_level(level, std::move(grids));
+    initialises ? made.initialise() : made.take_over(old, levels_[level - 1]);
+    if (old != nullptr) {
+      *old = std::move(made);
+    } else {
+      levels_.push_back(std::move(made));
+    }
+  }
+  while (levels_.size() > level + 1) levels_.pop_back();
+}
+
+}  // namespace hetra::amr

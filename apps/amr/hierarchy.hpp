@@ -1,0 +1,41 @@
+#pragma once
+
+#include <hetra/amr/snapshot.hpp>
+
+#include "level.hpp"
+#include "mesh/gridding.hpp"
+#include "placement.hpp"
+
+namespace hetra::amr {
+
+// The levels that exist, and how they come and go.
+class Hierarchy {
+ public:
+  Hierarchy(Runtime& runtime, const Settings& settings, std::shared_ptr<const Physics> physics);
+
+  // One of these comes first.
+  void initialise();
+  void restart(const Snapshot& start);
+
+  // Waits for the tags of `base` and the levels under it, and replaces those that are finer.
+  void regrid(std::size_t base, double time) { refine(base, time, false); }
+
+  const Physics& physics() const { return *law_.physics; }
+  std::vector<Level>& levels() { return levels_; }
+  const Level* above(std::size_t level) const { return level == 0 ? nullptr : &levels_[level - 1]; }
+
+ private:
+  void refine(std::size_t base, double time, bool initialises);
+  Level make_level(std::size_t level, std::vector<Cells> grids);
+  void require_memory(std::size_t level, double cells, double grids);
+
+  Runtime& runtime_;
+  Settings settings_;
+  Law law_;
+  Gridding gridding_;
+  Placement placement_;
+  std::vector<Level> levels_;
+  double largest_level_bytes_ = 0;  // that there was memory for
+};
+
+}  // namespace hetra::amr

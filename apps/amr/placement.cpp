@@ -1,0 +1,94 @@
+#include "placement.hpp"
+
+#include <sstream>
+
+#include "level.hpp"
+
+namespace hetra::amr {
+namespace {
+
+struct Timing {
+  double cells = 0;
+  double seconds = 0;
+};
+
+Timing time_step(const Site& site, const Law& law, Domain domain, const Point& grid,
+                 const Point& grids) {
+  domain.n_cell = grid * grids;
+  const Geometry geometry(domain);
+  std::vector<Cells> boxes = chopped(geometry.cells(), grid, ones);
+  const std::vector<const Site*> sites(boxes.size(), &site);
+  Level level(law, std::make_shared<Layout>(geometry, law.shape, std::move(boxes), sites));
+  level.initialise();
+  Runtime& runtime = *site.runtime;
+  // The first step compiles and allocates.
+  double least = INFINITY;
+  for (int step = 0; step < 4; ++step) {
+    const double start = runtime.seconds();
+    level.advance(0, 0, nullptr, nullptr);
+    runtime.wait();
+    least = std::min(least, runtime.seconds() - start);
+  }
+  return {static_cast<double>(geometry.cells().size()), least};
+}
+
+// From one grid up, until the cells and not the latency take the time.
+Pace pace_of(const Site& site, const Law& law, const Settings& settings) {
+  const Geometry geometry(settings.domain);
+  const Point& most = settings.levels.back().max_grid_size;
+  const Point grid =
+      geometry.along_axes(each_axis([&](int d) { return std::clamp<Index>(most[d], 8, 32); }), 1);
+  const Timing small = time_step(site, law, settings.domain, grid, ones);
+  Timing large = small;
+  for (Point grids = ones; large.seconds < 8 * small.seconds && large.cells < 1e6;) {
+    grids = grids * geometry.along_axes(geometry.dimensions() == 3 ? 2 : 4, 1);
+    large = time_step(site, law, settings.domain, grid, grids);
+  }
+  const double slope =
+      std::max(large.seconds - small.seconds, 0.1 * large.seconds) / (large.cells - small.cells);
+  return {std::max(0.0, small.seconds - slope * small.cells), std::max(slope, 1e-15)};
+}
+
+// The runtime has checked the text.
+std::vector<double> static_shares(const Runtime& runtime) {
+  std::vector<double> shares;
+  std::istringstream text(runtime.config().split);
+  text.ignore(sizeof "static");
+  for (double share = 0; text >> share; text.ignore()) shares.push_back(share);
+  if (!shares.empty()) return shares;
+  for (const DeviceInfo& device : runtime.devices()) shares.push_back(device.nominal_gflops);
+  return shares;
+}
+
+}  // namespace
+
+Placement::Placement(Runtime& runtime, const Law& law, const Settings& settings)
+    : shape_(law.shape) {
+  const bool is_static = runtime.config().split.starts_with("static");
+  const std::vector<DeviceInfo> devices = runtime.devices();
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    const DeviceInfo& device = devices[index];
+    const bool is_cpu = device.kind == DeviceKind::cpu;
+    if (!is_cpu && (!device.has_double || runtime.config().check)) continue;
+    sites_.push_back({&runtime, static_cast<int>(index), is_cpu ? "" : device.id()});
+    if (is_static) fixed_shares_.push_back(static_shares(runtime).at(index));
+  }
+  if (sites_.empty()) sites_.push_back({&runtime});
+  if (sites_.size() == 1) fixed_shares_ = {1};
+  if (!fixed_shares_.empty()) return;
+  const Phase phase = runtime.phase("time the devices");
+  for (const Site& site : sites_) paces_.push_back(pace_of(site, law, settings));
+}
+
+SharedLayout Placement::lay_out(const Geometry& geometry, std::vector<Cells> grids) const {
+  double cells = 0;
+  for (const Cells& grid : grids) cells += static_cast<double>(grid.size());
+  std::vector<const Site*> sites;
+  for (const std::size_t owner :
+       owners_of(grids, paces_.empty() ? fixed_shares_ : shares_of(cells, paces_))) {
+    sites.push_back(&sites_[owner]);
+  }
+  return std::make_shared<Layout>(geometry, shape_, std::move(grids), sites);
+}
+
+}  // namespace hetra::amr

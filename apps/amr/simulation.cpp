@@ -1,0 +1,157 @@
+#include <hetra/amr/simulation.hpp>
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "capture.hpp"
+#include "hierarchy.hpp"
+
+namespace hetra::amr {
+namespace {
+
+constexpr double fastest_growth_of_dt = 1.1;
+
+}  // namespace
+
+struct Simulation::State {
+  State(Runtime& own_runtime, const Settings& own_settings, std::shared_ptr<const Physics> physics)
+      : runtime(own_runtime),
+        settings(own_settings),
+        hierarchy(runtime, settings, std::move(physics)),
+        updates(runtime.devices().size()) {
+    if (runtime.config().dry_run) {
+      throw UsageError("--dry-run: the grids of an adaptive run depend on what it computes");
+    }
+  }
+
+  int substeps_of(std::size_t level) const {
+    return settings.do_subcycle && level > 0 ? settings.levels[level - 1].ref_ratio : 1;
+  }
+  // For each step of level 0.
+  Index steps_of(std::size_t level) const {
+    return level == 0 ? 1 : steps_of(level - 1) * substeps_of(level);
+  }
+
+  void barrier() const {
+    if (settings.is_synchronous) runtime.wait();
+  }
+
+  double stable_dt() {
+    std::vector<Future<Level::Answer>> rates;
+    for (Level& level : hierarchy.levels()) {
+      const double ahead = progress.dt / 2 / static_cast<double>(steps_of(rates.size()));
+      rates.push_back(level.ask(Level::Question::rates, progress.time + ahead,
+                                hierarchy.above(rates.size()),
+                                level.layout()->geometry().along_axes({8, 4, 4}, 1), {}));
+    }
+    double dt = progress.dt > 0 ? fastest_growth_of_dt * progress.dt : INFINITY;
+    for (std::size_t level = 0; level < rates.size(); ++level) {
+      dt = std::min(
+          dt, settings.cfl * static_cast<double>(steps_of(level)) / rates[level].get().largest);
+    }
+    return dt;
+  }
+
+  // `step` counts this level's. Its finer levels are new if a coarser one has just regridded.
+  void advance(std::size_t level, Index step, double time, double dt, bool are_grids_new) {
+    if (!are_grids_new && level + 1 < settings.levels.size() && settings.regrid_int > 0 &&
+        step % settings.regrid_int == 0) {
+      hierarchy.regrid(level, time);
+      barrier();
+      are_grids_new = true;
+    }
+    std::vector<Level>& levels = hierarchy.levels();
+    const bool is_finest = level + 1 == levels.size();
+    levels[level].advance(time, dt, hierarchy.above(level),
+                          is_finest ? nullptr : &levels[level + 1]);
+    for (const Batch& batch : levels[level].layout()->batches()) {
+      updates[static_cast<std::size_t>(batch.site.index)] += batch.cells;
+      progress.cell_updates += batch.cells;
+    }
+    barrier();
+    if (is_finest) return;
+    const int substeps = substeps_of(level + 1);
+    levels[level + 1].begin_substeps(substeps);
+    for (int i = 0; i < substeps; ++i) {
+      advance(level + 1, step * substeps + i, time + i * dt / substeps, dt / substeps,
+              are_grids_new && i == 0);
+    }
+    levels[level + 1].correct(levels[level], true);
+    barrier();
+  }
+
+  Future<Snapshot> snapshot(std::size_t levels) {
+    Snapshot frame{settings.domain, hierarchy.physics().components(), progress, initial_totals};
+    for (std::size_t level = 0; level < levels; ++level) {
+      frame.levels.push_back({settings.levels[level].ref_ratio, progress.steps * steps_of(level)});
+    }
+    return capture(runtime, std::span(hierarchy.levels()).first(levels), std::move(frame));
+  }
+
+  Runtime& runtime;
+  Settings settings;
+  Hierarchy hierarchy;
+  Progress progress;
+  std::vector<double> initial_totals;
+  std::vector<Index> updates;
+};
+
+Simulation::Simulation(Runtime& runtime, const Settings& settings,
+                       std::shared_ptr<const Physics> physics)
+    : state_(std::make_unique<State>(runtime, settings, std::move(physics))) {
+  state_->hierarchy.initialise();
+  const Snapshot coarsest = state_->snapshot(1).get();
+  for (int component = 0; component < std::ssize(coarsest.components); ++component) {
+    state_->initial_totals.push_back(coarsest.total(component));
+  }
+}
+
+Simulation::Simulation(Runtime& runtime, const Settings& settings,
+                       std::shared_ptr<const Physics> physics, const Snapshot& start)
+    : state_(std::make_unique<State>(runtime, settings, std::move(physics))) {
+  state_->hierarchy.restart(start);
+  state_->progress = start.progress;
+  state_->initial_totals = start.initial_totals;
+}
+
+Simulation::Simulation(Simulation&&) noexcept = default;
+Simulation& Simulation::operator=(Simulation&&) noexcept = default;
+Simulation::~Simulation() = default;
+
+void Simulation::step(double stop_time) {
+  Progress& now = state_->progress;
+  if (!(stop_time > now.time)) {
+    throw UsageError(fmt::format("a step from time {} cannot stop at {}", now.time, stop_time));
+  }
+  double dt = state_->stable_dt();
+  // No sliver of a step is left over.
+  const bool is_last = now.time + 1.001 * dt >= stop_time;
+  if (is_last) dt = stop_time - now.time;
+  if (std::isinf(dt)) throw UsageError("nothing moves, so a step needs a time to stop at");
+  if (now.time + dt == now.time) {
+    throw Error(
+        fmt::format("the speeds are not finite, or too high to go on, after step {} at time {}",
+                    now.steps, now.time));
+  }
+  state_->advance(0, now.steps, now.time, dt, now.steps == 0);
+  now = {now.steps + 1, is_last ? stop_time : now.time + dt, dt, now.cell_updates};
+}
+
+Future<Snapshot> Simulation::snapshot() const {
+  return state_->snapshot(state_->hierarchy.levels().size());
+}
+
+const Progress& Simulation::progress() const { return state_->progress; }
+
+std::vector<Simulation::LevelSize> Simulation::levels() const {
+  std::vector<LevelSize> sizes;
+  for (const Level& level : state_->hierarchy.levels()) {
+    sizes.push_back({std::ssize(level.layout()->grids()), level.layout()->cells()});
+  }
+  return sizes;
+}
+
+std::vector<Index> Simulation::updates_by_device() const { return state_->updates; }
+
+}  // namespace hetra::amr

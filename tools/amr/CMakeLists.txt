@@ -1,0 +1,4 @@
+# The single-vortex problem and its inputs files, for the command and the benchmarks.
+add_library(hetra_amr_runs STATIC accuracy.cpp case.cpp inputs.cpp run.cpp vortex.cpp)
+target_include_directories(hetra_amr_runs PUBLIC ..)
+target_link_libraries(hetra_amr_runs PUBLIC hetra::amr PRIVATE fmt::fmt FastFloat::fast_float)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <hetra/amr/snapshot.hpp>
+
+#include <optional>
+
+namespace hetra::amr {
+
+// Of the single vortex, over the cells that no finer level covers.
+struct Accuracy {
+  explicit Accuracy(const Snapshot& snapshot);
+
+  double mass = 0;
+  double mass_drift = 0;             // relative, since time 0
+  std::array<double, 2> centroid{};  // of phi - 1
+  // Only at even times, when the exact solution is known.
+  std::optional<double> l1_error;
+  std::optional<double> max_error;
+};
+
+}  // namespace hetra::amr

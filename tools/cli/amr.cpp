@@ -1,0 +1,109 @@
+#include <hetra/runtime.hpp>
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+
+#include "amr/accuracy.hpp"
+#include "amr/run.hpp"
+#include "commands.hpp"
+#include "files.hpp"
+#include "timing.hpp"
+#include "trace/text.hpp"
+#include "tunings.hpp"
+
+namespace hetra::cli {
+namespace {
+
+// A line for the first step, and then one a second at most.
+auto progress_printer() {
+  return [due = std::chrono::steady_clock::now()](const amr::Simulation& simulation) mutable {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < due) return;
+    due = now + std::chrono::seconds(1);
+    std::vector<Index> grids;
+    for (const auto& level : simulation.levels()) grids.push_back(level.grids);
+    const amr::Progress& progress = simulation.progress();
+    fmt::print(stderr, "step {}  time {:.6g}  dt {:.4g}  grids {}\n", progress.steps, progress.time,
+               progress.dt, fmt::join(grids, " + "));
+  };
+}
+
+measure::Sample sample_from(const amr::Outcome& outcome) {
+  measure::Sample sample{outcome.seconds};
+  for (std::size_t i = 0; i < outcome.updates_by_device.size(); ++i) {
+    sample.parts.push_back({.work = static_cast<double>(outcome.updates_by_device[i]),
+                            .bytes_received = outcome.bytes_received[i]});
+  }
+  return sample;
+}
+
+Table levels_table(const amr::Snapshot& snapshot) {
+  Table table{"levels"};
+  for (const amr::Snapshot::Level& level : snapshot.levels) {
+    std::int64_t cells = 0;
+    for (const auto& grid : level.grids) cells += grid.cells.size();
+    table.rows.push_back(
+        {{"level", std::ssize(table.rows)}, {"grids", std::ssize(level.grids)}, {"cells", cells}});
+  }
+  return table;
+}
+
+Field figure(std::string key, double value, int digits) {
+  return {std::move(key), value, fmt::format("{:.{}g}", value, digits)};
+}
+
+}  // namespace
+
+Report run_amr(const Config& config, const AmrOptions& options) {
+  amr::Case given({options.inputs, options.overrides}, options.dimensions);
+  given.settings.is_synchronous = options.is_synchronous;
+  const std::optional<std::string> restart =
+      given.restart.empty() ? std::nullopt : std::optional(given.restart);
+  refuse_to_replace("--trace", config.trace, {options.inputs, restart, options.picture});
+  refuse_to_replace("--png", options.picture.value_or(""), {options.inputs, restart});
+  for (const std::string& warning : given.warnings) config.on_warning(trace::printable(warning));
+
+  Runtime runtime(config);
+  std::optional<amr::Outcome> outcome;
+  const auto samples = measure::samples_of(repetitions(runtime, options.repeat), [&] {
+    outcome = given.shows_progress ? run_case(runtime, given, progress_printer())
+                                   : run_case(runtime, given);
+    // Repetitions would write the same again.
+    given.plots.interval = given.checkpoints.interval = 0;
+    given.shows_progress = false;
+    return sample_from(*outcome);
+  });
+  const amr::Snapshot& last = outcome->last;
+  if (options.picture) write_picture(*options.picture, last);
+
+  const amr::Accuracy accuracy(last);
+  const double seconds = measure::typical(samples).seconds;
+  double updates = 0;
+  for (const measure::Part& part : samples.back().parts) updates += part.work;
+  const double rate = updates > 0 ? updates / seconds : 0;
+  Record fields{{"inputs", options.inputs},
+                {"dimensions", std::int64_t{last.domain.dimensions}},
+                {"steps", last.progress.steps},
+                figure("time", last.progress.time, 6),
+                {"cell_updates", last.progress.cell_updates},
+                figure("mass", accuracy.mass, 15),
+                figure("mass_drift", accuracy.mass_drift, 2),
+                figure("centroid_x", accuracy.centroid[0], 4),
+                figure("centroid_y", accuracy.centroid[1], 4)};
+  if (accuracy.l1_error) {
+    fields.push_back(figure("l1_error", *accuracy.l1_error, 3));
+    fields.push_back(figure("max_error", *accuracy.max_error, 3));
+  }
+  fields.push_back(figure("setup_seconds", outcome->setup_seconds, 4));
+  fields.push_back(seconds_field(seconds));
+  fields.push_back({"updates_per_second", rate, fmt::format("{:.1f} million", rate / 1e6)});
+  return with_tunings(
+      runtime, {std::move(fields),
+                {levels_table(last), devices_table(runtime.devices(), samples)},
+                std::isfinite(accuracy.mass) ? "" : "the solution is not finite: lower adv.cfl"});
+}
+
+}  // namespace hetra::cli
