@@ -3,6 +3,11 @@
 #include <map>
 
 namespace hetra::amr {
+namespace {
+
+constexpr Index cells_worth_a_task = 8192;
+
+}  // namespace
 
 Exchange::Exchange(const Layout& from, const Layout& to, const std::vector<Link>& links)
     : runtime_(to.batches()[0].site.runtime), components_(to.components()) {
@@ -15,33 +20,40 @@ Exchange::Exchange(const Layout& from, const Layout& to, const std::vector<Link>
   for (const Link& link : links) {
     const Site& source = from.batches()[link.from].site;
     const Site& target = to.batches()[link.to].site;
-    inboxes_[link.to].cells += link.move.size.size() * std::max<Index>(link.move.span.size(), 1);
+    inboxes_[link.to].cells += link.move.size.size();
     if (source.index == target.index) {
       received[link.to][link.from].push_back(link.move);
+      inboxes_[link.to].cells += link.move.source_cells();
       continue;
     }
     const Pair ends{source.is_cpu() ? whole_cpu : link.from, target.is_cpu() ? whole_cpu : link.to};
     const std::size_t message = messages.try_emplace(ends, messages.size()).first->second;
     remote[{message, link.from}].push_back(&link);
+    inboxes_[link.to].cells += link.move.size.size();
   }
 
   message_cells_.resize(messages.size());
   for (const auto& [key, parts] : remote) {
     const auto [message, batch] = key;
+    const Site& site = from.batches()[batch].site;
     Index& end = message_cells_[message];
-    const Index begin = end;
+    if (end == 0 || packings_.back().source_cells >= cells_worth_a_task) {
+      packings_.push_back({.site = site, .message = message, .begin = end});
+    }
+    Packing& packing = packings_.back();
     std::vector<Move> packed;
     for (const Link* link : parts) {
       // The sender adds up, so that less travels.
       const Move& move = link->move;
       const Cells box{{}, move.size};
-      packed.emplace_back(move).to = {Window::dense(end - begin, box)};
+      packed.emplace_back(move).to = {Window::dense(end - packing.begin, box)};
       received[link->to][from.batches().size() + message].push_back(
           {move.size, move.to, {Window::dense(end, box)}});
       end += box.size();
+      packing.source_cells += move.source_cells();
     }
-    const Site& site = from.batches()[batch].site;
-    packings_.push_back({site, {batch, {site, packed}}, message, begin, end});
+    packing.parts.push_back({batch, {site, packed}});
+    packing.end = end;
   }
   for (std::size_t batch = 0; batch < inboxes_.size(); ++batch) {
     Inbox& inbox = inboxes_[batch];
@@ -60,12 +72,14 @@ Arrays Exchange::send(Arrays sources) const {
     job.use(sources[first_message + packing.message].slice(
                 {{0, packing.begin}, {components_, packing.end}}),
             Mode::out);
-    job.use(sources[packing.from.array], Mode::in);
-    std::move(job).submit("pack", cost_of_moving(packing.end - packing.begin, components_), 2,
-                          [self = shared_from_this(), &packing](Job::Fields fields) {
-                            packing.from.moves.run(packing.site, fields[0], fields[1], {1, 1, 1},
-                                                   false);
-                          });
+    for (const Part& part : packing.parts) job.use(sources[part.array], Mode::in);
+    const auto pack = [self = shared_from_this(), &packing](Job::Fields fields) {
+      for (std::size_t i = 0; i < packing.parts.size(); ++i) {
+        packing.parts[i].moves.run(packing.site, fields[0], fields[1 + i], {1, 0, 0}, false);
+      }
+    };
+    const Index cells = packing.source_cells + packing.end - packing.begin;
+    std::move(job).submit("pack", cost_of_moving(cells, components_), 2, pack);
   }
   return sources;
 }
@@ -87,7 +101,7 @@ void Exchange::Delivery::into(const Field& target, Job::Fields fields, double we
 
 Cost cost_of_moving(Index cells, int components) {
   const auto values = static_cast<double>(cells * components);
-  return {values, 2 * sizeof(double) * values};
+  return {values, sizeof(double) * values};
 }
 
 }  // namespace hetra::amr

@@ -35,6 +35,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   Delivery receive(Job& job, std::size_t batch, const Arrays& sent) const;
 
   bool reaches(std::size_t batch) const { return !inboxes_[batch].parts.empty(); }
+  // That its delivery reads and writes.
   Index cells_for(std::size_t batch) const { return inboxes_[batch].cells; }
 
  private:
@@ -47,10 +48,11 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     std::vector<Part> parts;
     Index cells = 0;
   };
-  // The run of a message that one batch writes.
+  // The run of a message that one job writes.
   struct Packing {
     Site site;
-    Part from;
+    std::vector<Part> parts;
+    Index source_cells = 0;
     std::size_t message = 0;
     Index begin = 0;
     Index end = 0;
@@ -65,7 +67,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
 using SharedExchange = std::shared_ptr<const Exchange>;
 
-// Of moving or combining that many cells on the CPU.
+// Of reading and writing that many cells in all, on the CPU.
 Cost cost_of_moving(Index cells, int components);
 
 }  // namespace hetra::amr

@@ -146,7 +146,7 @@ struct MoveCode : EachCell<MoveCell> {
 
   static void scale_row(double* __restrict to, const double* __restrict from, Index count,
                         double weight, bool adds) {
-    for (Index x = 0; x < count; ++x) to[x] = adds ? to[x] + weight * from[x] : weight * from[x];
+    for (Index x = 0; x < count; ++x) to[x] = (adds ? to[x] : 0) + weight * from[x];
   }
 };
 
@@ -251,7 +251,7 @@ MoveList::MoveList(const Site& site, const std::vector<Move>& moves) {
   for (const Move& move : moves) {
     const Point& span = move.span;
     writer.add(move.size, move.to, move.from, {span[0], span[1], span[2], move.axis, move.sign});
-    source_cells_ += move.size.size() * std::max<Index>(span.size(), 1);
+    source_cells_ += move.source_cells();
   }
   table_ = std::move(writer).table(site);
 }

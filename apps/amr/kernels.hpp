@@ -42,6 +42,8 @@ struct Move {
   Point span = ones;
   int axis = 0;  // selects the weight, and in a flux the components
   int sign = 1;
+
+  Index source_cells() const { return size.size() * std::max<Index>(span.size(), 1); }
 };
 
 // `step` is as in an Image, and `fine` the first source cell at the target's resolution.

@@ -78,8 +78,8 @@ void Level::take_over(const Level* old, const Level& coarse) {
     Job job(batch.site);
     job.use(state_[index], Mode::out);
     const Fill::Delivery delivery = fill->receive(job, index, sent);
-    std::move(job).submit("fill new grids", cost_of_moving(batch.cells, layout_->components()), 0,
-                          [delivery, layout = layout_, &batch](Job::Fields fields) {
+    std::move(job).submit("fill new grids", cost_of_moving(2 * batch.cells, layout_->components()),
+                          0, [delivery, layout = layout_, &batch](Job::Fields fields) {
                             Workspace workspace(batch.site, batch.temporaries);
                             delivery.into(fields[0], fields, workspace);
                           });

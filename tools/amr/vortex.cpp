@@ -13,9 +13,18 @@ using std::numbers::pi;
 constexpr Stencil gaussian{"gaussian", 30,
                            [](auto cell, auto phi) { phi(cell) = initial_phi(cell.centre); }};
 
+// sin(pi x), from Taylor's series to rounding. A call of the maths library would not vectorise.
+auto sine_but_for_sign(auto x) {
+  const auto angle = pi * (x - k::rint(x));
+  auto sum = k::var(x, 1.0);
+#pragma GCC unroll 10
+  for (int n = 20; n > 0; n -= 2) sum = 1 - angle * angle * (1.0 / (n * (n + 1))) * sum;
+  return angle * sum;
+}
+
 constexpr Stencil stream_function{"stream function", 60, [](auto cell, auto strength, auto psi) {
-                                    const auto root =
-                                        k::sin(pi * cell.centre[0]) * k::sin(pi * cell.centre[1]);
+                                    const auto root = sine_but_for_sign(cell.centre[0]) *
+                                                      sine_but_for_sign(cell.centre[1]);
                                     psi(cell) = strength * root * root;
                                   }};
 

@@ -67,13 +67,15 @@ struct StencilCode {
         "stencil", [](Index l, Index in_plane, Frame frame, auto... views) {
           const auto row = static_cast<int>(frame.row);
           const auto n = static_cast<int>(in_plane - frame.corner) + frame.below * (row + 1);
+          // Unlike a division of integers, this vectorises.
+          const auto rows = static_cast<int>((n + 0.5) * (1.0 / row));
           const auto centre = [&](std::size_t axis, int index) {
             return frame.origin[axis] + (frame.low[axis] + index + 0.5) * frame.spacing[axis];
           };
           const Cell<Index, double> cell{
               {in_plane + l * frame.plane, frame.row, frame.plane},
               {in_plane, frame.row, frame.plane},
-              {centre(0, n % row - frame.below), centre(1, n / row - frame.below),
+              {centre(0, n - rows * row - frame.below), centre(1, rows - frame.below),
                centre(2, static_cast<int>(l))}};
           Body{}(cell, views...);
         }};
