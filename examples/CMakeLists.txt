@@ -17,6 +17,9 @@ target_link_libraries(sparse_product PRIVATE hetra::sparse)
 add_executable(dense_solve dense_solve.cpp)
 target_link_libraries(dense_solve PRIVATE hetra::dense)
 
+add_executable(shallow_water shallow_water.cpp)
+target_link_libraries(shallow_water PRIVATE hetra::amr)
+
 # Only a program that calls OpenCL itself links it.
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)

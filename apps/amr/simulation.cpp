@@ -124,10 +124,10 @@ void Simulation::step(double stop_time) {
   if (!(stop_time > now.time)) {
     throw UsageError(fmt::format("a step from time {} cannot stop at {}", now.time, stop_time));
   }
-  double dt = state_->stable_dt();
+  const double stable = state_->stable_dt();
   // No sliver of a step is left over.
-  const bool is_last = now.time + 1.001 * dt >= stop_time;
-  if (is_last) dt = stop_time - now.time;
+  const bool is_last = now.time + 1.001 * stable >= stop_time;
+  const double dt = is_last ? stop_time - now.time : stable;
   if (std::isinf(dt)) throw UsageError("nothing moves, so a step needs a time to stop at");
   if (now.time + dt == now.time) {
     throw Error(
@@ -135,7 +135,8 @@ void Simulation::step(double stop_time) {
                     now.steps, now.time));
   }
   state_->advance(0, now.steps, now.time, dt, now.steps == 0);
-  now = {now.steps + 1, is_last ? stop_time : now.time + dt, dt, now.cell_updates};
+  now = {now.steps + 1, is_last ? stop_time : now.time + dt, std::isinf(stable) ? dt : stable,
+         now.cell_updates};
 }
 
 Future<Snapshot> Simulation::snapshot() const {

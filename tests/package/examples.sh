@@ -16,7 +16,8 @@ if ldd "$prefix/bin/hetra" | grep -F "$BUILD_DIR/"; then
 fi
 
 cp -r "$here/../../examples" "$scratch/source"
-build_client "$scratch/source" portable_kernel sparse_product dense_solve
+build_client "$scratch/source" portable_kernel sparse_product dense_solve shallow_water
 run_everywhere portable_kernel
 run_on sparse_product HETRA_DEVICES=cpu
 run_on dense_solve HETRA_DEVICES=cpu
+run_on shallow_water HETRA_DEVICES=cpu

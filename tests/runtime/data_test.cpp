@@ -67,6 +67,20 @@ TEST_CASE("a device gets only what its chunk touches, and keeps it") {
   CHECK(sent(rt) == 10 * sizeof(int));
 }
 
+TEST_CASE("a new buffer is not sent to the kernel that first writes some of it") {
+  constexpr Kernel every_other{"every other",
+                               [](auto i, auto first, auto x) { x[2 * i + first] = first + 1; }};
+  Runtime rt = runtime_with(1, 2);
+  const auto values = rt.buffer<int>(100);
+  rt.parallel_for(50, every_other, 0, out(values), on("cuda:0"));
+  rt.wait();
+  CHECK(received(rt) == 0);
+  rt.parallel_for(50, every_other, 1, out(values), on("cuda:1"));
+  const auto view = rt.host_view(in(values));
+  CHECK(std::ranges::count(view, 1) == 50);
+  CHECK(std::ranges::count(view, 2) == 50);
+}
+
 TEST_CASE("wrapped memory is the program's again after a wait") {
   Runtime rt = runtime_with(1, 1);
   std::vector<int> values(100);

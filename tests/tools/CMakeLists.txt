@@ -1,14 +1,23 @@
 find_package(nlohmann_json REQUIRED)
 
-hetra_add_test_program(cli_test SOURCES cli_test.cpp command.cpp dense_test.cpp kernel_test.cpp
-  sparse_test.cpp trace_command_test.cpp
+hetra_add_test_program(cli_test SOURCES amr_test.cpp cli_test.cpp command.cpp dense_test.cpp
+  kernel_test.cpp sparse_test.cpp trace_command_test.cpp
   LIBRARIES hetra_trace nlohmann_json::nlohmann_json)
 add_dependencies(cli_test hetra_cli)
 target_compile_definitions(cli_test PRIVATE
   HETRA_TEST_COMMAND="$<TARGET_FILE:hetra_cli>"
+  HETRA_TEST_EXAMPLES="${PROJECT_SOURCE_DIR}/examples"
   HETRA_TEST_OPENCL=$<BOOL:${HETRA_WITH_OPENCL}> HETRA_TEST_CUDA=$<BOOL:${HETRA_WITH_CUDA}>)
 hetra_add_test(cli COMMAND cli_test)
 hetra_add_test(cli.samples COMMAND cli_test [samples])
+hetra_add_test(cli.amrex_inputs COMMAND cli_test [amrex_inputs])
+
+# The system's, since that is the one that has Debian's Selenium and yt.
+find_program(HETRA_PYTHON python3 HINTS /usr/bin)
+if(HETRA_PYTHON)
+  hetra_add_test(plotfiles ENVIRONMENT HETRA_TEST_COMMAND=$<TARGET_FILE:hetra_cli>
+    COMMAND ${HETRA_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/plotfiles_test.py)
+endif()
 
 add_subdirectory(report)
 add_subdirectory(trace)

@@ -5,8 +5,6 @@
 #include <hetra/amr/physics.hpp>
 #include <hetra/k.hpp>
 
-#include <utility>
-
 namespace hetra::amr {
 
 template <int Dimensions>
@@ -108,10 +106,12 @@ class Advection {
          auto transverse) {
         const auto corrected = [&](int axis, auto step, int by) {
           return loss(cell, axis, step, velocity, [&](auto face) {
-            return state(face, axis) - (1.0 / 3) * upwind(velocity(face, axis), face, axis,
-                                                          [&](auto at) { return losses(at, by); });
+            const auto lost_at = [&](auto at) { return losses(at, by); };
+            return state(face, axis) -
+                   (1.0 / 3) * upwind(velocity(face, axis), face, axis, lost_at);
           });
         };
+        // All loads come before the stores, which might change what they read.
         const auto of_x = corrected(1, y, 2) + corrected(2, z, 1);
         const auto of_y = corrected(0, x, 2) + corrected(2, z, 0);
         transverse(cell, 2) = corrected(0, x, 1) + corrected(1, y, 0);
@@ -123,9 +123,9 @@ class Advection {
       "flux", 5 * Dimensions, [](auto face, auto state, auto transverse, auto velocity, auto flux) {
         each_axis([&](int axis) {
           const auto speed = velocity(face, axis);
-          flux(face, axis) = speed * (state(face, axis) - upwind(speed, face, axis, [&](auto at) {
-                                                            return transverse(at, axis);
-                                                          }) / 2);
+          const auto lost =
+              upwind(speed, face, axis, [&](auto at) { return transverse(at, axis); });
+          flux(face, axis) = speed * (state(face, axis) - lost / 2);
         });
       }};
 };

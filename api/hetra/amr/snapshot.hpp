@@ -14,7 +14,7 @@ namespace hetra::amr {
 struct Progress {
   Index steps = 0;  // of level 0
   double time = 0;
-  double dt = 0;  // of the last step
+  double dt = 0;  // of the last step, or what it would have been without a time to stop at
   Index cell_updates = 0;
 
   bool operator==(const Progress&) const = default;

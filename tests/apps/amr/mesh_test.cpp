@@ -1,0 +1,152 @@
+#include <hetra/error.hpp>
+
+#include <numeric>
+#include <random>
+
+#include "balance.hpp"
+#include "mesh/cluster.hpp"
+#include "mesh/gridding.hpp"
+#include "support/catch.hpp"
+
+namespace hetra::amr {
+namespace {
+
+Index volume_of(const std::vector<Cells>& boxes) {
+  Index volume = 0;
+  for (const Cells& box : boxes) volume += box.size();
+  return volume;
+}
+
+bool are_disjoint(const std::vector<Cells>& boxes) {
+  const BoxIndex index(boxes);
+  return std::ranges::all_of(boxes, [&](const Cells& box) { return index.covers(box); });
+}
+
+Point random_point(std::mt19937& random, Index below) {
+  return each_axis([&](int) { return static_cast<Index>(random()) % below; });
+}
+
+TEST_CASE("the index finds exactly the boxes that meet another") {
+  std::mt19937 random(1);
+  const auto random_box = [&](Index side) {
+    const Point lo = random_point(random, 60) - Point{20, 20, 20};
+    return Cells{lo, lo + ones + random_point(random, side)};
+  };
+  std::vector<Cells> boxes(200);
+  for (Cells& box : boxes) box = random_box(12);
+  const BoxIndex index(boxes);
+  for (int trial = 0; trial < 100; ++trial) {
+    const Cells box = random_box(30);
+    std::vector<std::size_t> found;
+    std::vector<std::size_t> expected;
+    index.for_each_meeting(box,
+                           [&](std::size_t position, const Cells&) { found.push_back(position); });
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+      if (!common(box, boxes[i]).empty()) expected.push_back(i);
+    }
+    std::ranges::sort(found);
+    REQUIRE(found == expected);
+  }
+}
+
+TEST_CASE("images wrap around periodic edges and repeat the last cell past the others") {
+  const Geometry geometry({.dimensions = 3, .n_cell{2, 8, 4}, .is_periodic{true, false, false}});
+  const Cells box{{-3, -3, 1}, {5, 2, 13}};
+  Index cells = 0;
+  for (const Image& image : geometry.images_of(box)) {
+    CHECK(image.part_from(image.source) == image.part);
+    for_each_point(image.part, [&](const Point& cell) {
+      ++cells;
+      REQUIRE(image.source.lo + (cell - image.part.lo) * image.step ==
+              Point{(cell[0] + 4) % 2, std::max<Index>(cell[1], 0), std::min<Index>(cell[2], 3)});
+    });
+  }
+  CHECK(cells == box.size());
+}
+
+TEST_CASE("clusters hold every tag at the efficiency asked for") {
+  const double efficiency = GENERATE(0.3, 0.7, 1.0);
+  std::vector<Point> ring;
+  for_each_point({{}, {40, 40, 2}}, [&](const Point& p) {
+    const double radius = std::hypot(p[0] - 20, p[1] - 20);
+    if (radius > 12 && radius < 17) ring.push_back(p);
+  });
+  const std::vector<Cells> boxes = clustered(ring, efficiency, [](const Cells&) { return true; });
+  CHECK(are_disjoint(boxes));
+  std::vector<double> tags(boxes.size());
+  const BoxIndex index(boxes);
+  for (const Point& tag : ring) {
+    index.for_each_meeting({tag, tag + ones}, [&](std::size_t box, const Cells&) { ++tags[box]; });
+  }
+  CHECK(std::reduce(tags.begin(), tags.end()) == static_cast<double>(ring.size()));
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    CHECK(tags[i] >= efficiency * static_cast<double>(boxes[i].size()));
+  }
+  if (efficiency < 1) CHECK(boxes.size() < 25);
+}
+
+TEST_CASE("new levels are nested, and respect the blocking factor and the largest size") {
+  const auto seed = GENERATE(range(0U, 12U));
+  std::mt19937 random(seed);
+  Settings settings{.domain{.dimensions = seed % 2 == 0 ? 2 : 3,
+                            .n_cell{16, 16, 8},
+                            .is_periodic{seed % 3 == 0, true, false}}};
+  const Index factor = seed % 4 < 2 ? 2 : 8;
+  settings.levels.assign(4, {.blocking_factor{factor, factor, factor}, .max_grid_size{16, 8, 16}});
+  settings.levels[seed % 3].ref_ratio = 4;
+  const Gridding gridding(settings, 3);
+  const auto random_tags = [&](std::size_t base) {
+    std::vector<std::vector<Point>> tags;
+    for (std::size_t level = base; level < 3; ++level) {
+      const Point blocks = coarsened(gridding.geometry(level).cells(), gridding.block(level)).hi;
+      for (Point& tag : tags.emplace_back(12)) {
+        tag = each_axis([&](int d) { return static_cast<Index>(random()) % blocks[d]; });
+      }
+    }
+    return tags;
+  };
+  const auto check_under = [&](std::size_t base, BoxIndex above,
+                               const std::vector<std::vector<Cells>>& levels) {
+    for (std::size_t level = base + 1; const std::vector<Cells>& grids : levels) {
+      const Geometry& geometry = gridding.geometry(level);
+      const Point unit = geometry.along_axes(factor, 1);
+      CHECK(are_disjoint(grids));
+      CHECK(std::ranges::all_of(grids, [&](const Cells& grid) {
+        return common(grid, geometry.cells()) == grid &&
+               refined(coarsened(grid, unit), unit) == grid && grid.extent()[0] <= 16 &&
+               grid.extent()[1] <= 8 &&
+               gridding.geometry(level - 1).is_covered(gridding.support(level, grid), above);
+      }));
+      above = BoxIndex(grids);
+      ++level;
+    }
+  };
+  const BoxIndex coarsest(gridding.coarsest_grids());
+  CHECK(volume_of(coarsest.boxes()) == gridding.geometry(0).cells().size());
+  const auto tags = random_tags(0);
+  const auto levels = gridding.finer_grids(0, coarsest, tags);
+  REQUIRE(levels.size() == 3);
+  check_under(0, coarsest, levels);
+  for (const Point& tag : tags[2]) {
+    CHECK(BoxIndex(levels[2]).covers(
+        refined({tag, tag + ones}, gridding.block(2) * gridding.geometry(3).ratio())));
+  }
+  // Tags that the base cannot hold are left out.
+  const BoxIndex base(levels[0]);
+  check_under(1, base, gridding.finer_grids(1, base, random_tags(1)));
+}
+
+TEST_CASE("a small level stays on one device, and a large one goes by speed") {
+  const std::vector<Pace> paces{{0, 3e-8}, {1e-4, 1e-8}, {1, 1e-9}};
+  CHECK(shares_of(100, paces) == std::vector<double>{1, 0, 0});
+  const std::vector<double> shares = shares_of(1e7, paces);
+  CHECK(std::abs(shares[0] - 0.25) < 0.01);
+  CHECK(std::abs(shares[1] - 0.75) < 0.01);
+  CHECK(shares[2] == 0);
+  const std::vector<Cells> grids(8, Cells{{}, {4, 4, 4}});
+  CHECK(owners_of(grids, shares) == std::vector<std::size_t>{0, 0, 1, 1, 1, 1, 1, 1});
+  CHECK(owners_of(grids, std::vector{0.0, 0.0, 1.0}) == std::vector<std::size_t>(8, 2));
+}
+
+}  // namespace
+}  // namespace hetra::amr

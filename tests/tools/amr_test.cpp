@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "tools/outputs.hpp"
+
+namespace hetra::test {
+namespace {
+
+const std::string vortex_command = "amr '" HETRA_TEST_EXAMPLES "/vortex.inputs' --devices cpu ";
+const std::string small_vortex = vortex_command + "amr.v=0 amr.n_cell=32 32 ";
+
+// The figures are AMReX 24.09's for this case.
+void check_against_amrex(const std::string& command, int dimensions) {
+  const Folder folder;
+  const std::string quiet = fmt::format(
+      "{} --dim {} amr.v=0 amr.plot_int=-1 amr.do_tracers=0 --json", command, dimensions);
+  const Json end = json_of(folder.hetra(quiet));
+  CHECK(end.at("steps") == 120);
+  CHECK(number(end, "l1_error") <= 6e-4);
+  CHECK(number(end, "cell_updates") <= 1.25 * (dimensions == 2 ? 5.8e6 : 155e6));
+  CHECK(number(end, "mass_drift") < 1e-12);
+  CHECK(near(total_share(end), 1));
+  const Json half = json_of(folder.hetra(quiet + " stop_time=1"));
+  CHECK(std::hypot(number(half, "centroid_x") - 0.6713, number(half, "centroid_y") - 0.3997) <
+        0.002);
+  CHECK_FALSE(half.contains("l1_error"));
+}
+
+TEST_CASE("amr is as accurate as AMReX for the same work") {
+  check_against_amrex(vortex_command, 2);
+}
+
+TEST_CASE("AMReX's own inputs run unchanged", "[.][amrex_inputs]") {
+  const char* samples = std::getenv("HETRA_TEST_AMR");
+  if (samples == nullptr || *samples == '\0') std::exit(77);
+  const auto command = [&](const char* name) {
+    return fmt::format("amr '{}' --devices cpu",
+                       (std::filesystem::absolute(samples) / name).string());
+  };
+  for (const int dimensions : {2, 3}) check_against_amrex(command("amrex.inputs"), dimensions);
+  const Ran ran = Folder().hetra(command("amrex.inputs_for_scaling") + " max_step=1 --json");
+  CHECK(Json::parse(ran.out).at("levels").size() == 4);
+}
+
+TEST_CASE("amr writes the first step, every interval and the last, and loses no earlier file") {
+  const Folder folder;
+  const std::string command = small_vortex + "max_step=5 amr.plot_int=2 amr.chk_int=4 --json";
+  const Json whole = json_of(folder.hetra(command + " --png slice.png"));
+  CHECK(whole.at("dimensions") == 2);
+  CHECK(folder.names() == std::set<std::string>{"chk00004", "chk00005", "plt00000", "plt00002",
+                                                "plt00004", "plt00005", "slice.png"});
+  const std::string last = folder.read("chk00005");
+  const Json rest = json_of(folder.hetra(command + " amr.restart=chk00004 --sync"));
+  CHECK(folder.read("chk00005") == last);
+  CHECK(folder.read("plt00005/Level_1/Cell_D_00000") ==
+        folder.read("plt00005.old.1/Level_1/Cell_D_00000"));
+  for (const char* key : {"steps", "cell_updates", "mass", "mass_drift"})
+    CHECK(rest.at(key) == whole.at(key));
+  check_failure(folder.hetra(command + " amr.restart=chk00004 amr.n_cell=64 64"), 2, "amr.n_cell");
+  check_failure(folder.hetra(command + " amr.restart=plt00004"), 2, "it is a folder");
+  check_failure(folder.hetra(command + " amr.plot_file=slice.png/plt"), 2,
+                "cannot write slice.png/plt00000");
+}
+
+TEST_CASE("a run that dies while it writes a checkpoint leaves the last one whole") {
+  const Folder folder;
+  const std::string command = small_vortex + "max_step=2 amr.chk_int=2 --json";
+  json_of(folder.hetra(command));
+  const std::string whole = folder.read("chk00002");
+  // The signal for a file that is too large ends it in the middle of the write.
+  CHECK(folder.hetra(command + " adv.cfl=0.5", "ulimit -c 0; ulimit -f 8;").status > 2);
+  CHECK(folder.read("chk00002") == whole);
+}
+
+TEST_CASE("amr shows its progress, and warns once of each key that it ignores") {
+  const Ran ran = Folder().hetra(small_vortex +
+                                 "max_step=1 amr.v=1 amr.do_tracers=1 amr.colour=1 amr.colour=2 "
+                                 "geometry.coord_sys=0 amr.ref_ratio=2 2 3");
+  CHECK(ran.status == 0);
+  CHECK_THAT(ran.err, contains("warning: the command line: amr.colour is not known") &&
+                          contains("amr.do_tracers is ignored") && contains("step 1  time"));
+  CHECK(std::ranges::count(ran.err, '\n') == 3);
+}
+
+TEST_CASE("amr names the key or the file that is wrong") {
+  const Folder folder;
+  const std::pair<std::string, std::string> overrides[]{
+      {"amr.n_cell=60 64", "amr.blocking_factor (8) does not divide"},
+      {"amr.n_cell=64", "amr.n_cell needs at least 2 values"},
+      {"--dim 3", "amr.n_cell needs at least 3 values"},
+      {"amr.n_cell=0 8", "amr.n_cell must be positive"},
+      {"amr.n_cell=32.5 32", "amr.n_cell must be a whole number"},
+      {"amr.n_cell=8000000 8000000 8000000", "lower amr.n_cell"},
+      {"amr.n_cell=800000000 8", "more than 2^30 cells"},
+      {"adv.cfl=1.01", "adv.cfl must be above 0 and at most 1"},
+      {"adv.cfl=0,7", "adv.cfl must be a number, and is '0,7'"},
+      {"adv.cfl=nan", "adv.cfl must be a number"},
+      {"adv.cfl=", "adv.cfl has no value"},
+      {"amr.ref_ratio=3", "amr.ref_ratio must be 2 or 4"},
+      {"amr.blocking_factor=6", "power of 2"},
+      {"amr.max_grid_size=4", "amr.max_grid_size (4) must be at least"},
+      {"amr.max_level=-1", "amr.max_level must be from 0"},
+      {"geometry.prob_hi=1 0", "geometry.prob_hi (0) must be above"},
+      {"geometry.coord_sys=1", "geometry.coord_sys would change the solution"},
+      {"amr.regrid_file=grids", "amr.regrid_file would change the solution"},
+      {"amr.restart=none", "cannot read the checkpoint none"},
+      {"--simulate node --dry-run", "--dry-run"}};
+  for (const auto& [words, message] : overrides) {
+    INFO(words);
+    check_failure(folder.hetra(small_vortex + words), 2, message);
+  }
+  const std::pair<std::string, std::string> files[]{
+      {"", "must define amr.n_cell"},
+      {"a = 1\nb 2\n", "inputs:2: expected name = values"},
+      {"a = \"b\n", "inputs:1: a quotation mark is not closed"},
+      {"FILE = inputs", "or itself"},
+      {"amr.n_cell = 8 8\ngeometry.prob_hi = 1 1\namr.max_level = 0", "max_step or stop_time"},
+      {std::string("a\0=\0", 4), "not text in UTF-8"}};
+  for (const auto& [content, message] : files) {
+    folder.write("inputs", content);
+    check_failure(folder.hetra("amr inputs"), 2, message);
+  }
+  check_failure(folder.hetra("amr absent"), 2, "cannot read absent: No such file");
+  check_failure(folder.hetra("amr ."), 2, "Is a directory");
+  CHECK(folder.names() == std::set<std::string>{"inputs"});
+}
+
+}  // namespace
+}  // namespace hetra::test

@@ -1,0 +1,187 @@
+// amr [amrex] [sync] [boxes] [simulated] [cuda] [--amrex=PROGRAM] [--inputs=FILE]: the single
+// vortex in three dimensions. Without a part, it runs all but cuda.
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include <cmath>
+#include <cstdlib>
+
+#include "amr/accuracy.hpp"
+#include "amr/run.hpp"
+#include "amr/standard_case.hpp"
+#include "race.hpp"
+#include "verdicts.hpp"
+
+namespace hetra::bench {
+namespace {
+
+using amr::Case;
+
+amr::Outcome run_once(const Config& config, const Case& given) {
+  Runtime runtime(config);
+  return run_case(runtime, given);
+}
+
+Case with_barriers(Case given) {
+  given.settings.is_synchronous = true;
+  return given;
+}
+
+// Four levels, with 10 million cells on the finest.
+Case large_case(Index steps) {
+  Case large = amr::standard_case(3);
+  large.settings.domain.n_cell = {128, 128, 32};
+  large.settings.domain.prob_hi[2] = 0.25;
+  large.settings.levels.assign(4, {.max_grid_size{64, 64, 64}});
+  large.settings.cfl = 0.9;
+  large.phierr.push_back(1.5);
+  large.max_step = steps;
+  return large;
+}
+
+// Both times include starting up. The shell gets the names in variables, so they stay text.
+void beside_amrex(const std::string& program, const std::string& inputs, Verdicts& verdicts) {
+  const std::vector<std::string> quiet{"amr.plot_int=-1", "amr.do_tracers=0"};
+  const Case given = inputs.empty() ? amr::standard_case(3) : Case({inputs, quiet}, 3);
+  double updates = 0;
+  std::vector<std::function<void()>> rivals{[&] {
+    updates = static_cast<double>(run_once({.devices = "cpu"}, given).last.progress.cell_updates);
+  }};
+  if (!program.empty()) {
+    if (inputs.empty()) throw UsageError("--amrex needs --inputs");
+    setenv("PEER", program.c_str(), 1);
+    setenv("INPUTS", inputs.c_str(), 1);
+    rivals.emplace_back([] {
+      if (std::system(R"("$PEER" "$INPUTS" amr.plot_int=-1 amr.do_tracers=0 amr.v=0 >/dev/null)") !=
+          0) {
+        throw Error("AMReX's program failed");
+      }
+    });
+  }
+  const std::vector<double> times = race(rivals, 5, 1);
+  fmt::print("Hetra  {:.2f} s, {:.1f} million cell updates a second\n", times[0],
+             updates / times[0] / 1e6);
+  if (program.empty()) {
+    fmt::print("without --amrex: {} times the 11 million that AMReX reached on another machine\n",
+               verdicts.at_least(updates / times[0] / 11e6, 2));
+  } else {
+    fmt::print("AMReX  {:.2f} s, {} times as long\n", times[1],
+               verdicts.at_least(times[1] / times[0], 2));
+  }
+}
+
+void beside_barriers(Verdicts& verdicts) {
+  Case given = amr::standard_case(3);
+  given.max_step = 30;
+  const auto times = race({[&] { run_once({.devices = "cpu"}, given); },
+                           [&] { run_once({.devices = "cpu"}, with_barriers(given)); }},
+                          15, 1);
+  fmt::print("CPU, 30 steps: {:.3f} s, and with barriers {:.3f} s, {} times as long\n", times[0],
+             times[1], verdicts.at_least(times[1] / times[0], 1));
+}
+
+double heap_bytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<double>(heap.uordblks + heap.hblkhd);
+}
+
+// A deeper domain has more boxes of the same sizes, with the same solution in each layer.
+void with_more_boxes(Verdicts& verdicts) {
+  struct Figures {
+    double boxes = 0, nanoseconds = 0, bytes = 0;
+  };
+  const auto at_depth = [](int depth) {
+    return [depth] {
+      Case given = amr::standard_case(3);
+      given.settings.domain.n_cell[2] *= depth;
+      given.settings.domain.prob_hi[2] *= depth;
+      given.max_step = 6;
+      Runtime runtime({.devices = "cpu"});
+      const double before = heap_bytes();
+      Figures figures;
+      const amr::Outcome outcome = run_case(runtime, given, [&](const amr::Simulation& simulation) {
+        double cells = figures.boxes = 0;
+        for (const auto& level : simulation.levels()) {
+          figures.boxes += static_cast<double>(level.grids);
+          cells += static_cast<double>(level.cells);
+        }
+        figures.bytes = std::max(figures.bytes, (heap_bytes() - before) / cells);
+      });
+      figures.nanoseconds =
+          1e9 * outcome.seconds / static_cast<double>(outcome.last.progress.cell_updates);
+      return figures;
+    };
+  };
+  std::optional<Figures> last;
+  for (auto runs :
+       measure::take_turns<Figures>({at_depth(2), at_depth(20), at_depth(200)}, {5, 1, 0})) {
+    std::ranges::sort(runs, {}, &Figures::nanoseconds);
+    const Figures& own = runs[runs.size() / 2];
+    fmt::print("{:6} boxes: {:.1f} ns an update, {:.0f} bytes a cell", own.boxes, own.nanoseconds,
+               own.bytes);
+    if (last) {
+      fmt::print(", {} and {} times as much",
+                 verdicts.at_most(own.nanoseconds / last->nanoseconds, 1.2),
+                 verdicts.at_most(own.bytes / last->bytes, 1.2));
+    }
+    fmt::print("\n");
+    last = own;
+  }
+}
+
+void on_devices(const Config& config, const char* name, const Case& given, double least_gain,
+                Verdicts& verdicts) {
+  if (config.simulate.empty()) run_once(config, given);  // which compiles the kernels
+  const amr::Outcome own = run_once(config, given);
+  const double barriers = run_once(config, with_barriers(given)).seconds;
+  const auto updates = static_cast<double>(own.last.progress.cell_updates);
+  const amr::Accuracy accuracy(own.last);
+  if (!(accuracy.mass_drift < 1e-12) || !(accuracy.l1_error.value_or(0) <= 6e-4)) {
+    throw Error(fmt::format("the {} case on {} has a wrong result", name, config.devices));
+  }
+  const double on_cpu =
+      config.devices.starts_with("cpu") ? static_cast<double>(own.updates_by_device[0]) : 0;
+  fmt::print(
+      "{}{:9}{:9}{:9.4f} s {:7.0f} million a second, {:3.0f}% on the CPU; barriers take {} times "
+      "as long\n",
+      config.simulate.empty() ? "" : "simulated ", name, config.devices, own.seconds,
+      updates / own.seconds / 1e6, 100 * on_cpu / updates,
+      verdicts.at_least(barriers / own.seconds, least_gain));
+}
+
+void race_amr(const std::vector<std::string>& arguments, Verdicts& verdicts) {
+  std::string program;
+  std::string inputs;
+  std::vector<std::string> parts;
+  for (const std::string& argument : arguments) {
+    const std::string value = argument.substr(argument.find('=') + 1);
+    (argument.starts_with("--amrex=")    ? program
+     : argument.starts_with("--inputs=") ? inputs
+                                         : parts.emplace_back()) = value;
+  }
+  if (parts.empty()) parts = {"amrex", "sync", "boxes", "simulated"};
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  for (const std::string& part : parts) {
+    if (part == "amrex") {
+      beside_amrex(program, inputs, verdicts);
+    } else if (part == "sync") {
+      beside_barriers(verdicts);
+    } else if (part == "boxes") {
+      with_more_boxes(verdicts);
+    } else if (part == "simulated" || part == "cuda") {
+      for (const std::string devices : {"cpu,cuda", "cuda"}) {
+        const Config config{.devices = devices, .simulate = part == "cuda" ? "" : "node"};
+        const double gain = part == "simulated" && devices == "cpu,cuda" ? 1.25 : 1;
+        on_devices(config, "standard", amr::standard_case(3), gain, verdicts);
+        on_devices(config, "large", large_case(4), gain, verdicts);
+      }
+    } else {
+      throw UsageError("the parts are amrex, sync, boxes, simulated and cuda");
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hetra::bench
+
+int main(int argc, char** argv) { return hetra::bench::judge(argc, argv, hetra::bench::race_amr); }
