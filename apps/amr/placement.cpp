@@ -23,7 +23,7 @@ Timing time_step(const Site& site, const Law& law, Domain domain, const Point& g
   Runtime& runtime = *site.runtime;
   // The first step compiles and allocates.
   double least = INFINITY;
-  for (int step = 0; step < 4; ++step) {
+  for (int step = 0; step < 3; ++step) {
     const double start = runtime.seconds();
     level.advance(0, 0, nullptr, nullptr);
     runtime.wait();
