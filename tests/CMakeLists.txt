@@ -2,7 +2,7 @@ find_package(Catch2 REQUIRED)
 
 if(Catch2_VERSION VERSION_LESS 3)
   add_library(hetra_test_main STATIC support/main.cpp)
-  target_compile_options(hetra_test_main PRIVATE -O0)
+  target_compile_options(hetra_test_main PRIVATE -O0 -fno-sanitize=all)
   target_link_libraries(hetra_test_main PUBLIC Catch2::Catch2)
 else()
   add_library(hetra_test_main INTERFACE)

@@ -106,7 +106,7 @@ void Level::advance(double time, double dt, const Level* coarse, Level* fine) {
   const Fill::Sources sent = send_ghosts(coarse);
   Tally above;
   if (coarse != nullptr) {
-    const auto faces = static_cast<double>(geometry.ratio().size() / geometry.ratio()[0]);
+    const auto faces = static_cast<double>(geometry.ratio()[1] * geometry.ratio()[2]);
     above = {.owner = coupling_to(*coarse),
              .weights = over_spacing(dt / faces, coarse->layout_->geometry()),
              .adds = substeps_left_-- < substeps_};

@@ -1,4 +1,5 @@
 // Random programs give the sequential result on any machine, or fail cleanly.
+#include <cmath>
 #include <cstdlib>
 
 #include "runtime/support/machines.hpp"
@@ -8,10 +9,10 @@
 namespace hetra::test {
 namespace {
 
-// RANDOM_PROGRAMS multiplies the number of seeds, for a longer search than the suite's.
+// RANDOM_PROGRAMS multiplies the number of seeds, for a longer or a shorter search.
 std::uint64_t seeds(std::uint64_t usual) {
   const char* factor = std::getenv("RANDOM_PROGRAMS");
-  return usual * (factor != nullptr ? std::stoull(factor) : 1);
+  return factor == nullptr ? usual : std::llround(static_cast<double>(usual) * std::stod(factor));
 }
 
 bool matches(Runtime& runtime, std::uint64_t seed) {

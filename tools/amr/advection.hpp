@@ -22,9 +22,8 @@ class Advection {
     patches.run(around, slopes, in(phi), out(in_cells));
     patches.run(around, predict, x, y, z, in(phi), in(in_cells), in(velocity), out(on_faces));
     patches.run(around, transport, x, y, z, in(on_faces), in(velocity), out(in_cells));
-    Field transverse = in_cells;
+    const Field transverse = Dimensions == 3 ? patches.field(3) : in_cells;
     if constexpr (Dimensions == 3) {
-      transverse = patches.field(3);
       patches.run(around, couple_corners, x, y, z, in(on_faces), in(in_cells), in(velocity),
                   out(transverse));
     }

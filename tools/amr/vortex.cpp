@@ -45,17 +45,16 @@ constexpr Stencil face_velocities{
     }};
 
 template <int Dimensions>
-constexpr Stencil fastest_face{"fastest face", 5 * Dimensions,
-                               [](auto cell, auto x, auto y, auto z, auto velocity, auto rate) {
-                                 const auto speed = [&](int axis) {
-                                   return k::max(k::abs(velocity(cell, axis)),
-                                                 k::abs(velocity(cell.moved(axis, 1), axis)));
-                                 };
-                                 auto fastest = k::max(speed(0) * x, speed(1) * y);
-                                 if constexpr (Dimensions == 3)
-                                   fastest = k::max(fastest, speed(2) * z);
-                                 rate(cell) = fastest;
-                               }};
+constexpr Stencil fastest_face{
+    "fastest face", 5 * Dimensions,
+    [](auto cell, auto x, auto y, [[maybe_unused]] auto z, auto velocity, auto rate) {
+      const auto speed = [&](int axis) {
+        return k::max(k::abs(velocity(cell, axis)), k::abs(velocity(cell.moved(axis, 1), axis)));
+      };
+      auto fastest = k::max(speed(0) * x, speed(1) * y);
+      if constexpr (Dimensions == 3) fastest = k::max(fastest, speed(2) * z);
+      rate(cell) = fastest;
+    }};
 
 constexpr Stencil above_threshold{"above threshold", 1,
                                   [](auto cell, auto threshold, auto phi, auto tags) {
