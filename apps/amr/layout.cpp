@@ -23,17 +23,26 @@ Sizes sizes_for(const Site& site, int dimensions, int components) {
   return {{side, side, dimensions == 3 ? side : 1}, batch};
 }
 
+// Tiny patches are mostly ghost cells, and beside a large one they leave most of a launch idle.
+bool is_full(const Batch& batch, Index most, Index largest_patch) {
+  return batch.cells >= most || batch.padded_cells >= 4 * most ||
+         static_cast<Index>(batch.count) * largest_patch >= 8 * most;
+}
+
 }  // namespace
 
 Layout::Layout(const Geometry& geometry, Shape shape, std::vector<Cells> grids,
                std::span<const Site* const> sites)
     : geometry_(geometry), shape_(shape), grids_(std::move(grids)) {
+  Index largest = 0;
   for (std::size_t grid = 0; grid < grids_.size(); ++grid) {
     const Site& site = *sites[grid];
     const Sizes sizes = sizes_for(site, geometry.dimensions(), shape.components);
     for (const Cells& cells : chopped(grids_[grid], sizes.patch, geometry.ratio())) {
+      largest = std::max(largest, cells.size());
       if (batches_.empty() || batches_.back().site.index != site.index ||
-          batches_.back().cells >= sizes.batch) {
+          is_full(batches_.back(), sizes.batch, largest)) {
+        largest = cells.size();
         batches_.push_back(
             {.site = site, .first = patches_.size(), .padded_cells = detail::vector_length});
       }

@@ -40,10 +40,18 @@ Pace pace_of(const Site& site, const Law& law, const Settings& settings) {
       geometry.along_axes(each_axis([&](int d) { return std::clamp<Index>(most[d], 8, 32); }), 1);
   const Timing small = time_step(site, law, settings.domain, grid, ones);
   Timing large = small;
-  for (Point grids = ones; large.seconds < 8 * small.seconds && large.cells < 1e6;) {
-    grids = grids * geometry.along_axes(geometry.dimensions() == 3 ? 2 : 4, 1);
+  // No larger than a level of this problem is likely to be.
+  const Point finest = geometries_of(settings.domain, settings.levels).back().cells().hi;
+  const double most_cells =
+      std::min(static_cast<double>(finest[0] * finest[1]) * static_cast<double>(finest[2]) / 4,
+               0x1p21 / law.shape.components);
+  const Point growth = geometry.along_axes(2, 1);
+  Point grids = ones;
+  do {
+    grids = grids * growth;
     large = time_step(site, law, settings.domain, grid, grids);
-  }
+  } while (large.seconds < 8 * small.seconds &&
+           large.cells * static_cast<double>(growth.size()) <= most_cells);
   const double slope =
       std::max(large.seconds - small.seconds, 0.1 * large.seconds) / (large.cells - small.cells);
   return {std::max(0.0, small.seconds - slope * small.cells), std::max(slope, 1e-15)};
@@ -64,6 +72,9 @@ std::vector<double> static_shares(const Runtime& runtime) {
 
 Placement::Placement(Runtime& runtime, const Law& law, const Settings& settings)
     : shape_(law.shape) {
+  if (runtime.config().dry_run) {
+    throw UsageError("--dry-run: the grids of an adaptive run depend on what it computes");
+  }
   const bool is_static = runtime.config().split.starts_with("static");
   const std::vector<DeviceInfo> devices = runtime.devices();
   for (std::size_t index = 0; index < devices.size(); ++index) {

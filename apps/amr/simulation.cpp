@@ -19,11 +19,7 @@ struct Simulation::State {
       : runtime(own_runtime),
         settings(own_settings),
         hierarchy(runtime, settings, std::move(physics)),
-        updates(runtime.devices().size()) {
-    if (runtime.config().dry_run) {
-      throw UsageError("--dry-run: the grids of an adaptive run depend on what it computes");
-    }
-  }
+        updates(runtime.devices().size()) {}
 
   int substeps_of(std::size_t level) const {
     return settings.do_subcycle && level > 0 ? settings.levels[level - 1].ref_ratio : 1;
@@ -53,14 +49,18 @@ struct Simulation::State {
     return dt;
   }
 
-  // `step` counts this level's. Its finer levels are new if a coarser one has just regridded.
+  // `step` counts this level's. Returns whether the finer levels are new.
+  bool regrid_if_due(std::size_t level, Index step, double time) {
+    const bool is_due = level + 1 < settings.levels.size() && settings.regrid_int > 0 &&
+                        step % settings.regrid_int == 0;
+    if (!is_due) return false;
+    hierarchy.regrid(level, time);
+    barrier();
+    return true;
+  }
+
   void advance(std::size_t level, Index step, double time, double dt, bool are_grids_new) {
-    if (!are_grids_new && level + 1 < settings.levels.size() && settings.regrid_int > 0 &&
-        step % settings.regrid_int == 0) {
-      hierarchy.regrid(level, time);
-      barrier();
-      are_grids_new = true;
-    }
+    are_grids_new = are_grids_new || regrid_if_due(level, step, time);
     std::vector<Level>& levels = hierarchy.levels();
     const bool is_finest = level + 1 == levels.size();
     levels[level].advance(time, dt, hierarchy.above(level),
@@ -124,6 +124,9 @@ void Simulation::step(double stop_time) {
   if (!(stop_time > now.time)) {
     throw UsageError(fmt::format("a step from time {} cannot stop at {}", now.time, stop_time));
   }
+  // Without subcycling, a new level needs a shorter step.
+  const bool are_grids_new = now.steps == 0 || (!state_->settings.do_subcycle &&
+                                                state_->regrid_if_due(0, now.steps, now.time));
   const double stable = state_->stable_dt();
   // No sliver of a step is left over.
   const bool is_last = now.time + 1.001 * stable >= stop_time;
@@ -134,7 +137,7 @@ void Simulation::step(double stop_time) {
         fmt::format("the speeds are not finite, or too high to go on, after step {} at time {}",
                     now.steps, now.time));
   }
-  state_->advance(0, now.steps, now.time, dt, now.steps == 0);
+  state_->advance(0, now.steps, now.time, dt, are_grids_new);
   now = {now.steps + 1, is_last ? stop_time : now.time + dt, std::isinf(stable) ? dt : stable,
          now.cell_updates};
 }

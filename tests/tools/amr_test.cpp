@@ -63,6 +63,16 @@ TEST_CASE("amr writes the first step, every interval and the last, and loses no 
                 "cannot write slice.png/plt00000");
 }
 
+TEST_CASE("amr sets a checkpoint of AMReX aside, and takes any name and largest size") {
+  const Folder folder;
+  std::filesystem::create_directory(folder.path() / "a#00001");
+  json_of(folder.hetra(
+      small_vortex + "'amr.chk_file=a#' max_step=1 amr.chk_int=1 amr.max_grid_size=65536 --json"));
+  CHECK(folder.names() == std::set<std::string>{"a#00001", "a#00001.old.1"});
+  CHECK_THAT(folder.hetra(small_vortex + "max_step=0 geometry.prob_hi=1 0.7").err,
+             contains("mass is not conserved"));
+}
+
 TEST_CASE("a run that dies while it writes a checkpoint leaves the last one whole") {
   const Folder folder;
   const std::string command = small_vortex + "max_step=2 amr.chk_int=2 --json";
@@ -78,7 +88,7 @@ TEST_CASE("amr shows its progress, and warns once of each key that it ignores") 
                                  "max_step=1 amr.v=1 amr.do_tracers=1 amr.colour=1 amr.colour=2 "
                                  "geometry.coord_sys=0 amr.ref_ratio=2 2 3");
   CHECK(ran.status == 0);
-  CHECK_THAT(ran.err, contains("warning: the command line: amr.colour is not known") &&
+  CHECK_THAT(ran.err, contains("warning: the command line: amr.colour is ignored") &&
                           contains("amr.do_tracers is ignored") && contains("step 1  time"));
   CHECK(std::ranges::count(ran.err, '\n') == 3);
 }
@@ -99,7 +109,9 @@ TEST_CASE("amr names the key or the file that is wrong") {
       {"adv.cfl=", "adv.cfl has no value"},
       {"amr.ref_ratio=3", "amr.ref_ratio must be 2 or 4"},
       {"amr.blocking_factor=6", "power of 2"},
-      {"amr.max_grid_size=4", "amr.max_grid_size (4) must be at least"},
+      {"amr.max_grid_size=4", "amr.max_grid_size (4) must be a multiple"},
+      {"'amr.plot_file=my plots'", "amr.plot_file must be one word"},
+      {"--png absent/slice.png", "the folder of absent/slice.png"},
       {"amr.max_level=-1", "amr.max_level must be from 0"},
       {"geometry.prob_hi=1 0", "geometry.prob_hi (0) must be above"},
       {"geometry.coord_sys=1", "geometry.coord_sys would change the solution"},

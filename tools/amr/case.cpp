@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace hetra::amr {
 namespace {
@@ -30,6 +31,7 @@ constexpr Unsupported unsupported_keys[]{
     {"amr.regrid_on_restart", "0"},
     {"amr.subcycling_iterations", ""},
     {"amr.subcycling_mode", "Auto"},
+    {"amr.use_bittree", "0"},
     {"amr.use_fixed_coarse_grids", "0"},
     {"amr.use_fixed_upto_level", "0"},
     {"amr.use_new_chop", "0"},
@@ -64,6 +66,8 @@ void take(Inputs& inputs, const std::string& name, T& value, std::size_t positio
   } else if constexpr (std::is_floating_point_v<T>) {
     value = definition->real(position);
   } else {
+    if (definition->values.size() > 1)
+      definition->refuse("must be one word, or be in double quotes");
     value = definition->text(position);
   }
 }
@@ -132,7 +136,7 @@ void judge_rest(const Inputs& inputs, std::vector<std::string>& warnings) {
         definition->refuse("would change the solution, and is not supported");
     } else if (!name.ends_with(".do_tracers")) {
       warnings.push_back(
-          fmt::format("{}: {:.60} is not known, and is ignored", definition->where, name));
+          fmt::format("{}: {:.60} is ignored: Hetra has no such key", definition->where, name));
     } else if (definition->truth(0)) {
       warnings.push_back(
           fmt::format("{}: {:.60} is ignored: there are no tracer particles, which would not "
@@ -175,8 +179,19 @@ Case::Case(Inputs inputs, std::optional<int> dimensions) {
   take(inputs, "amr.chk_file", checkpoints.prefix);
   take(inputs, "amr.chk_int", checkpoints.interval);
   take(inputs, "amr.v", shows_progress);
+  take(inputs, "amr.verbose", shows_progress);
+  for (std::size_t d = 0; d < 2; ++d) {
+    const double length = settings.domain.prob_hi[d] - settings.domain.prob_lo[d];
+    if (!settings.domain.is_periodic[d] || std::abs(length - std::round(length)) < 1e-12) continue;
+    warnings.push_back(
+        fmt::format("the vortex has period 1, so mass is not conserved across geometry.is_periodic "
+                    "in {}, of length {}",
+                    "xy"[d], length));
+  }
   judge_rest(inputs, warnings);
-  if (plots.interval > 0 && checkpoints.interval > 0 && plots.prefix == checkpoints.prefix) {
+  if (plots.interval > 0 && checkpoints.interval > 0 &&
+      std::filesystem::path(plots.prefix).lexically_normal() ==
+          std::filesystem::path(checkpoints.prefix).lexically_normal()) {
     throw UsageError("amr.plot_file and amr.chk_file must differ");
   }
 }

@@ -34,13 +34,16 @@ std::vector<Token> tokens_of(std::string_view text, const std::filesystem::path&
   int line = 1;
   bool starts_line = true;
   bool is_continued = false;
+  // On a command line, a comment would swallow the other definitions.
+  const bool has_comments = !file.empty();
+  const char* const ends = has_comments ? " \t\r\n\f\v=\"\\#" : " \t\r\n\f\v=\"\\";
   while (!text.empty()) {
-    std::size_t length = std::max<std::size_t>(1, text.find_first_of(" \t\r\n\f\v#=\"\\"));
+    std::size_t length = std::max<std::size_t>(1, text.find_first_of(ends));
     if (text.starts_with("\r\n")) length = 2;
     if (text[0] == '\n' || text[0] == '\r') {
       ++line;
       starts_line = !std::exchange(is_continued, false);
-    } else if (text[0] == '#') {
+    } else if (has_comments && text[0] == '#') {
       length = text.find_first_of("\r\n");
     } else if (text[0] == '\\') {
       is_continued = true;

@@ -49,11 +49,7 @@ class FileWriter {
     if (!taken_) return;
     writing_ = std::async(std::launch::async, [plot = taken_->plot, checkpoint = taken_->checkpoint,
                                                snapshot = taken_->snapshot.get()] {
-      if (!checkpoint.empty()) {
-        std::error_code ignored;  // writing says what is wrong
-        std::filesystem::create_directories(checkpoint.parent_path(), ignored);
-        write_checkpoint(checkpoint, snapshot);
-      }
+      if (!checkpoint.empty()) write_checkpoint(checkpoint, snapshot);
       if (!plot.empty()) write_plotfile(plot, snapshot);
     });
     taken_.reset();
@@ -85,7 +81,12 @@ Outcome run_case(Runtime& runtime, const Case& given,
   FileWriter files(given);
   files.offer(simulation, true, has_ended());
   while (!has_ended()) {
-    simulation.step(given.stop_time);
+    try {
+      simulation.step(given.stop_time);
+    } catch (...) {
+      files.finish();  // the last checkpoint is now worth most
+      throw;
+    }
     files.offer(simulation, false, has_ended());
     if (after_step) after_step(simulation);
   }

@@ -64,6 +64,10 @@ Report run_amr(const Config& config, const AmrOptions& options) {
       given.restart.empty() ? std::nullopt : std::optional(given.restart);
   refuse_to_replace("--trace", config.trace, {options.inputs, restart, options.picture});
   refuse_to_replace("--png", options.picture.value_or(""), {options.inputs, restart});
+  if (options.picture &&
+      !std::filesystem::exists(std::filesystem::absolute(*options.picture).parent_path())) {
+    throw FileError(fmt::format("--png: the folder of {} does not exist", *options.picture));
+  }
   for (const std::string& warning : given.warnings) config.on_warning(trace::printable(warning));
 
   Runtime runtime(config);

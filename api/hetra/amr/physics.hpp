@@ -14,6 +14,8 @@ namespace hetra::amr {
 // A portable kernel whose lambda takes a Cell in place of indices.
 template <class Body>
 struct Stencil {
+  static_assert(std::is_empty_v<Body>, "a stencil cannot capture: pass the value to Patches::run");
+
   std::string_view name;
   double flops;  // for a cell; only simulations and traces use it
   Body body;
@@ -77,7 +79,8 @@ class Patches {
   Inside& inside_;
 };
 
-// The law dU/dt + div F(U) = 0. Several threads call these functions at once.
+// The law dU/dt + div F(U) = 0. Several threads call these functions at once. To count flops and
+// time devices, the set-up also calls them on other meshes, with any state and a dt of 0.
 class Physics {
  public:
   virtual ~Physics() = default;

@@ -10,6 +10,10 @@ namespace hetra::amr {
 Gridding::Gridding(const Settings& settings, int ghost_cells)
     : settings_(settings), ghost_cells_(ghost_cells) {
   require_consistent(settings);
+  for (LevelSettings& level : settings_.levels) {
+    for (int d = 0; d < 3; ++d)
+      level.max_grid_size[d] = std::min(level.max_grid_size[d], longest_grid);
+  }
   geometries_ = geometries_of(settings.domain, settings.levels);
 }
 

@@ -32,17 +32,18 @@ void require_consistent_axis(const Settings& settings, int d) {
             "amr.n_cell and amr.max_level give level {} more than 2^30 cells in {}", level, axis);
     cells *= ratio;
     const Index factor = own.blocking_factor[d];
-    require(factor > 0 && std::has_single_bit(static_cast<std::uint64_t>(factor)),
-            "amr.blocking_factor must be a power of 2, and is {} in {}", factor, axis);
+    require(factor > 0 && factor <= longest_grid &&
+                std::has_single_bit(static_cast<std::uint64_t>(factor)),
+            "amr.blocking_factor must be a power of 2 up to 1024, and is {} in {}", factor, axis);
     require(cells % factor == 0,
             "amr.n_cell gives level {} {} cells in {}, which amr.blocking_factor ({}) does not "
             "divide",
             level, cells, axis, factor);
     const Index most = own.max_grid_size[d];
-    require(most >= std::max(factor, ratio) && most <= longest_grid,
-            "amr.max_grid_size ({}) must be at least amr.blocking_factor ({}) and amr.ref_ratio, "
-            "and at most {}, in {} on level {}",
-            most, factor, longest_grid, axis, level);
+    require(most >= ratio && most % factor == 0,
+            "amr.max_grid_size ({}) must be a multiple of amr.blocking_factor ({}), and at least "
+            "amr.ref_ratio, in {} on level {}",
+            most, factor, axis, level);
     require(own.n_error_buf[d] >= 0 && own.n_error_buf[d] <= 32,
             "amr.n_error_buf must be from 0 to 32, and is {}", own.n_error_buf[d]);
     ratio = own.ref_ratio;
@@ -72,8 +73,8 @@ void require_consistent(const Settings& settings) {
           settings.cfl);
   require(settings.grid_eff > 0 && settings.grid_eff <= 1,
           "amr.grid_eff must be above 0 and at most 1, and is {}", settings.grid_eff);
-  require(settings.n_proper >= 1 && settings.n_proper <= 16,
-          "amr.n_proper must be from 1 to 16, and is {}", settings.n_proper);
+  require(settings.n_proper >= 0 && settings.n_proper <= 16,
+          "amr.n_proper must be from 0 to 16, and is {}", settings.n_proper);
 }
 
 void require_consistent(const Snapshot& start, const Settings& settings, const Gridding& gridding) {

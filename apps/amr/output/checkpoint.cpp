@@ -13,6 +13,7 @@
 #include <fstream>
 
 #include "available_memory.hpp"
+#include "output/set_aside.hpp"
 
 namespace hetra::amr {
 namespace {
@@ -162,6 +163,12 @@ Snapshot read_whole(const std::filesystem::path& path) {
 }  // namespace
 
 void write_checkpoint(const std::filesystem::path& path, const Snapshot& snapshot) {
+  try {
+    if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path());
+    if (std::filesystem::is_directory(path)) set_aside(path);  // one of AMReX's
+  } catch (const std::system_error& error) {
+    throw FileError(fmt::format("cannot write {}: {}", path.string(), error.code().message()));
+  }
   replace_file(path, [&](std::ostream& stream) {
     stream << checkpoint_signature;
     CheckpointWriter writer(stream);

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "mesh/geometry.hpp"
+#include "output/set_aside.hpp"
 
 namespace hetra::amr {
 namespace {
@@ -123,10 +124,7 @@ void write_plotfile(const fs::path& path, const Snapshot& snapshot) {
     for (std::size_t level = 0; level < snapshot.levels.size(); ++level) {
       write_level(draft / fmt::format("Level_{}", level), snapshot, snapshot.levels[level]);
     }
-    for (int n = 1; fs::exists(path); ++n) {
-      const fs::path old = fmt::format("{}.old.{}", path.string(), n);
-      if (!fs::exists(old)) fs::rename(path, old);
-    }
+    set_aside(path);
     fs::rename(draft, path);
   } catch (const std::system_error& error) {
     std::error_code ignored;

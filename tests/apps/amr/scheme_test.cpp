@@ -59,6 +59,15 @@ TEST_CASE("a ramp crosses the edges of a finer level exactly, in space and time"
   CHECK(worst_error(result, wind, 1) > 0.1);
 }
 
+TEST_CASE("without subcycling, the step shrinks as soon as a level appears") {
+  amr::Settings settings = cube(14, 2);
+  settings.do_subcycle = false;
+  settings.regrid_int = 1;
+  const amr::Snapshot result = after_steps(settings, {.speed{1, 0, 0}, .refined_from = 1e-9}, 2);
+  REQUIRE(result.levels.size() == 2);
+  CHECK(std::abs(result.progress.dt - settings.cfl / 28) < 1e-15);
+}
+
 TEST_CASE("outflow lets a ramp leave, and nothing comes round") {
   const Wind wind{{1, 0, 0}, true};
   amr::Settings settings = cube(8, 1);

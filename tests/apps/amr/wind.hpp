@@ -16,7 +16,7 @@ auto ripple_at(const auto& x, const auto& y, const auto& z) {
 
 struct Wind {
   std::array<double, 3> speed;
-  bool is_ramp;
+  bool is_ramp = false;
   int ghosts = 3;
   double refined_from = 0;
 };
