@@ -56,6 +56,7 @@ class Emitter {
 
     Text text;
     text.line("// {}", source_.recipe.text());
+    if (!spelling_.enable_fusing().empty()) text.line("{}", spelling_.enable_fusing());
     if (uses_double(kernel_) && !spelling_.enable_double().empty()) {
       text.line("{}\n", spelling_.enable_double());
     }

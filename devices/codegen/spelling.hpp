@@ -32,6 +32,10 @@ class Spelling {
 
   // Empty if the dialect needs none.
   std::string_view enable_double() const;
+  // Lets a product fuse with a sum in a later statement, as NVRTC and g++ do unasked.
+  std::string_view enable_fusing() const {
+    return cuda_ ? "" : "#ifdef __clang__\n#pragma clang fp contract(fast)\n#endif";
+  }
   // What comes before the entry's name.
   std::string declaration(std::size_t group) const;
   std::string_view helper() const { return cuda_ ? "__device__ " : ""; }
