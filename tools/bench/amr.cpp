@@ -27,7 +27,7 @@ Case with_barriers(Case given) {
   return given;
 }
 
-// Four levels, with 10 million cells on the finest.
+// Four levels, with 9 million cells on the finest.
 Case large_case(Index steps) {
   Case large = amr::standard_case(3);
   large.settings.domain.n_cell = {128, 128, 32};
