@@ -54,9 +54,7 @@ std::vector<double> shares_of(double cells, std::span<const Pace> paces) {
 }
 
 std::vector<std::size_t> owners_of(std::span<const Cells> grids, std::span<const double> shares) {
-  double cells = 0;
-  for (const Cells& grid : grids) cells += static_cast<double>(grid.size());
-  const double scale = cells / std::reduce(shares.begin(), shares.end());
+  const double scale = cells_in(grids) / std::reduce(shares.begin(), shares.end());
   std::vector<std::size_t> owners;
   std::size_t device = 0;
   double due = shares[0] * scale;

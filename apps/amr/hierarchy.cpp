@@ -29,9 +29,7 @@ void Hierarchy::require_memory(std::size_t level, double cells, double grids) {
 }
 
 Level Hierarchy::make_level(std::size_t level, std::vector<Cells> grids) {
-  double cells = 0;
-  for (const Cells& grid : grids) cells += static_cast<double>(grid.size());
-  require_memory(level, cells, static_cast<double>(grids.size()));
+  require_memory(level, cells_in(grids), static_cast<double>(grids.size()));
   return {law_, placement_.lay_out(gridding_.geometry(level), std::move(grids))};
 }
 

@@ -71,7 +71,6 @@ struct Maxima {
 
 class MoveList {
  public:
-  MoveList() = default;
   MoveList(const Site& site, const std::vector<Move>& moves);
 
   void run(const Site& site, const Field& to, const Field& from, std::array<double, 3> weights,
@@ -84,7 +83,6 @@ class MoveList {
 
 class InterpolationList {
  public:
-  InterpolationList() = default;
   InterpolationList(const Site& site, const std::vector<Interpolation>& parts, const Point& ratio);
 
   // Conservative, linear and limited, so that it makes no new extremes.

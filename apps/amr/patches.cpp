@@ -32,8 +32,7 @@ Patches::Launch Patches::prepare(Region region, double flops, Index components) 
     largest = std::max(largest, size.size());
     cells += static_cast<double>(size.size());
   }
-  if (batch.cells > 0)
-    inside_.flops_for_each_cell += flops * cells / static_cast<double>(batch.cells);
+  inside_.flops_for_each_cell += flops * cells / static_cast<double>(batch.cells);
   return {&batch.site,
           &batch.table,
           {batch.count, largest},

@@ -57,8 +57,9 @@ Pace pace_of(const Site& site, const Law& law, const Settings& settings) {
   return {std::max(0.0, small.seconds - slope * small.cells), std::max(slope, 1e-15)};
 }
 
-// The runtime has checked the text.
+// None unless the split is static. The runtime has checked the text.
 std::vector<double> static_shares(const Runtime& runtime) {
+  if (!runtime.config().split.starts_with("static")) return {};
   std::vector<double> shares;
   std::istringstream text(runtime.config().split);
   text.ignore(sizeof "static");
@@ -75,14 +76,14 @@ Placement::Placement(Runtime& runtime, const Law& law, const Settings& settings)
   if (runtime.config().dry_run) {
     throw UsageError("--dry-run: the grids of an adaptive run depend on what it computes");
   }
-  const bool is_static = runtime.config().split.starts_with("static");
+  const std::vector<double> given = static_shares(runtime);
   const std::vector<DeviceInfo> devices = runtime.devices();
   for (std::size_t index = 0; index < devices.size(); ++index) {
     const DeviceInfo& device = devices[index];
     const bool is_cpu = device.kind == DeviceKind::cpu;
     if (!is_cpu && (!device.has_double || runtime.config().check)) continue;
     sites_.push_back({&runtime, static_cast<int>(index), is_cpu ? "" : device.id()});
-    if (is_static) fixed_shares_.push_back(static_shares(runtime).at(index));
+    if (!given.empty()) fixed_shares_.push_back(given.at(index));
   }
   if (sites_.empty()) sites_.push_back({&runtime});
   if (sites_.size() == 1) fixed_shares_ = {1};
@@ -92,11 +93,9 @@ Placement::Placement(Runtime& runtime, const Law& law, const Settings& settings)
 }
 
 SharedLayout Placement::lay_out(const Geometry& geometry, std::vector<Cells> grids) const {
-  double cells = 0;
-  for (const Cells& grid : grids) cells += static_cast<double>(grid.size());
   std::vector<const Site*> sites;
   for (const std::size_t owner :
-       owners_of(grids, paces_.empty() ? fixed_shares_ : shares_of(cells, paces_))) {
+       owners_of(grids, paces_.empty() ? fixed_shares_ : shares_of(cells_in(grids), paces_))) {
     sites.push_back(&sites_[owner]);
   }
   return std::make_shared<Layout>(geometry, shape_, std::move(grids), sites);

@@ -72,32 +72,29 @@ Outcome run_case(Runtime& runtime, const Case& given,
                                                              read_checkpoint(given.restart));
   runtime.wait();
   outcome.setup_seconds = runtime.seconds() - start;
-  const std::vector<DeviceUsage> before = runtime.usage();
 
   const Progress& progress = simulation.progress();
   const auto has_ended = [&] {
     return progress.steps >= given.max_step || progress.time >= given.stop_time;
   };
   FileWriter files(given);
-  files.offer(simulation, true, has_ended());
-  while (!has_ended()) {
-    try {
-      simulation.step(given.stop_time);
-    } catch (...) {
-      files.finish();  // the last checkpoint is now worth most
-      throw;
+  outcome.steps = measure::sample_of(runtime, [&] {
+    files.offer(simulation, true, has_ended());
+    while (!has_ended()) {
+      try {
+        simulation.step(given.stop_time);
+      } catch (...) {
+        files.finish();  // the last checkpoint is now worth most
+        throw;
+      }
+      files.offer(simulation, false, has_ended());
+      if (after_step) after_step(simulation);
     }
-    files.offer(simulation, false, has_ended());
-    if (after_step) after_step(simulation);
-  }
-  runtime.wait();
-  outcome.seconds = runtime.seconds() - start - outcome.setup_seconds;
-  for (const DeviceUsage& usage : runtime.usage()) {
-    outcome.bytes_received.push_back(usage.bytes_received -
-                                     before[outcome.bytes_received.size()].bytes_received);
-  }
+  });
   files.finish();
-  outcome.updates_by_device = simulation.updates_by_device();
+  for (std::size_t device = 0; const Index updates : simulation.updates_by_device()) {
+    outcome.steps.parts[device++].work = static_cast<double>(updates);
+  }
   outcome.last = simulation.snapshot().get();
   return outcome;
 }

@@ -5,15 +5,14 @@
 #include <functional>
 
 #include "amr/case.hpp"
+#include "measure/sample.hpp"
 
 namespace hetra::amr {
 
 struct Outcome {
   Snapshot last;
   double setup_seconds = 0;  // timing the devices, and making or reading the first grids
-  double seconds = 0;        // of the steps, by the runtime's clock
-  std::vector<Index> updates_by_device;
-  std::vector<std::uint64_t> bytes_received;  // by each device, during the steps
+  measure::Sample steps;     // a device's work is its cell updates
 };
 
 // Runs the single vortex, and writes the files that the case asks for.

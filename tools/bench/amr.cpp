@@ -108,7 +108,7 @@ void with_more_boxes(Verdicts& verdicts) {
         figures.bytes = std::max(figures.bytes, (heap_bytes() - before) / cells);
       });
       figures.nanoseconds =
-          1e9 * outcome.seconds / static_cast<double>(outcome.last.progress.cell_updates);
+          1e9 * outcome.steps.seconds / static_cast<double>(outcome.last.progress.cell_updates);
       return figures;
     };
   };
@@ -133,20 +133,19 @@ void on_devices(const Config& config, const char* name, const Case& given, doubl
                 Verdicts& verdicts) {
   if (config.simulate.empty()) run_once(config, given);  // which compiles the kernels
   const amr::Outcome own = run_once(config, given);
-  const double barriers = run_once(config, with_barriers(given)).seconds;
+  const double barriers = run_once(config, with_barriers(given)).steps.seconds;
   const auto updates = static_cast<double>(own.last.progress.cell_updates);
   const amr::Accuracy accuracy(own.last);
   if (!(accuracy.mass_drift < 1e-12) || !(accuracy.l1_error.value_or(0) <= 6e-4)) {
     throw Error(fmt::format("the {} case on {} has a wrong result", name, config.devices));
   }
-  const double on_cpu =
-      config.devices.starts_with("cpu") ? static_cast<double>(own.updates_by_device[0]) : 0;
+  const double on_cpu = config.devices.starts_with("cpu") ? own.steps.parts[0].work : 0;
   fmt::print(
       "{}{:9}{:9}{:9.4f} s {:7.0f} million a second, {:3.0f}% on the CPU; barriers take {} times "
       "as long\n",
-      config.simulate.empty() ? "" : "simulated ", name, config.devices, own.seconds,
-      updates / own.seconds / 1e6, 100 * on_cpu / updates,
-      verdicts.at_least(barriers / own.seconds, least_gain));
+      config.simulate.empty() ? "" : "simulated ", name, config.devices, own.steps.seconds,
+      updates / own.steps.seconds / 1e6, 100 * on_cpu / updates,
+      verdicts.at_least(barriers / own.steps.seconds, least_gain));
 }
 
 void race_amr(const std::vector<std::string>& arguments, Verdicts& verdicts) {

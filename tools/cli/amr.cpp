@@ -31,15 +31,6 @@ auto progress_printer() {
   };
 }
 
-measure::Sample sample_from(const amr::Outcome& outcome) {
-  measure::Sample sample{outcome.seconds};
-  for (std::size_t i = 0; i < outcome.updates_by_device.size(); ++i) {
-    sample.parts.push_back({.work = static_cast<double>(outcome.updates_by_device[i]),
-                            .bytes_received = outcome.bytes_received[i]});
-  }
-  return sample;
-}
-
 Table levels_table(const amr::Snapshot& snapshot) {
   Table table{"levels"};
   for (const amr::Snapshot::Level& level : snapshot.levels) {
@@ -78,7 +69,7 @@ Report run_amr(const Config& config, const AmrOptions& options) {
     // Repetitions would write the same again.
     given.plots.interval = given.checkpoints.interval = 0;
     given.shows_progress = false;
-    return sample_from(*outcome);
+    return outcome->steps;
   });
   const amr::Snapshot& last = outcome->last;
   if (options.picture) write_picture(*options.picture, last);

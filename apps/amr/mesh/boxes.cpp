@@ -5,6 +5,12 @@
 
 namespace hetra::amr {
 
+double cells_in(std::span<const Cells> boxes) {
+  double cells = 0;
+  for (const Cells& box : boxes) cells += static_cast<double>(box.size());
+  return cells;
+}
+
 void subtract(std::vector<Cells>& boxes, const Cells& hole) {
   std::vector<Cells> rest;
   for (Cells box : boxes) {

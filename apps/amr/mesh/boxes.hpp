@@ -4,6 +4,7 @@
 #include <hetra/amr/settings.hpp>
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 namespace hetra::amr {
@@ -59,6 +60,9 @@ inline Index position_in(const Cells& box, const Point& point) {
   const Point at = point - box.lo;
   return (at[2] * size[1] + at[1]) * size[0] + at[0];
 }
+
+// A double, so that an absurd request cannot overflow.
+double cells_in(std::span<const Cells> boxes);
 
 void subtract(std::vector<Cells>& boxes, const Cells& hole);
 

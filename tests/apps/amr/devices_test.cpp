@@ -47,7 +47,7 @@ TEST_CASE("simulated GPUs agree with the CPU at any shares") {
        {"static:0.2,0.2,0.2,0.2,0.2", "static:0,1,0,0,0", "static:0.7,0,0,0.3,0"}) {
     INFO(split);
     const amr::Outcome outcome = run_on({.split = split, .simulate = "node"}, given);
-    CHECK(outcome.updates_by_device[0] < expected.progress.cell_updates);
+    CHECK(outcome.steps.parts[0].work < static_cast<double>(expected.progress.cell_updates));
     check_close(outcome.last, expected);
   }
 }
@@ -90,9 +90,9 @@ TEST_CASE("grids go to devices by their measured speed") {
   given.settings.domain.n_cell = {256, 256, 1};
   given.settings.levels.resize(1);
   given.max_step = 1;
-  const std::vector<Index> updates = run_on({.simulate = platform}, given).updates_by_device;
+  const auto parts = run_on({.simulate = platform}, given).steps.parts;
   for (std::size_t device = 0; const double share : {0.1, 0.6, 0.3}) {
-    CHECK(std::abs(static_cast<double>(updates[device++]) / 65536 - share) < 0.05);
+    CHECK(std::abs(parts[device++].work / 65536 - share) < 0.05);
   }
 }
 
@@ -100,15 +100,15 @@ TEST_CASE("barriers cost a quarter more on the simulated node") {
   amr::Case given = amr::standard_case(3);
   given.max_step = 4;
   const Config config{.devices = "cpu,cuda:0", .simulate = "node"};
-  const double seconds = run_on(config, given).seconds;
+  const double seconds = run_on(config, given).steps.seconds;
   given.settings.is_synchronous = true;
-  CHECK(run_on(config, given).seconds > 1.25 * seconds);
+  CHECK(run_on(config, given).steps.seconds > 1.25 * seconds);
 }
 
 TEST_CASE("real devices agree with the CPU", "[.][devices]") {
   const amr::Case given = varied_case(3, GENERATE(0, 1));
   const amr::Outcome outcome = run_on(config_for(static_split(GENERATE(0.0, 0.4))), given);
-  CHECK(outcome.updates_by_device.back() > 0);
+  CHECK(outcome.steps.parts.back().work > 0);
   check_close(outcome.last, on_cpu(given));
 }
 
