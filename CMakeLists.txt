@@ -4,6 +4,7 @@ project(hetra VERSION 0.1.0 LANGUAGES CXX
 
 option(HETRA_CUDA "Build the CUDA back end if the toolkit is found" ON)
 option(HETRA_OPENCL "Build the OpenCL back end if its headers are found" ON)
+option(HETRA_MPI "Build for several ranks if MPI is found" ON)
 option(HETRA_TESTS "Build the tests and examples" OFF)
 option(HETRA_BENCHMARKS "Build the benchmarks" OFF)
 option(HETRA_WERROR "Treat compiler warnings as errors" OFF)

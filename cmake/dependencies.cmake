@@ -23,4 +23,14 @@ if(HETRA_CUDA)
   endif()
 endif()
 
-message(STATUS "Hetra back ends: OpenCL ${HETRA_WITH_OPENCL}, CUDA ${HETRA_WITH_CUDA}")
+set(HETRA_WITH_MPI OFF)
+if(HETRA_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+  if(MPI_FOUND)
+    set(HETRA_WITH_MPI ON)
+  endif()
+endif()
+
+message(STATUS
+  "Hetra back ends: OpenCL ${HETRA_WITH_OPENCL}, CUDA ${HETRA_WITH_CUDA}, MPI ${HETRA_WITH_MPI}")

@@ -9,3 +9,9 @@ target_link_libraries(hetra PUBLIC hetra_api PRIVATE ${parts})
 target_link_options(hetra PRIVATE LINKER:-Bsymbolic-functions)
 set_target_properties(hetra PROPERTIES
   LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# It opens this module by name, from its own folder.
+if(HETRA_WITH_MPI)
+  add_dependencies(hetra hetra_mpi)
+  set_target_properties(hetra PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
+endif()

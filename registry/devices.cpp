@@ -88,6 +88,30 @@ void select_devices(const std::vector<DeviceName>& names, Devices found, Machine
   for (const DeviceName& name : names) select_named(name, found, machine);
 }
 
+// Each rank takes every nth GPU, or shares one if there are too few. One that is named stays.
+void share_out_gpus(const std::vector<DeviceName>& names, NodeTurn turn, Machine& machine) {
+  const auto is_dealt = [&](const std::unique_ptr<Device>& device) {
+    return device && !device->info().runs_on_host &&
+           std::ranges::none_of(names, [&](const DeviceName& name) {
+             return name.index && name.matches(device->info());
+           });
+  };
+  const auto gpus = static_cast<int>(std::ranges::count_if(machine.selected, is_dealt));
+  const int hands = std::min(gpus, turn.count);
+  int number = 0;
+  for (auto device = machine.selected.begin(); device != machine.selected.end();) {
+    if (!is_dealt(*device)) {
+      ++device;
+    } else if (number++ % hands != turn.index % hands) {
+      device = machine.selected.erase(device);
+    } else {
+      const auto sharers = static_cast<std::size_t>((turn.count + hands - 1) / hands);
+      if (sharers > 1) machine.device_memory = (*device)->info().memory / 10 * 9 / sharers;
+      ++device;
+    }
+  }
+}
+
 Machine simulated_machine(const Config& config, const std::vector<DeviceName>& names) {
   Platform platform = load_platform(config.simulate);
   if (config.cpus > 0) platform.cores = std::min(platform.cores, config.cpus);
@@ -118,10 +142,11 @@ std::filesystem::path cache_dir_of(const Config& config) {
   return shared.empty() ? shared : shared / "hetra";
 }
 
-Machine discover_machine(const Config& config) {
+Machine discover_machine(const Config& config, const NodeShare& share) {
   const std::vector<DeviceName> names = parse_device_list(config.devices);
   if (!config.simulate.empty()) return simulated_machine(config, names);
-  const Topology topology = read_topology();
+  const Topology topology =
+      part_of(read_topology(), share.cores.index, share.cores.count, share.ranks);
 
   Machine machine{.cache_dir = cache_dir_of(config)};
   Devices found;
@@ -140,6 +165,7 @@ Machine discover_machine(const Config& config) {
     std::ranges::move(discovery.devices, std::back_inserter(found));
   }
   select_devices(names, std::move(found), machine);
+  share_out_gpus(names, share.gpus, machine);
 
   const bool shares_host = std::ranges::any_of(
       machine.selected, [](const auto& device) { return device && device->info().runs_on_host; });

@@ -5,31 +5,17 @@
 
 #include "config/validation.hpp"
 #include "core.hpp"
+#include "distributed/division.hpp"
+#include "distributed/launch.hpp"
+#include "distributed/team.hpp"
+#include "execution/plans.hpp"
 #include "execution/running.hpp"
 #include "execution/waits.hpp"
 #include "graph/scope.hpp"
-#include "offload/tracing.hpp"
 
 namespace hetra {
 namespace detail {
 namespace {
-
-constexpr ClosureType workload_type{
-    nullptr, [](void* closure) { static_cast<Workload*>(closure)->~Workload(); }};
-
-// `complete` finishes the draft, and may refuse it.
-template <class Complete>
-TaskHandle submit_or_abandon(Task& task, const Complete& complete) {
-  Submitter& submitter = task.core->submitter;
-  try {
-    submitter.validate(task);
-    complete();
-  } catch (...) {
-    submitter.abandon(task);
-    throw;
-  }
-  return submitter.submit(task);
-}
 
 Task* running_task(const Core& core) {
   const Running* running = Running::in(&core);
@@ -42,9 +28,27 @@ TaskRef creator(const Core& core) {
 }
 
 Machine prepared_machine(const Config& config) {
+  const std::shared_ptr<Transport> transport = connect(validated(config));
   std::optional<SignalCatcher> catcher;
   if (!config.trace.empty()) catcher.emplace();
-  return discover_machine(validated(config));
+  if (!transport) return discover_machine(config);
+  if (!config.simulate.empty()) {
+    throw UsageError("simulate: a simulation has one node, so start it without mpirun");
+  }
+  const NodeShare share = share_of_node(*transport, config);
+  Machine machine;
+  start_together(*transport, [&] { machine = discover_machine(config, share); });
+  machine.transport = transport;
+  return machine;
+}
+
+Core* make_core(const Config& config, Machine&& machine) {
+  const std::shared_ptr<Transport> transport = machine.transport;
+  if (!transport) return new Core(config, std::move(machine));
+  std::unique_ptr<Core> core;
+  start_together(*transport, [&] { core = std::make_unique<Core>(config, std::move(machine)); });
+  core->join_team();
+  return core.release();
 }
 
 }  // namespace
@@ -58,33 +62,40 @@ TaskHandle Draft::submit(const ClosureType& type, int priority) {
   Task& task = *std::exchange(task_, nullptr);
   task.closure_type = &type;
   task.priority = priority;
-  return submit_or_abandon(task, [] {});
+  Core& core = *task.core;
+  try {
+    core.submitter.validate(task.label, task.accesses(), task.parent);
+  } catch (...) {
+    core.submitter.abandon(task);
+    throw;
+  }
+  if (core.team && task.parent == nullptr) [[unlikely]] {
+    return core.team->submit(task);
+  }
+  return core.submitter.submit(task);
 }
 
 void Draft::abandon() noexcept { task_->core->submitter.abandon(*task_); }
 
 TaskHandle submit_plan(Core& core, const Label& label, Plan&& plan) {
-  Task& task =
-      core.submitter.draft(TaskKind::planned, label, plan.accesses.size(), sizeof(Workload));
-  std::ranges::uninitialized_copy(plan.accesses, task.accesses());
-  task.priority = plan.priority;
-  return submit_or_abandon(task, [&] {
-    const auto* workload = new (task.closure)
-        Workload(std::move(plan), task.id(), task.label, core.devices, &core, core.mode);
-    task.closure_type = &workload_type;
-    if (core.tracer) core.tracer->record(traced_plan(*workload));
-    if (!core.config.emit.empty()) core.coordinator.tuner().list(*workload);
-  });
+  Task* const parent = core.submitter.current_parent("submit");
+  core.submitter.validate(label, plan.accesses, parent);
+  if (!plan.portions.empty()) {
+    if (parent != nullptr)
+      misuse(label, "a task's children stay on its rank, so on() cannot apply");
+    const std::string flaw =
+        flaw_in(plan.portions, plan.work.range, plan.work.rank, core.team ? core.team->ranks() : 1);
+    if (!flaw.empty()) misuse(label, "on(): " + flaw);
+  }
+  if (core.team && parent == nullptr) return core.team->submit(label, std::move(plan));
+  return submit_locally(core, label, std::move(plan));
 }
 
 TaskHandle open_host_view(Core& core, SourceLine where, const AccessRecord& access) {
-  Task& task = core.submitter.draft(TaskKind::view, {"host view", where}, 1, 0);
-  AccessRecord& own = *new (task.first_access) AccessRecord(access);
-  if (own.mode == Mode::commute) own.mode = Mode::inout;
-  task.extras();
-  TaskHandle view = submit_or_abandon(task, [] {});
-  wait_for_view(task);
-  return view;
+  Task* const parent = core.submitter.current_parent("submit");
+  core.submitter.validate({"host view", where}, {&access, 1}, parent);
+  if (core.team && parent == nullptr) return core.team->open_view(where, access, every_rank);
+  return open_view_locally(core, where, access);
 }
 
 BufferRef allocate_buffer(Core& core, const BufferShape& shape, SourceLine where) {
@@ -109,11 +120,14 @@ Task& TaskHandle::task() const {
 
 bool TaskHandle::ready() const {
   if (task().finished()) return true;
+  if (const auto& team = task_->core->team) team->peers().poll();
   task_->core->executor->note_polling();
   return false;
 }
 
-void TaskHandle::wait() const { wait_for_task(task()); }
+void TaskHandle::wait(std::span<std::byte> result) const { wait_for_task(task(), result); }
+
+bool TaskHandle::ran_on_one_rank() const { return task().parent == nullptr && task_->runs_on >= 0; }
 
 bool TaskHandle::cancel() { return !task().claimed.exchange(true); }
 
@@ -128,7 +142,7 @@ void TaskHandle::drop() noexcept { task_->pool->release(*task_, -1); }
 Runtime::Runtime(const Config& config) : Runtime(config, detail::prepared_machine(config)) {}
 
 Runtime::Runtime(const Config& config, detail::Machine&& machine)
-    : core_(new detail::Core(config, std::move(machine))), checking_(config.check) {}
+    : core_(detail::make_core(config, std::move(machine))), checking_(config.check) {}
 
 Runtime::~Runtime() { delete core_; }
 

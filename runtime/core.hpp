@@ -15,11 +15,16 @@
 
 namespace hetra::detail {
 
+class Team;
+
 // The parts of one runtime, each after those that it uses.
 class Core {
  public:
   Core(const Config& given, Machine found);
   ~Core();
+
+  // Once all ranks have their parts.
+  void join_team();
 
   const RunMode mode;
   const Config config;
@@ -33,6 +38,7 @@ class Core {
   Dispatcher dispatcher;
   OpenViews views;
   Submitter submitter;
+  std::unique_ptr<Team> team;  // null with one rank
 };
 
 }  // namespace hetra::detail

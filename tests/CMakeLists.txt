@@ -29,6 +29,20 @@ function(hetra_add_test name)
     ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache;${arg_ENVIRONMENT}")
 endfunction()
 
+# Open MPI's variables, so that the same command line serves MPICH. The tests have more ranks than
+# cores, and may be run by root.
+set(HETRA_MPI_ENVIRONMENT OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_ALLOW_RUN_AS_ROOT=1
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+
+# hetra_add_mpi_test(NAME RANKS TARGET ARGS...)
+function(hetra_add_mpi_test name ranks target)
+  if(HETRA_WITH_MPI AND NOT HETRA_SANITIZE)
+    hetra_add_test(${name} ENVIRONMENT TEST_RANKS=${ranks} ${HETRA_MPI_ENVIRONMENT} LABELS mpi
+      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
+  endif()
+endfunction()
+
 # hetra_add_oclgrind_test(NAME TARGET ARGS...) runs it with Oclgrind as the only OpenCL device.
 find_program(HETRA_OCLGRIND oclgrind)
 function(hetra_add_oclgrind_test name target)

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -56,6 +57,9 @@ struct Config {
   bool tune = false;
   int tune_seconds = 20;  // for each kernel on each device
   std::string emit;       // cuda or opencl; empty: print no source
+  bool alone = false;     // even under a launcher
+  // MPI_Comm_c2f(comm), for a program that has started MPI. Empty: all ranks of the launcher.
+  std::optional<int> communicator;
 
   PolicyMakers<Scheduler> schedulers;
   PolicyMakers<Splitter> splitters;

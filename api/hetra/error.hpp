@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace hetra {
 
@@ -26,6 +27,17 @@ class FileError : public Error {
 class DeviceError : public Error {
  public:
   using Error::Error;
+};
+
+// Thrown on every rank, for a task that failed on one or for programs that differ. On the rank
+// that failed, the task's own exception is nested in it.
+class RankError : public Error {
+ public:
+  RankError(int rank, const std::string& message) : Error(message), rank_(rank) {}
+  int rank() const { return rank_; }
+
+ private:
+  int rank_;
 };
 
 // From the future of a task that was cancelled, or that read what such a task was to write.

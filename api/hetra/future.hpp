@@ -24,11 +24,20 @@ class Future {
   bool ready() const { return task_.ready(); }
 
   // Waits for this task alone. Throws what it threw, or what made the runtime skip it.
-  // A result can be taken once.
+  // A result can be taken once. With several ranks, all call it, and all get the same.
   T get() {
-    task_.wait();
-    if constexpr (!std::is_void_v<T>) {
+    if constexpr (std::is_void_v<T>) {
+      task_.wait({});
+    } else {
+      constexpr bool can_be_sent = std::is_trivially_copyable_v<std::optional<T>>;
+      task_.wait({reinterpret_cast<std::byte*>(result_.get()),
+                  can_be_sent && result_ ? sizeof *result_ : 0});
       if (!result_) throw UsageError("the future's result was already taken");
+      if (!*result_ || (!can_be_sent && task_.ran_on_one_rank())) {
+        throw UsageError(
+            "the task ran on one rank, and its result reaches the others only if it is trivially "
+            "copyable and the program's thread takes it while the runtime lives");
+      }
       return std::move(**std::exchange(result_, nullptr));
     }
   }

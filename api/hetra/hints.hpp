@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hetra/device.hpp>
+#include <hetra/ownership.hpp>
 
 #include <string>
 #include <utility>
@@ -25,6 +26,11 @@ struct Constraint : Hint {
   std::string devices;
 };
 
+template <int Rank>
+struct Division : Hint {
+  Ownership<Rank> portions;
+};
+
 template <class Function>
 struct DeclaredCost : Hint {
   Function function;
@@ -43,6 +49,12 @@ inline detail::Priority priority(int value) { return {{}, value}; }
 // Runs only on these devices, written as for --devices: "cpu", "cuda", "cuda:1,opencl".
 inline detail::Constraint on(std::string devices) { return {{}, std::move(devices)}; }
 inline detail::Constraint on(DeviceKind kind) { return on(std::string(name_of(kind))); }
+
+// For a kernel: each rank runs its portions of the range, whoever owns the data.
+template <int Rank>
+detail::Division<Rank> on(Ownership<Rank> portions) {
+  return {{}, std::move(portions)};
+}
 
 // The Cost of the whole task or launch, or a function from a chunk's Box to its Cost. Kernels
 // are split by flops plus bytes, so the costs of two chunks must add up to that of both.

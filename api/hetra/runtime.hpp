@@ -9,6 +9,7 @@
 #include <hetra/future.hpp>
 #include <hetra/host_view.hpp>
 #include <hetra/kernel.hpp>
+#include <hetra/ownership.hpp>
 #include <hetra/phase.hpp>
 #include <hetra/tuning.hpp>
 
@@ -115,6 +116,75 @@ class Runtime {
   // and hands wrapped memory back. Rethrows the exception of the earliest task that failed.
   void wait();
 
+  // Under mpirun, every rank makes the same calls in the same order; docs/ranks.md has the rules.
+  // With one rank, these do what is left of their meaning.
+  int rank() const;
+  int ranks() const;
+
+  // Gives each portion of a buffer or slice to a rank, and moves what it holds there. Whatever is
+  // not distributed, every rank has.
+  template <class T, int Rank>
+  void distribute(const Buffer<T, Rank>& buffer, const Ownership<Rank>& portions, HETRA_CALLER) {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,
+                  "only non-const, trivially copyable elements can be sent to another rank");
+    detail::distribute(*core_, detail_ref(buffer), detail::pad<Rank>(portions), where);
+  }
+  // Of what is distributed. With one rank, nothing is.
+  template <class T, int Rank>
+  Ownership<Rank> ownership(const Buffer<T, Rank>& buffer, HETRA_CALLER) const {
+    Ownership<Rank> portions;
+    for (const auto& [box, owner] : detail::ownership_of(*core_, detail_ref(buffer), where)) {
+      portions.push_back({detail::unpad<Rank>(box), owner});
+    }
+    return portions;
+  }
+  // Once the tasks so far have ended, each rank gives up what it has received of this.
+  template <class T, int Rank>
+  void drop_copies(const Buffer<T, Rank>& buffer, HETRA_CALLER) {
+    detail::drop_copies(*core_, detail_ref(buffer), where);
+  }
+
+  // Host views that are empty on all ranks but one, which reads all, or must write all.
+  template <class T, int Rank>
+  HostView<const T, Rank> gather(const Buffer<T, Rank>& buffer, int root, HETRA_CALLER) {
+    return host_view_on(root, in(buffer), where);
+  }
+  template <class T, int Rank>
+  HostView<T, Rank> scatter(const Buffer<T, Rank>& buffer, int root, HETRA_CALLER) {
+    return host_view_on(root, out(buffer), where);
+  }
+
+  // Every rank's value, in the order of the ranks: a trivially copyable one, or a std::vector or
+  // std::string of those. For choices that shape the graph, which all have to make alike.
+  template <class T>
+  std::vector<T> all_gather(const T& own, HETRA_CALLER) {
+    const auto bytes_in = []<class Value>(Value& value) {
+      if constexpr (std::is_trivially_copyable_v<T>) {
+        return std::span(&value, 1);
+      } else {
+        static_assert(std::is_trivially_copyable_v<typename T::value_type>,
+                      "only trivially copyable values can be sent to another rank");
+        return std::span(value);
+      }
+    };
+    const auto sent = std::as_bytes(bytes_in(own));
+    std::vector<T> values;
+    for (const std::string& bytes : detail::all_gather(
+             *core_, {reinterpret_cast<const char*>(sent.data()), sent.size()}, where)) {
+      T value = own;
+      if constexpr (!std::is_trivially_copyable_v<T>) {
+        value.resize(bytes.size() / sizeof(typename T::value_type));
+      }
+      const auto place = std::as_writable_bytes(bytes_in(value));
+      bytes.copy(reinterpret_cast<char*>(place.data()), place.size());
+      values.push_back(std::move(value));
+    }
+    return values;
+  }
+
+  // Of the steps so far, whether their messages have left or not.
+  Messages messages_sent() const;
+
   // Skips every task submitted so far that has not started, and their future children.
   void cancel();
   // Inside a task: whether cancel() was called since it was submitted.
@@ -146,7 +216,17 @@ class Runtime {
             Rank,
             detail::pad(extent),
             {},
-            !std::is_const_v<T>};
+            !std::is_const_v<T>,
+            std::is_trivially_copyable_v<T>};
+  }
+
+  template <class T, int Rank>
+  HostView<T, Rank> host_view_on(int root, const Access<T, Rank>& access,
+                                 detail::SourceLine where) {
+    auto task =
+        detail::open_host_view_on(*core_, where, detail_ref(access.buffer), access.mode, root);
+    return {root == rank() ? detail::host_view_of(access) : View<T, Rank>{}, access.buffer,
+            std::move(task)};
   }
 
   template <int Rank, class Code, class... Args>

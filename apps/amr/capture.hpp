@@ -8,7 +8,8 @@
 namespace hetra::amr {
 
 // Adds the grids to `frame`, which has all else.
-Future<Snapshot> capture(Runtime& runtime, std::span<const Level> levels, Snapshot frame);
+Future<Snapshot> capture(Runtime& runtime, std::span<const Level> levels, Snapshot frame,
+                         Gather gather);
 
 // `from` has the level's grids, and must last until the tasks have ended.
 void restore(Runtime& runtime, const Level& level, const Snapshot::Level& from);

@@ -12,7 +12,9 @@ constexpr Index cells_worth_a_task = 8192;
 Exchange::Exchange(const Layout& from, const Layout& to, const std::vector<Link>& links)
     : runtime_(to.batches()[0].site.runtime), components_(to.components()) {
   using Pair = std::pair<std::size_t, std::size_t>;
-  constexpr std::size_t whole_cpu = -1;
+  const auto party = [](const Site& site, std::size_t batch) {
+    return site.is_cpu() ? ~static_cast<std::size_t>(site.rank + 1) : batch;
+  };
   std::map<Pair, std::size_t> messages;             // by sender and receiver
   std::map<Pair, std::vector<const Link*>> remote;  // by message and batch
   std::vector<std::map<std::size_t, std::vector<Move>>> received(to.batches().size());
@@ -21,12 +23,13 @@ Exchange::Exchange(const Layout& from, const Layout& to, const std::vector<Link>
     const Site& source = from.batches()[link.from].site;
     const Site& target = to.batches()[link.to].site;
     inboxes_[link.to].cells += link.move.size.size();
-    if (source.index == target.index) {
-      received[link.to][link.from].push_back(link.move);
+    if (source.place() == target.place()) {
+      std::vector<Move>& moves = received[link.to][link.from];
+      if (target.needs_tables()) moves.push_back(link.move);
       inboxes_[link.to].cells += link.move.source_cells();
       continue;
     }
-    const Pair ends{source.is_cpu() ? whole_cpu : link.from, target.is_cpu() ? whole_cpu : link.to};
+    const Pair ends{party(source, link.from), party(target, link.to)};
     const std::size_t message = messages.try_emplace(ends, messages.size()).first->second;
     remote[{message, link.from}].push_back(&link);
     inboxes_[link.to].cells += link.move.size.size();

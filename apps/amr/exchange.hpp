@@ -9,7 +9,7 @@ namespace hetra::amr {
 
 // Moves cells from the arrays of one layout's batches into those of another's. On one device a
 // batch reads its sources in place. Between two, all that one batch needs of another travels as one
-// message, and the CPU's many small batches count as one.
+// message, and each CPU's many small batches count as one.
 class Exchange : public std::enable_shared_from_this<Exchange> {
  public:
   struct Link {

@@ -18,7 +18,8 @@ Hierarchy::Hierarchy(Runtime& runtime, const Settings& settings,
 
 void Hierarchy::require_memory(std::size_t level, double cells, double grids) {
   // Two states and a snapshot; a grid's plans and pending tasks.
-  const double bytes = 3 * cells * law_.shape.components * sizeof(double) + 16384 * grids;
+  const double bytes =
+      3 * cells * law_.shape.components * sizeof(double) / runtime_.ranks() + 16384 * grids;
   if (bytes <= 1.25 * largest_level_bytes_) return;
   if (const auto shortage = apps::shortage_of(bytes)) {
     throw UsageError(fmt::format(
@@ -72,7 +73,7 @@ void Hierarchy::restart(const Snapshot& start) {
 
 void Hierarchy::refine(std::size_t base, double time, bool initialises) {
   const Phase phase = runtime_.phase("regrid");
-  std::vector<Future<Level::Answer>> answers;
+  std::vector<std::function<Level::Answer()>> answers;
   for (std::size_t level = base; level < std::min(levels_.size(), settings_.levels.size() - 1);
        ++level) {
     answers.push_back(levels_[level].ask(Level::Question::tags, time, above(level),
@@ -80,7 +81,7 @@ void Hierarchy::refine(std::size_t base, double time, bool initialises) {
   }
   std::vector<std::vector<Point>> tags;
   tags.reserve(answers.size());
-  for (auto& answer : answers) tags.push_back(answer.get().blocks);
+  for (auto& answer : answers) tags.push_back(answer().blocks);
 
   std::size_t level = base;
   bool has_changed = false;

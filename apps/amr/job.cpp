@@ -10,7 +10,7 @@ namespace hetra::amr {
 detail::Table::Table(const Site& site, std::vector<int> values, Index columns)
     : values_(std::move(values)), columns_(columns) {
   if (site.is_cpu() || values_.empty()) return;
-  buffer_ = site.runtime->buffer<int>(Extent{rows(), columns});
+  buffer_ = site.array<int>({rows(), columns});
   site.runtime->submit(
       "describe boxes", [copy = values_](View<int, 2> to) { std::ranges::copy(copy, to.data()); },
       hetra::out(buffer_), priority(3));
@@ -55,7 +55,7 @@ Field Workspace::take(Index components, Index cells) {
   in_use_.resize(kept_.size() + 1);
   std::size_t free = 0;
   while (free < kept_.size() && (in_use_[free] || kept_[free].extent() != extent)) ++free;
-  if (free == kept_.size()) kept_.push_back(site_.runtime->buffer<double>(extent));
+  if (free == kept_.size()) kept_.push_back(site_.array<double>(extent));
   in_use_[free] = true;
   return {.buffer = kept_[free]};
 }

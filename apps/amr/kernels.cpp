@@ -247,6 +247,7 @@ Window Window::dense(Index offset, const Cells& box) {
 }
 
 MoveList::MoveList(const Site& site, const std::vector<Move>& moves) {
+  if (!site.needs_tables()) return;
   TableWriter writer;
   for (const Move& move : moves) {
     const Point& span = move.span;
@@ -266,6 +267,7 @@ void MoveList::run(const Site& site, const Field& to, const Field& from,
 InterpolationList::InterpolationList(const Site& site, const std::vector<Interpolation>& parts,
                                      const Point& ratio)
     : ratio_(ratio) {
+  if (!site.needs_tables()) return;
   TableWriter writer;
   for (const Interpolation& part : parts) {
     const Point under = coarsened({part.fine, part.fine}, ratio).lo;
@@ -303,6 +305,7 @@ void UpdateList::run(const Site& site, const Field& to, const Field& state, cons
 MaximaList::MaximaList(const Site& site, const std::vector<Maxima>& parts, const Point& block,
                        const Point& margin)
     : span_(block + margin + margin) {
+  if (!site.needs_tables()) return;
   TableWriter writer;
   for (const Maxima& part : parts) {
     const Point start = part.blocks.lo * block - margin - part.valid.lo;

@@ -14,7 +14,7 @@ Sizes sizes_for(const Site& site, int dimensions, int components) {
   // A scheme's fields for a patch should fit a core's cache, and a task outweigh its own cost.
   if (site.is_cpu()) return {dimensions == 3 ? Point{32, 16, 16} : Point{128, 64, 1}, 2048};
   // A cell may take a kibibyte in all those fields, and an eighth of the budget is for one batch.
-  const std::size_t budget = site.runtime->config().device_memory;
+  const std::size_t budget = site.budget;
   const Index most = Index{1} << 21;
   const Index batch =
       (budget == 0 ? most : std::min(most, static_cast<Index>(budget >> 13))) / components;
@@ -40,7 +40,7 @@ Layout::Layout(const Geometry& geometry, Shape shape, std::vector<Cells> grids,
     const Sizes sizes = sizes_for(site, geometry.dimensions(), shape.components);
     for (const Cells& cells : chopped(grids_[grid], sizes.patch, geometry.ratio())) {
       largest = std::max(largest, cells.size());
-      if (batches_.empty() || batches_.back().site.index != site.index ||
+      if (batches_.empty() || batches_.back().site.place() != site.place() ||
           is_full(batches_.back(), sizes.batch, largest)) {
         largest = cells.size();
         batches_.push_back(
@@ -70,6 +70,7 @@ void Layout::add_patch(const Cells& cells, std::size_t grid) {
 
 void Layout::describe(Batch& batch) const {
   batch.padded_cells += detail::vector_length;
+  if (!batch.site.needs_tables()) return;
   std::vector<int> rows;
   std::vector<Update> updates;
   for (const Patch& patch : patches_of(batch)) {
@@ -89,7 +90,7 @@ Arrays Layout::make_arrays(const std::function<Index(std::size_t batch)>& cells_
   Arrays arrays(batches_.size());
   for (std::size_t batch = 0; batch < arrays.size(); ++batch) {
     const Extent<2> extent{components(), cells_of(batch)};
-    if (extent.size() > 0) arrays[batch] = batches_[batch].site.runtime->buffer<double>(extent);
+    if (extent.size() > 0) arrays[batch] = batches_[batch].site.array<double>(extent);
   }
   return arrays;
 }

@@ -145,16 +145,17 @@ void Level::correct(Level& coarse, bool is_after_step) {
   coupling_to(coarse)->correct(coarse.state_, state_, is_after_step);
 }
 
-Future<Level::Answer> Level::ask(Question question, double time, const Level* coarse,
-                                 const Point& block, const Point& margin) {
+std::function<Level::Answer()> Level::ask(Question question, double time, const Level* coarse,
+                                          const Point& block, const Point& margin) {
   const bool is_tags = question == Question::tags;
   const bool reads_state = is_tags || law_.physics->rates_read_state();
   const Fill::Sources sent = reads_state ? send_ghosts(coarse) : Fill::Sources{};
   Runtime& runtime = *layout_->batches()[0].site.runtime;
-  std::vector<Access<const double, 2>> results;
   std::vector<std::vector<Maxima>> all_parts;
-  for (std::size_t index = 0; index < state_.size(); ++index) {
-    const Batch& batch = layout_->batches()[index];
+  std::vector<Box<2>> places;
+  Ownership<2> owners;
+  Index end = 0;
+  for (const Batch& batch : layout_->batches()) {
     std::vector<Maxima>& parts = all_parts.emplace_back();
     Index count = 0;
     for (const Patch& patch : layout_->patches_of(batch)) {
@@ -162,32 +163,41 @@ Future<Level::Answer> Level::ask(Question question, double time, const Level* co
           {coarsened(grown(patch.cells, margin), block), count, patch.cells, patch.padded});
       count += parts.back().blocks.size();
     }
-    const Array result = runtime.buffer<double>(Extent{1, count});
-    results.push_back(in(result));
+    places.push_back({{0, end}, {1, end + count}});
+    if (owners.empty() || owners.back().rank != batch.site.rank) {
+      owners.push_back({places.back(), batch.site.rank});
+    }
+    owners.back().box.hi[1] = end += count;
+  }
+  const Array results = runtime.buffer<double>(Extent{1, end});
+  if (owners.front().rank >= 0) runtime.distribute(results, owners);
+  for (std::size_t index = 0; index < state_.size(); ++index) {
+    const Batch& batch = layout_->batches()[index];
     Job job(batch.site);
-    job.use(result, Mode::out);
+    job.use(results.slice(places[index]), Mode::out);
     const auto ghosts = reads_state ? ghosts_->receive(job, index, sent) : Fill::Delivery{};
-    const auto survey = [physics = law_.physics, layout = layout_, &batch, ghosts, time, is_tags,
-                         maxima =
-                             MaximaList(batch.site, parts, block, margin)](Job::Fields fields) {
-      Patches::Inside inside(*layout, batch, time);
-      Patches patches(inside);
-      const Field state = patches.field(layout->components());
-      if (ghosts.fill) ghosts.into(state, fields, inside.workspace);
-      const Field values = patches.field();
-      is_tags ? physics->tag(patches, state, values) : physics->rates(patches, state, values);
-      maxima.run(batch.site, fields[0], values);
-    };
+    const auto survey =
+        [physics = law_.physics, layout = layout_, &batch, ghosts, time, is_tags,
+         maxima = MaximaList(batch.site, all_parts[index], block, margin)](Job::Fields fields) {
+          Patches::Inside inside(*layout, batch, time);
+          Patches patches(inside);
+          const Field state = patches.field(layout->components());
+          if (ghosts.fill) ghosts.into(state, fields, inside.workspace);
+          const Field values = patches.field();
+          is_tags ? physics->tag(patches, state, values) : physics->rates(patches, state, values);
+          maxima.run(batch.site, fields[0], values);
+        };
     // The submitting thread waits for it.
     std::move(job).submit(
         is_tags ? "tag" : "find rates",
         cost_of_batch(batch, reads_state ? layout_->components() : 0, law_.rate_flops), 1, survey);
   }
-  const auto collect = [all_parts = std::move(all_parts), is_tags](const auto& views) {
+  return [&runtime, results, all_parts = std::move(all_parts), is_tags] {
+    const auto view = runtime.host_view(in(results));
+    const double* value = view.data();
     Answer answer;
-    for (std::size_t batch = 0; batch < all_parts.size(); ++batch) {
-      const double* value = views[batch].data();
-      for (const Maxima& part : all_parts[batch]) {
+    for (const std::vector<Maxima>& parts : all_parts) {
+      for (const Maxima& part : parts) {
         for_each_point(part.blocks, [&](const Point& at) {
           if (is_tags && *value > 0) answer.blocks.push_back(at);
           answer.largest = std::max(answer.largest, *value++);
@@ -196,7 +206,6 @@ Future<Level::Answer> Level::ask(Question question, double time, const Level* co
     }
     return answer;
   };
-  return runtime.submit("collect", collect, results, priority(1));
 }
 
 }  // namespace hetra::amr

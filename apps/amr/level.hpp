@@ -6,7 +6,7 @@
 
 namespace hetra::amr {
 
-// The state of one level, and the tasks that work on it. No function waits for any.
+// The state of one level, and the tasks that work on it. No member waits for any.
 class Level {
  public:
   enum class Question : std::uint8_t { rates, tags };
@@ -34,8 +34,9 @@ class Level {
   void begin_substeps(int substeps) { substeps_ = substeps_left_ = substeps; }
   void correct(Level& coarse, bool is_after_step);
 
-  Future<Answer> ask(Question question, double time, const Level* coarse, const Point& block,
-                     const Point& margin);
+  // Returns what waits for the answer.
+  std::function<Answer()> ask(Question question, double time, const Level* coarse,
+                              const Point& block, const Point& margin);
 
  private:
   Fill::Sources send_ghosts(const Level* coarse);

@@ -1,8 +1,11 @@
 #include "placement.hpp"
 
+#include <fmt/core.h>
+
 #include <sstream>
 
 #include "level.hpp"
+#include "together.hpp"
 
 namespace hetra::amr {
 namespace {
@@ -71,32 +74,67 @@ std::vector<double> static_shares(const Runtime& runtime) {
 
 }  // namespace
 
-Placement::Placement(Runtime& runtime, const Law& law, const Settings& settings)
-    : shape_(law.shape) {
-  if (runtime.config().dry_run) {
-    throw UsageError("--dry-run: the grids of an adaptive run depend on what it computes");
-  }
+Placement::Rank Placement::own_rank(Runtime& runtime, const Law& law, const Settings& settings) {
+  Rank own;
   const std::vector<double> given = static_shares(runtime);
   const std::vector<DeviceInfo> devices = runtime.devices();
   for (std::size_t index = 0; index < devices.size(); ++index) {
     const DeviceInfo& device = devices[index];
     const bool is_cpu = device.kind == DeviceKind::cpu;
     if (!is_cpu && (!device.has_double || runtime.config().check)) continue;
-    sites_.push_back({&runtime, static_cast<int>(index), is_cpu ? "" : device.id()});
-    if (!given.empty()) fixed_shares_.push_back(given.at(index));
+    own.sites.push_back({&runtime, static_cast<int>(index), is_cpu ? "" : device.id(),
+                         runtime.config().device_memory});
+    if (!given.empty()) own.fixed_shares.push_back(given.at(index));
   }
-  if (sites_.empty()) sites_.push_back({&runtime});
-  if (sites_.size() == 1) fixed_shares_ = {1};
-  if (!fixed_shares_.empty()) return;
+  if (own.sites.empty()) own.sites.push_back({&runtime});
+  if (own.sites.size() == 1) own.fixed_shares = {1};
+  if (!own.fixed_shares.empty()) return own;
   const Phase phase = runtime.phase("time the devices");
-  for (const Site& site : sites_) paces_.push_back(pace_of(site, law, settings));
+  for (const Site& site : own.sites) own.paces.push_back(pace_of(site, law, settings));
+  return own;
+}
+
+Placement::Placement(Runtime& runtime, const Law& law, const Settings& settings)
+    : shape_(law.shape) {
+  if (runtime.config().dry_run) {
+    throw UsageError("--dry-run: the grids of an adaptive run depend on what it computes");
+  }
+  Rank own;
+  apps::privately(runtime, "time the devices", [&] { own = own_rank(runtime, law, settings); });
+  if (runtime.ranks() == 1) {
+    ranks_.push_back(std::move(own));
+    return;
+  }
+  std::string written;
+  for (const Site& site : own.sites) {
+    written +=
+        fmt::format("{} {} {} ", site.index, site.budget, site.is_cpu() ? "cpu" : site.device);
+  }
+  const auto paces = runtime.all_gather(own.paces);
+  const auto shares = runtime.all_gather(own.fixed_shares);
+  for (const std::string& theirs : runtime.all_gather(written)) {
+    const auto rank = static_cast<int>(ranks_.size());
+    ranks_.push_back({{}, paces[ranks_.size()], shares[ranks_.size()]});
+    std::istringstream text(theirs);
+    for (Site site{.runtime = &runtime, .rank = rank, .is_local = rank == runtime.rank()};
+         text >> site.index >> site.budget >> site.device;) {
+      if (site.device == "cpu") site.device.clear();
+      ranks_.back().sites.push_back(site);
+    }
+  }
 }
 
 SharedLayout Placement::lay_out(const Geometry& geometry, std::vector<Cells> grids) const {
+  const std::vector<std::size_t> ranks = owners_of(grids, std::vector<double>(ranks_.size(), 1));
   std::vector<const Site*> sites;
-  for (const std::size_t owner :
-       owners_of(grids, paces_.empty() ? fixed_shares_ : shares_of(cells_in(grids), paces_))) {
-    sites.push_back(&sites_[owner]);
+  while (sites.size() < grids.size()) {
+    const auto& [own_sites, paces, fixed_shares] = ranks_[ranks[sites.size()]];
+    const auto run = std::span<const Cells>(grids).subspan(
+        sites.size(), std::ranges::equal_range(ranks, ranks[sites.size()]).size());
+    for (const std::size_t owner :
+         owners_of(run, paces.empty() ? fixed_shares : shares_of(cells_in(run), paces))) {
+      sites.push_back(&own_sites[owner]);
+    }
   }
   return std::make_shared<Layout>(geometry, shape_, std::move(grids), sites);
 }

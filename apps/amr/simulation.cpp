@@ -6,6 +6,7 @@
 
 #include "capture.hpp"
 #include "hierarchy.hpp"
+#include "together.hpp"
 
 namespace hetra::amr {
 namespace {
@@ -34,7 +35,7 @@ struct Simulation::State {
   }
 
   double stable_dt() {
-    std::vector<Future<Level::Answer>> rates;
+    std::vector<std::function<Level::Answer()>> rates;
     for (Level& level : hierarchy.levels()) {
       const double ahead = progress.dt / 2 / static_cast<double>(steps_of(rates.size()));
       rates.push_back(level.ask(Level::Question::rates, progress.time + ahead,
@@ -43,8 +44,8 @@ struct Simulation::State {
     }
     double dt = progress.dt > 0 ? fastest_growth_of_dt * progress.dt : INFINITY;
     for (std::size_t level = 0; level < rates.size(); ++level) {
-      dt = std::min(
-          dt, settings.cfl * static_cast<double>(steps_of(level)) / rates[level].get().largest);
+      dt = std::min(dt,
+                    settings.cfl * static_cast<double>(steps_of(level)) / rates[level]().largest);
     }
     return dt;
   }
@@ -66,7 +67,7 @@ struct Simulation::State {
     levels[level].advance(time, dt, hierarchy.above(level),
                           is_finest ? nullptr : &levels[level + 1]);
     for (const Batch& batch : levels[level].layout()->batches()) {
-      updates[static_cast<std::size_t>(batch.site.index)] += batch.cells;
+      if (batch.site.is_local) updates[static_cast<std::size_t>(batch.site.index)] += batch.cells;
       progress.cell_updates += batch.cells;
     }
     barrier();
@@ -81,12 +82,12 @@ struct Simulation::State {
     barrier();
   }
 
-  Future<Snapshot> snapshot(std::size_t levels) {
+  Future<Snapshot> snapshot(std::size_t levels, Gather gather) {
     Snapshot frame{settings.domain, hierarchy.physics().components(), progress, initial_totals};
     for (std::size_t level = 0; level < levels; ++level) {
       frame.levels.push_back({settings.levels[level].ref_ratio, progress.steps * steps_of(level)});
     }
-    return capture(runtime, std::span(hierarchy.levels()).first(levels), std::move(frame));
+    return capture(runtime, std::span(hierarchy.levels()).first(levels), std::move(frame), gather);
   }
 
   Runtime& runtime;
@@ -101,9 +102,9 @@ Simulation::Simulation(Runtime& runtime, const Settings& settings,
                        std::shared_ptr<const Physics> physics)
     : state_(std::make_unique<State>(runtime, settings, std::move(physics))) {
   state_->hierarchy.initialise();
-  const Snapshot coarsest = state_->snapshot(1).get();
+  const Snapshot coarsest = state_->snapshot(1, Gather::none).get();
   for (int component = 0; component < std::ssize(coarsest.components); ++component) {
-    state_->initial_totals.push_back(coarsest.total(component));
+    state_->initial_totals.push_back(apps::sum_over_ranks(runtime, coarsest.total(component)));
   }
 }
 
@@ -142,8 +143,8 @@ void Simulation::step(double stop_time) {
          now.cell_updates};
 }
 
-Future<Snapshot> Simulation::snapshot() const {
-  return state_->snapshot(state_->hierarchy.levels().size());
+Future<Snapshot> Simulation::snapshot(Gather gather) const {
+  return state_->snapshot(state_->hierarchy.levels().size(), gather);
 }
 
 const Progress& Simulation::progress() const { return state_->progress; }

@@ -45,6 +45,7 @@ void submit_cholesky(const Graph<T>& graph, const Tiling& tiling, const Part<T>&
                        a(rows, column));
       }
     }
+    graph.drop_copies(a({0, a.rows()}, panel));
   }
 }
 

@@ -1,7 +1,5 @@
 #include "graph.hpp"
 
-#include <hetra/runtime.hpp>
-
 #include "cpu/cpu_kernels.hpp"
 
 namespace hetra::dense {
@@ -72,10 +70,16 @@ void Graph<T>::submit_task(const Heading& heading, Task task) const {
 
 template <class T>
 void Graph<T>::send_home(const Part<T>& part) const {
-  if (devices_.back() == devices_.front()) return;
+  // Ranks may differ in their devices, and sending a part to another brings it home as well.
+  if (devices_.back() == devices_.front() || runtime().ranks() > 1) return;
   submit(
       {.name = "send home", .reach = Reach::host, .elements = 0},
       [](const Algebra<T>& /*algebra*/, const Tile<T>& /*tile*/) {}, read(part));
+}
+
+template <class T>
+void Graph<T>::drop_copies(const Part<T>& part) const {
+  if (runtime().ranks() > 1) runtime().drop_copies(part.stored.columns);
 }
 
 template <class T>

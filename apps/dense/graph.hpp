@@ -1,6 +1,8 @@
 // Submits the tasks of one call. A task's body is written once, over tiles, and runs on any device.
 #pragma once
 
+#include <hetra/runtime.hpp>
+
 #include <array>
 #include <optional>
 #include <tuple>
@@ -39,6 +41,10 @@ class Graph {
   // Starts the copy of a finished part to the host, which would else wait until all has ended.
   void send_home(const Part<T>& part) const;
 
+  // The ranks that have read this part will not need it again.
+  void drop_copies(const Part<T>& part) const;
+
+  Runtime& runtime() const { return backends_->runtime(); }
   Part<T> matrix(Index rows, Index cols) const;
   Buffer<Pivot> numbers(Index count) const;
 

@@ -37,9 +37,10 @@ class Inversion {
       transform(panel);
       for (const Span column : tiling_.columns_after(panel)) eliminate(panel, column);
       for (const Span column : cut({0, panel.begin}, tiling_.outer)) eliminate(panel, column);
+      graph_.drop_copies(a_({0, a_.rows()}, panel));
     }
     for (const Span column : panels) graph_.send_home(a_({0, a_.rows()}, column));
-    exchange_columns();
+    by_rows([&] { exchange_columns(); });
   }
 
  private:
@@ -108,9 +109,31 @@ class Inversion {
     }
   }
 
+  // Each rank owns whole rows meanwhile, or else one would have to hold the whole matrix.
+  void by_rows(const auto& submit_tasks) const {
+    Runtime& runtime = graph_.runtime();
+    const Buffer<T, 2>& columns = a_.stored.columns;
+    const Ownership<2> before = tiling_.ranks > 1 ? runtime.ownership(columns) : Ownership<2>{};
+    Index owned = 0;
+    for (const Portion<2>& portion : before) owned += portion.box.size();
+    if (owned < std::max<Index>(columns.size(), 1)) return submit_tasks();
+    Ownership<2> rows;
+    for (const Span span : cut({0, a_.rows()}, rows_of_rank())) {
+      rows.push_back({{{0, span.begin}, {a_.cols(), span.end}}, static_cast<int>(rows.size())});
+    }
+    runtime.distribute(columns, rows);
+    submit_tasks();
+    runtime.distribute(columns, before);
+  }
+  Index rows_of_rank() const { return a_.rows() / tiling_.ranks + 1; }
+
   // The inverse of P A is the inverse of A with its columns exchanged.
   void exchange_columns() const {
-    for (const Span rows : cut({0, a_.rows()}, tiling_.host_strip())) {
+    std::vector<Span> strips;
+    for (const Span share : cut({0, a_.rows()}, rows_of_rank())) {
+      std::ranges::copy(cut(share, tiling_.host_strip()), std::back_inserter(strips));
+    }
+    for (const Span rows : strips) {
       graph_.submit(
           {.name = "exchange columns", .reach = Reach::host},
           [](const Algebra<T>& /*algebra*/, Tile<Pivot> pivots, Tile<T> tile) {

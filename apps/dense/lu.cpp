@@ -58,6 +58,7 @@ void submit_lu(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a,
     checks.submit(panel, checks.tile_for(a, panel),
                   [panel](Tile<T> tile) { require_regular(tile, panel.begin); });
     graph.send_home(a({0, a.rows()}, panel));
+    graph.drop_copies(a({0, a.rows()}, panel));
   }
 
   // L gets all of its later exchanges in one pass, while a column is in the cache.

@@ -16,23 +16,27 @@ constexpr double seconds_of_call = 0.3e-6;
 constexpr double latencies_of_step = 4;
 constexpr Index least_outer = 32;
 constexpr Index most_columns = 128;
+// A column stays with its rank, so only many of them balance the work, and copies stay a small
+// part.
+constexpr Index columns_for_each_rank = 8;
 
 // What runs one task at a time: a core, or an accelerator.
 class Lane {
  public:
-  Lane(const Roofline& roof, const Problem& problem, std::size_t budget)
+  Lane(const Roofline& roof, const Problem& problem, std::size_t budget, int ranks)
       : is_cpu(roof.device.kind == DeviceKind::cpu),
-        count(is_cpu ? roof.device.compute_units : 1),
+        count(ranks * (is_cpu ? roof.device.compute_units : 1)),
         room(is_cpu ? never : static_cast<double>(room_on(roof.device, budget, problem))),
         roof_(roof),
+        sharers_(count / ranks),
         is_single_(problem.is_single_precision) {}
 
   double seconds(const Batch& batch) const {
     if (3 * batch.items > room) return never;
     if (batch.needs_lapack && roof_.device.kind == DeviceKind::opencl) return never;
     const double flops = is_single_ ? roof_.single_flops : roof_.flops;
-    const double computing = count * batch.flops / flops;
-    const double moving = count * bytes(batch.elements) / roof_.bytes;
+    const double computing = sharers_ * batch.flops / flops;
+    const double moving = sharers_ * bytes(batch.elements) / roof_.bytes;
     // A core packs its operands and then multiplies, while a GPU does both at once.
     if (is_cpu) return roof_.task_seconds + computing + moving + batch.calls * seconds_of_call;
     const auto fill = static_cast<double>(roof_.device.items_to_fill);
@@ -51,6 +55,7 @@ class Lane {
   double bytes(double elements) const { return elements * (is_single_ ? 4 : 8); }
 
   const Roofline& roof_;
+  double sharers_;  // of the roofline
   bool is_single_;
 };
 
@@ -165,18 +170,22 @@ class Forecast {
 
 }  // namespace
 
-Model::Model(const Problem& problem, std::vector<Roofline> rooflines, std::size_t budget)
-    : problem_(problem), rooflines_(std::move(rooflines)), budget_(budget) {}
+Model::Model(const Problem& problem, std::vector<Roofline> rooflines, std::size_t budget, int ranks)
+    : problem_(problem), rooflines_(std::move(rooflines)), budget_(budget), ranks_(ranks) {}
 
 // Powers of two, and halfway between them.
 std::vector<Index> Model::outer_sizes() const {
   const Index cols = std::max<Index>(problem_.cols, 1);
+  const Index least_columns = ranks_ == 1 ? 2 : columns_for_each_rank * ranks_;
   std::vector<Index> sizes;
   for (Index size = least_outer; size < cols;
        size += std::has_single_bit(std::size_t(size)) ? size / 2 : size / 3) {
-    if (size * most_columns >= cols && 2 * size <= cols) sizes.push_back(size);
+    if (size * std::max(most_columns, 2 * least_columns) >= cols && least_columns * size <= cols) {
+      sizes.push_back(size);
+    }
   }
-  sizes.push_back(cols);
+  if (ranks_ == 1 || sizes.empty())
+    sizes.push_back(ranks_ == 1 ? cols : std::min(cols, least_outer));
   return sizes;
 }
 
@@ -184,7 +193,7 @@ Index Model::best_inner(Index outer) const {
   const auto cpu = std::ranges::find(rooflines_, DeviceKind::cpu,
                                      [](const Roofline& roof) { return roof.device.kind; });
   if (cpu == rooflines_.end()) return std::min(outer, usual_inner);
-  const Lane core(*cpu, problem_, 0);
+  const Lane core(*cpu, problem_, 0, 1);
   const auto real = [](Index value) { return static_cast<double>(value); };
   const double rows =
       real(std::max(outer, problem_.rows - std::min(problem_.rows, problem_.cols) / 2));
@@ -199,7 +208,7 @@ double Model::seconds(Blocks blocks) const {
   std::vector<Lane> lanes;
   std::vector<DeviceInfo> devices;
   for (const Roofline& roof : rooflines_) {
-    lanes.emplace_back(roof, problem_, budget_);
+    lanes.emplace_back(roof, problem_, budget_, ranks_);
     devices.push_back(roof.device);
   }
   const std::vector<Step> steps = steps_of(problem_.routine, {problem_, blocks, devices, budget_});

@@ -46,6 +46,7 @@ void submit_qr(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a, co
     checks.submit(panel, checks.tile_for(a, panel),
                   [panel](Tile<T> tile) { require_finite(tile, panel.begin, "the factors"); });
     graph.send_home(a(all, panel));
+    graph.drop_copies(a(all, panel));
   }
 }
 
@@ -58,6 +59,7 @@ void submit_reflections(const Graph<T>& graph, Index block, const Part<T>& a,
     for (const Span column : cut({0, c.cols()}, block)) {
       reflect_column(graph, 0, a, triangles, panel, transposed, c({0, c.rows()}, column));
     }
+    graph.drop_copies(a({0, a.rows()}, panel));
   }
 }
 

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <limits>
+#include <numeric>
 
+#include "dealing.hpp"
 #include "model.hpp"
 #include "routines.hpp"
 
@@ -36,11 +38,36 @@ Problem problem_of(Routine routine, const Matrix<T>& a) {
 }
 
 template <class T>
-Tiling tiling_of(Routine routine, const detail::Factored<T>& factored) {
+Tiling tiling_of(Routine routine, const detail::Factored<T>& factored, bool is_transposed = false) {
+  Runtime& runtime = factored.backends->runtime();
   const Problem problem = problem_of(routine, factored.matrix);
-  return {problem, factored.blocks,
-          factored.backends->devices(Reach::blas, problem.is_single_precision),
-          factored.backends->runtime().config().device_memory};
+  Tiling tiling{problem, factored.blocks,
+                factored.backends->devices(Reach::blas, problem.is_single_precision),
+                runtime.config().device_memory};
+  if (runtime.ranks() == 1) return tiling;
+  for (const Tiling& other : runtime.all_gather(tiling)) {
+    tiling.height = std::min(tiling.height, other.height);
+    tiling.cores = std::max(tiling.cores, other.cores);
+  }
+  const Index grain = grain_of(runtime.ownership(factored.matrix.columns), is_transposed ? 0 : 1);
+  if (routine == Routine::cholesky && grain % tiling.outer == 0) {
+    tiling.height = std::gcd(tiling.height, grain);
+  }
+  tiling.ranks = runtime.ranks();
+  return tiling;
+}
+
+// What shapes the graph is for rank 0 to say.
+template <class Choose>
+auto chosen_for_all(Runtime& runtime, const Choose& choose) {
+  if (runtime.ranks() == 1) return choose();
+  return runtime.all_gather(runtime.rank() == 0 ? choose() : decltype(choose()){}).front();
+}
+
+Model model_of(const Problem& problem, detail::Backends& backends) {
+  const Runtime& runtime = backends.runtime();
+  return {problem, backends.rooflines(problem.is_single_precision), runtime.config().device_memory,
+          runtime.ranks()};
 }
 
 }  // namespace
@@ -73,12 +100,14 @@ Matrix<T> Solver::wrap(T* data, Index rows, Index cols, Index leading_dimension)
 
 std::vector<Prediction> Solver::predictions(const Problem& problem) const {
   require_valid(problem);
-  const Model model(problem, backends_->rooflines(problem.is_single_precision),
-                    backends_->runtime().config().device_memory);
-  std::vector<Prediction> all;
-  for (const Index outer : model.outer_sizes())
-    all.push_back(model.predict({outer, blocks_.inner}));
-  return all;
+  return chosen_for_all(backends_->runtime(), [&] {
+    const Model model = model_of(problem, *backends_);
+    std::vector<Prediction> all;
+    for (const Index outer : model.outer_sizes()) {
+      all.push_back(model.predict({outer, blocks_.inner}));
+    }
+    return all;
+  });
 }
 
 Blocks Solver::blocks_for(const Problem& problem) const {
@@ -92,8 +121,9 @@ Blocks Solver::blocks_for(const Problem& problem) const {
   } else if (blocks.outer == 0) {
     blocks = std::ranges::min(predictions(problem), {}, &Prediction::seconds).blocks;
   } else if (blocks.inner == 0) {
-    const Model model(problem, backends_->rooflines(problem.is_single_precision), 0);
-    blocks.inner = model.best_inner(std::min(blocks.outer, side));
+    blocks.inner = chosen_for_all(backends_->runtime(), [&] {
+      return model_of(problem, *backends_).best_inner(std::min(blocks.outer, side));
+    });
   }
   blocks.outer = std::min(blocks.outer, std::max<Index>(problem.cols, 1));
   blocks.inner = std::min(blocks.inner, blocks.outer);
@@ -104,9 +134,21 @@ Blocks Solver::blocks_for(const Problem& problem) const {
   return blocks;
 }
 
+Ownership<2> Solver::ownership_for(const Problem& problem) const {
+  return deal_columns(problem.rows, problem.cols, blocks_for(problem).outer,
+                      backends_->runtime().ranks());
+}
+
 template <Real T>
 detail::Factored<T> Solver::prepare(Routine routine, const Matrix<T>& a) const {
-  return {backends_, a, blocks_for(problem_of(routine, a))};
+  Blocks blocks = blocks_for(problem_of(routine, a));
+  if (blocks_.outer == 0 && backends_->runtime().ranks() > 1) {
+    const Ownership<2> ownership = backends_->runtime().ownership(a.columns);
+    blocks.outer = block_within(std::gcd(grain_of(ownership, 0), grain_of(ownership, 1)),
+                                blocks.outer, a.cols() / most_columns_of_blocks + 1);
+    blocks.inner = std::min(blocks.inner, blocks.outer);
+  }
+  return {backends_, a, blocks};
 }
 
 template <Real T>
@@ -115,8 +157,9 @@ Cholesky<T> Solver::cholesky(const Matrix<T>& a, Triangle triangle) const {
   result.factored_ = prepare(Routine::cholesky, a);
   result.triangle_ = triangle;
   // U is the L of the transpose.
-  submit_cholesky<T>(Graph<T>(backends_), tiling_of(Routine::cholesky, result.factored_),
-                     {a, triangle == Triangle::upper});
+  const bool is_upper = triangle == Triangle::upper;
+  submit_cholesky<T>(Graph<T>(backends_), tiling_of(Routine::cholesky, result.factored_, is_upper),
+                     {a, is_upper});
   return result;
 }
 

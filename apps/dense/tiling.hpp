@@ -23,9 +23,12 @@ struct Tiling {
   Index host_strip() const { return (cols / (4 * cores * 16) + 1) * 16; }
 
   // Of the work that `panel` causes in `column`. It follows the longest path to the end, so the
-  // next panels are factorised while the far columns are still being updated.
+  // next panels are factorised while the far columns are still being updated. Ranks look
+  // only two panels ahead, since each holds a copy of every panel in use.
   Index priority(Span panel, Span column) const {
-    return 2 * (cols / outer + 1) - panel.begin / outer - column.begin / outer;
+    const Index step = panel.begin / outer;
+    const Index distance = column.begin / outer - step;
+    return 2 * (cols / outer + 1 - step) - (ranks > 1 ? std::min<Index>(distance, 5) : distance);
   }
 
   Index rows;
@@ -34,6 +37,7 @@ struct Tiling {
   Index inner;
   Index height;
   Index cores = 1;
+  int ranks = 1;
 };
 
 // The elements that fit on an accelerator.

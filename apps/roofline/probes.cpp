@@ -135,6 +135,7 @@ Roofline measured(const Config& config, const DeviceInfo& device) {
                    .cold = true,
                    .simulate = config.simulate,
                    .dry_run = device.simulated,
+                   .alone = true,
                    .on_warning = config.on_warning});
   const Index bytes = probe_bytes(device);
   return {device,

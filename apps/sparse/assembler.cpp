@@ -24,8 +24,8 @@ constexpr std::size_t least_entries_to_compact = 1 << 16;
 }  // namespace
 
 template <class T>
-Assembler<T>::Assembler(std::int32_t rows, std::int32_t cols, std::int64_t expected)
-    : rows_(rows), cols_(cols) {
+Assembler<T>::Assembler(std::int32_t rows, std::int32_t cols, std::int64_t expected, Share share)
+    : rows_(rows), cols_(cols), kept_(rows_of(share, rows)) {
   const std::int64_t wanted = std::min(expected / entries_per_band + 1, most_bands);
   while (rows > wanted << band_shift_) ++band_shift_;
   bands_.resize(((rows - 1) >> band_shift_) + 1);

@@ -11,6 +11,7 @@
 
 #include "hash.hpp"
 #include "row_sorter.hpp"
+#include "share.hpp"
 
 namespace hetra::sparse {
 
@@ -33,12 +34,13 @@ template <class T>
 class Assembler {
  public:
   // `expected` is the number of calls to add(). It is a hint, and reserves nothing.
-  Assembler(std::int32_t rows, std::int32_t cols, std::int64_t expected);
+  Assembler(std::int32_t rows, std::int32_t cols, std::int64_t expected, Share share);
 
   // The bytes that `entries` take until finish() returns, beside the matrix.
   static double scratch_bytes(double entries) { return entries * sizeof(Entry); }
 
   void add(std::int32_t row, std::int32_t column, T value, Origin origin = Origin::given) {
+    if (row < kept_.lo[0] || row >= kept_.hi[0]) return;
     const auto position =
         static_cast<std::uint64_t>(row) << 32 | static_cast<std::uint64_t>(column);
     if (hash(position) % sampling_period == 0) [[unlikely]]
@@ -104,6 +106,7 @@ class Assembler {
 
   std::int32_t rows_;
   std::int32_t cols_;
+  Box<1> kept_;
   int band_shift_ = 0;
   std::vector<Band> bands_;
   std::vector<std::vector<Entry>> slabs_;

@@ -69,18 +69,41 @@ constexpr Kernel largest_element{
 template <class T>
 struct ConjugateGradient<T>::State {
   explicit State(const SparseMatrix<T>& given) : matrix(given) {
-    const std::vector<double> diagonal = diagonal_of_hermitian(rows.csr);
-    const auto view = rows.runtime.host_view(out(inverse));
-    std::ranges::transform(diagonal, view.data(), [](double entry) { return 1 / entry; });
+    Runtime& runtime = rows.runtime;
+    const std::vector<double> diagonal = diagonal_of_hermitian(runtime, rows.csr);
+    const auto invert = [](double entry) { return 1 / entry; };
+    for (const auto& [box, rank] : division()) {
+      const auto view = runtime.scatter(inverse.slice(box), rank);
+      if (rank == runtime.rank()) std::ranges::transform(diagonal, view.data(), invert);
+    }
+    if (division().empty()) {
+      std::ranges::transform(diagonal, runtime.host_view(out(inverse)).data(), invert);
+    }
     const auto bad = std::ranges::find_if(diagonal, [](double entry) { return !(entry > 0); });
-    if (bad == diagonal.end()) return;
-    flaw = fmt::format("the matrix is not positive definite: ({0}, {0}) is {1}",
-                       bad - diagonal.begin() + 1, *bad);
+    if (bad != diagonal.end()) {
+      const Index first = division().empty() ? 0 : division()[runtime.rank()].box.lo[0];
+      flaw = fmt::format("the matrix is not positive definite: ({0}, {0}) is {1}",
+                         first + (bad - diagonal.begin()) + 1, *bad);
+    }
+    if (division().empty()) return;
+    const std::vector<std::string> all = runtime.all_gather(flaw);
+    if (const auto first = std::ranges::find_if_not(all, &std::string::empty); first != all.end()) {
+      flaw = *first;
+    }
+  }
+
+  const Ownership<1>& division() const { return rows.halos.division(); }
+
+  template <class Element>
+  Buffer<Element> vector() const {
+    const auto made = rows.runtime.template buffer<Element>(matrix.rows());
+    if (!division().empty()) rows.runtime.distribute(made, division());
+    return made;
   }
 
   SparseMatrix<T> matrix;
   const detail::Inspected<T>& rows = *matrix.state_;
-  Buffer<double> inverse = rows.runtime.template buffer<double>(matrix.rows());
+  Buffer<double> inverse = vector<double>();
   std::string flaw;
 };
 
@@ -111,7 +134,7 @@ class ConjugateGradient<T>::Run {
   }
 
   Convergence solve(bool has_guess) {
-    runtime_.parallel_for(n_, largest_element, in(b_), reduce(zeroed(sums_[0]), maximum));
+    launch(largest_element, in(b_), reduce(zeroed(sums_[0]), maximum));
     const double largest = value_of(sums_[0]);
     if (!has_guess || largest == 0) clear(x_);
     if (largest == 0) return {.converged = true};
@@ -140,14 +163,15 @@ class ConjugateGradient<T>::Run {
   }
 
  private:
+  void launch(const auto& kernel, const auto&... arguments) const {
+    runtime_.parallel_for(n_, kernel, arguments..., on(state_.division()));
+  }
   Buffer<double> zeroed(const Buffer<double>& sum) const {
     runtime_.host_view(out(sum))[0] = 0;
     return sum;
   }
   double value_of(const Buffer<double>& sum) const { return runtime_.host_view(in(sum))[0]; }
-  void clear(const Buffer<T>& vector) const {
-    runtime_.parallel_for(n_, clear_vector, out(vector));
-  }
+  void clear(const Buffer<T>& vector) const { launch(clear_vector, out(vector)); }
   auto streaming(double flops, double vectors) const {
     const auto n = static_cast<double>(n_);
     return cost(
@@ -155,20 +179,19 @@ class ConjugateGradient<T>::Run {
   }
 
   void update_residual(double step) {
-    runtime_.parallel_for(n_, next_residual, step, in(q_), in(state_.inverse), inout(r_),
-                          reduce(zeroed(sums_[0]), plus), reduce(zeroed(sums_[1]), plus),
-                          streaming(6, 3));
+    launch(next_residual, step, in(q_), in(state_.inverse), inout(r_),
+           reduce(zeroed(sums_[0]), plus), reduce(zeroed(sums_[1]), plus), streaming(6, 3));
     rr_ = value_of(sums_[0]);
     rz_ = value_of(sums_[1]);
   }
   void update_direction(double step, double beta) const {
-    runtime_.parallel_for(n_, next_direction, step / scale_, beta, in(state_.inverse), in(r_),
-                          inout(p_), inout(x_), streaming(5, 5));
+    launch(next_direction, step / scale_, beta, in(state_.inverse), in(r_), inout(p_), inout(x_),
+           streaming(5, 5));
   }
 
   // r = b - q
   void restart() {
-    runtime_.parallel_for(n_, scale_vector, scale_, in(b_), out(r_));
+    launch(scale_vector, scale_, in(b_), out(r_));
     update_residual(scale_);
   }
   double true_residual() {
@@ -216,9 +239,9 @@ class ConjugateGradient<T>::Run {
   Buffer<T> x_;
   double tolerance_;
   Index most_iterations_;
-  Buffer<T> r_ = runtime_.buffer<T>(n_);
-  Buffer<T> p_ = runtime_.buffer<T>(n_);
-  Buffer<T> q_ = runtime_.buffer<T>(n_);
+  Buffer<T> r_ = state_.template vector<T>();
+  Buffer<T> p_ = state_.template vector<T>();
+  Buffer<T> q_ = state_.template vector<T>();
   std::array<Buffer<double>, 2> sums_{runtime_.buffer<double>(1), runtime_.buffer<double>(1)};
   double scale_ = 1;
   double bb_ = 0;

@@ -11,9 +11,9 @@ namespace hetra::sparse {
 template <Scalar T>
 class CpuProduct {
  public:
-  CpuProduct(const Csr<T>& csr, std::optional<Diagonals<T>> diagonals)
-      : csr_(csr), diagonals_(std::move(diagonals)) {}
+  explicit CpuProduct(const Csr<T>& csr) : csr_(csr) {}
 
+  void use(std::optional<Diagonals<T>> diagonals) { diagonals_ = std::move(diagonals); }
   bool has_diagonals() const { return diagonals_.has_value(); }
 
   // Those rows of y = alpha A x + beta y. It does not read y if beta is 0.

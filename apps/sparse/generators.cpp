@@ -43,13 +43,17 @@ void require_memory(double rows, double entries, double scratch_bytes = 0) {
   }
 }
 
-// A square matrix with no rows filled yet, and room for `entries`.
-Csr<double> reserved(Index rows, Index entries) {
+// A square matrix with room for `entries`. `add_row` appends those of one row.
+Csr<double> by_rows(Index rows, const Box<1>& kept, Index entries, const auto& add_row) {
   require_memory(static_cast<double>(rows), static_cast<double>(entries));
   Csr<double> matrix{static_cast<std::int32_t>(rows), static_cast<std::int32_t>(rows)};
   reserve_huge(matrix.starts, rows + 1);
   reserve_huge(matrix.columns, entries);
   reserve_huge(matrix.values, entries);
+  for (Index row = 0; row < rows; ++row) {
+    if (row >= kept.lo[0] && row < kept.hi[0]) add_row(matrix, row);
+    matrix.starts.push_back(matrix.entries());
+  }
   return matrix;
 }
 
@@ -59,29 +63,29 @@ struct Step {
 
 // Diffusion with a conductivity in [0.5, 1.5) at each point and zero beyond the boundary. Interior
 // rows sum to zero, so the matrix is as ill-conditioned as a real one. `steps` is in column order.
-Csr<double> diffusion(Index depth, Index side, const std::vector<Step>& steps) {
+Csr<double> diffusion(Index depth, Index side, const std::vector<Step>& steps, Share share) {
   Index entries = 0;
   for (const auto [z, y, x] : steps) {
     entries += (depth - std::abs(z)) * (side - std::abs(y)) * (side - std::abs(x));
   }
-  Csr<double> matrix = reserved(depth * side * side, entries);
+  const Index rows = depth * side * side;
+  const Box<1> kept = rows_of(share, rows);
+  entries = std::min(entries, kept.size() * std::ssize(steps));
 
-  constexpr Random random(1);
-  std::vector<double> conductivity(matrix.rows);
-  for (Index row = 0; row < matrix.rows; ++row) conductivity[row] = 0.5 + random.uniform(row);
-
+  const auto conductivity = [](Index row) { return 0.5 + Random(1).uniform(row); };
   const auto within = [](Index i, Index size) { return i >= 0 && i < size; };
-  for (Index row = 0; row < matrix.rows; ++row) {
+  return by_rows(rows, kept, entries, [&](Csr<double>& matrix, Index row) {
     const Step point{row / side / side, row / side % side, row % side};
+    const double own = conductivity(row);
     Index diagonal = 0;
     double outflow = 0;
     for (const auto [z, y, x] : steps) {
       if (!within(point.z + z, depth) || !within(point.y + y, side) || !within(point.x + x, side)) {
-        outflow += conductivity[row];
+        outflow += own;
         continue;
       }
       const Index column = row + (z * side + y) * side + x;
-      const double weight = (conductivity[row] + conductivity[column]) / 2;
+      const double weight = (own + conductivity(column)) / 2;
       if (column == row) {
         diagonal = matrix.entries();
       } else {
@@ -91,36 +95,34 @@ Csr<double> diffusion(Index depth, Index side, const std::vector<Step>& steps) {
       matrix.values.push_back(-weight);
     }
     matrix.values[diagonal] = outflow;
-    matrix.starts.push_back(matrix.entries());
-  }
-  return matrix;
+  });
 }
 
-Csr<double> stencil5(Index side) {
-  return diffusion(1, side, {{0, -1, 0}, {0, 0, -1}, {0, 0, 0}, {0, 0, 1}, {0, 1, 0}});
+Csr<double> stencil5(Index side, Share share) {
+  return diffusion(1, side, {{0, -1, 0}, {0, 0, -1}, {0, 0, 0}, {0, 0, 1}, {0, 1, 0}}, share);
 }
 
-Csr<double> stencil27(Index side) {
+Csr<double> stencil27(Index side, Share share) {
   std::vector<Step> steps(27);
   for (Index i = 0; i < 27; ++i) steps[i] = {i / 9 - 1, i / 3 % 3 - 1, i % 3 - 1};
-  return diffusion(side, side, steps);
+  return diffusion(side, side, steps, share);
 }
 
 // Each edge descends `scale` times into one of four quadrants, with Graph500's probabilities.
-Csr<double> rmat(Index scale) {
+Csr<double> rmat(Index scale, Share share) {
   constexpr int draw_bits = 16;
   constexpr int draws_per_word = 64 / draw_bits;
-  constexpr auto share = [](double p) { return static_cast<std::uint16_t>(p * (1 << draw_bits)); };
-  constexpr std::array bounds{share(0.57), share(0.57 + 0.19), share(0.57 + 0.19 + 0.19)};
+  constexpr auto part = [](double p) { return static_cast<std::uint16_t>(p * (1 << draw_bits)); };
+  constexpr std::array bounds{part(0.57), part(0.57 + 0.19), part(0.57 + 0.19 + 0.19)};
 
   const std::int32_t vertices = 1 << scale;
   const Index edges = Index{16} * vertices;
-  require_memory(vertices, static_cast<double>(edges),
-                 Assembler<double>::scratch_bytes(static_cast<double>(edges)));
+  const auto kept = static_cast<double>(16 * rows_of(share, vertices).size());
+  require_memory(vertices, kept, Assembler<double>::scratch_bytes(kept));
 
   constexpr Random random(2);
   Index counter = 0;
-  Assembler<double> assembler(vertices, vertices, edges);
+  Assembler<double> assembler(vertices, vertices, edges, share);
   for (Index edge = 0; edge < edges; ++edge) {
     std::uint32_t row = 0, column = 0;
     for (Index level = 0; level < scale; level += draws_per_word) {
@@ -143,16 +145,14 @@ Csr<double> rmat(Index scale) {
 using Element = decltype(DenseGenerator::element);
 
 template <Element Value>
-Csr<double> dense(Index size) {
-  Csr<double> matrix = reserved(size, size * size);
-  for (std::int32_t row = 0; row < size; ++row) {
+Csr<double> dense(Index size, Share share) {
+  const Box<1> kept = rows_of(share, size);
+  return by_rows(size, kept, kept.size() * size, [&](Csr<double>& matrix, Index row) {
     for (std::int32_t column = 0; column < size; ++column) {
       matrix.columns.push_back(column);
       matrix.values.push_back(Value(size, row, column));
     }
-    matrix.starts.push_back(matrix.entries());
-  }
-  return matrix;
+  });
 }
 
 double general_element(Index size, Index i, Index j) {
@@ -171,7 +171,7 @@ struct Generator {
   std::string_view name;
   std::string_view parameter;
   Index largest;  // the last size whose rows a 32-bit index can count
-  Csr<double> (*generate)(Index);
+  Csr<double> (*generate)(Index, Share);
   Element element = nullptr;
 };
 
@@ -196,9 +196,9 @@ Index size_in(std::string_view size_text, const Generator& generator) {
   return size;
 }
 
-Csr<double> generate(const Generator& generator, std::string_view size_text) {
+Csr<double> generate(const Generator& generator, std::string_view size_text, Share share) {
   try {
-    return generator.generate(size_in(size_text, generator));
+    return generator.generate(size_in(size_text, generator), share);
   } catch (const std::bad_alloc&) {
     throw UsageError("the matrix does not fit in memory");
   }
@@ -234,15 +234,17 @@ std::optional<DenseGenerator> dense_generator(std::string_view name) {
   return DenseGenerator{size_in(size, *generator), generator->element};
 }
 
-Matrix load_matrix(std::string_view name) {
+Matrix load_matrix(std::string_view name, Share share) {
   const auto [generator, size, sized] = request_in(name);
   const bool known = generator != nullptr;
   // A generator's name with a size means the same in every folder. Any other name may be a file's.
   std::error_code ignored;
-  if (!(known && sized) && std::filesystem::exists(name, ignored)) return read_matrix_market(name);
+  if (!(known && sized) && std::filesystem::exists(name, ignored)) {
+    return read_matrix_market(name, share);
+  }
   if (known) {
     try {
-      return generate(*generator, size);
+      return generate(*generator, size, share);
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}: {}", name, error.what()));
     }
@@ -251,7 +253,7 @@ Matrix load_matrix(std::string_view name) {
     throw UsageError(fmt::format("{}: no such file or generator; the generators are {}", name,
                                  generator_list()));
   }
-  return read_matrix_market(name);
+  return read_matrix_market(name, share);
 }
 
 }  // namespace hetra::sparse

@@ -7,9 +7,10 @@
 #include <memory>
 #include <optional>
 
-#include "column_spans.hpp"
 #include "cpu_product.hpp"
+#include "halos.hpp"
 #include "sliced_ellpack.hpp"
+#include "together.hpp"
 
 namespace hetra::sparse::detail {
 
@@ -40,10 +41,12 @@ constexpr auto over_ellpack =
 template <Scalar T>
 struct Inspected : std::enable_shared_from_this<Inspected<T>> {
   Inspected(Runtime& owner, const Csr<T>& matrix, bool convert_for_cpu, bool convert_for_others)
-      : runtime(owner),
-        csr(matrix),
-        on_cpu(csr, convert_for_cpu ? Diagonals<T>::of(runtime, csr) : std::nullopt),
-        ellpack(convert_for_others ? SlicedEllpack<T>::of(runtime, csr) : std::nullopt) {}
+      : runtime(owner), csr(matrix) {
+    apps::privately(runtime, "inspect matrix", [&] {
+      if (convert_for_cpu) on_cpu.use(Diagonals<T>::of(runtime, csr));
+      if (convert_for_others) ellpack = SlicedEllpack<T>::of(runtime, csr);
+    });
+  }
 
   Box<1> entries_of(const Box<1>& rows) const {
     return {csr.starts[static_cast<std::size_t>(rows.lo[0])],
@@ -67,8 +70,9 @@ struct Inspected : std::enable_shared_from_this<Inspected<T>> {
   Future<> launch(const char* name, const Buffer<const T>& x, Rest&&... rest) const {
     const auto self = this->shared_from_this();
     const auto read_x = in(x, [self](const Box<1>& rows) {
-      return Finish::reads_own_rows ? std::vector{self->spans.of(rows), rows}
-                                    : std::vector{self->spans.of(rows)};
+      std::vector<Box<1>> boxes = self->halos.of(rows);
+      if (Finish::reads_own_rows) boxes.push_back(rows);
+      return boxes;
     });
     const auto declared = cost([self](const Box<1>& rows) { return self->cost_of(rows); });
     if (!ellpack) {
@@ -79,7 +83,7 @@ struct Inspected : std::enable_shared_from_this<Inspected<T>> {
                           })};
       return runtime.parallel_for(csr.rows, kernel, in(starts), in(columns, entries),
                                   in(values, entries), read_x, std::forward<Rest>(rest)...,
-                                  declared);
+                                  declared, on(halos.division()));
     }
     const auto slices = [](const Box<1>& rows) {
       const Box<1> own = SlicedEllpack<T>::slices_of(rows);
@@ -94,13 +98,13 @@ struct Inspected : std::enable_shared_from_this<Inspected<T>> {
     return runtime.parallel_for(csr.rows, kernel, in(ellpack->starts, slices),
                                 in(ellpack->bases, steps), in(ellpack->offsets, places),
                                 in(ellpack->values, places), read_x, std::forward<Rest>(rest)...,
-                                declared);
+                                declared, on(halos.division()));
   }
 
   Runtime& runtime;
   const Csr<T>& csr;
-  ColumnSpans spans{csr.starts, csr.columns, csr.cols};  // first, since it checks the arrays
-  CpuProduct<T> on_cpu;
+  Halos halos{runtime, csr.starts, csr.columns, csr.cols};  // first, since it checks the arrays
+  CpuProduct<T> on_cpu{csr};
   std::optional<SlicedEllpack<T>> ellpack;
   Buffer<const std::int64_t> starts = runtime.wrap(csr.starts);
   Buffer<const std::int32_t> columns = runtime.wrap(csr.columns);

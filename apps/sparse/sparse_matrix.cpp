@@ -25,12 +25,15 @@ struct Update {
 
 template <class T>
 auto inspect(Runtime& runtime, const Csr<T>& csr, Formats formats) {
-  if (csr.rows < 0 || csr.cols < 0 || std::ssize(csr.starts) != Index{csr.rows} + 1 ||
-      csr.columns.size() != csr.values.size()) {
+  apps::together(runtime, [&] {
+    if (csr.rows >= 0 && csr.cols >= 0 && std::ssize(csr.starts) == Index{csr.rows} + 1 &&
+        csr.columns.size() == csr.values.size()) {
+      return;
+    }
     throw UsageError(
         fmt::format("a CSR matrix of {} x {} cannot have {} row starts, {} columns and {} values",
                     csr.rows, csr.cols, csr.starts.size(), csr.columns.size(), csr.values.size()));
-  }
+  });
   const std::vector<DeviceInfo> devices = runtime.devices();
   const auto cpus = std::ranges::count(devices, DeviceKind::cpu, &DeviceInfo::kind);
   const bool converts = formats == Formats::inspected;

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <ranges>
 
 namespace hetra::sparse {
 namespace {
@@ -22,43 +24,143 @@ std::string spelled(std::complex<double> value) {
   return fmt::format("{}{:+}i", value.real(), value.imag());
 }
 
-}  // namespace
+// An entry, for the rank that has its mirror image.
+template <class T>
+struct Crossing {
+  std::int32_t row = 0;
+  std::int32_t column = 0;
+  T value;
+  double diagonal = 0;  // of its row
+};
 
-template <Scalar T>
-std::vector<double> diagonal_of_hermitian(const Csr<T>& matrix) {
-  const auto& [rows, cols, starts, columns, values] = matrix;
-  if (rows != cols) throw UsageError(fmt::format("the matrix is {} x {}, not square", rows, cols));
-  std::vector<double> diagonal(static_cast<std::size_t>(rows));
-  for (Index row = 0; row < rows; ++row) {
-    for (Index at = starts[row]; at < starts[row + 1]; ++at) {
-      if (columns[at] == row) diagonal[row] += std::real(values[at]);
+// Gives `take` what each rank has for this one.
+template <class Item>
+void exchange(Runtime& runtime, const std::vector<std::vector<Item>>& outgoing, const auto& take) {
+  std::vector<Index> sizes(outgoing.size());
+  std::ranges::transform(outgoing, sizes.begin(), [](const auto& to) { return std::ssize(to); });
+  Ownership<1> senders;
+  std::vector<Ownership<1>> inboxes(outgoing.size());
+  Index end = 0;
+  for (int from = 0; const std::vector<Index>& theirs : runtime.all_gather(sizes)) {
+    const Index begin = end;
+    for (std::size_t to = 0; to < theirs.size(); end += theirs[to++]) {
+      if (theirs[to] > 0) inboxes[to].push_back({{end, end + theirs[to]}, from});
+    }
+    senders.push_back({{begin, end}, from++});
+  }
+  const auto items = runtime.buffer<Item>(end);
+  runtime.distribute(items, senders);
+  for (const auto& [box, from] : senders) {
+    const auto view = runtime.scatter(items.slice(box), from);
+    if (from == runtime.rank()) std::ranges::copy(outgoing | std::views::join, view.data());
+  }
+  for (int to = 0; to < runtime.ranks(); ++to) {
+    for (const Portion<1>& letter : inboxes[to]) {
+      for (const Item& item : runtime.gather(items.slice(letter.box), to)) take(item);
     }
   }
-  // Each row is asked for its columns in rising order.
-  std::vector<std::int64_t> cursors = starts;
-  for (Index row = 0; row < rows; ++row) {
-    for (Index at = starts[row]; at < starts[row + 1]; ++at) {
-      const Index column = columns[at];
-      std::int64_t& cursor = cursors[column];
-      while (cursor < starts[column + 1] && columns[cursor] < row) ++cursor;
-      const T mirror = cursor < starts[column + 1] && columns[cursor] == row ? values[cursor] : T{};
-      if (values[at] == conjugate(mirror)) continue;
-      // An entry that has cancelled to nearly nothing carries the rounding of larger ones.
-      const double scale =
-          std::sqrt(std::abs(diagonal[row])) * std::sqrt(std::abs(diagonal[column]));
-      if (std::abs(values[at] - conjugate(mirror)) >
-          rounding_level * std::max(std::abs(values[at]), scale)) {
-        throw UsageError(
-            fmt::format("the matrix is not {0}: ({1}, {2}) is {3}, but ({2}, {1}) is {4}",
-                        std::is_floating_point_v<T> ? "symmetric" : "Hermitian", row + 1,
-                        column + 1, spelled(values[at]), spelled(mirror)));
+}
+
+template <class T>
+class SymmetryCheck {
+ public:
+  SymmetryCheck(const Csr<T>& matrix, const Box<1>& rows)
+      : matrix_(matrix), first_(rows.lo[0]), diagonal_(static_cast<std::size_t>(rows.size())) {
+    for (Index row = first_; row < rows.hi[0]; ++row) {
+      for (Index at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at) {
+        if (matrix.columns[at] == row) diagonal_[row - first_] += std::real(matrix.values[at]);
       }
     }
   }
-  return diagonal;
+
+  // Returns the entries that it cannot compare, by the rank that can.
+  std::vector<std::vector<Crossing<T>>> compare_own(const Ownership<1>& rows) {
+    const auto& [height, width, starts, columns, values] = matrix_;
+    const Index end = first_ + std::ssize(diagonal_);
+    std::vector<std::vector<Crossing<T>>> crossings(rows.size());
+    // Each row is asked for its columns in rising order.
+    std::vector<std::int64_t> cursors(starts.begin() + first_, starts.begin() + end);
+    for (auto row = static_cast<std::int32_t>(first_); row < end; ++row) {
+      for (Index at = starts[row]; at < starts[row + 1]; ++at) {
+        const Crossing<T> entry{row, columns[at], values[at], diagonal_[row - first_]};
+        if (entry.column < first_ || entry.column >= end) {
+          const auto ends = [](const Portion<1>& portion) { return portion.box.hi[0]; };
+          crossings[std::ranges::upper_bound(rows, entry.column, {}, ends)->rank].push_back(entry);
+          continue;
+        }
+        std::int64_t& cursor = cursors[entry.column - first_];
+        while (cursor < starts[entry.column + 1] && columns[cursor] < row) ++cursor;
+        compare(entry, cursor);
+      }
+    }
+    return crossings;
+  }
+
+  void compare(const Crossing<T>& entry) {
+    const auto begin = matrix_.columns.begin();
+    compare(entry, std::lower_bound(begin + matrix_.starts[entry.column],
+                                    begin + matrix_.starts[entry.column + 1], entry.row) -
+                       begin);
+  }
+
+  std::vector<double> finish(Runtime& runtime) && {
+    const auto [row, column, value, mirror] =
+        runtime.ranks() == 1 ? flaw_
+                             : std::ranges::min(runtime.all_gather(flaw_), {}, &Flaw::place);
+    if (row == Flaw{}.row) return std::move(diagonal_);
+    throw UsageError(fmt::format("the matrix is not {0}: ({1}, {2}) is {3}, but ({2}, {1}) is {4}",
+                                 std::is_floating_point_v<T> ? "symmetric" : "Hermitian", row + 1,
+                                 column + 1, spelled(value), spelled(mirror)));
+  }
+
+ private:
+  struct Flaw {
+    Index row = std::numeric_limits<Index>::max();
+    Index column = 0;
+    T value{};
+    T mirror{};
+
+    std::pair<Index, Index> place() const { return {row, column}; }
+  };
+
+  // The mirror image is at `at`, if it is stored.
+  void compare(const Crossing<T>& entry, Index at) {
+    const bool is_stored =
+        at < matrix_.starts[entry.column + 1] && matrix_.columns[at] == entry.row;
+    const Flaw flaw{entry.row, entry.column, entry.value, is_stored ? matrix_.values[at] : T{}};
+    if (flaw.value == conjugate(flaw.mirror) || flaw_.place() < flaw.place()) return;
+    // An entry that has cancelled to nearly nothing carries the rounding of larger ones.
+    const double scale =
+        std::sqrt(std::abs(entry.diagonal)) * std::sqrt(std::abs(diagonal_[entry.column - first_]));
+    if (std::abs(flaw.value - conjugate(flaw.mirror)) >
+        rounding_level * std::max(std::abs(flaw.value), scale)) {
+      flaw_ = flaw;
+    }
+  }
+
+  const Csr<T>& matrix_;
+  Index first_;
+  std::vector<double> diagonal_;
+  Flaw flaw_;  // the first
+};
+
+}  // namespace
+
+template <Scalar T>
+std::vector<double> diagonal_of_hermitian(Runtime& runtime, const Csr<T>& matrix) {
+  if (matrix.rows != matrix.cols) {
+    throw UsageError(fmt::format("the matrix is {} x {}, not square", matrix.rows, matrix.cols));
+  }
+  const Ownership<1> rows = blocks(Extent{matrix.rows}, runtime.ranks());
+  SymmetryCheck<T> check(matrix, rows[runtime.rank()].box);
+  const auto crossings = check.compare_own(rows);
+  if (runtime.ranks() > 1) {
+    exchange(runtime, crossings, [&](const Crossing<T>& entry) { check.compare(entry); });
+  }
+  return std::move(check).finish(runtime);
 }
 
-template std::vector<double> diagonal_of_hermitian(const Csr<double>&);
-template std::vector<double> diagonal_of_hermitian(const Csr<std::complex<double>>&);
+template std::vector<double> diagonal_of_hermitian(Runtime&, const Csr<double>&);
+template std::vector<double> diagonal_of_hermitian(Runtime&, const Csr<std::complex<double>>&);
 
 }  // namespace hetra::sparse

@@ -103,6 +103,16 @@ Topology read_topology() {
   return result;
 }
 
+Topology part_of(Topology whole, int index, int count, int neighbours) {
+  if (whole.quota) whole.quota = std::max(1, *whole.quota / neighbours);
+  if (count == 1) return whole;
+  const int first = count > whole.cores ? index % whole.cores : whole.cores * index / count;
+  const int end = count > whole.cores ? first + 1 : whole.cores * (index + 1) / count;
+  whole.threads = {whole.threads.begin() + first, whole.threads.begin() + end};
+  whole.cores = end - first;
+  return whole;
+}
+
 void bind_thread(std::span<const int> threads) {
   Mask mask;
   for (const int thread : threads) CPU_SET_S(thread, sizeof mask, mask.sets);

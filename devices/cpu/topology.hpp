@@ -22,6 +22,9 @@ struct Topology {
 
 Topology read_topology();
 
+// For one of `count` ranks that may all use `whole`, and of `neighbours` that share its quota.
+Topology part_of(Topology whole, int index, int count, int neighbours);
+
 // `root` stands for /, so that tests can lay out a tree of their own.
 std::optional<int> cgroup_cpu_quota(const std::filesystem::path& root);
 

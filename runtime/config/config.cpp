@@ -131,6 +131,8 @@ constexpr std::array rows{
         }},
     Row{{"dry-run", "", "in a simulation, skip kernels, variants and copies: times but no results"},
         [](Config& config, std::string_view value) { config.dry_run = truth(value); }},
+    Row{{"alone", "", "under mpirun, let each rank run by itself, without MPI"},
+        [](Config& config, std::string_view value) { config.alone = truth(value); }},
     Row{{"window", "N", "tasks that may be pending before submission waits; 8192 by default"},
         [](Config& config, std::string_view value) {
           config.window = whole_number<std::size_t>(value, 1, largest_window);

@@ -71,7 +71,7 @@ std::optional<Box3> place_in(const BufferState& whole, const BufferState& part) 
 }  // namespace
 
 BufferRef BufferRegistry::allocate(const BufferShape& shape, SourceLine where, TaskRef creator) {
-  auto buffer = std::make_shared<BufferState>(shape, where, dry_run_);
+  auto buffer = std::make_shared<BufferState>(shape, where, is_sparse_);
   const std::scoped_lock lock(mutex_);
   return enrol(std::move(buffer), creator);
 }

@@ -19,8 +19,8 @@ class BufferRegistry : public std::enable_shared_from_this<BufferRegistry> {
   // Called, under the registry's lock, for a forgotten buffer that has copies on devices.
   using Discard = std::function<void(std::shared_ptr<BufferState>)>;
 
-  BufferRegistry(const Core* core, Discard discard, bool dry_run)
-      : core_(core), dry_run_(dry_run), discard_(std::move(discard)) {}
+  BufferRegistry(const Core* core, Discard discard, bool is_sparse)
+      : core_(core), is_sparse_(is_sparse), discard_(std::move(discard)) {}
 
   BufferRef allocate(const BufferShape& shape, SourceLine where, TaskRef creator);
   // Gives a slice of a live buffer that holds the same elements. Any other overlap throws.
@@ -41,7 +41,7 @@ class BufferRegistry : public std::enable_shared_from_this<BufferRegistry> {
 
   std::mutex mutex_;
   const Core* core_;
-  bool dry_run_;
+  bool is_sparse_;
   Discard discard_;
   std::unordered_map<const BufferState*, std::shared_ptr<BufferState>> live_;
   // Wrapped buffers by the bit width of their span, which bounds how far back a search must look.

@@ -10,6 +10,7 @@
 #include <new>
 
 #include "data/residency.hpp"
+#include "distributed/directory.hpp"
 #include "support/text.hpp"
 
 namespace hetra::detail {
@@ -74,7 +75,7 @@ HostMemory allocate_host_memory(std::size_t bytes) {
   return HostMemory(static_cast<std::byte*>(memory));
 }
 
-BufferState::BufferState(const BufferShape& shape, SourceLine line, bool dry_run)
+BufferState::BufferState(const BufferShape& shape, SourceLine line, bool is_sparse)
     : history(shape.extent),
       id(next_id++),
       extent(shape.extent),
@@ -82,10 +83,11 @@ BufferState::BufferState(const BufferShape& shape, SourceLine line, bool dry_run
       type(shape.type),
       rank(shape.rank),
       where(line),
+      is_plain(shape.is_plain),
       writable(shape.writable) {
   strides = strides_of(shape, where);
   if (shape.host == nullptr) {
-    storage = dry_run ? reserve_addresses(bytes(box())) : allocate_host_memory(bytes(box()));
+    storage = is_sparse ? reserve_addresses(bytes(box())) : allocate_host_memory(bytes(box()));
   }
   host = storage ? storage.get() : static_cast<std::byte*>(const_cast<void*>(shape.host));
 }

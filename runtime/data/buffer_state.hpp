@@ -13,6 +13,7 @@
 namespace hetra::detail {
 
 class BufferRegistry;
+class Directory;
 struct Residency;
 
 struct FreeMemory {
@@ -28,8 +29,9 @@ HostMemory allocate_host_memory(std::size_t bytes);
 // copy that is in flight keep the memory.
 struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   // Allocates the memory unless the shape names some. Throws UsageError for an invalid shape.
-  // In a dry run it may be far larger than the host's, so it takes only addresses until touched.
-  BufferState(const BufferShape& shape, SourceLine line, bool dry_run = false);
+  // In a dry run, or among ranks, it may be far larger than the host's: `is_sparse` then makes it
+  // take only addresses until it is touched.
+  BufferState(const BufferShape& shape, SourceLine line, bool is_sparse = false);
   ~BufferState();
 
   bool owned() const { return storage != nullptr; }
@@ -58,6 +60,7 @@ struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   // False while the host has the only copy, so that CPU tasks need no staging.
   alignas(64) std::atomic<bool> on_devices{false};
   std::unique_ptr<Residency> residency;  // the stager's
+  std::unique_ptr<Directory> directory;  // the team's, if ranks share it
 
   const std::uint64_t id;  // unlike the address, never used again
   const Extent3 extent;
@@ -65,6 +68,7 @@ struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   const void* const type;
   const int rank;
   const SourceLine where;
+  const bool is_plain;
   std::atomic<bool> writable;
   TaskRef creator;  // the task that made it, whose children may use it freely
 

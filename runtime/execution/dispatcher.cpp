@@ -5,6 +5,8 @@
 
 #include "check/checked_run.hpp"
 #include "core.hpp"
+#include "distributed/blame.hpp"
+#include "distributed/team.hpp"
 #include "execution/running.hpp"
 #include "graph/epoch.hpp"
 #include "graph/scope.hpp"
@@ -26,20 +28,12 @@ void fail(Task& task, std::shared_ptr<Cause> cause) {
 }
 
 void fail(Task& task, std::exception_ptr error, bool is_cancellation = false) {
-  auto cause = std::make_shared<Cause>();
-  cause->error = std::move(error);
+  auto cause = cause_of(std::move(error));
   cause->is_cancellation = is_cancellation;
-  fail(task, std::move(cause));
-}
-
-std::string message_of(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const std::exception& known) {
-    return known.what();
-  } catch (...) {
-    return "an exception that is not a std::exception";
+  if (const auto& team = task.core->team; team && !is_cancellation) {
+    assign_blame(*cause, task, team->rank());
   }
+  fail(task, std::move(cause));
 }
 
 FailureLog& log_of(Task& task) {
@@ -101,6 +95,7 @@ void Dispatcher::admit(Task& task, Wave& wave) {
 void Dispatcher::start(Task& task, Wave& wave) {
   if (task.kind == TaskKind::marker) return wave.ended.push(task);
   if (task.kind == TaskKind::view) return open_view(task);
+  if (task.kind == TaskKind::message) return start_message(task);
   if (tracer_ != nullptr) tracer_->ready(task.id());
   if (task.kind == TaskKind::planned && !workload_of(task).stays_with_workers() &&
       !coordinator_.waves_through(workload_of(task)))
@@ -169,6 +164,21 @@ void Dispatcher::open_view(Task& task) {
   }
   if (task.failed || !needs_staging(task)) return open(nullptr);
   coordinator_.stage_on_host(task.id(), {need_of(task.accesses().front())}, open);
+}
+
+// Another rank counts on it, so it is neither skipped nor cancelled.
+void Dispatcher::start_message(Task& task) {
+  if (!needs_staging(task)) return task.core->team->courier().start(task);
+  coordinator_.stage_on_host(task.id(), {need_of(task.accesses().front())},
+                             [&task](std::exception_ptr error) {
+                               if (error) fail(task, std::move(error));
+                               task.core->team->courier().start(task);
+                             });
+}
+
+void Dispatcher::end_message(Task& task, std::shared_ptr<Cause> cause) {
+  if (cause) fail(task, std::move(cause));
+  end(task);
 }
 
 bool Dispatcher::claim(Task& task) {

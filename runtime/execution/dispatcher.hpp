@@ -24,6 +24,7 @@ class Dispatcher {
   void ready(Task& task);
   // For a task that did not end on a worker. An error makes it fail.
   void end(Task& task, std::exception_ptr error = nullptr);
+  void end_message(Task& task, std::shared_ptr<Cause> cause);
 
   // Cancels the tasks whose root comes before this one.
   void cancel_before(std::uint64_t root_sequence);
@@ -49,6 +50,7 @@ class Dispatcher {
   void stage_on_host(Task& task);
   void offload(Task& task);
   void open_view(Task& task);
+  void start_message(Task& task);
   bool needs_staging(const Task& task) const;
   bool claim(Task& task);
   void note_error(Task& task, std::exception_ptr error);

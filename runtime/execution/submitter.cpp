@@ -58,7 +58,8 @@ Task& Submitter::draft(TaskKind kind, const Label& label, std::size_t access_cou
   Task* const parent = current_parent("submit");
   if (parent == nullptr) {
     core_.executor->note_submission();
-    if (window_is_full_.load(std::memory_order_relaxed)) wait_for_room();
+    // A team makes room between its steps, once the other ranks can have heard of them.
+    if (window_is_full_.load(std::memory_order_relaxed) && !core_.team) wait_for_room();
   } else if (scope_of(*parent).submitted % 64 == 63) {
     run_excess_children(*parent);
   }
@@ -89,14 +90,15 @@ Task& Submitter::draft(TaskKind kind, const Label& label, std::size_t access_cou
   return task;
 }
 
-void Submitter::validate(Task& task) const {
-  for (const AccessRecord& access : task.accesses()) {
-    if (access.buffer == nullptr) misuse(task.label, "it is given an empty Buffer handle");
+void Submitter::validate(const Label& label, std::span<const AccessRecord> accesses,
+                         Task* parent) const {
+  for (const AccessRecord& access : accesses) {
+    if (access.buffer == nullptr) misuse(label, "it is given an empty Buffer handle");
     if (state_of(access).core != &core_) {
-      misuse(task.label, describe(state_of(access)) + " belongs to another runtime");
+      misuse(label, describe(state_of(access)) + " belongs to another runtime");
     }
   }
-  if (task.parent != nullptr) require_within_parent(task, *task.parent);
+  if (parent != nullptr) require_within_parent(label, accesses, *parent);
 }
 
 void Submitter::abandon(Task& task) {

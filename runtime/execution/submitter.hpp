@@ -23,11 +23,14 @@ class Submitter {
   // A task with room for its accesses and closure, and a copy of its name.
   Task& draft(TaskKind kind, const Label& label, std::size_t access_count,
               std::size_t closure_size);
-  // Throws UsageError, and the task is then still a draft.
-  void validate(Task& task) const;
+  // Throws UsageError.
+  void validate(const Label& label, std::span<const AccessRecord> accesses, Task* parent) const;
   // Returns the task's future.
   TaskHandle submit(Task& task);
   void abandon(Task& task);
+  void make_room() {
+    if (window_is_full_.load(std::memory_order_relaxed)) wait_for_room();
+  }
 
   // The running task of the calling thread, or null. Throws UsageError inside a kernel.
   Task* current_parent(std::string_view action) const;

@@ -6,6 +6,7 @@
 
 #include "check/checked_run.hpp"
 #include "core.hpp"
+#include "distributed/team.hpp"
 #include "execution/running.hpp"
 #include "execution/traced_wait.hpp"
 #include "graph/scope.hpp"
@@ -31,8 +32,7 @@ template <class Start>
 void await_copies(Core& core, Failures& failures, const Start& start) {
   std::exception_ptr error = core.executor->await(start, is_kernel_piece);
   if (!error) return;
-  failures.push_back(std::make_shared<Failure>(Failure{std::make_shared<Cause>()}));
-  failures.back()->cause->error = std::move(error);
+  failures.push_back(std::make_shared<Failure>(Failure{cause_of(std::move(error))}));
 }
 
 // What the task's body may go on to touch: its own accesses, and the memory that it wrapped.
@@ -100,11 +100,12 @@ Failures drain(Core& core) {
 void wait_for_all(Core& core) {
   Task* const task = core.submitter.current_parent("wait");
   const TracedWait wait(core, task, WaitKind::all);
+  if (task == nullptr && core.team) return core.team->wait();
   const Failures failures = task != nullptr ? drain_children(core, *task) : drain(core);
   if (const auto cause = earliest_error(failures)) cause->rethrow();
 }
 
-void wait_for_task(Task& task) {
+void wait_for_task(Task& task, std::span<std::byte> result) {
   if (!task.finished()) {
     Core& core = *task.core;
     const Task* caller = core.submitter.current_parent("wait");
@@ -117,13 +118,16 @@ void wait_for_task(Task& task) {
     // Any other task could take long, or even wait for what this thread does next.
     core.executor->help_until(
         {[&] { return task.finished(); }, [&](const Job& job) { return belongs_to(job, task); }});
-  } else if (task.pool->is_traced) {
+  } else if (task.pool->is_traced && task.kind != TaskKind::marker) {
     // It takes no time, but what the caller does next follows the task all the same.
     const Running* running = Running::in(task.core);
     if (running == nullptr || running->task() != nullptr) {
       const TracedWait wait(*task.core, running != nullptr ? running->task() : nullptr,
                             WaitKind::future, task.id());
     }
+  }
+  if (task.pool->has_team && task.parent == nullptr && Running::in(task.core) == nullptr) {
+    return task.core->team->share_outcome(task, result);
   }
   if (task.uses_extras && task.cold_extras.outcome) task.cold_extras.outcome->rethrow();
 }

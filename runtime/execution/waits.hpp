@@ -15,7 +15,8 @@ void wait_for_all(Core& core);
 // The same outside a task, but it returns what went wrong, earliest first.
 std::vector<std::shared_ptr<Failure>> drain(Core& core);
 
-void wait_for_task(Task& task);
+// With ranks, `result` is filled from the one that ran it.
+void wait_for_task(Task& task, std::span<std::byte> result);
 
 // Returns once the submitted view is open. If it throws, the view has been given up.
 void wait_for_view(Task& view);

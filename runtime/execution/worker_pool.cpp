@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 // About what it costs to sleep and be woken.
 constexpr auto spin_time = 100us;
+// While a message is awaited. After that, a millisecond more is no loss.
+constexpr auto polling_time = 50ms;
 // The program counts as away after a whole tick without a call.
 constexpr auto tick = 2ms;
 // Waking the watchman costs a system call, which a loop of short waits should not pay each time.
@@ -201,6 +203,7 @@ void WorkerPool::work(Seat& seat, const Wait* wait, bool is_searching) {
     }
     pacer.count_job();
     job = job->run(*job);
+    if (poller_ != nullptr) poller_->poll_if_due();
   }
   if (job != nullptr) push(*job);
 }
@@ -212,10 +215,15 @@ Job* WorkerPool::search(Seat& seat, const Wait* wait) {
   for (int round = 0; job == nullptr && !must_leave(seat, wait); ++round) {
     // Looking less often lets the submitter keep its cache lines, and lets a batch build up.
     for (int i = 0; i < 16; ++i) relax();
+    const bool awaits = poller_ != nullptr && poller_->poll();
     job = queues_.take(seat.core, wanted);
     // Jobs that this thread may not run are a reason to hand the core to one that may.
     const bool blocks_others = wanted && round >= 4 && !queues_.empty();
-    if (blocks_others || std::chrono::steady_clock::now() > deadline) break;
+    const bool keeps_watch = awaits && searching_.load(std::memory_order_relaxed) == 1;
+    const auto overtime = keeps_watch ? polling_time : 0ms;
+    if (blocks_others || std::chrono::steady_clock::now() > deadline + overtime) break;
+    // The rank that it waits for may have to use the same core.
+    if (awaits && job == nullptr) std::this_thread::yield();
   }
   --searching_;
   wake_worker_if_needed();
@@ -265,7 +273,14 @@ void WorkerPool::block(Seat& seat, const Wait& wait) {
   lock.unlock();
   wake_worker_if_needed();
   lock.lock();
-  seat.wake.wait(lock, [&] { return wait.done(); });
+  const auto is_done = [&] { return wait.done(); };
+  while (poller_ != nullptr && poller_->needs_this_thread() &&
+         !seat.wake.wait_for(lock, spin_time, is_done)) {
+    lock.unlock();
+    poller_->poll();
+    lock.lock();
+  }
+  seat.wake.wait(lock, is_done);
   std::erase(blocked_, &seat);
   --blocked_count_;
 }

@@ -35,6 +35,7 @@ class WorkerPool final : public Executor {
   void note_submission() override {
     if (program_.load(std::memory_order_relaxed) != Program::active) mark_program_active();
   }
+  void set_poller(Poller& poller) override { poller_ = &poller; }
   void stop() override;
 
  private:
@@ -76,6 +77,7 @@ class WorkerPool final : public Executor {
   const int cores_;
   const std::function<void(int)> bind_;
   JobQueues queues_;
+  Poller* poller_ = nullptr;
 
   // Read for every job, and seldom written.
   alignas(64) std::atomic<int> idle_cores_{0};  // that a worker may take

@@ -7,6 +7,22 @@
 
 namespace hetra::detail {
 
+std::shared_ptr<Cause> cause_of(std::exception_ptr error) {
+  auto cause = std::make_shared<Cause>();
+  cause->error = std::move(error);
+  return cause;
+}
+
+std::string message_of(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& known) {
+    return known.what();
+  } catch (...) {
+    return "an exception that is not a std::exception";
+  }
+}
+
 std::shared_ptr<Cause> earliest_error(std::span<const std::shared_ptr<Failure>> failures) {
   for (const auto& failure : failures) {
     if (!failure->cause->is_cancellation) return failure->cause;

@@ -6,7 +6,9 @@
 #include <exception>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -15,17 +17,29 @@
 
 namespace hetra::detail {
 
+// Where among the ranks a failure arose.
+struct Blame {
+  std::uint64_t step = UINT64_MAX;  // in their common program
+  std::optional<int> rank;
+  std::string report;
+  bool is_wrapped = false;  // the error is a RankError with that report
+};
+
 // One exception, shared by the task that threw it and all that were skipped because of it.
 struct Cause {
   std::exception_ptr error;
   bool is_cancellation = false;  // the program asked for it, so wait() does not throw it
   std::atomic<bool> observed{false};
+  Blame blame;
 
   [[noreturn]] void rethrow() {
     observed = true;
     std::rethrow_exception(error);
   }
 };
+
+std::shared_ptr<Cause> cause_of(std::exception_ptr error);
+std::string message_of(const std::exception_ptr& error);
 
 // A cause as one wait() is to report it.
 struct Failure {

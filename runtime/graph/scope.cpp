@@ -79,17 +79,18 @@ void link_weak_access(Task& task, const AccessRecord& access, const Linker& link
 
 }  // namespace
 
-void require_within_parent(const Task& child, Task& parent) {
-  for (const AccessRecord& access : child.accesses()) {
+void require_within_parent(const Label& child, std::span<const AccessRecord> accesses,
+                           Task& parent) {
+  for (const AccessRecord& access : accesses) {
     const BufferState& buffer = state_of(access);
     if (buffer.creator == parent.ref() || covered(parent, access)) continue;
     const bool declared = std::ranges::any_of(
         parent.accesses(), [&](const AccessRecord& held) { return held.buffer == access.buffer; });
     if (!declared && made_by(parent, buffer)) continue;
-    misuse(child.label, fmt::format("it {} {} of {}, which the accesses of its parent, {}, do not "
-                                    "allow",
-                                    verb(access.mode), describe(access.box, buffer.rank),
-                                    describe(buffer), describe(parent.label)));
+    misuse(child, fmt::format("it {} {} of {}, which the accesses of its parent, {}, do not "
+                              "allow",
+                              verb(access.mode), describe(access.box, buffer.rank),
+                              describe(buffer), describe(parent.label)));
   }
 }
 

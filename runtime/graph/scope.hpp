@@ -36,8 +36,9 @@ inline Scope& scope_of(Task& task) {
   return *task.scope;
 }
 
-// Throws UsageError unless `parent` holds all that `child` accesses.
-void require_within_parent(const Task& child, Task& parent);
+// Throws UsageError unless `parent` holds all that its child accesses.
+void require_within_parent(const Label& child, std::span<const AccessRecord> accesses,
+                           Task& parent);
 
 // Adds the task's accesses to the histories of its family, and returns its linker, not yet sealed.
 // Tasks without a parent must be linked one at a time.

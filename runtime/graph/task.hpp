@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "distributed/rank_set.hpp"
 #include "support/spin_lock.hpp"
 #include "trace/task_id.hpp"
 #include "workers.hpp"
@@ -27,6 +28,7 @@ enum class TaskKind : std::uint8_t {
   planned,  // its closure is a Workload
   view,     // a host view, whose body is a scope of the program
   marker,   // no body: it only joins edges
+  message,  // sends its access to another rank, or receives it
 };
 
 // Names one use of a pooled task. Pooled memory is never freed, so a stale one is safe to follow,
@@ -61,7 +63,7 @@ struct alignas(64) Task : Job {
   TaskId id() const { return state.load(std::memory_order_relaxed) >> flag_bits; }
   TaskRef ref() { return {this, id()}; }
   // To a trace, which shows it only as a place where edges meet.
-  bool is_join() const { return kind == TaskKind::marker || kind == TaskKind::view; }
+  bool is_join() const { return kind != TaskKind::host && kind != TaskKind::planned; }
   bool finished() const { return (state.load(std::memory_order_seq_cst) & finished_flag) != 0; }
 
   enum class Edge : std::uint8_t { added, exists, needless };
@@ -116,6 +118,8 @@ struct alignas(64) Task : Job {
   Label label;
   std::uint64_t sequence = 0;  // among its siblings
   TaskPool* pool = nullptr;
+  std::uint64_t step = 0;  // this and the next are set only with ranks, and without a parent
+  int runs_on = every_rank;
   TaskExtras cold_extras;
 
  private:

@@ -26,8 +26,11 @@ class TaskPool {
   // Drops one reference, and recycles the task if that was the last.
   void release(Task& task, int core);
 
-  // Whether the runtime is traced and still there, which a future cannot ask the runtime.
+  // Both are false once the runtime is gone, which a future cannot ask the runtime.
   std::atomic<bool> is_traced{false};
+  std::atomic<bool> has_team{false};
+  // So that those of all ranks differ.
+  void start_ids_at(TaskId first) { ids_taken_ = first; }
 
  private:
   static constexpr std::size_t batch_size = 64;

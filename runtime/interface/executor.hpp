@@ -11,6 +11,18 @@
 
 namespace hetra::detail {
 
+// Messages move only while somebody asks after them. Any thread may call it.
+class Poller {
+ public:
+  virtual ~Poller() = default;
+  // Returns whether any is still under way or expected.
+  virtual bool poll() = 0;
+  // Cheap enough to call after every job.
+  virtual void poll_if_due() = 0;
+  // Whether no other thread can poll while this one sleeps.
+  virtual bool needs_this_thread() const = 0;
+};
+
 class Executor : public Workers {
  public:
   // Which jobs a waiting thread may run; empty means all.
@@ -48,6 +60,9 @@ class Executor : public Workers {
 
   // A simulation takes over what would run on a thread of its own, to keep one order of events.
   virtual bool adopts(const std::function<void()>& /*function*/) { return false; }
+
+  // Before the first job.
+  virtual void set_poller(Poller& /*poller*/) {}
 
   // Joins the threads. Nothing is running, and nothing is pushed afterwards.
   virtual void stop() = 0;

@@ -12,8 +12,21 @@
 
 #include "device.hpp"
 #include "executor.hpp"
+#include "transport.hpp"
 
 namespace hetra::detail {
+
+// This rank's place among those that have something in common.
+struct NodeTurn {
+  int index = 0;
+  int count = 1;
+};
+
+struct NodeShare {
+  NodeTurn cores;
+  NodeTurn gpus;
+  int ranks = 1;  // on the node
+};
 
 struct Machine {
   int cores = 1;  // for CPU work
@@ -26,10 +39,13 @@ struct Machine {
   // In the order of --devices. A null entry marks the place of the CPU, if it was selected.
   std::vector<std::unique_ptr<Device>> selected;
   std::vector<AbsentDevice> absent;
+  std::size_t device_memory = 0;  // the budget, if ranks have to share a GPU
+
+  std::shared_ptr<Transport> transport;  // null with one rank
 };
 
 // These throw UsageError for a name that is unknown or a device that is absent.
-Machine discover_machine(const Config& config);
+Machine discover_machine(const Config& config, const NodeShare& share = {});
 std::unique_ptr<Splitter> make_splitter(const Config& config, const PolicyContext& context);
 std::unique_ptr<Scheduler> make_scheduler(const Config& config, const PolicyContext& context);
 

@@ -28,7 +28,7 @@ const LinkModel& Forecaster::link(int device) const {
       ->link();
 }
 
-Portion Forecaster::portion_of(Segment segment) const {
+Stretch Forecaster::portion_of(Segment segment) const {
   const auto share_before = [&](Index position) {
     if (position == 0 || position == workload_.length()) return position == 0 ? 0.0 : 1.0;
     return std::min(1.0, workload_.cost(workload_.chunk({0, position})) / cost_);
@@ -52,7 +52,7 @@ Computation Forecaster::computation(int device, Segment segment) const {
   return computation(device, portion_of(segment));
 }
 
-Computation Forecaster::computation(int device, const Portion& portion) const {
+Computation Forecaster::computation(int device, const Stretch& portion) const {
   const DeviceInfo& info = engine_.devices[device].info();
   const FamilyModel& model = family_.model;
   const bool known = model[device].known();
@@ -79,7 +79,7 @@ std::optional<Forecast> Forecaster::forecast(int device, Segment segment) const 
   if (segment.empty()) return result;
 
   const bool is_cpu = device == engine_.devices.cpu();
-  const Portion portion = portion_of(segment);
+  const Stretch portion = portion_of(segment);
   const LinkModel& wire = link(device);
   Volume in{model.refreshed_common.value(), model.refreshed_divided.value()};
   double out = is_cpu ? 0 : family_.model.returned.value() * portion.size();

@@ -40,8 +40,8 @@ class Forecaster {
     double refreshing = 0;          // the part of that which whole inputs should take
   };
 
-  Portion portion_of(Segment segment) const;
-  Computation computation(int device, const Portion& portion) const;
+  Stretch portion_of(Segment segment) const;
+  Computation computation(int device, const Stretch& portion) const;
   void survey_inputs(int device);
   bool overflows(int device, double share) const;
 

@@ -3,21 +3,13 @@
 #include <hetra/detail/submission.hpp>
 #include <hetra/policy.hpp>
 
-#include <optional>
 #include <vector>
 
 #include "data/buffer_state.hpp"
-#include "kernel/footprints.hpp"
 #include "offload/device_table.hpp"
+#include "offload/touches.hpp"
 
 namespace hetra::detail {
-
-// What a chunk does to one argument, in the coordinates of its view.
-struct Touch {
-  std::vector<Box3> reads;
-  std::vector<Box3> writes;
-  bool overwrites = false;  // what `writes` held before does not matter
-};
 
 struct RunMode {
   bool checking = false;
@@ -62,15 +54,15 @@ class Workload {
   }
 
   // Null for a scalar or scratch memory.
-  const AccessRecord* access_of(std::size_t argument) const;
-  bool is_reduced(std::size_t argument) const {
-    return work().arguments[argument].kind == ArgumentKind::reduced;
-  }
+  const AccessRecord* access_of(std::size_t argument) const { return touches_.access_of(argument); }
+  bool is_reduced(std::size_t argument) const { return touches_.is_reduced(argument); }
   bool is_scratch(std::size_t argument) const {
     return work().arguments[argument].kind == ArgumentKind::view && access_of(argument) == nullptr;
   }
   // For an argument that has an access.
-  Touch touch(std::size_t argument, const Box3& chunk) const;
+  Touch touch(std::size_t argument, const Box3& chunk) const {
+    return touches_.touch(argument, chunk);
+  }
   // Whether it is an output that holds nothing yet, so that there are no elements to keep.
   bool is_blank(std::size_t argument) const {
     const AccessRecord& access = *access_of(argument);
@@ -79,18 +71,16 @@ class Workload {
   }
 
  private:
-  void analyse_portable_body();
-  bool separable(int dimension) const;
   void choose_dimension(int devices);
 
   Plan plan_;
   TaskId task_;
   Label label_;
+  Touches touches_;
   DeviceSet eligible_;
   bool stays_with_workers_ = true;
   bool shares_loops_ = false;
   Recipe recipe_;
-  std::optional<Footprints> footprints_;
   int dimension_ = 2;
   Index granule_ = 1;  // indices for each position
   Index length_ = 1;

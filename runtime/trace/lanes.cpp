@@ -10,6 +10,7 @@ namespace hetra::detail {
 namespace {
 
 constexpr int trace_format_version = 1;
+constexpr int lanes_of_rank = 100'000;
 // Shorter gaps are the runtime's own work, and would double the size of a file of small tasks.
 constexpr Nanoseconds shortest_idleness = 20'000;
 
@@ -17,24 +18,32 @@ struct QueueWords {
   std::string_view name;
   std::string_view role;
 };
-constexpr std::array queue_words{QueueWords{"kernels", "compute"}, QueueWords{"copies in", "copy"},
-                                 QueueWords{"copies out", "copy"},
-                                 QueueWords{"copies within", "copy"},
-                                 QueueWords{"compiler", "compiler"}};
+constexpr std::array queue_words{
+    QueueWords{"kernels", "compute"},   QueueWords{"copies in", "copy"},
+    QueueWords{"copies out", "copy"},   QueueWords{"copies within", "copy"},
+    QueueWords{"compiler", "compiler"}, QueueWords{"messages in", "copy"}};
 
 }  // namespace
 
-TraceLanes::TraceLanes(EventText& out, const TraceSetting& setting) : out_(out) {
-  write_header(setting);
-  name_process(first_thread.process, program_invocation_short_name);
+TraceLanes::TraceLanes(EventText& out, const TraceSetting& setting)
+    : first_thread{program_process, setting.rank * lanes_of_rank + 1},
+      out_(out),
+      setting_(setting),
+      prefix_(setting.ranks > 1 ? fmt::format("rank {} ", setting.rank) : "") {
+  if (setting.rank == 0) {
+    write_header(setting);
+    name_process(program_process, program_invocation_short_name);
+    for (int process = program_process; const TraceSetting::Device& each : setting.devices_of_job) {
+      out_.next_event();
+      name_process(++process, fmt::format("{} ({})", each.id, each.name));
+    }
+  }
   out_.next_event();
   declare(first_thread, "thread 0", "thread");
   for (int device = 0; const TraceSetting::Device& each : setting.devices) {
-    out_.next_event();
-    name_process(process_of(device), fmt::format("{} ({})", each.info.id(), each.info.name));
     first_thread_of_[device] = lanes_ + 1;
     if (device == setting.cpu) {
-      for (int core = 0; core < each.info.compute_units; ++core) {
+      for (int core = 0; core < each.units; ++core) {
         workers_.push_back(new_track(device, fmt::format("worker {}", core), "worker"));
       }
     } else {
@@ -52,10 +61,12 @@ void TraceLanes::write_header(const TraceSetting& setting) {
        << Quoted{config.scheduler} << R"(,"split":)" << Quoted{config.split} << R"(,"window":)"
        << config.window;
   if (!config.simulate.empty()) out_ << R"(,"platform":)" << Quoted{config.simulate};
+  if (setting.ranks > 1) out_ << R"(,"ranks":)" << setting.ranks;
   out_ << R"(,"devices":)";
-  for (std::string_view before = "["; const auto& [info, roof] : setting.devices) {
-    out_ << std::exchange(before, ",") << R"({"id":)" << Quoted{info.id()} << R"(,"name":)"
-         << Quoted{info.name} << R"(,"units":)" << info.compute_units;
+  for (std::string_view before = "[";
+       const auto& [id, name, units, roof, place] : setting.devices_of_job) {
+    out_ << std::exchange(before, ",") << R"({"id":)" << Quoted{id} << R"(,"name":)" << Quoted{name}
+         << R"(,"units":)" << units;
     if (roof) {
       out_ << R"(,"roof":{"flops":)" << roof->flops << R"(,"single_flops":)" << roof->single_flops
            << R"(,"bytes":)" << roof->bytes << "}";
@@ -72,8 +83,10 @@ void TraceLanes::name_process(int process, std::string_view name) {
 
 TraceLane TraceLanes::declare(TraceLane lane, std::string_view name, std::string_view role) {
   out_ << R"({"ph":"M","name":"thread_name","pid":)" << lane.process << R"(,"tid":)" << lane.thread
-       << R"(,"args":{"name":)" << Quoted{name} << R"(,"role":)" << Quoted{role};
-  if (lane.process >= process_of(0)) out_ << R"(,"device":)" << lane.process - process_of(0);
+       << R"(,"args":{"name":)" << Quoted{prefix_ + std::string(name)} << R"(,"role":)"
+       << Quoted{role};
+  if (lane.process > program_process) out_ << R"(,"device":)" << lane.process - program_process - 1;
+  if (setting_.ranks > 1) out_ << R"(,"rank":)" << setting_.rank;
   out_ << "}}";
   return lane;
 }
@@ -106,10 +119,15 @@ TraceLane TraceLanes::worker(int core, TimeSpan& time) {
   return track.lane;
 }
 
-TraceLane TraceLanes::queue(int device, Queue queue, TimeSpan time) {
+TraceLane TraceLanes::queue(int device, Queue queue, TimeSpan& time) {
   std::vector<Track>& tracks = queues_[{device, queue}];
   auto track =
       std::ranges::find_if(tracks, [&](auto each) { return each.free_from <= time.start; });
+  // Thousands of messages may be under way at once, so a later one is drawn from when it can be.
+  if (track == tracks.end() && queue == Queue::messages && !tracks.empty()) {
+    track = tracks.begin();
+    time = {track->free_from, std::max(time.end, track->free_from)};
+  }
   if (track == tracks.end()) {
     const auto [name, role] = queue_words[static_cast<std::size_t>(queue)];
     const std::string suffix = tracks.empty() ? "" : fmt::format(" {}", tracks.size() + 1);
@@ -145,7 +163,7 @@ void TraceLanes::finish(Nanoseconds time) {
   for (auto& [key, tracks] : queues_) {
     if (key.second == Queue::compute) occupy(tracks.front(), {time, time});
   }
-  out_ << "\n]}\n";
+  if (setting_.ranks == 1) out_ << TraceSetting::ending;
 }
 
 }  // namespace hetra::detail

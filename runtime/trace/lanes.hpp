@@ -22,15 +22,16 @@ struct TimeSpan {
 // Writes the file's header, and then gives each event its lane and its opening.
 class TraceLanes {
  public:
-  enum class Queue : std::uint8_t { compute, copy_in, copy_out, copy_within, compiler };
-  static constexpr TraceLane first_thread{1, 1};
+  enum class Queue : std::uint8_t { compute, copy_in, copy_out, copy_within, compiler, messages };
+  static constexpr int program_process = 1;
+  const TraceLane first_thread;
 
   TraceLanes(EventText& out, const TraceSetting& setting);
 
   TraceLane new_thread();
   // These mark the lane as busy for that time, and write the idle time before it.
   TraceLane worker(int core, TimeSpan& time);
-  TraceLane queue(int device, Queue queue, TimeSpan time);
+  TraceLane queue(int device, Queue queue, TimeSpan& time);
   TraceLane first_of(int device) const { return {process_of(device), first_thread_of_.at(device)}; }
 
   // An event up to the opening brace of its arguments.
@@ -47,7 +48,7 @@ class TraceLanes {
     Nanoseconds free_from = 0;
   };
 
-  static int process_of(int device) { return first_thread.process + 1 + device; }
+  int process_of(int device) const { return program_process + 1 + setting_.place_of(device); }
   void write_header(const TraceSetting& setting);
   void name_process(int process, std::string_view name);
   TraceLane declare(TraceLane lane, std::string_view name, std::string_view role);
@@ -55,6 +56,8 @@ class TraceLanes {
   void occupy(Track& track, TimeSpan time);
 
   EventText& out_;
+  const TraceSetting& setting_;
+  const std::string prefix_;  // of each lane's name
   int lanes_ = first_thread.thread;
   int threads_ = 0;
   std::map<int, int> first_thread_of_;

@@ -122,6 +122,13 @@ struct Transfer {
   double end = 0;
 };
 
+struct Message {
+  BufferName buffer;
+  int from = 0;  // a rank
+  std::size_t bytes = 0;
+  double sent = 0;  // since the trace's origin
+};
+
 struct Eviction {
   BufferName buffer;
   int device = 0;
@@ -150,7 +157,7 @@ struct Phase {
 
 using Detail = std::variant<traced::Plan, traced::Join, traced::Chunk, traced::Part, traced::Skip,
                             traced::Fault, traced::Stall, traced::Transfer, traced::Eviction,
-                            traced::Memory, traced::Compilation, traced::Phase>;
+                            traced::Memory, traced::Compilation, traced::Phase, traced::Message>;
 static_assert(alignof(Detail) <= alignof(Word));
 
 constexpr std::size_t words_of(Record kind, std::size_t small = 0) {

@@ -13,10 +13,11 @@ namespace {
 constexpr Nanoseconds sampling_period = 100'000;
 constexpr std::array<std::string_view, 4> wait_names{"wait", "future", "host view", "window"};
 
-void write_parts(EventText& out, const std::vector<traced::Part>& parts) {
+void write_parts(EventText& out, const TraceSetting& setting,
+                 const std::vector<traced::Part>& parts) {
   for (std::string_view before = R"(,"parts":[)"; const traced::Part& part : parts) {
-    out << std::exchange(before, ",") << R"({"device":)" << part.device << R"(,"work":)"
-        << part.work;
+    out << std::exchange(before, ",") << R"({"device":)" << setting.place_of(part.device)
+        << R"(,"work":)" << part.work;
     if (part.declared.flops > 0) out << R"(,"flops":)" << part.declared.flops;
     if (part.declared.bytes > 0) out << R"(,"bytes":)" << part.declared.bytes;
     out << "}";
@@ -73,7 +74,7 @@ void TaskEvents::leave_queue(Entry& task, Nanoseconds time) {
 void TaskEvents::count_ready(int change, Nanoseconds time) {
   if (time >= next_sample_) {
     if (std::exchange(ready_shown_, ready_) != ready_) {
-      lanes_.counter("ready tasks", TraceLanes::first_thread.process, next_sample_)
+      lanes_.counter(ready_counter_, lanes_.first_thread.process, next_sample_)
           << R"("tasks":)" << ready_ << "}}";
     }
     next_sample_ = (time / sampling_period + 1) * sampling_period;
@@ -107,7 +108,7 @@ void TaskEvents::begin_wait(TaskId id, const OpenWait& wait) {
 
 void TaskEvents::end_wait(TaskId id, Nanoseconds time) {
   if (const auto wait = std::exchange(extras(id).wait, std::nullopt)) {
-    write_wait(*wait, time, TraceLanes::first_thread, id);
+    write_wait(*wait, time, lanes_.first_thread, id);
   }
 }
 
@@ -171,8 +172,7 @@ void TaskEvents::describe(EventText& out, const Entry& task) const {
   if (task.ready > task.submitted) out << R"(,"ready":)" << Micro{task.ready.value_or(0)};
   if (!task.after.empty()) write_ids(out << R"(,"after":)", task.after);
   if (task.parent != 0) out << R"(,"parent":)" << task.parent;
-  if (task.thread.thread != TraceLanes::first_thread.thread)
-    out << R"(,"thread":)" << task.thread.thread;
+  if (task.thread.thread != 1) out << R"(,"thread":)" << task.thread.thread;
   if (task.extras) describe(out, *task.extras);
   out << "}}";
 }
@@ -181,11 +181,12 @@ void TaskEvents::describe(EventText& out, const Extras& task) const {
   if (task.plan && task.plan->devices != std::uint64_t{1} << setting_.cpu) {
     std::vector<std::uint64_t> devices;
     for (std::uint64_t device = 0; device < setting_.devices.size(); ++device) {
-      if ((task.plan->devices >> device & 1) != 0) devices.push_back(device);
+      if ((task.plan->devices >> device & 1) != 0)
+        devices.push_back(setting_.place_of(static_cast<int>(device)));
     }
     write_ids(out << R"(,"devices":)", devices);
   }
-  if (!task.parts.empty()) write_parts(out, task.parts);
+  if (!task.parts.empty()) write_parts(out, setting_, task.parts);
   if (task.plan && task.plan->single_precision) out << R"(,"single":true)";
   if (!task.status.empty()) out << R"(,"status":")" << task.status << "\"";
   if (task.status == "failed") out << R"(,"error":)" << Quoted{task.error};
@@ -200,9 +201,9 @@ void TaskEvents::write_split(const Entry& task, Nanoseconds time) {
     total += work[static_cast<std::size_t>(part.device)] = part.work;
   }
   if (total <= 0) return;
-  EventText& out = lanes_.counter("split of " + task.name, TraceLanes::first_thread.process, time);
+  EventText& out = lanes_.counter("split of " + task.name, lanes_.first_thread.process, time);
   for (std::size_t device = 0; device < work.size(); ++device) {
-    out << (device > 0 ? ",\"" : "\"") << setting_.devices[device].info.id()
+    out << (device > 0 ? ",\"" : "\"") << setting_.devices[device].id
         << "\":" << static_cast<float>(work[device] / total);
   }
   out << "}}";

@@ -25,7 +25,7 @@ class TaskEvents {
   struct Submission {
     std::string_view name;
     TaskId parent = 0;
-    TraceLane thread = TraceLanes::first_thread;
+    TraceLane thread;
   };
   // Takes the predecessors out of `after`.
   void submit(TaskId id, Nanoseconds time, const Submission& submission,
@@ -90,6 +90,8 @@ class TaskEvents {
 
   std::int64_t ready_ = 0;
   std::int64_t ready_shown_ = -1;
+  const std::string ready_counter_ =
+      setting_.ranks == 1 ? "ready tasks" : fmt::format("ready tasks of rank {}", setting_.rank);
   Nanoseconds next_sample_ = 0;
 };
 

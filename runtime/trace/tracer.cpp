@@ -1,5 +1,7 @@
 #include "trace/tracer.hpp"
 
+#include <hetra/error.hpp>
+
 #include <fmt/core.h>
 #include <pthread.h>
 
@@ -35,14 +37,29 @@ std::filesystem::path unused_file(const Config& config) {
   return file;
 }
 
+// The other ranks need not see rank 0's folders. Their files have no name, so none is left behind.
+std::unique_ptr<Transcriber> make_transcriber(const TraceSetting& setting, TraceClock& clock,
+                                              std::ifstream& own_events) {
+  if (setting.rank == 0) {
+    return std::make_unique<Transcriber>(unused_file(setting.config), setting, clock);
+  }
+  const std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })> nameless(
+      std::tmpfile());
+  if (!nameless) throw FileError("cannot make a temporary file for this rank's trace");
+  const std::string path = fmt::format("/proc/self/fd/{}", fileno(nameless.get()));
+  own_events.open(path, std::ios::binary);
+  return std::make_unique<Transcriber>(path, setting, clock);
+}
+
 }  // namespace
 
-Tracer::Tracer(const TraceSetting& setting, const Executor& executor, double origin,
+Tracer::Tracer(const TraceSetting& setting, const Executor& executor,
                std::function<void()> prepare_thread)
     : serial_(++tracers_made),
-      clock_(executor, origin, !setting.config.simulate.empty()),
+      origin_(setting.origin),
+      clock_(executor, origin_, !setting.config.simulate.empty()),
       on_warning_(setting.config.on_warning),
-      transcriber_(std::make_unique<Transcriber>(unused_file(setting.config), setting, clock_)),
+      transcriber_(make_transcriber(setting, clock_, own_events_)),
       blocks_(alarm_),
       writer_([this, prepare = std::move(prepare_thread)] {
         // A handler waits for this thread, so it must run on another.
@@ -59,9 +76,23 @@ void Tracer::write_until_finished() {
   alarm_.confirm_finished();
 }
 
-Tracer::~Tracer() {
+void Tracer::finish() {
+  if (!writer_.joinable()) return;
   alarm_.ring_last();
   writer_.join();
+}
+
+std::string Tracer::take_events() {
+  std::string events(std::size_t{8} << 20, '\0');
+  own_events_.read(events.data(), std::ssize(events));
+  events.resize(static_cast<std::size_t>(own_events_.gcount()));
+  return events;
+}
+
+void Tracer::append(std::string_view text) { transcriber_->append(text); }
+
+Tracer::~Tracer() {
+  finish();
   for (ThreadLog* log = logs_; log != nullptr;) delete std::exchange(log, log->next);
   if (!transcriber_->error().empty() && on_warning_) on_warning_(transcriber_->error());
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <fstream>
 #include <functional>
 #include <memory>
 #include <new>
@@ -25,10 +26,15 @@ struct ThreadLog;
 class Tracer {
  public:
   // `prepare_thread` runs first on the writer's thread. Throws FileError.
-  Tracer(const TraceSetting& setting, const Executor& executor, double origin,
+  Tracer(const TraceSetting& setting, const Executor& executor,
          std::function<void()> prepare_thread);
-  // Finishes the file. Nothing records any more.
   ~Tracer();
+
+  // Writes all that was recorded, and nothing records any more.
+  void finish();
+  // After that, ranks other than 0 give their events piece by piece, and rank 0 adds them.
+  std::string take_events();
+  void append(std::string_view text);
 
   // For the task that this thread submits next.
   void edge(TaskId predecessor) { put<Record::edge>(predecessor); }
@@ -49,6 +55,7 @@ class Tracer {
   void wait_ends(TaskId waiter) { put<Record::wait_ends>(waiter, 0, now()); }
   void record(Detail detail);
 
+  double seconds() const { return host_seconds() - origin_; }
   Ticks now() { return clock_.now(); }
   std::uint64_t new_phase_id() { return ++phases_; }
 
@@ -75,6 +82,8 @@ class Tracer {
   [[gnu::tls_model("initial-exec")]] static inline thread_local OwnLog own_{};
 
   const std::uint64_t serial_;
+  const double origin_;
+  std::ifstream own_events_;
   TraceClock clock_;
   const std::function<void(const std::string&)> on_warning_;
   const std::unique_ptr<Transcriber> transcriber_;

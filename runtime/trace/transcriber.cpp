@@ -71,9 +71,8 @@ void Transcriber::read(ThreadLog& log, Word* record) {
     case Record::submit: {
       const std::string_view name(reinterpret_cast<const char*>(&record[3]), head.small());
       const TaskId parent = record[2];
-      return tasks_.submit(id, time,
-                           {name, parent, parent == 0 ? lane_of(log) : TraceLanes::first_thread},
-                           log.after);
+      return tasks_.submit(
+          id, time, {name, parent, parent == 0 ? lane_of(log) : lanes_.first_thread}, log.after);
     }
     case Record::taken:
       return tasks_.take(id, time);
@@ -119,7 +118,7 @@ void Transcriber::add(const traced::Join& join, Nanoseconds time) {
 
 void Transcriber::write_join() {
   if (join_.id == 0) return;
-  lanes_.instant("join", "join", TraceLanes::first_thread, join_time_) << R"("id":)" << join_.id;
+  lanes_.instant("join", "join", lanes_.first_thread, join_time_) << R"("id":)" << join_.id;
   write_ids(out_ << R"(,"after":)", join_after_);
   if (join_.parent != 0) out_ << R"(,"parent":)" << join_.parent;
   out_ << "}}";
@@ -139,30 +138,40 @@ void Transcriber::add(const traced::Chunk& chunk, Nanoseconds /*time*/) {
 void Transcriber::add(const traced::Stall& stall, Nanoseconds time) {
   const Nanoseconds since = clock_.from_ticks(stall.since);
   if (time - since < (clock_.simulated() ? 1 : shortest_stall)) return;
-  const int device = place_of(stall.device);
+  const int device = stall.device == traced::host ? setting_.cpu : stall.device;
   lanes_.instant("stall", stall.kind == StallKind::data ? "data" : "compilation",
                  lanes_.first_of(device), time)
-      << R"("id":)" << stall.task << R"(,"device":)" << device << R"(,"since":)" << Micro{since}
-      << "}}";
+      << R"("id":)" << stall.task << R"(,"device":)" << place_of(device) << R"(,"since":)"
+      << Micro{since} << "}}";
 }
 
 void Transcriber::add(const traced::Transfer& transfer, Nanoseconds /*time*/) {
   using enum TraceLanes::Queue;
-  const TimeSpan time = span_of(transfer);
+  TimeSpan time = span_of(transfer);
   const TraceLane lane =
       transfer.to == traced::host
           ? lanes_.queue(transfer.from, copy_out, time)
           : lanes_.queue(transfer.to, transfer.from == transfer.to ? copy_within : copy_in, time);
   lanes_.slice("transfer", transfer.buffer.text, lane, time)
       << R"("from":)" << place_of(transfer.from) << R"(,"to":)" << place_of(transfer.to)
-      << R"(,"bytes":)" << transfer.bytes << R"(,"buffer":)" << transfer.buffer.id
-      << R"(,"buffer_bytes":)" << transfer.buffer.bytes << "}}";
+      << R"(,"bytes":)" << transfer.bytes << R"(,"buffer":)"
+      << setting_.first_id() + transfer.buffer.id << R"(,"buffer_bytes":)" << transfer.buffer.bytes
+      << "}}";
+}
+
+void Transcriber::add(const traced::Message& message, Nanoseconds time) {
+  const Nanoseconds sent = std::clamp<Nanoseconds>(std::llround(message.sent * 1e9), 0, time);
+  TimeSpan span{sent, time};
+  const TraceLane lane = lanes_.queue(setting_.cpu, TraceLanes::Queue::messages, span);
+  lanes_.slice("message", message.buffer.text, lane, span)
+      << R"("from":)" << message.from << R"(,"to":)" << setting_.rank << R"(,"bytes":)"
+      << message.bytes << R"(,"sent":)" << Micro{sent} << "}}";
 }
 
 void Transcriber::add(const traced::Eviction& eviction, Nanoseconds time) {
   lanes_.instant("eviction", eviction.buffer.text, lanes_.first_of(eviction.device), time)
-      << R"("device":)" << eviction.device << R"(,"bytes":)" << eviction.bytes << R"(,"buffer":)"
-      << eviction.buffer.id << "}}";
+      << R"("device":)" << place_of(eviction.device) << R"(,"bytes":)" << eviction.bytes
+      << R"(,"buffer":)" << setting_.first_id() + eviction.buffer.id << "}}";
 }
 
 void Transcriber::add(const traced::Memory& memory, Nanoseconds time) {
@@ -171,17 +180,18 @@ void Transcriber::add(const traced::Memory& memory, Nanoseconds time) {
 }
 
 void Transcriber::add(const traced::Compilation& compilation, Nanoseconds /*time*/) {
-  const TimeSpan time = span_of(compilation);
+  TimeSpan time = span_of(compilation);
   const TraceLane lane = lanes_.queue(compilation.device, TraceLanes::Queue::compiler, time);
   lanes_.slice("compile", compilation.kernel, lane, time) << "}}";
 }
 
 void Transcriber::add(const traced::Phase& phase, Nanoseconds time) {
+  if (setting_.rank > 0) return;  // all ranks mark the same
   if (phase.begins) open_phases_[phase.id] = phase.name;
   out_.next_event() << R"({"ph":")" << (phase.begins ? "b" : "e") << R"(","cat":"phase","name":)"
                     << Quoted{open_phases_[phase.id]} << R"(,"id":)" << phase.id << R"(,"pid":)"
-                    << TraceLanes::first_thread.process << R"(,"tid":)"
-                    << TraceLanes::first_thread.thread << R"(,"ts":)" << Micro{time} << "}";
+                    << lanes_.first_thread.process << R"(,"tid":)" << lanes_.first_thread.thread
+                    << R"(,"ts":)" << Micro{time} << "}";
   if (!phase.begins) open_phases_.erase(phase.id);
 }
 

@@ -34,6 +34,7 @@ class Transcriber {
   // Writes what these logs held when it was called.
   void catch_up(const std::atomic<ThreadLog*>& logs);
   void finish(const std::atomic<ThreadLog*>& logs);
+  void append(std::string_view text) { (out_ << text).flush(); }
   const std::string& error() const { return out_.error(); }
 
  private:
@@ -50,12 +51,15 @@ class Transcriber {
   void add(const traced::Chunk& chunk, Nanoseconds time);
   void add(const traced::Stall& stall, Nanoseconds time);
   void add(const traced::Transfer& transfer, Nanoseconds time);
+  void add(const traced::Message& message, Nanoseconds time);
   void add(const traced::Eviction& eviction, Nanoseconds time);
   void add(const traced::Memory& memory, Nanoseconds time);
   void add(const traced::Compilation& compilation, Nanoseconds time);
   void add(const traced::Phase& phase, Nanoseconds time);
   TimeSpan span_of(const auto& operation) const;
-  int place_of(int device) const { return device == traced::host ? setting_.cpu : device; }
+  int place_of(int device) const {
+    return setting_.place_of(device == traced::host ? setting_.cpu : device);
+  }
 
   TraceClock& clock_;
   const TraceSetting setting_;

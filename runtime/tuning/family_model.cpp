@@ -35,7 +35,7 @@ void rescale(std::vector<Sample>& samples, double factor) {
 
 }  // namespace
 
-double FamilyModel::time_of(int device, const Portion& portion) const {
+double FamilyModel::time_of(int device, const Stretch& portion) const {
   const auto index = static_cast<std::size_t>(device);
   const DeviceModel& model = models_[index];
   const double carried =

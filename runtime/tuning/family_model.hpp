@@ -16,7 +16,7 @@ namespace hetra::detail {
 struct DeviceModel {
   // Forecasts start from the largest segment of the latest launch, whose time is best known, and
   // the Shape only carries that over to others.
-  Portion anchor;
+  Stretch anchor;
   Level time;                  // of the anchor, as in Sample
   double misfit = 0;           // the part of its logarithm that holds only near the anchor
   std::vector<Sample> others;  // oldest first
@@ -53,7 +53,7 @@ class FamilyModel {
   }
 
   // Seconds of computing, over the cost of the whole launch. The device is known.
-  double time_of(int device, const Portion& portion) const;
+  double time_of(int device, const Stretch& portion) const;
   double items_to_fill(int device) const {
     return shape_.items_to_fill(static_cast<std::size_t>(device));
   }

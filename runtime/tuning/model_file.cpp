@@ -21,7 +21,7 @@ constexpr double huge = 1e40;
 
 Json list_of(std::span<const double> values) { return std::vector(values.begin(), values.end()); }
 
-Json json_of(const Portion& portion) { return {portion.from, portion.to, portion.items}; }
+Json json_of(const Stretch& portion) { return {portion.from, portion.to, portion.items}; }
 
 Json json_of(const ModelKey& key, const ModelEntry& entry) {
   const DeviceModel& model = entry.model;
@@ -51,10 +51,10 @@ Json json_of(const ModelKey& key, const ModelEntry& entry) {
           {"age", model.age}};
 }
 
-Portion portion_in(const JsonField& field) {
+Stretch portion_in(const JsonField& field) {
   const auto numbers = field.items(3);
   if (numbers.size() < 3) field.refuse("must have 3 numbers");
-  const Portion portion{numbers[0].number(0, 1), numbers[1].number(0, 1),
+  const Stretch portion{numbers[0].number(0, 1), numbers[1].number(0, 1),
                         numbers[2].number(1e-3, huge)};
   if (portion.size() < 1e-15) field.refuse("is empty");
   return portion;

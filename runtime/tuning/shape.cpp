@@ -71,7 +71,7 @@ Shape::Shape(std::span<const Evidence> devices, bool may_be_uneven) {
 
 double Shape::unevenness() const { return std::ranges::max(density_) / std::ranges::min(density_); }
 
-double Shape::of(std::size_t device, const Portion& portion) const {
+double Shape::of(std::size_t device, const Stretch& portion) const {
   const auto work_before = [&](double position) {
     const std::size_t bin = std::min(static_cast<std::size_t>(position * bins), bins - 1);
     return (before_[bin] + density_[bin] * (position * bins - static_cast<double>(bin))) / bins;

@@ -14,7 +14,7 @@
 namespace hetra::detail {
 
 // A segment, with its ends as parts of the launch's declared cost.
-struct Portion {
+struct Stretch {
   double from = 0;
   double to = 1;
   double items = 1;  // in each of the chunks that it runs as
@@ -22,14 +22,14 @@ struct Portion {
   double size() const { return to - from; }
   double underfill(double items_to_fill) const { return std::max(1.0, items_to_fill / items); }
   // 1 for the same segment, 0 for disjoint ones.
-  double likeness(const Portion& other) const {
+  double likeness(const Stretch& other) const {
     const double common = std::min(to, other.to) - std::max(from, other.from);
     return common > 0 ? common / (std::max(to, other.to) - std::min(from, other.from)) : 0;
   }
 };
 
 struct Sample {
-  Portion portion;
+  Stretch portion;
   double time = 0;  // seconds of computing, over the cost of the whole launch
   double weight = 1;
 };
@@ -49,7 +49,7 @@ class Shape {
   explicit Shape(std::span<const Evidence> devices = {}, bool may_be_uneven = true);
 
   // In proportion to the time on that device.
-  double of(std::size_t device, const Portion& portion) const;
+  double of(std::size_t device, const Stretch& portion) const;
   double items_to_fill(std::size_t device) const { return items_to_fill_[device]; }
   // The logarithm of the time of the device's last sample, over what uneven work was fitted to it.
   double misfit(std::size_t device) const { return misfits_[device]; }

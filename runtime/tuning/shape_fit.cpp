@@ -13,7 +13,7 @@ constexpr std::size_t bins = Shape::bins;
 constexpr double usual_step = 0.3;
 constexpr double usual_stray = 2;
 
-double part_in_bin(const Portion& portion, std::size_t bin) {
+double part_in_bin(const Stretch& portion, std::size_t bin) {
   const auto low = static_cast<double>(bin);
   return std::max(0.0, std::min(portion.to * bins, low + 1) - std::max(portion.from * bins, low)) /
          bins;
@@ -62,7 +62,7 @@ double ShapeFit::loss(double error) const {
   return 9 * std::log1p(error * error / (9 * noise_ * noise_));
 }
 
-double ShapeFit::work_in(const Portion& portion) const {
+double ShapeFit::work_in(const Stretch& portion) const {
   double work = 0;
   for (std::size_t bin = 0; bin < bins; ++bin) work += density[bin] * part_in_bin(portion, bin);
   return work;

@@ -26,7 +26,7 @@ class ShapeFit {
 
  private:
   double loss(double error) const;
-  double work_in(const Portion& portion) const;
+  double work_in(const Stretch& portion) const;
   void fit_filling(std::size_t product);
   double loss_with(double filling, std::span<const Sample> samples, std::vector<double> errors,
                    double& log_speed) const;

@@ -1,10 +1,10 @@
 hetra_add_test_program(runtime_test
   SOURCES check_test.cpp config_test.cpp data_test.cpp errors_test.cpp kernels_test.cpp
-          models_test.cpp primitives_test.cpp property_test.cpp schedulers_test.cpp
+          models_test.cpp primitives_test.cpp property_test.cpp ranks_test.cpp schedulers_test.cpp
           simulation_test.cpp splitters_test.cpp tasks_test.cpp trace_endings_test.cpp
           trace_test.cpp tuner_test.cpp
           support/machines.cpp support/program_runs.cpp support/random_program.cpp
-          support/trace_file.cpp
+          support/ranks.cpp support/trace_file.cpp
   LIBRARIES hetra::hetra nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 # The shared library has the code of these parts, and the tests also call it directly.
 target_include_directories(runtime_test PRIVATE
@@ -28,6 +28,11 @@ if(NOT HETRA_SANITIZE)
   add_dependencies(runtime_test dying_program)
   hetra_add_test(runtime.endings COMMAND runtime_test [endings])
 endif()
+
+foreach(ranks 1 2 3 4)
+  hetra_add_mpi_test(runtime.mpi${ranks} ${ranks} runtime_test [ranks])
+endforeach()
+hetra_add_mpi_test(runtime.large_message 2 runtime_test [large_message])
 
 if(HETRA_WITH_OPENCL)
   hetra_add_test(runtime.opencl COMMAND runtime_test [opencl]

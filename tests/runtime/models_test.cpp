@@ -34,13 +34,13 @@ TEST_CASE("a link's latency and rate are told apart") {
 
 TEST_CASE("the shape tells an unfilled device from uneven work") {
   const bool uneven = GENERATE(false, true);
-  const auto time_of = [&](const detail::Portion& portion, double filling) {
+  const auto time_of = [&](const detail::Stretch& portion, double filling) {
     const double power = uneven ? 2 : 1;
     return (std::pow(portion.to + 0.2, power) - std::pow(portion.from + 0.2, power)) *
            std::max(1.0, filling / portion.items);
   };
   const auto portion = [](double from, double to) {
-    return detail::Portion{from, to, 1e6 * (to - from)};
+    return detail::Stretch{from, to, 1e6 * (to - from)};
   };
   std::array<detail::Evidence, 2> devices{{{{}, 4}, {{}, 65536, 1}}};
   for (const auto& each :

@@ -1,19 +1,10 @@
 // Random programs give the sequential result on any machine, or fail cleanly.
-#include <cmath>
-#include <cstdlib>
-
 #include "runtime/support/machines.hpp"
 #include "runtime/support/random_program.hpp"
 #include "support/catch.hpp"
 
 namespace hetra::test {
 namespace {
-
-// RANDOM_PROGRAMS multiplies the number of seeds, for a longer or a shorter search.
-std::uint64_t seeds(std::uint64_t usual) {
-  const char* factor = std::getenv("RANDOM_PROGRAMS");
-  return factor == nullptr ? usual : std::llround(static_cast<double>(usual) * std::stod(factor));
-}
 
 bool matches(Runtime& runtime, std::uint64_t seed) {
   const auto program = random_program(seed, 60);

@@ -1,13 +1,14 @@
 #include "amr/accuracy.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "amr/vortex.hpp"
+#include "together.hpp"
 
 namespace hetra::amr {
 
-Accuracy::Accuracy(const Snapshot& snapshot)
-    : mass(snapshot.total(0)), mass_drift(std::abs(mass / snapshot.initial_totals[0] - 1)) {
+Accuracy::Accuracy(const Snapshot& snapshot, Runtime* runtime) {
   const bool is_unwound = std::fmod(snapshot.progress.time, 2) == 0;
   double volume = 0;
   double excess = 0;
@@ -22,6 +23,14 @@ Accuracy::Accuracy(const Snapshot& snapshot)
     errors += error * cell.volume;
     worst = std::max(worst, error);
   });
+  mass = snapshot.total(0);
+  if (runtime != nullptr) {
+    for (double* sum : {&mass, &volume, &excess, &errors, &centroid.front(), &centroid.back()}) {
+      *sum = apps::sum_over_ranks(*runtime, *sum);
+    }
+    worst = std::ranges::max(runtime->all_gather(worst));
+  }
+  mass_drift = std::abs(mass / snapshot.initial_totals[0] - 1);
   for (double& coordinate : centroid) coordinate /= excess;
   if (!is_unwound) return;
   l1_error = errors / volume;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hetra/amr/snapshot.hpp>
+#include <hetra/runtime.hpp>
 
 #include <optional>
 
@@ -8,7 +9,8 @@ namespace hetra::amr {
 
 // Of the single vortex, over the cells that no finer level covers.
 struct Accuracy {
-  explicit Accuracy(const Snapshot& snapshot);
+  // Given a runtime, it adds up the grids that each rank has.
+  explicit Accuracy(const Snapshot& snapshot, Runtime* runtime = nullptr);
 
   double mass = 0;
   double mass_drift = 0;             // relative, since time 0

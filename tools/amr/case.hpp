@@ -27,6 +27,7 @@ struct Case {
   std::string restart;
   Output plots{"plt"};
   Output checkpoints{"chk"};
+  bool gathers_result = false;  // on rank 0
   bool shows_progress = true;
   std::vector<std::string> warnings;
 };

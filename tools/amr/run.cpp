@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <future>
+#include <utility>
 
 #include "amr/vortex.hpp"
+#include "together.hpp"
 
 namespace hetra::amr {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 // and one written at most, so a disk that cannot keep up holds the run back and not the memory.
 class FileWriter {
  public:
-  explicit FileWriter(const Case& given) : given_(given) {}
+  FileWriter(const Case& given, int rank) : given_(given), rank_(rank) {}
 
   // After each step has been submitted, by when the last one's snapshot is ready.
   void offer(const Simulation& simulation, bool is_first, bool is_last) {
@@ -26,7 +28,7 @@ class FileWriter {
     };
     Order order{name_for(given_.plots, true), name_for(given_.checkpoints, !is_first)};
     if (order.plot.empty() && order.checkpoint.empty()) return;
-    order.snapshot = simulation.snapshot();
+    order.snapshot = simulation.snapshot(Gather::on_first);
     taken_ = std::move(order);
   }
 
@@ -47,15 +49,18 @@ class FileWriter {
         writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
     if (has_ended || (taken_ && writing_.valid())) writing_.get();
     if (!taken_) return;
-    writing_ = std::async(std::launch::async, [plot = taken_->plot, checkpoint = taken_->checkpoint,
-                                               snapshot = taken_->snapshot.get()] {
+    Order order = *std::exchange(taken_, std::nullopt);
+    Snapshot taken = order.snapshot.get();
+    if (rank_ > 0) return;
+    writing_ = std::async(std::launch::async, [plot = order.plot, checkpoint = order.checkpoint,
+                                               snapshot = std::move(taken)] {
       if (!checkpoint.empty()) write_checkpoint(checkpoint, snapshot);
       if (!plot.empty()) write_plotfile(plot, snapshot);
     });
-    taken_.reset();
   }
 
   const Case& given_;
+  int rank_;
   std::optional<Order> taken_;
   std::future<void> writing_;
 };
@@ -67,9 +72,14 @@ Outcome run_case(Runtime& runtime, const Case& given,
   Outcome outcome;
   const double start = runtime.seconds();
   const auto physics = single_vortex(given.settings.domain.dimensions, given.phierr);
-  Simulation simulation = given.restart.empty() ? Simulation(runtime, given.settings, physics)
-                                                : Simulation(runtime, given.settings, physics,
-                                                             read_checkpoint(given.restart));
+  const auto checkpoint = [&] {
+    Snapshot read;
+    apps::together(runtime, [&] { read = read_checkpoint(given.restart); });
+    return read;
+  };
+  Simulation simulation = given.restart.empty()
+                              ? Simulation(runtime, given.settings, physics)
+                              : Simulation(runtime, given.settings, physics, checkpoint());
   runtime.wait();
   outcome.setup_seconds = runtime.seconds() - start;
 
@@ -77,7 +87,7 @@ Outcome run_case(Runtime& runtime, const Case& given,
   const auto has_ended = [&] {
     return progress.steps >= given.max_step || progress.time >= given.stop_time;
   };
-  FileWriter files(given);
+  FileWriter files(given, runtime.rank());
   outcome.steps = measure::sample_of(runtime, [&] {
     files.offer(simulation, true, has_ended());
     while (!has_ended()) {
@@ -92,10 +102,11 @@ Outcome run_case(Runtime& runtime, const Case& given,
     }
   });
   files.finish();
-  for (std::size_t device = 0; const Index updates : simulation.updates_by_device()) {
-    outcome.steps.parts[device++].work = static_cast<double>(updates);
+  auto part = outcome.steps.parts.begin();
+  for (const std::vector<Index>& of_rank : runtime.all_gather(simulation.updates_by_device())) {
+    for (const Index updates : of_rank) (part++)->work = static_cast<double>(updates);
   }
-  outcome.last = simulation.snapshot().get();
+  outcome.last = simulation.snapshot(given.gathers_result ? Gather::on_first : Gather::none).get();
   return outcome;
 }
 

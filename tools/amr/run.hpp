@@ -10,7 +10,7 @@
 namespace hetra::amr {
 
 struct Outcome {
-  Snapshot last;
+  Snapshot last;             // each grid's values are on one rank
   double setup_seconds = 0;  // timing the devices, and making or reading the first grids
   measure::Sample steps;     // a device's work is its cell updates
 };

@@ -10,7 +10,9 @@
 #include "amr/run.hpp"
 #include "commands.hpp"
 #include "files.hpp"
+#include "ranks.hpp"
 #include "timing.hpp"
+#include "together.hpp"
 #include "trace/text.hpp"
 #include "tunings.hpp"
 
@@ -46,11 +48,10 @@ Field figure(std::string key, double value, int digits) {
   return {std::move(key), value, fmt::format("{:.{}g}", value, digits)};
 }
 
-}  // namespace
-
-Report run_amr(const Config& config, const AmrOptions& options) {
+amr::Case case_of(const Config& config, const AmrOptions& options) {
   amr::Case given({options.inputs, options.overrides}, options.dimensions);
   given.settings.is_synchronous = options.is_synchronous;
+  given.gathers_result = options.picture.has_value();
   const std::optional<std::string> restart =
       given.restart.empty() ? std::nullopt : std::optional(given.restart);
   refuse_to_replace("--trace", config.trace, {options.inputs, restart, options.picture});
@@ -60,21 +61,32 @@ Report run_amr(const Config& config, const AmrOptions& options) {
     throw FileError(fmt::format("--png: the folder of {} does not exist", *options.picture));
   }
   for (const std::string& warning : given.warnings) config.on_warning(trace::printable(warning));
+  return given;
+}
 
+}  // namespace
+
+Report run_amr(const Config& config, const AmrOptions& options) {
+  std::optional<amr::Case> read;
+  before_runtime(config, [&] { read = case_of(config, options); });
+  amr::Case& given = read.value();
   Runtime runtime(config);
   std::optional<amr::Outcome> outcome;
   const auto samples = measure::samples_of(repetitions(runtime, options.repeat), [&] {
-    outcome = given.shows_progress ? run_case(runtime, given, progress_printer())
-                                   : run_case(runtime, given);
+    outcome = given.shows_progress && runtime.rank() == 0
+                  ? run_case(runtime, given, progress_printer())
+                  : run_case(runtime, given);
     // Repetitions would write the same again.
     given.plots.interval = given.checkpoints.interval = 0;
     given.shows_progress = false;
     return outcome->steps;
   });
   const amr::Snapshot& last = outcome->last;
-  if (options.picture) write_picture(*options.picture, last);
+  apps::together(runtime, [&] {
+    if (options.picture && runtime.rank() == 0) write_picture(*options.picture, last);
+  });
 
-  const amr::Accuracy accuracy(last);
+  const amr::Accuracy accuracy(last, &runtime);
   const double seconds = measure::typical(samples).seconds;
   double updates = 0;
   for (const measure::Part& part : samples.back().parts) updates += part.work;
@@ -95,10 +107,11 @@ Report run_amr(const Config& config, const AmrOptions& options) {
   fields.push_back(figure("setup_seconds", outcome->setup_seconds, 4));
   fields.push_back(seconds_field(seconds));
   fields.push_back({"updates_per_second", rate, fmt::format("{:.1f} million", rate / 1e6)});
-  return with_tunings(
-      runtime, {std::move(fields),
-                {levels_table(last), devices_table(runtime.devices(), samples)},
-                std::isfinite(accuracy.mass) ? "" : "the solution is not finite: lower adv.cfl"});
+  return with_devices(
+      runtime, samples,
+      {std::move(fields),
+       {levels_table(last)},
+       std::isfinite(accuracy.mass) ? "" : "the solution is not finite: lower adv.cfl"});
 }
 
 }  // namespace hetra::cli

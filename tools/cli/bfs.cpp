@@ -71,14 +71,14 @@ Report traverse(Runtime& runtime, const SparseOptions& options, const sparse::Cs
     const std::vector<double> column(view.begin(), view.end());
     sparse::write_matrix_market<double>(*options.output, column, csr.rows, 1);
   }
-  return with_tunings(runtime, {{{"matrix", options.matrix},
-                                 {"vertices", std::int64_t{csr.rows}},
-                                 {"source", source + 1},
-                                 {"reached", found.reached},
-                                 {"depth", found.depth},
-                                 {"edges_followed", edges},
-                                 seconds_field(measure::typical(samples).seconds)},
-                                {devices_table(runtime.devices(), samples)}});
+  return with_devices(runtime, samples,
+                      {{{"matrix", options.matrix},
+                        {"vertices", std::int64_t{csr.rows}},
+                        {"source", source + 1},
+                        {"reached", found.reached},
+                        {"depth", found.depth},
+                        {"edges_followed", edges},
+                        seconds_field(measure::typical(samples).seconds)}});
 }
 
 }  // namespace

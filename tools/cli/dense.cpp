@@ -11,7 +11,9 @@
 #include "commands.hpp"
 #include "dense/run.hpp"
 #include "files.hpp"
+#include "ranks.hpp"
 #include "timing.hpp"
+#include "together.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -56,7 +58,7 @@ void require_shape(const DenseOptions& options, const System& system) {
   }
 }
 
-System load_system(const DenseOptions& options, bool dry_run) {
+System load_system(const DenseOptions& options, bool dry_run, int ranks) {
   const bool is_single = options.precision == "float";
   System system{{options.matrix, is_single}};
   if (options.rhs) system.b.emplace(*options.rhs, is_single);
@@ -67,7 +69,7 @@ System load_system(const DenseOptions& options, bool dry_run) {
   require_shape(options, system);
 
   const auto rows = static_cast<double>(system.a.rows());
-  const double cols = (dry_run ? 0 : room_to_work) * static_cast<double>(system.a.cols()) +
+  const double cols = (dry_run ? 0 : room_to_work / ranks) * static_cast<double>(system.a.cols()) +
                       (system.b ? 2 * static_cast<double>(system.b->cols()) : 0);
   if (const auto shortage = apps::shortage_of(rows * cols * (is_single ? 4 : 8))) {
     throw UsageError(fmt::format("{}: {} x {} is too large to hold densely: it {}", options.matrix,
@@ -81,11 +83,18 @@ System load_system(const DenseOptions& options, bool dry_run) {
 }
 
 template <class T>
-void write_results(const DenseOptions& options, const System& system,
+void write_results(const Runtime& runtime, const DenseOptions& options, const System& system,
                    const dense_runs::Run<T>& run) {
   const dense_runs::Factors<T> factors = run.factors();
+  std::vector<T> x;
+  const T* values = nullptr;
   if (system.b) {
-    const std::vector<T> x = run.solution();
+    x = run.solution();
+  } else if (options.output) {
+    values = factors.block({{}, {factors.cols, factors.rows}}, x).data();
+  }
+  if (runtime.rank() > 0) return;
+  if (system.b) {
     if (!std::ranges::all_of(x, [](T value) { return std::isfinite(value); })) {
       throw Error("the solution overflows this precision");
     }
@@ -93,7 +102,8 @@ void write_results(const DenseOptions& options, const System& system,
       sparse::write_matrix_market<T>(*options.output, x, factors.cols, system.b->cols());
     }
   } else if (options.output) {
-    sparse::write_matrix_market(*options.output, factors.values, factors.rows, factors.cols);
+    sparse::write_matrix_market<T>(*options.output, std::span(values, factors.rows * factors.cols),
+                                   factors.rows, factors.cols);
   }
   if (options.pivots) {
     const std::vector<double> pivots(factors.pivots.begin(), factors.pivots.end());
@@ -131,8 +141,7 @@ Report factorise_in(Runtime& runtime, const DenseOptions& options, const System&
                  {"cols", problem.cols},
                  {"type", options.precision},
                  {"block", blocks.outer},
-                 {"inner_block", blocks.inner}},
-                {devices_table(runtime.devices(), samples)}};
+                 {"inner_block", blocks.inner}}};
   if (system.b) report.fields.push_back({"right_hand_sides", system.b->cols()});
   if (!runtime.config().dry_run) {
     const double residual = run.residual(solver);
@@ -140,13 +149,14 @@ Report factorise_in(Runtime& runtime, const DenseOptions& options, const System&
       throw Error(fmt::format("the scaled residual is {:.3g}, and may be at most {}", residual,
                               dense_runs::largest_residual));
     }
-    write_results(options, system, run);
+    write_results(runtime, options, system, run);
     report.fields.push_back({"residual", residual, fmt::format("{:.3g}", residual)});
   }
   const double seconds = measure::typical(samples).seconds;
   const double flops = problem.flops() + solve_flops(problem, system);
   report.fields.insert(report.fields.end(), {seconds_field(seconds), gflops_field(flops, seconds)});
-  if (sweep) add_sweep(report, *sweep, flops, options, runtime.config());
+  report = with_devices(runtime, samples, std::move(report));
+  if (sweep && runtime.rank() == 0) add_sweep(report, *sweep, flops, options, runtime.config());
   return report;
 }
 
@@ -159,14 +169,17 @@ Report factorise(const Config& config, const DenseOptions& options) {
     throw UsageError("a dry run has no result to write");
   }
   const auto extra = options.pivots ? options.pivots : options.tau;
-  refuse_to_replace("--trace", config.trace,
-                    {options.matrix, options.rhs, options.output, extra, options.plot});
-  refuse_to_replace("--plot", options.plot.value_or(""),
-                    {options.matrix, options.rhs, options.output, extra});
-  refuse_to_replace(options.pivots ? "--pivots" : "--tau", extra.value_or(""),
-                    {options.matrix, options.rhs, options.output});
+  before_runtime(config, [&] {
+    refuse_to_replace("--trace", config.trace,
+                      {options.matrix, options.rhs, options.output, extra, options.plot});
+    refuse_to_replace("--plot", options.plot.value_or(""),
+                      {options.matrix, options.rhs, options.output, extra});
+    refuse_to_replace(options.pivots ? "--pivots" : "--tau", extra.value_or(""),
+                      {options.matrix, options.rhs, options.output});
+  });
   Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
-  const System system = load_system(options, config.dry_run);
+  System system;
+  apps::together(runtime, [&] { system = load_system(options, config.dry_run, runtime.ranks()); });
   return options.precision == "float" ? factorise_in<float>(runtime, options, system)
                                       : factorise_in<double>(runtime, options, system);
 }

@@ -24,7 +24,7 @@ double checked(const Trial& trial) {
   return kernels::checksum(result);
 }
 
-Report report_on(const Trial& trial, std::span<const Sample> samples, const Config& config,
+Report report_on(Trial& trial, std::span<const Sample> samples, const Config& config,
                  const KernelOptions& options) {
   const kernels::ProblemInfo& info = kernels::problem_named(options.name);
   const kernels::Problem& problem = trial.problem();
@@ -40,8 +40,7 @@ Report report_on(const Trial& trial, std::span<const Sample> samples, const Conf
   const double seconds = measure::typical(samples).seconds;
   fields.push_back(seconds_field(seconds));
   fields.push_back(gflops_field(problem.launch_cost().flops * problem.launches(), seconds));
-  return with_tunings(trial.runtime(),
-                      {std::move(fields), {devices_table(trial.runtime().devices(), samples)}});
+  return with_devices(trial.runtime(), samples, {std::move(fields)});
 }
 
 // Every policy on all the devices, and then each device alone. The first is the run that was

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
+#include <array>
 #include <charconv>
 #include <cstdio>
 #include <functional>
@@ -11,6 +12,7 @@
 #include <set>
 
 #include "commands.hpp"
+#include "ranks.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -19,17 +21,26 @@ constexpr int computation_failed = 1;
 constexpr int bad_usage = 2;
 
 struct Invocation {
-  Config config = Config::from_environment();
+  Config config;
   bool json = false;
   std::function<Report()> command;
+  bool spans_ranks = false;
+  // The other ranks have the same report or error as rank 0, unless one has failed by itself.
+  bool speaks = launcher_rank() == 0;
 };
+
+// The rest run on rank 0 alone.
+constexpr std::array distributed_commands{"spmv", "cg", "cholesky", "lu", "qr", "invert", "amr"};
 
 // A command that starts no runtime names in `only` the one option that it has a use for.
 CLI::App& add_command(CLI::App& app, Invocation& invocation, const std::string& name,
                       const std::string& summary, std::function<Report()> run,
                       std::string_view only = {}) {
   CLI::App& command = *app.add_subcommand(name, summary);
-  command.callback([&invocation, run] { invocation.command = run; });
+  command.callback([&invocation, run, name] {
+    invocation.command = run;
+    invocation.spans_ranks = std::ranges::count(distributed_commands, name) > 0;
+  });
   command.add_flag("--json", invocation.json, "print one JSON object");
   for (const Option& option : Config::options()) {
     if (!only.empty() && option.name != only) continue;
@@ -227,18 +238,22 @@ std::string valid_words(const CLI::App& app) {
   return fmt::format("{} takes {}.", name, fmt::join(words, ", "));
 }
 
-int run(int argc, char** argv) {
+int run(Invocation& invocation, int argc, char** argv) {
   CLI::App app("Runs Hetra's applications on this machine's CPU, CUDA and OpenCL devices.",
                "hetra");
   app.set_version_flag("--version", "hetra " HETRA_VERSION);
   app.require_subcommand(0, 1);
-  Invocation invocation;
+  invocation.config = Config::from_environment();
+  invocation.config.on_unobserved_failure = [&](const std::exception_ptr&) {
+    invocation.speaks = true;
+  };
   // The runtimes of a comparison would each give the same warning.
   invocation.config.on_warning = [](const std::string& warning) {
     static std::mutex mutex;
     static std::set<std::string> given;
     const std::scoped_lock lock(mutex);
-    if (given.insert(warning).second) std::fprintf(stderr, "hetra: warning: %s\n", warning.c_str());
+    if (launcher_rank() > 0 || !given.insert(warning).second) return;
+    std::fprintf(stderr, "hetra: warning: %s\n", warning.c_str());
   };
   SparseOptions sparse_options;
   KernelOptions kernel_options;
@@ -262,7 +277,7 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    return invocation.speaks ? app.exit(request) : 0;
   } catch (const CLI::ParseError& error) {
     throw UsageError(fmt::format("{}\n{}", error.what(), valid_words(app)));
   }
@@ -271,7 +286,13 @@ int run(int argc, char** argv) {
   // The source takes the report's place, so that it can be saved or compiled as it is.
   const bool emits = !invocation.config.emit.empty();
   if (emits && invocation.json) throw UsageError("--emit prints source, so it cannot have --json");
+  invocation.speaks = invocation.speaks || invocation.config.alone;
+  if (!invocation.spans_ranks) {
+    if (!invocation.speaks) return 0;
+    invocation.config.alone = true;
+  }
   const Report report = invocation.command();
+  if (!invocation.speaks) return 0;
   const std::string text = emits ? "" : invocation.json ? as_json(report) : as_text(report);
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw FileError("cannot write to the standard output");
@@ -280,7 +301,9 @@ int run(int argc, char** argv) {
   return 0;
 }
 
-int fail(int status, const char* message) {
+int fail(const Invocation& invocation, int status, const char* message) {
+  // A status of its own could make the launcher end rank 0 before that has said why.
+  if (!invocation.speaks) return 0;
   std::fprintf(stderr, "hetra: %s\n", message);
   return status;
 }
@@ -290,15 +313,16 @@ int fail(int status, const char* message) {
 
 int main(int argc, char** argv) {
   using namespace hetra::cli;
+  Invocation invocation;
   try {
-    return run(argc, argv);
+    return run(invocation, argc, argv);
   } catch (const hetra::UsageError& error) {
-    return fail(bad_usage, error.what());
+    return fail(invocation, bad_usage, error.what());
   } catch (const hetra::FileError& error) {
-    return fail(bad_usage, error.what());
+    return fail(invocation, bad_usage, error.what());
   } catch (const std::bad_alloc&) {
-    return fail(computation_failed, "out of memory");
+    return fail(invocation, computation_failed, "out of memory");
   } catch (const std::exception& error) {
-    return fail(computation_failed, error.what());
+    return fail(invocation, computation_failed, error.what());
   }
 }

@@ -13,15 +13,19 @@
 #include <utility>
 #include <vector>
 
-#include "timing.hpp"
+#include "together.hpp"
 
 namespace hetra::cli {
 
 struct SparseInput {
-  SparseInput(const std::string& source, const std::optional<std::string>& vector_file) {
+  SparseInput(Runtime& runtime, const std::string& source,
+              const std::optional<std::string>& vector_file) {
     // The vector first, since the matrix may take long.
-    if (vector_file) vector = sparse::read_matrix_market(*vector_file);
-    matrix = sparse::load_matrix(source);
+    apps::together(runtime, [&] {
+      if (vector_file) vector = sparse::read_matrix_market(*vector_file);
+    });
+    apps::together(
+        runtime, [&] { matrix = sparse::load_matrix(source, {runtime.rank(), runtime.ranks()}); });
   }
 
   bool is_real() const { return matrix.index() == 0 && (!vector || vector->index() == 0); }
@@ -79,15 +83,36 @@ std::vector<T> as_vector(const sparse::Csr<T>& file, std::int32_t size, const st
   return x;
 }
 
+// The matrix and the vector in one type. Only the vector is whole on every rank.
 template <class T>
-Table devices_table(std::span<const DeviceInfo> devices, std::span<const measure::Sample> samples,
-                    const sparse::SparseMatrix<T>& matrix) {
-  Table table = devices_table(devices, samples);
-  for (std::size_t i = 0; i < devices.size(); ++i) {
-    Record& row = table.rows[i];
-    row.insert(row.end() - 1, {"format", std::string(matrix.format_on(devices[i].kind))});
+struct SparseSystem {
+  SparseSystem(Runtime& runtime, SparseInput&& input, const std::optional<std::string>& vector_file,
+               bool is_right_hand_side)
+      : csr(converted<T>(std::move(input.matrix))),
+        vector(input.vector
+                   ? as_vector(converted<T>(std::move(*input.vector)),
+                               is_right_hand_side ? csr.rows : csr.cols, vector_file.value_or(""))
+                   : default_vector<T>(csr.cols)),
+        entries(apps::sum_over_ranks(runtime, csr.entries())),
+        rows(blocks(Extent{csr.rows}, runtime.ranks())) {}
+
+  Buffer<T> column(Runtime& runtime) const {
+    const auto made = runtime.buffer<T>(csr.rows);
+    runtime.distribute(made, rows);
+    return made;
   }
-  return table;
+
+  sparse::Csr<T> csr;
+  std::vector<T> vector;
+  std::int64_t entries;
+  Ownership<1> rows;
+};
+
+template <class T>
+void write_column(Runtime& runtime, const std::string& file, const Buffer<T>& column) {
+  const auto view = runtime.gather(column, 0);
+  if (runtime.rank() > 0) return;
+  sparse::write_matrix_market<T>(file, {view.begin(), view.end()}, column.size(), 1);
 }
 
 }  // namespace hetra::cli

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
+
+#include "tunings.hpp"
+
 namespace hetra::cli {
 
 Field seconds_field(double seconds) { return {"seconds", seconds, fmt::format("{:.4g}", seconds)}; }
@@ -11,19 +15,43 @@ Field gflops_field(double flops, double seconds) {
   return {"gflops", gflops, fmt::format("{:.{}f}", gflops, gflops < 10 ? 3 : 1)};
 }
 
-Table devices_table(std::span<const DeviceInfo> devices, std::span<const measure::Sample> samples) {
-  const std::vector<double> shares = measure::typical(samples).shares();
-  Table table{"devices"};
-  for (std::size_t i = 0; i < devices.size(); ++i) {
-    std::uint64_t received = 0;
-    for (const measure::Sample& sample : samples) received += sample.parts[i].bytes_received;
-    table.rows.push_back({{"id", devices[i].id()},
-                          {"kind", std::string(name_of(devices[i].kind))},
-                          {"share", shares[i], fmt::format("{:.1f}%", 100 * shares[i])},
-                          byte_field("bytes_received", received),
-                          {"name", devices[i].name}});
+Report with_devices(Runtime& runtime, std::span<const measure::Sample> samples, Report report,
+                    const std::function<std::string_view(DeviceKind)>& format_on) {
+  std::string own;
+  for (const DeviceInfo& device : runtime.devices()) {
+    own += fmt::format("{} {} {} {}\n", device.id(), name_of(device.kind),
+                       format_on ? format_on(device.kind) : "-", device.name);
   }
-  return table;
+  const measure::Sample typical = measure::typical(samples);
+  const std::vector<double> shares = typical.shares();
+  const bool is_alone = runtime.ranks() == 1;
+  Table table{"devices"};
+  for (std::int64_t rank = 0; const std::string& written : runtime.all_gather(own)) {
+    std::istringstream lines(written);
+    for (std::string id, kind, format, name;
+         lines >> id >> kind >> format && std::getline(lines.ignore(), name);) {
+      const std::size_t i = table.rows.size();
+      std::uint64_t received = 0;
+      for (const measure::Sample& sample : samples) received += sample.parts[i].bytes_received;
+      Record& row = table.rows.emplace_back(
+          Record{{"rank", rank, "", is_alone},
+                 {"id", id},
+                 {"kind", kind},
+                 {"share", shares[i], fmt::format("{:.1f}%", 100 * shares[i])},
+                 byte_field("bytes_received", received)});
+      if (format_on) row.push_back({"format", format});
+      row.push_back({"name", name});
+    }
+    ++rank;
+  }
+  for (Field field : {Field{"ranks", std::int64_t{runtime.ranks()}},
+                      Field{"messages", static_cast<std::int64_t>(typical.messages.count)},
+                      byte_field("message_bytes", typical.messages.bytes)}) {
+    field.is_only_in_json = is_alone;
+    report.fields.push_back(std::move(field));
+  }
+  report.tables.push_back(std::move(table));
+  return with_tunings(runtime, std::move(report));
 }
 
 }  // namespace hetra::cli

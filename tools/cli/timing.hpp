@@ -1,8 +1,9 @@
 // The parts of a report that every timed command has.
 #pragma once
 
-#include <hetra/device.hpp>
+#include <hetra/runtime.hpp>
 
+#include <functional>
 #include <span>
 
 #include "measure/sample.hpp"
@@ -13,7 +14,9 @@ namespace hetra::cli {
 Field seconds_field(double seconds);
 Field gflops_field(double flops, double seconds);
 
-// Each device's share of the timed work, and what it was sent for all of `samples`.
-Table devices_table(std::span<const DeviceInfo> devices, std::span<const measure::Sample> samples);
+// Adds the ranks, their messages, and a table of each device's share of the timed work and of what
+// it was sent for all of `samples`, and what was tuned. All ranks call it.
+Report with_devices(Runtime& runtime, std::span<const measure::Sample> samples, Report report,
+                    const std::function<std::string_view(DeviceKind)>& format_on = {});
 
 }  // namespace hetra::cli

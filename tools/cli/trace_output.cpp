@@ -63,6 +63,7 @@ std::optional<trace::Roof> roof_here(const Config& config, const trace::Device& 
     const Runtime runtime({.devices = device.id,
                            .cpus = cpus,
                            .cache_dir = config.cache_dir,
+                           .alone = true,
                            .on_warning = config.on_warning});
     const DeviceInfo here = runtime.devices().front();
     if (here.name != device.name || here.compute_units != device.units) return std::nullopt;

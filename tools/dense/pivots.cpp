@@ -13,40 +13,67 @@ namespace {
 
 long double square(long double value) { return value * value; }
 
-// For each pivot, the sum of the squares of the terms that cancelled in it.
+struct Pivot {
+  long double value = 0;
+  long double cancelled = 0;  // the sum of the squares of the terms that cancelled in it
+};
+
 template <class T>
-std::vector<long double> cancelled_terms(const Factors<T>& a) {
-  std::vector<long double> sums(std::min(a.rows, a.cols));
-  for (Index j = 0; j < std::ssize(sums); ++j) {
-    if (a.routine == dense::Routine::cholesky) {
-      for (Index i = j + 1; i < a.rows; ++i) sums[i] += square(a(i, j));
-      sums[j] = square(sums[j]);
-    } else if (a.routine == dense::Routine::lu) {
-      for (Index k = 0; k < j; ++k) sums[j] += square(a(j, k)) * square(a(k, j));
-    } else {
-      for (Index k = 0; k < j; ++k) sums[j] += square(a(k, j));
+std::vector<Pivot> pivots_of_lu(const Factors<T>& a) {
+  std::vector<Pivot> pivots(std::min(a.rows, a.cols));
+  std::vector<T> beside;
+  std::vector<T> above;
+  for (const Box<1>& strip : a.strips()) {
+    const Index first = strip.lo[0];
+    const Index end = std::min(strip.hi[0], a.rows);
+    if (first >= end) break;
+    const auto l = a.block({{0, first}, {end, end}}, beside);
+    const auto u = a.block({{first, 0}, {end, end}}, above);
+    for (Index j = 0; j < u.extent(0); ++j) {
+      Pivot& pivot = pivots[first + j] = {u(j, first + j)};
+      for (Index k = 0; k < first + j; ++k) pivot.cancelled += square(l(k, j)) * square(u(j, k));
     }
   }
-  return sums;
+  return pivots;
+}
+
+template <class T>
+std::vector<Pivot> pivots_of(const Factors<T>& a) {
+  if (a.routine == dense::Routine::lu) return pivots_of_lu(a);
+  std::vector<Pivot> pivots(std::min(a.rows, a.cols));
+  a.for_each_column([&](Index j, std::span<const T> column) {
+    if (j >= a.rows) return;
+    if (a.routine == dense::Routine::cholesky) {
+      for (Index i = j + 1; i < a.rows; ++i) pivots[i].cancelled += square(column[i]);
+      pivots[j] = {square(column[j]), square(pivots[j].cancelled)};
+    } else {
+      pivots[j].value = column[j];
+      for (Index k = 0; k < j; ++k) pivots[j].cancelled += square(column[k]);
+    }
+  });
+  return pivots;
 }
 
 }  // namespace
 
 template <class T>
 void require_significant_pivots(const Factors<T>& factors) {
-  const bool is_cholesky = factors.routine == dense::Routine::cholesky;
-  const std::vector<long double> terms = cancelled_terms(factors);
-  for (Index j = 0; j < std::ssize(terms); ++j) {
-    const long double pivot = is_cholesky ? square(factors(j, j)) : factors(j, j);
-    // Independent errors grow with the root of their number.
-    const long double noise = square(2 * std::numeric_limits<T>::epsilon()) * (j + 1) * terms[j];
-    if (square(pivot) > noise) continue;
-    throw dense::Breakdown(
-        fmt::format("the matrix is {} in this precision: the pivot of column {} is only rounding "
-                    "error",
-                    is_cholesky ? "not positive definite" : "singular", j + 1),
-        j + 1);
-  }
+  const std::vector<Pivot> pivots = pivots_of(factors);
+  // Independent errors grow with the root of their number.
+  const auto is_significant = [&](Index j) {
+    const long double rounding = square(2 * std::numeric_limits<T>::epsilon());
+    return square(pivots[j].value) > rounding * (j + 1) * pivots[j].cancelled;
+  };
+  Index j = 0;
+  while (j < std::ssize(pivots) && is_significant(j)) ++j;
+  j = factors.as_on_first_rank(j);
+  if (j == std::ssize(pivots)) return;
+  throw dense::Breakdown(
+      fmt::format(
+          "the matrix is {} in this precision: the pivot of column {} is only rounding error",
+          factors.routine == dense::Routine::cholesky ? "not positive definite" : "singular",
+          j + 1),
+      j + 1);
 }
 
 template void require_significant_pivots(const Factors<float>&);

@@ -51,38 +51,39 @@ Wide norm(const Source& a, bool transposed = false) {
 template <class T>
 Wide norm(const Factors<T>& a) {
   Vector sums(a.rows);
-  for (Index j = 0; j < a.cols; ++j) {
-    for (Index i = 0; i < a.rows; ++i) sums[i] += std::abs(a(i, j));
-  }
+  a.for_each_column([&](Index /*j*/, std::span<const T> column) {
+    for (Index i = 0; i < a.rows; ++i) sums[i] += std::abs(column[i]);
+  });
   return largest_of(sums);
 }
 
 template <class T>
 Vector times_upper(const Factors<T>& a, const Vector& x) {
   Vector y(a.rows);
-  for (Index j = 0; j < a.cols; ++j) {
-    for (Index i = 0; i < std::min(j + 1, a.rows); ++i) y[i] += a(i, j) * x[j];
-  }
+  a.for_each_column([&](Index j, std::span<const T> column) {
+    for (Index i = 0; i < std::min(j + 1, a.rows); ++i) y[i] += column[i] * x[j];
+  });
   return y;
 }
 
 template <class T>
 Vector times_cholesky(const Factors<T>& l, const Vector& x) {
   Vector y(l.rows);
-  for (Index j = 0; j < l.cols; ++j) {
+  l.for_each_column([&](Index j, std::span<const T> column) {
     Wide sum = 0;
-    for (Index i = j; i < l.rows; ++i) sum += l(i, j) * x[i];
-    for (Index i = j; i < l.rows; ++i) y[i] += l(i, j) * sum;
-  }
+    for (Index i = j; i < l.rows; ++i) sum += column[i] * x[i];
+    for (Index i = j; i < l.rows; ++i) y[i] += column[i] * sum;
+  });
   return y;
 }
 
 template <class T>
 Vector times_lu(const Factors<T>& a, const Vector& x) {
   Vector y = times_upper(a, x);
-  for (Index j = std::ssize(a.pivots) - 1; j >= 0; --j) {
-    for (Index i = j + 1; i < a.rows; ++i) y[i] += a(i, j) * y[j];
-  }
+  const auto eliminate = [&](Index j, std::span<const T> column) {
+    for (Index i = j + 1; i < a.rows; ++i) y[i] += column[i] * y[j];
+  };
+  a.for_each_column(eliminate, Factors<T>::Order::backward);
   for (Index j = std::ssize(a.pivots) - 1; j >= 0; --j) std::swap(y[j], y.at(a.pivots[j] - 1));
   return y;
 }
@@ -90,22 +91,24 @@ Vector times_lu(const Factors<T>& a, const Vector& x) {
 template <class T>
 Vector times_qr(const Factors<T>& a, const Vector& x) {
   Vector y = times_upper(a, x);
-  for (Index j = std::ssize(a.tau) - 1; j >= 0; --j) {
+  const auto reflect = [&](Index j, std::span<const T> column) {
+    if (j >= std::ssize(a.tau)) return;
     Wide sum = y[j];
-    for (Index i = j + 1; i < a.rows; ++i) sum += a(i, j) * y[i];
+    for (Index i = j + 1; i < a.rows; ++i) sum += column[i] * y[i];
     sum *= a.tau[j];
     y[j] -= sum;
-    for (Index i = j + 1; i < a.rows; ++i) y[i] -= a(i, j) * sum;
-  }
+    for (Index i = j + 1; i < a.rows; ++i) y[i] -= column[i] * sum;
+  };
+  a.for_each_column(reflect, Factors<T>::Order::backward);
   return y;
 }
 
 template <class T>
 Vector times_all(const Factors<T>& a, const Vector& x) {
   Vector y(a.rows);
-  for (Index j = 0; j < a.cols; ++j) {
-    for (Index i = 0; i < a.rows; ++i) y[i] += a(i, j) * x[j];
-  }
+  a.for_each_column([&](Index j, std::span<const T> column) {
+    for (Index i = 0; i < a.rows; ++i) y[i] += column[i] * x[j];
+  });
   return y;
 }
 
@@ -119,12 +122,13 @@ double factor_residual(const Source& a, const Factors<T>& factors) {
   const Vector y = product(a, x);
   const Wide scale = static_cast<Wide>(std::max(a.rows(), a.cols())) * unit_roundoff<T> * norm(a);
   if (factors.routine == Routine::invert) {
-    return scaled(distance(times_all(factors, y), x), scale * norm(factors));
+    const Wide error = distance(times_all(factors, y), x);
+    return factors.as_on_first_rank(scaled(error, scale * norm(factors)));
   }
-  return scaled(distance(y, factors.routine == Routine::cholesky ? times_cholesky(factors, x)
-                            : factors.routine == Routine::lu     ? times_lu(factors, x)
-                                                                 : times_qr(factors, x)),
-                scale);
+  const Vector found = factors.routine == Routine::cholesky ? times_cholesky(factors, x)
+                       : factors.routine == Routine::lu     ? times_lu(factors, x)
+                                                            : times_qr(factors, x);
+  return factors.as_on_first_rank(scaled(distance(y, found), scale));
 }
 
 template <class T>
@@ -148,7 +152,7 @@ double solution_residual(const Source& a, std::span<const T> b, std::span<const 
 
 template <class T>
 double condition_times_epsilon(const Source& a, const Factors<T>& inverse) {
-  return static_cast<double>(norm(a) * norm(inverse) * unit_roundoff<T>);
+  return inverse.as_on_first_rank(static_cast<double>(norm(a) * norm(inverse) * unit_roundoff<T>));
 }
 
 template double factor_residual(const Source&, const Factors<float>&);

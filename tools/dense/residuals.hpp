@@ -2,11 +2,9 @@
 // multiplied by a vector of random signs, which takes n^2 steps and not n^3.
 #pragma once
 
-#include <hetra/dense/blocks.hpp>
-
-#include <cstdint>
 #include <span>
 
+#include "dense/factors.hpp"
 #include "dense/source.hpp"
 
 namespace hetra::dense_runs {
@@ -14,18 +12,7 @@ namespace hetra::dense_runs {
 // The threshold of LAPACK's own tests.
 inline constexpr double largest_residual = 30;
 
-// What a routine left in place of the matrix, without padding.
-template <class T>
-struct Factors {
-  dense::Routine routine;
-  Index rows;
-  Index cols;
-  std::span<const T> values;
-  std::span<const std::int32_t> pivots;
-  std::span<const T> tau;
-
-  double operator()(Index row, Index col) const { return values[col * rows + row]; }
-};
+// All ranks call those that take Factors, and get the same.
 
 // |(A - the factors' product) x| / (n eps |A|), or for an inverse X, |(X A - I) x| / (n eps |A|
 // |X|). NaN if anything is not finite.

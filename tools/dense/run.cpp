@@ -32,6 +32,7 @@ void Run<T>::Unmap::operator()(T* data) const {
 template <class T>
 Run<T>::Run(Runtime& runtime, Routine routine, const Source& a, const Source* b)
     : runtime_(runtime), routine_(routine), a_(a), b_(b), x_(b ? b->rows() * b->cols() : 0) {
+  if (runtime.ranks() > 1) return;
   const std::size_t bytes = a.rows() * a.cols() * sizeof(T) + 1;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -39,12 +40,39 @@ Run<T>::Run(Runtime& runtime, Routine routine, const Source& a, const Source* b)
   values_ = {static_cast<T*>(memory), Unmap{bytes}};
 }
 
+// Cholesky leaves the other triangle alone, so that is as it will be written.
+template <class T>
+void Run<T>::fill(T* columns, Index first, Index count) const {
+  a_.fill(std::span(columns, count * a_.rows()), first);
+  for (Index j = 0; routine_ == Routine::cholesky && j < count; ++j) {
+    std::fill_n(columns + j * a_.rows(), first + j, 0);
+  }
+}
+
+template <class T>
+dense::Matrix<T> Run<T>::filled(const dense::Solver& solver) {
+  if (values_) {
+    if (!runtime_.config().dry_run) fill(values_.get(), 0, a_.cols());
+    return solver.wrap(values_.get(), a_.rows(), a_.cols(), a_.rows());
+  }
+  const Ownership<2> ownership =
+      solver.ownership_for({routine_, a_.rows(), a_.cols(), std::is_same_v<T, float>});
+  distributed_ = runtime_.buffer<T>(Extent{a_.cols(), a_.rows()});
+  runtime_.distribute(distributed_, ownership);
+  const auto write = [this](Index first, View<T, 2> columns) {
+    fill(columns.data(), first, columns.extent(0));
+  };
+  for (const auto& [box, rank] : ownership) {
+    runtime_.submit("fill", write, box.lo[0], out(distributed_.slice(box)));
+  }
+  runtime_.wait();
+  return {distributed_};
+}
+
 template <class T>
 measure::Sample Run<T>::repeat(const dense::Solver& solver) {
-  const bool is_real = !runtime_.config().dry_run;
-  if (is_real) a_.fill(values());
+  const dense::Matrix<T> a = filled(solver);
   if (b_ != nullptr) b_->fill(std::span(x_));
-  const auto a = solver.wrap(values_.get(), a_.rows(), a_.cols(), a_.rows());
   const auto solve_with = [&](const auto& factors) {
     if (b_ != nullptr) factors.solve(solver.wrap(x_.data(), a_.rows(), b_->cols(), a_.rows()));
     return factors;
@@ -66,18 +94,20 @@ measure::Sample Run<T>::repeat(const dense::Solver& solver) {
         solver.invert(a);
     }
   });
-  if (!is_real) return sample;
+  if (runtime_.config().dry_run) return sample;
   pivots_ = contents(runtime_, pivots);
   tau_ = contents(runtime_, tau);
-  for (Index j = 1; routine_ == Routine::cholesky && j < a_.cols(); ++j) {
-    std::fill_n(&values()[j * a_.rows()], j, 0);
-  }
   return sample;
 }
 
 template <class T>
 Factors<T> Run<T>::factors() const {
-  return {routine_, a_.rows(), a_.cols(), values(), pivots_, tau_};
+  const View<const T, 2> local{values_.get(), {a_.cols(), a_.rows()}, {a_.rows(), 1}};
+  auto found = values_ ? Factors<T>(runtime_, routine_, local)
+                       : Factors<T>(runtime_, routine_, distributed_);
+  found.pivots = pivots_;
+  found.tau = tau_;
+  return found;
 }
 
 template <class T>
@@ -103,13 +133,17 @@ template <class T>
 std::vector<T> Run<T>::solution() const {
   const Index rows = a_.rows();
   std::vector<T> x(a_.cols() * b_->cols());
-  for (Index j = 0; j < b_->cols(); ++j) {
-    T* column = x.data() + j * a_.cols();
-    if (routine_ != Routine::invert) std::copy_n(x_.data() + j * rows, a_.cols(), column);
-    for (Index k = 0; routine_ == Routine::invert && k < rows; ++k) {
-      for (Index i = 0; i < rows; ++i) column[i] += values()[k * rows + i] * x_[j * rows + k];
+  if (routine_ != Routine::invert) {
+    for (Index j = 0; j < b_->cols(); ++j) {
+      std::copy_n(x_.data() + j * rows, a_.cols(), x.data() + j * a_.cols());
     }
+    return x;
   }
+  factors().for_each_column([&](Index k, std::span<const T> column) {
+    for (Index j = 0; j < b_->cols(); ++j) {
+      for (Index i = 0; i < rows; ++i) x[j * rows + i] += column[i] * x_[j * rows + k];
+    }
+  });
   return x;
 }
 

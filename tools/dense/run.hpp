@@ -23,7 +23,7 @@ class Run {
   double residual(const dense::Solver& solver) const;
 
   Factors<T> factors() const;
-  // A row for each of the matrix's columns.
+  // A row for each of the matrix's columns. All ranks call it, and rank 0's counts.
   std::vector<T> solution() const;
 
  private:
@@ -32,13 +32,15 @@ class Run {
     void operator()(T* data) const;
   };
 
-  std::span<T> values() const { return {values_.get(), std::size_t(a_.rows() * a_.cols())}; }
+  dense::Matrix<T> filled(const dense::Solver& solver);
+  void fill(T* columns, Index first, Index count) const;
 
   Runtime& runtime_;
   dense::Routine routine_;
   const Source& a_;
   const Source* b_;
-  std::unique_ptr<T, Unmap> values_;
+  std::unique_ptr<T, Unmap> values_;  // with one rank
+  Buffer<T, 2> distributed_;
   std::vector<T> x_;
   std::vector<std::int32_t> pivots_;
   std::vector<T> tau_;

@@ -12,6 +12,7 @@ namespace hetra::dense_runs {
 // A real matrix as it was given. It can be read again after a factorisation, without a dense copy.
 class Source {
  public:
+  Source() = default;
   // A file or a generator. Throws UsageError if it is complex.
   Source(const std::string& name, bool is_single_precision);
 
@@ -25,12 +26,32 @@ class Source {
   // Throws UsageError, rounding aside. From then on, the upper triangle mirrors the lower.
   void make_symmetric();
 
+  // With whole columns, from `first` on.
   template <class T>
-  void fill(std::span<T> column_major) const {
-    if (!generator_) std::ranges::fill(column_major, 0);
-    for_each([&](Index i, Index j, double value) {
-      column_major[j * rows() + i] = static_cast<T>(value);
-    });
+  void fill(std::span<T> column_major, Index first = 0) const {
+    if (column_major.empty()) return;
+    const Index end = first + std::ssize(column_major) / rows();
+    const auto set = [&](Index i, Index j, double value) {
+      column_major[(j - first) * rows() + i] = static_cast<T>(rounded(value));
+    };
+    if (generator_) {
+      for (Index j = first; j < end; ++j) {
+        for (Index i = 0; i < rows(); ++i) set(i, j, generator_->element(rows(), i, j));
+      }
+      return;
+    }
+    std::ranges::fill(column_major, 0);
+    for (Index i = 0; i < rows(); ++i) {
+      const auto row = std::span(csr_.columns).first(csr_.starts[i + 1]).subspan(csr_.starts[i]);
+      const double* values = csr_.values.data() + csr_.starts[i];
+      const Index last = is_mirrored_ ? std::min(end, i + 1) : end;
+      for (Index k = std::ranges::lower_bound(row, first) - row.begin();
+           k < std::ssize(row) && row[k] < last; ++k) {
+        set(i, row[k], values[k]);
+      }
+      if (!is_mirrored_ || i < first || i >= end) continue;
+      for (Index k = 0; k < std::ssize(row) && row[k] < i; ++k) set(row[k], i, values[k]);
+    }
   }
 
   // Gives the row, column and value of each entry, in the run's precision.
@@ -59,7 +80,7 @@ class Source {
   }
 
   std::string name_;
-  bool is_single_precision_;
+  bool is_single_precision_ = false;
   bool is_mirrored_ = false;
   std::optional<sparse::DenseGenerator> generator_;
   sparse::Csr<double> csr_;

@@ -24,7 +24,7 @@ Sweep sweep_blocks(Runtime& runtime, const dense::Problem& problem, int rounds,
   const dense::Solver solver(runtime);
   const std::vector<dense::Prediction> predictions = solver.predictions(problem);
   // With several devices, a first run also teaches the scheduler the times of its tasks.
-  const bool warms_each = runtime.devices().size() > 1;
+  const bool warms_each = std::ranges::max(runtime.all_gather(runtime.devices().size())) > 1;
   std::vector<std::vector<double>> times(predictions.size());
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < predictions.size(); ++i) {

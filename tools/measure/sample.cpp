@@ -37,16 +37,25 @@ std::uint64_t Sample::bytes_moved() const {
 
 Sample sample_of(Runtime& runtime, const std::function<void()>& submit) {
   const std::vector<DeviceUsage> before = runtime.usage();
+  const std::vector<Messages> sent = runtime.all_gather(runtime.messages_sent());
   const double start = runtime.seconds();
   submit();
   runtime.wait();
-  Sample sample{runtime.seconds() - start};
+  Sample sample{std::ranges::max(runtime.all_gather(runtime.seconds() - start))};
   const std::vector<DeviceUsage> after = runtime.usage();
+  std::vector<Part> own;
   for (std::size_t i = 0; i < after.size(); ++i) {
-    sample.parts.push_back({after[i].work - before[i].work,
-                            after[i].chunks > before[i].chunks ? after[i].last_end - start : 0,
-                            after[i].bytes_received - before[i].bytes_received,
-                            after[i].bytes_sent - before[i].bytes_sent});
+    own.push_back({after[i].work - before[i].work,
+                   after[i].chunks > before[i].chunks ? after[i].last_end - start : 0,
+                   after[i].bytes_received - before[i].bytes_received,
+                   after[i].bytes_sent - before[i].bytes_sent});
+  }
+  for (const std::vector<Part>& parts : runtime.all_gather(own)) {
+    sample.parts.insert(sample.parts.end(), parts.begin(), parts.end());
+  }
+  for (std::size_t rank = 0; const Messages& now : runtime.all_gather(runtime.messages_sent())) {
+    sample.messages.count += now.count - sent[rank].count;
+    sample.messages.bytes += now.bytes - sent[rank++].bytes;
   }
   return sample;
 }
@@ -64,7 +73,7 @@ Sample typical(std::span<const Sample> samples) {
     std::ranges::transform(samples, values.begin(), field);
     return median(std::move(values));
   };
-  Sample result{median_of(&Sample::seconds)};
+  Sample result{median_of(&Sample::seconds), {}, samples.back().messages};
   for (std::size_t i = 0; i < samples.front().parts.size(); ++i) {
     Part sum;
     for (const Sample& sample : samples) {

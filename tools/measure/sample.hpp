@@ -1,6 +1,8 @@
 // Times work by its runtime's own clock, which in a simulation is virtual.
 #pragma once
 
+#include <hetra/ownership.hpp>
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -23,7 +25,8 @@ struct Part {
 
 struct Sample {
   double seconds = 0;
-  std::vector<Part> parts;  // in the order of Runtime::devices()
+  std::vector<Part> parts;  // in the order of Runtime::devices(), rank after rank
+  Messages messages;        // of all ranks
 
   // The first device's finishing time over the last's, among those that took part.
   double balance() const;
@@ -33,7 +36,7 @@ struct Sample {
   std::uint64_t bytes_moved() const;
 };
 
-// Times `submit` and the wait for its tasks.
+// Times `submit` and the wait for its tasks. Ranks start together, and all get the same.
 Sample sample_of(Runtime& runtime, const std::function<void()>& submit);
 
 // One sample, or `repeat` of them after a warm-up.

@@ -21,6 +21,7 @@ class Trial {
   Sample launch();
   Sample repetition();
 
+  Runtime& runtime() { return runtime_; }
   const Runtime& runtime() const { return runtime_; }
   const kernels::Problem& problem() const { return *problem_; }
 

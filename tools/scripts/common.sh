@@ -12,7 +12,7 @@ export CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$(nproc)}
 declare -A packages=(
   [run]="g++ cmake ninja-build pkg-config libhwloc-dev libfmt-dev libcli11-dev nlohmann-json3-dev
          libfast-float-dev zlib1g-dev ocl-icd-opencl-dev pocl-opencl-icd libopenblas-dev
-         libclblast-dev"
+         libclblast-dev libopenmpi-dev openmpi-bin"
   [test]="catch2 oclgrind graphviz pajeng chromium chromium-driver python3-selenium python3-yt
           libeigen3-dev"
   [lint]="git jq clang-format-19 clang-tidy-22 clang-tools-22 libomp-22-dev shellcheck flake8

@@ -34,7 +34,7 @@ class Simulation {
   void step(double stop_time = std::numeric_limits<double>::infinity());
 
   // The state after the steps so far. Later steps can be submitted before it is ready.
-  Future<Snapshot> snapshot() const;
+  Future<Snapshot> snapshot(Gather gather = Gather::on_all) const;
 
   const Progress& progress() const;
   std::vector<LevelSize> levels() const;

@@ -3,6 +3,7 @@
 
 #include <hetra/amr/settings.hpp>
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <span>
@@ -20,10 +21,17 @@ struct Progress {
   bool operator==(const Progress&) const = default;
 };
 
+// Which ranks' snapshots have the values of a grid. All have its cells.
+enum class Gather : std::uint8_t {
+  on_all,
+  on_first,
+  none,  // only the rank that owns it
+};
+
 struct Snapshot {
   struct Grid {
     Cells cells;
-    std::vector<double> values;  // by component, z, y and x
+    std::vector<double> values;  // by component, z, y and x; none if another rank has them
 
     bool operator==(const Grid&) const = default;
   };
@@ -46,9 +54,9 @@ struct Snapshot {
   std::vector<double> initial_totals;  // total() of each component at time 0
   std::vector<Level> levels;
 
-  // Visits the cells that no finer level covers.
+  // Visits the cells that no finer level covers, in the grids that have values.
   void for_each_cell(const std::function<void(const Sample&)>& visit) const;
-  // The integral over the domain.
+  // The integral over those cells.
   double total(int component) const;
 
   bool operator==(const Snapshot&) const = default;

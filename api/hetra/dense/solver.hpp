@@ -101,6 +101,10 @@ class Solver {
   template <Real T>
   void invert(const Matrix<T>& a) const;
 
+  // For Runtime::distribute of a matrix's `columns`: block columns, dealt to the ranks. A matrix
+  // that is not distributed is factorised by every rank.
+  Ownership<2> ownership_for(const Problem& problem) const;
+
   // Those that it would use. The model may first have to measure the devices' rooflines.
   Blocks blocks_for(const Problem& problem) const;
   // The model's time for each size that it considers, smallest first.

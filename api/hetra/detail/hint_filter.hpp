@@ -57,6 +57,9 @@ void apply_hint(Plan& plan, const A& hint) {
       const double part = static_cast<double>(chunk.size()) / static_cast<double>(items);
       return Cost{total.flops * part, total.bytes * part};
     };
+  } else if constexpr (IsHint<A> && requires { hint.portions; }) {
+    static_assert(LaunchRank > 0, "a task runs on the owner of its output: distribute that");
+    plan.portions = pad<LaunchRank>(hint.portions);
   } else if constexpr (IsHint<A> && requires { hint.simulated; }) {
     static_assert(LaunchRank > 0, "a task has no chunks: declare its cost");
     plan.simulated_cost = [function = hint.simulated](const Box3& chunk) -> Cost {

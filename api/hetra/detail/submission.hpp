@@ -128,7 +128,8 @@ struct Plan {
   std::vector<AccessRecord> accesses;
   std::function<Cost(const Box3& chunk)> cost;
   std::function<Cost(const Box3& chunk)> simulated_cost;
-  std::string devices;  // empty: any
+  std::string devices;    // empty: any
+  Ownership<3> portions;  // of the range; empty: as the arguments are owned
   int priority = 0;
 };
 
@@ -146,10 +147,27 @@ struct BufferShape {
   Extent3 extent;
   std::optional<Extent3> strides;  // of all dimensions but the last, padded; else dense
   bool writable = true;
+  bool is_plain = true;  // its elements are trivially copyable
 };
 
 BufferRef allocate_buffer(Core& core, const BufferShape& shape, SourceLine where);
 BufferRef wrap_buffer(Core& core, const BufferShape& shape, SourceLine where);
+
+template <int Rank>
+Ownership<3> pad(const Ownership<Rank>& portions) {
+  Ownership<3> padded;
+  for (const auto& [box, rank] : portions) padded.push_back({pad(box), rank});
+  return padded;
+}
+
+void distribute(Core& core, const BufferRef& buffer, const Ownership<3>& portions,
+                SourceLine where);
+Ownership<3> ownership_of(Core& core, const BufferRef& buffer, SourceLine where);
+void drop_copies(Core& core, const BufferRef& buffer, SourceLine where);
+// The other ranks get an empty handle.
+TaskHandle open_host_view_on(Core& core, SourceLine where, const BufferRef& buffer, Mode mode,
+                             int rank);
+std::vector<std::string> all_gather(Core& core, std::string own, SourceLine where);
 
 // Throws UsageError unless `extent` has exactly `size` elements.
 void require_size(const Extent3& extent, int rank, std::size_t size, SourceLine where);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <span>
 #include <utility>
 
 namespace hetra::detail {
@@ -21,7 +23,9 @@ class TaskHandle {
   }
 
   bool ready() const;
-  void wait() const;
+  // With ranks, `result` is filled from the one that ran the task.
+  void wait(std::span<std::byte> result) const;
+  bool ran_on_one_rank() const;
   bool cancel();
 
   // Ends a host view's task. Does nothing if the handle is empty or the view is closed.

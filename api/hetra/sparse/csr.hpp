@@ -28,6 +28,12 @@ struct Csr {
   friend bool operator==(const Csr&, const Csr&) = default;
 };
 
+// The rows that one of several ranks keeps, as blocks() deals them. The others are left empty.
+struct Share {
+  int rank = 0;
+  int ranks = 1;
+};
+
 // A matrix whose source decides whether it is real or complex.
 using Matrix = std::variant<Csr<double>, Csr<std::complex<double>>>;
 

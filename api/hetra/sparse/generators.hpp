@@ -18,7 +18,7 @@ namespace hetra::sparse {
 //   spd:N        dense and symmetric positive definite
 //
 // Throws UsageError for an unknown generator or a size that is wrong or too large, and FileError.
-Matrix load_matrix(std::string_view name);
+Matrix load_matrix(std::string_view name, Share share = {});
 
 // A matrix that is computed element by element, and so takes no memory.
 struct DenseGenerator {

@@ -11,7 +11,7 @@ namespace hetra::sparse {
 
 // Reads a file or pipe, plain or gzip. Symmetry is expanded, duplicates are summed and explicit
 // zeros are kept; a vector becomes one column. Throws FileError, as "NAME:LINE: cause".
-Matrix read_matrix_market(const std::filesystem::path& path);
+Matrix read_matrix_market(const std::filesystem::path& path, Share share = {});
 
 // The writers replace `path` atomically, compress if it ends in .gz, and give each value the
 // shortest text that reads back exactly. They throw UsageError if the sizes of the arguments

@@ -27,7 +27,8 @@ enum class Formats : std::uint8_t {
 };
 
 // A matrix that a runtime multiplies by, on all of its devices. Each device receives only the rows
-// that it is given, and keeps them. docs/sparse.md describes the formats.
+// that it is given, and keeps them. docs/sparse.md describes the formats. Ranks share the rows as
+// blocks() does, and each needs only its own in `csr`.
 template <Scalar T>
 class SparseMatrix {
  public:

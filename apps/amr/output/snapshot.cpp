@@ -21,6 +21,7 @@ void Snapshot::for_each_cell(const std::function<void(const Sample&)>& visit) co
     const std::array spacing{geometry.spacing(0), geometry.spacing(1), geometry.spacing(2)};
     Sample sample{{}, geometry.cell_volume(), values};
     for (const Grid& grid : levels[level].grids) {
+      if (grid.values.empty()) continue;
       const auto size = static_cast<std::size_t>(grid.cells.size());
       for (const Cells& part : finer.uncovered(grid.cells)) {
         for_each_point(part, [&](const Point& cell) {

@@ -20,10 +20,10 @@ namespace {
 template <class T>
 class BodyReader {
  public:
-  BodyReader(Scanner& scanner, const Header& header)
+  BodyReader(Scanner& scanner, const Header& header, Share share)
       : scanner_(scanner),
         header_(header),
-        assembler_(header.rows, header.cols, header.expanded()) {}
+        assembler_(header.rows, header.cols, header.expanded(), share) {}
 
   Csr<T> read() && {
     try {
@@ -143,7 +143,7 @@ class BodyReader {
 
 // Refuses a size line that the file or the memory cannot back.
 template <class T>
-void check_sizes(const Scanner& scanner, const Header& header) {
+void check_sizes(const Scanner& scanner, const Header& header, int ranks) {
   // A field takes at least a digit and a separator.
   const double least_bytes = static_cast<double>(header.stored) * header.fields_per_entry() * 2;
   if (const auto most_bytes = scanner.source().most_bytes();
@@ -153,7 +153,7 @@ void check_sizes(const Scanner& scanner, const Header& header) {
                     "hold them",
                     header.stored));
   }
-  const auto entries = static_cast<double>(header.expanded());
+  const auto entries = static_cast<double>(header.expanded()) / ranks;
   if (const auto shortage =
           memory_shortage({static_cast<double>(header.rows), static_cast<double>(header.cols),
                            entries, sizeof(T), Assembler<T>::scratch_bytes(entries)})) {
@@ -163,10 +163,10 @@ void check_sizes(const Scanner& scanner, const Header& header) {
 }
 
 template <class T>
-Csr<T> read_body(Scanner& scanner, const Header& header) {
-  check_sizes<T>(scanner, header);
+Csr<T> read_body(Scanner& scanner, const Header& header, Share share) {
+  check_sizes<T>(scanner, header, std::max(share.ranks, 1));
   try {
-    return BodyReader<T>(scanner, header).read();
+    return BodyReader<T>(scanner, header, share).read();
   } catch (const std::bad_alloc&) {
     scanner.fail("the matrix does not fit in memory");
   }
@@ -174,11 +174,12 @@ Csr<T> read_body(Scanner& scanner, const Header& header) {
 
 }  // namespace
 
-Matrix read_matrix_market(const std::filesystem::path& path) {
+Matrix read_matrix_market(const std::filesystem::path& path, Share share) {
   Scanner scanner(path);
   const Header header = read_header(scanner);
-  if (header.field == Field::complex) return read_body<std::complex<double>>(scanner, header);
-  return read_body<double>(scanner, header);
+  if (header.field == Field::complex)
+    return read_body<std::complex<double>>(scanner, header, share);
+  return read_body<double>(scanner, header, share);
 }
 
 }  // namespace hetra::sparse

@@ -134,7 +134,7 @@ class SequentialRun {
 
 class RuntimeRun {
  public:
-  explicit RuntimeRun(Runtime& runtime) : runtime_(runtime) {
+  RuntimeRun(Runtime& runtime, Spread spread) : runtime_(runtime), spread_(spread) {
     buffers_[0] = runtime.wrap(storage.words[0], program_extents[0]);
     buffers_[1] = runtime.wrap(storage.words[1].data(), program_extents[1],
                                Strides{storage.strides[1][0], storage.strides[1][1]});
@@ -146,6 +146,7 @@ class RuntimeRun {
   void run(const std::vector<Step>& steps, const Words* own, Observations* seen) {
     for (const Step& step : steps) {
       const Buffer<Word, 3> to = slice(step.output);
+      if (seen != nullptr && spread_ == Spread::at_random) change_owners(step);
       switch (step.kind) {
         case StepKind::task:
         case StepKind::variants:
@@ -178,6 +179,7 @@ class RuntimeRun {
           break;
         case StepKind::wait:
           runtime_.wait();
+          if (seen != nullptr) adopt_foreign_boxes();
           if (seen != nullptr) storage.use_wrapped(*seen);
           if (own != nullptr) look(step, *own, nullptr);
       }
@@ -189,6 +191,29 @@ class RuntimeRun {
  private:
   Buffer<Word, 3> slice(const Region& region) const {
     return buffers_[region.buffer].slice(region.box);
+  }
+
+  void change_owners(const Step& step) {
+    const Word draw = step.id * 2654435761U >> 8;
+    const auto part = draw % 2 == 0 ? buffers_[step.output.buffer] : slice(step.output);
+    const int ranks = runtime_.ranks();
+    if (draw % 11 == 0) runtime_.drop_copies(part);
+    if (draw % 5 > 0) return;
+    Ownership<3> portions =
+        block_cyclic(part.extent(), Extent<3>{1 + draw % 3, 1 + draw % 7, 2 + draw % 41},
+                     Extent<3>{1 + draw / 3 % 2, 1 + draw / 7 % 3, 2 + draw / 41 % 3});
+    for (Portion<3>& portion : portions) portion.rank = (portion.rank + draw / 5 % 4) % ranks;
+    runtime_.distribute(part, portions);
+  }
+
+  // A wait hands each rank only the boxes that it owns, or that nobody does.
+  void adopt_foreign_boxes() {
+    for (std::size_t b = 0; b < 2 && runtime_.ranks() > 1; ++b) {
+      const auto all = runtime_.all_gather(storage.words[b]);
+      for (const auto& [box, rank] : runtime_.ownership(buffers_[b])) {
+        for (Word& word : storage.view({b, box})) word = all[rank][&word - storage.words[b].data()];
+      }
+    }
   }
 
   std::vector<Access<const Word, 3>> inputs_of(const Step& step) const {
@@ -240,6 +265,7 @@ class RuntimeRun {
   }
 
   Runtime& runtime_;
+  Spread spread_;
   std::array<Buffer<Word, 3>, 3> buffers_;
 };
 
@@ -257,9 +283,9 @@ Observations run_sequentially(const std::vector<Step>& program) {
   return seen;
 }
 
-Observations run_on(Runtime& runtime, const std::vector<Step>& program) {
+Observations run_on(Runtime& runtime, const std::vector<Step>& program, Spread spread) {
   Observations seen;
-  RuntimeRun run(runtime);
+  RuntimeRun run(runtime, spread);
   try {
     run.run(program, nullptr, &seen);
     run.run(ending, nullptr, &seen);

@@ -1,6 +1,8 @@
 #include "runtime/support/random_program.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
 #include <random>
 
 namespace hetra::test {
@@ -110,6 +112,11 @@ class Generator {
 };
 
 }  // namespace
+
+std::uint64_t seeds(std::uint64_t usual) {
+  const char* factor = std::getenv("RANDOM_PROGRAMS");
+  return factor == nullptr ? usual : std::llround(static_cast<double>(usual) * std::stod(factor));
+}
 
 std::vector<Step> random_program(std::uint64_t seed, int steps) {
   std::vector<Region> all;

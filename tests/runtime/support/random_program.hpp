@@ -43,13 +43,20 @@ struct Step {
   std::vector<Step> children;
 };
 
+// RANDOM_PROGRAMS multiplies the number of seeds, for a longer or a shorter search.
+std::uint64_t seeds(std::uint64_t usual);
+
 std::vector<Step> random_program(std::uint64_t seed, int steps);
 
 // Every word that the program saw in a host view or after a wait, and all of them at its end.
 using Observations = std::vector<Word>;
 
 Observations run_sequentially(const std::vector<Step>& program);
+// Whether boxes of the buffers keep being given to ranks.
+enum class Spread : std::uint8_t { never, at_random };
+
 // Throws what a wait or a host view threw, once no task is left.
-Observations run_on(Runtime& runtime, const std::vector<Step>& program);
+Observations run_on(Runtime& runtime, const std::vector<Step>& program,
+                    Spread spread = Spread::never);
 
 }  // namespace hetra::test

@@ -5,16 +5,31 @@
 #include <hetra/runtime.hpp>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace hetra::amr::detail {
 
 struct Site {
   Runtime* runtime = nullptr;
-  int index = 0;       // in Runtime::devices()
-  std::string device;  // as on() takes it; empty for the CPU
+  int index = 0;           // in its rank's Runtime::devices()
+  std::string device;      // as on() takes it; empty for the CPU
+  std::size_t budget = 0;  // Config::device_memory
+  int rank = -1;           // negative if the ranks do not share its work
+  bool is_local = true;
 
   bool is_cpu() const { return device.empty(); }
+  // Only its own rank runs a CPU's kernels, whereas all submit an accelerator's.
+  bool needs_tables() const { return is_local || !is_cpu(); }
+  std::pair<int, int> place() const { return {rank, index}; }
+
+  // What writes it runs on this site's rank.
+  template <class T>
+  Buffer<T, 2> array(Extent<2> extent) const {
+    const auto made = runtime->buffer<T>(extent);
+    if (rank >= 0) runtime->distribute(made, Ownership<2>{{{{}, extent}, rank}});
+    return made;
+  }
 };
 
 // A row for each box that a kernel works on, so that boxes of any shapes share a launch.

@@ -1,0 +1,37 @@
+#include "dealing.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "part.hpp"
+
+namespace hetra::dense {
+
+Ownership<2> deal_columns(Index rows, Index cols, Index width, int ranks) {
+  Ownership<2> portions;
+  for (int turn = 0; const Span column : cut({0, cols}, width)) {
+    portions.push_back(
+        {{{column.begin, 0}, {column.end, rows}}, std::min(turn, 2 * ranks - 1 - turn)});
+    turn = (turn + 1) % (2 * ranks);
+  }
+  return portions;
+}
+
+Index grain_of(const Ownership<2>& ownership, int dimension) {
+  Index grain = 0;
+  for (const Portion<2>& portion : ownership) grain = std::gcd(grain, portion.box.lo[dimension]);
+  return grain;
+}
+
+Index block_within(Index grain, Index wanted, Index least) {
+  if (grain < std::max<Index>(least, 1)) return wanted;
+  if (grain <= wanted) return grain;
+  for (Index apart = 0; apart <= wanted; ++apart) {
+    for (const Index size : {wanted + apart, wanted - apart / 2}) {
+      if (size >= least && grain % size == 0) return size;
+    }
+  }
+  return wanted;
+}
+
+}  // namespace hetra::dense

@@ -1,0 +1,19 @@
+// How a matrix's columns are dealt to the ranks, and the sizes that follow from its owners.
+#pragma once
+
+#include <hetra/ownership.hpp>
+
+namespace hetra::dense {
+
+// Back and forth, since later columns have more work.
+Ownership<2> deal_columns(Index rows, Index cols, Index width, int ranks);
+
+// Along one dimension of the buffer, the largest step that meets every change of owner; 0 if there
+// is none.
+Index grain_of(const Ownership<2>& ownership, int dimension);
+
+// The divisor of `grain` that is nearest to `wanted`, so that no task spans two owners. `wanted`
+// itself if none is near, or if it would be below `least`.
+Index block_within(Index grain, Index wanted, Index least);
+
+}  // namespace hetra::dense

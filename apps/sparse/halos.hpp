@@ -1,0 +1,32 @@
+#pragma once
+
+#include <hetra/runtime.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "column_spans.hpp"
+
+namespace hetra::sparse {
+
+// Which parts of x a run of rows reads. Ranks have to agree on that for each other's rows, so they
+// tell each other once.
+class Halos {
+ public:
+  // All ranks call it, and all throw UsageError unless each one's arrays are a valid pattern.
+  Halos(Runtime& runtime, std::span<const std::int64_t> starts,
+        std::span<const std::int32_t> columns, std::int32_t cols);
+
+  // Each rank's rows, as on() takes them: empty with one rank.
+  const Ownership<1>& division() const { return division_; }
+  std::vector<Box<1>> of(const Box<1>& rows) const;
+
+ private:
+  ColumnSpans spans_;
+  int rank_;
+  Ownership<1> division_;
+  std::vector<std::vector<Box<1>>> by_rank_;
+};
+
+}  // namespace hetra::sparse

@@ -1,0 +1,24 @@
+// How a failure on one rank becomes the same exception on all.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "graph/failures.hpp"
+
+namespace hetra::detail {
+
+// Notes where a task's new cause arose. Unless every rank runs the task, its exception becomes a
+// RankError, which is all that the other ranks can get.
+void assign_blame(Cause& cause, const Task& task, int rank);
+
+std::string written_blame(const Cause& cause, int rank);
+std::shared_ptr<Cause> read_blame(std::string_view written);
+
+// Given what each rank has written, or nothing where all went well, throws the earliest failure.
+// One that every rank met by itself keeps its type.
+void throw_earliest(std::span<const std::string> written, const std::shared_ptr<Cause>& own);
+
+}  // namespace hetra::detail

@@ -1,0 +1,55 @@
+// What a rank has submitted, so that ranks whose programs differ get an error and not a hang.
+#pragma once
+
+#include <hetra/detail/submission.hpp>
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/spin_lock.hpp"
+
+namespace hetra::detail {
+
+// Each rank sends its entries to the one before it, which compares them with its own.
+class Journal {
+ public:
+  enum class Kind : std::uint8_t { task, call };
+
+  Journal(int rank, int ranks) : rank_(rank), is_last_(rank + 1 == ranks) {}
+
+  // For the submitting thread. A step mixes in all that has to agree, and is then closed.
+  void mix(std::uint64_t value) { hash_ = (hash_ ^ hash_ >> 29 ^ value) * 0x9e3779b97f4a7c15U + 1; }
+  void mix(const Box3& box);
+  void mix(std::string_view text);
+  // `label` only describes it, as does the number of elements.
+  void close_step(Kind kind, const Label& label, Index elements = 0);
+  std::uint64_t steps() const { return steps_; }
+  // Names a message. Ranks get the same key only if all that they did before is the same.
+  std::uint64_t new_key() {
+    mix(steps_);
+    return hash_;
+  }
+
+  // For any thread.
+  // In batches that fit an envelope, and so arrive in order.
+  std::vector<std::string> take_unsent();
+  void add_next_ranks(std::string_view entries);
+  std::optional<std::string> first_difference();
+
+ private:
+  const int rank_;
+  const bool is_last_;
+  std::uint64_t hash_ = 0;
+  std::uint64_t steps_ = 0;
+
+  SpinLock lock_;
+  std::vector<std::string> unsent_;
+  std::string own_;  // this and the next hold what has not been compared
+  std::string theirs_;
+  std::uint64_t compared_ = 0;
+};
+
+}  // namespace hetra::detail

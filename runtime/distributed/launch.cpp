@@ -1,0 +1,109 @@
+#include "distributed/launch.hpp"
+
+#include <hetra/error.hpp>
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "distributed/blame.hpp"
+#include "distributed/bytes.hpp"
+
+namespace hetra::detail {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// Open MPI's, MPICH's and Slurm's.
+std::string_view launched_ranks() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (!variable(name).empty()) return variable(name);
+  }
+  return "1";
+}
+
+// It stays loaded. Open MPI's plugins look for its symbols, so they have to be global.
+Connect* open_module() {
+  void* library = dlopen("libhetra_mpi.so", RTLD_NOW | RTLD_GLOBAL);
+  void* function = library == nullptr ? nullptr : dlsym(library, "hetra_connect");
+  if (function != nullptr) return reinterpret_cast<Connect*>(function);
+  throw UsageError(
+      fmt::format("this Hetra has no MPI ({}); with --alone, each rank runs by itself", dlerror()));
+}
+
+template <class T>
+std::vector<T> gathered(Transport& transport, const T& own) {
+  std::vector<T> all;
+  for (const std::string& written : transport.all_gather(std::string(bytes_of(own)))) {
+    std::string_view bytes = written;
+    all.push_back(take<T>(bytes));
+  }
+  return all;
+}
+
+NodeTurn turn_among_equals(Transport& transport, std::string_view resource) {
+  const std::string own = std::string(bytes_of(transport.node())).append(resource);
+  const std::vector<std::string> all = transport.all_gather(own);
+  return {static_cast<int>(std::count(all.begin(), all.begin() + transport.rank(), own)),
+          static_cast<int>(std::ranges::count(all, own))};
+}
+
+}  // namespace
+
+std::shared_ptr<Transport> connect(const Config& config) {
+  if (config.alone || (!config.communicator && launched_ranks() == "1")) return nullptr;
+  std::shared_ptr<Transport> transport(
+      open_module()(config.communicator ? &*config.communicator : nullptr));
+  if (transport->ranks() > 1) return transport;
+  if (config.communicator) return nullptr;
+  throw UsageError(
+      fmt::format("the launcher has started {} ranks, but MPI finds one: start it with the mpirun "
+                  "of the MPI that Hetra was built with, or give --alone",
+                  launched_ranks()));
+}
+
+NodeShare share_of_node(Transport& transport, const Config& config) {
+  if (std::ranges::count(gathered(transport, static_cast<char>(config.trace.empty())), 0) %
+          transport.ranks() !=
+      0) {
+    throw UsageError("trace: either all ranks have it, or none");
+  }
+  cpu_set_t allowed[8]{};
+  sched_getaffinity(0, sizeof allowed, allowed);
+  return {turn_among_equals(transport, bytes_of(std::hash<std::string_view>{}(bytes_of(allowed)))),
+          turn_among_equals(transport, variable("CUDA_VISIBLE_DEVICES")),
+          turn_among_equals(transport, {}).count};
+}
+
+void start_together(Transport& transport, FunctionRef<void()> start) {
+  std::shared_ptr<Cause> failure;
+  try {
+    start();
+  } catch (...) {
+    failure = cause_of(std::current_exception());
+  }
+  throw_earliest(transport.all_gather(failure ? written_blame(*failure, transport.rank()) : ""),
+                 failure);
+}
+
+// All ranks leave a collective within a few latencies of each other. One node has one clock.
+double common_origin(Transport& transport, double own) {
+  constexpr std::size_t rounds = 15;
+  const auto node = static_cast<std::size_t>(transport.node());
+  std::vector<double> leads;  // of this node's clock over that of rank 0
+  while (leads.size() < rounds) {
+    const std::vector<double> times = gathered(transport, host_seconds());
+    leads.push_back(times[node] - times.front());
+  }
+  std::ranges::nth_element(leads, leads.begin() + rounds / 2);
+  const double lead = leads[rounds / 2];
+  return std::ranges::min(gathered(transport, own - lead)) + lead;
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,162 @@
+#include "distributed/peers.hpp"
+
+#include <hetra/error.hpp>
+
+#include <algorithm>
+#include <chrono>
+
+#include "distributed/bytes.hpp"
+
+namespace hetra::detail {
+namespace {
+
+// A poll takes a fraction of a microsecond, and waking a thread for one takes several.
+constexpr double between_polls = 20e-6;
+constexpr std::chrono::milliseconds busy_tick{1};
+constexpr std::chrono::milliseconds idle_tick{20};
+constexpr int ticks_until_idle = 50;
+constexpr double between_tendings = 10e-3;
+
+constexpr std::string_view entries_note = "entries";
+constexpr std::string_view verdict_note = "verdict";
+constexpr std::string_view farewell_note = "farewell";
+
+}  // namespace
+
+Peers::Peers(Transport& transport, Executor& executor, std::function<void()> prepare_thread)
+    : transport_(transport),
+      executor_(executor),
+      allows_any_thread_(transport.allows_any_thread()),
+      journal_(rank(), ranks()),
+      mail_(transport, [this](int from, const Mail::Letter& letter) { on_notice(from, letter); }) {
+  if (!allows_any_thread_) return;
+  ticker_ = std::thread([this, prepare = std::move(prepare_thread)] {
+    prepare();
+    tick();
+  });
+}
+
+Peers::~Peers() { stop_ticker(); }
+
+void Peers::stop_ticker() {
+  if (!ticker_.joinable()) return;
+  {
+    const std::scoped_lock lock(mutex_);
+    is_stopping_ = true;
+  }
+  stop_.notify_one();
+  ticker_.join();
+}
+
+void Peers::tick() {
+  std::unique_lock lock(mutex_);
+  for (int quiet = 0; !stop_.wait_for(lock, quiet < ticks_until_idle ? busy_tick : idle_tick,
+                                      [&] { return is_stopping_; });) {
+    lock.unlock();
+    quiet = poll() ? 0 : std::min(quiet + 1, ticks_until_idle);
+    lock.lock();
+  }
+}
+
+bool Peers::poll() {
+  if (!allows_any_thread_ && !is_program_thread()) return false;
+  const double now = host_seconds();
+  last_poll_.store(now, std::memory_order_relaxed);
+  if (double last = last_tending_.load(std::memory_order_relaxed);
+      now - last > between_tendings && last_tending_.compare_exchange_strong(last, now)) {
+    send_journal();
+  }
+  mail_.poll();
+  return mail_.is_busy();
+}
+
+void Peers::poll_if_due() {
+  if (mail_.has_queued_work() ||
+      ((mail_.is_busy() || !allows_any_thread_) &&
+       host_seconds() - last_poll_.load(std::memory_order_relaxed) > between_polls)) {
+    poll();
+  }
+}
+
+void Peers::send_journal() {
+  const std::scoped_lock lock(mutex_);
+  if (is_leaving_ || has_verdict_) return;
+  for (std::string& entries : journal_.take_unsent()) {
+    mail_.send_text(rank() - 1, Mail::notice, std::string(entries_note), std::move(entries));
+  }
+  const auto difference = journal_.first_difference();
+  if (!difference) return;
+  for (int other = 0; other < ranks(); ++other) {
+    if (other != rank())
+      mail_.send_text(other, Mail::notice, std::string(verdict_note), *difference);
+  }
+  accept_verdict(rank() + 1, *difference);
+}
+
+void Peers::on_notice(int from, const Mail::Letter& letter) {
+  if (letter.note == entries_note) return journal_.add_next_ranks(letter.text);
+  const std::scoped_lock lock(mutex_);
+  if (letter.note == verdict_note) accept_verdict(from + 1, letter.text);
+  if (letter.note == farewell_note) ++farewells_;
+}
+
+void Peers::accept_verdict(int culprit, const std::string& text) {
+  if (has_verdict_) return;
+  verdict_ = std::make_exception_ptr(RankError(culprit, text));
+  has_verdict_ = true;
+  mail_.close();
+}
+
+void Peers::require_no_verdict() {
+  if (!has_verdict_) return;
+  was_verdict_thrown_ = true;
+  std::rethrow_exception(verdict_);
+}
+
+std::string Peers::receive_text(int from, Mail::Key key) {
+  std::string text;
+  executor_.await([&](auto ended) {
+    mail_.receive(from, key, std::nullopt, [&text, ended](Mail::Letter&& letter) {
+      text = std::move(letter.text);
+      ended();
+    });
+    poll();
+  });
+  require_no_verdict();
+  return text;
+}
+
+// Each round doubles the run of following ranks whose values this one knows.
+std::vector<std::string> Peers::all_gather(std::string own) {
+  std::vector<std::string> values{std::move(own)};
+  const int size = ranks();
+  for (int known = 1; known < size; known *= 2) {
+    std::string letter;
+    for (int i = 0; i < std::min(known, size - known); ++i) letter += with_size(values[i]);
+    const Mail::Key key = journal_.new_key();
+    mail_.send_text((rank() + size - known) % size, key, {}, std::move(letter));
+    const std::string answer = receive_text((rank() + known) % size, key);
+    for (std::string_view rest = answer; !rest.empty();) values.emplace_back(take_sized(rest));
+  }
+  std::ranges::rotate(values, values.end() - rank());
+  return values;
+}
+
+// In step, only the journal can still be on its way.
+void Peers::take_leave() {
+  stop_ticker();
+  {
+    const std::scoped_lock lock(mutex_);
+    is_leaving_ = true;
+  }
+  int expected = 0;
+  for (int other = 0; other < ranks(); ++other) {
+    if (has_verdict_ ? other != rank() : other == rank() - 1) {
+      mail_.send_text(other, Mail::notice, std::string(farewell_note), {});
+    }
+    if (has_verdict_ ? other != rank() : other == rank() + 1) ++expected;
+  }
+  while (poll() || farewells_ < expected) std::this_thread::yield();
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,228 @@
+// The steps other than tasks: views, changes of ownership, and waits.
+#include "distributed/team.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core.hpp"
+#include "distributed/blame.hpp"
+#include "distributed/bytes.hpp"
+#include "execution/plans.hpp"
+#include "execution/waits.hpp"
+#include "support/text.hpp"
+
+namespace hetra::detail {
+namespace {
+
+// Less is not worth a system call, nor the page faults if it is needed again.
+constexpr std::size_t least_released = std::size_t{64} << 10;
+// A huge page at either end of a run is then a small part of it.
+constexpr std::size_t least_for_huge_pages = std::size_t{8} << 20;
+
+BufferState& state_of(const BufferRef& buffer) {
+  return static_cast<BufferState&>(*buffer.buffer());
+}
+
+HostBox memory_of(const BufferState& buffer, const Box3& box) {
+  return {buffer.host, buffer.strides, buffer.element_size, box};
+}
+
+// For the whole pages of each run. It is only advice, so a refusal does not matter.
+void advise(const HostBox& memory, int advice) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  for (std::size_t done = 0; done < memory.size(); done += memory.run()) {
+    void* start = memory.at(done);
+    std::size_t size = memory.run();
+    if (std::align(page, page, start, size) != nullptr) madvise(start, size / page * page, advice);
+  }
+}
+
+}  // namespace
+
+Team::Team(Core& core, Transport& transport)
+    : core_(core),
+      peers_(transport, *core.executor, [&core] { core.machine.bind(-1); }),
+      courier_(core, peers_),
+      reductions_(courier_, peers_.rank()) {}
+
+void Team::begin_step(const Label& label) {
+  if (!peers_.is_program_thread()) {
+    throw UsageError(
+        fmt::format("{}: with several ranks, only the thread that made the runtime may use it "
+                    "outside a task, since all ranks must submit in one order",
+                    describe(label.where)));
+  }
+  peers_.require_no_verdict();
+  uses_.clear();
+  peers_.journal().mix(label.name);
+}
+
+void Team::call(std::string_view name, SourceLine where, const BufferRef& buffer) {
+  begin_step({name, where});
+  const AccessRecord access{buffer.buffer(), buffer.box()};
+  const Index elements = note_accesses({&access, buffer.buffer() == nullptr ? 0U : 1U});
+  peers_.journal().close_step(Journal::Kind::call, {name, where}, elements);
+}
+
+Directory* Team::directory_of(BufferState& buffer) {
+  if (!buffer.directory) {
+    if (buffer.creator.id != 0 || !buffer.writable || !buffer.is_plain) return nullptr;
+    buffer.directory =
+        std::make_unique<Directory>(buffer.extent, buffer.owned(), ranks(), ++buffers_);
+  }
+  if (!buffer.owned() && !std::exchange(buffer.directory->is_lent, true)) {
+    lent_.push_back(buffer.new_reference());
+  }
+  return buffer.directory.get();
+}
+
+void Team::read(BufferState& buffer, const Box3& box, int rank) {
+  reductions_.close(buffer, box);
+  Shipments shipments;
+  buffer.directory->read(box, rank, shipments);
+  courier_.ship(buffer, shipments);
+}
+
+void Team::write(BufferState& buffer, const Box3& box, int rank) {
+  Shipments shipments;
+  buffer.directory->write(box, rank, shipments);
+  courier_.ship(buffer, shipments);
+}
+
+TaskHandle Team::open_view(SourceLine where, const AccessRecord& access, int rank) {
+  BufferState& buffer = state_of(access);
+  const bool is_gather = rank != every_rank && access.mode == Mode::in;
+  peers_.journal().mix(static_cast<std::uint64_t>(rank) << 8 | static_cast<unsigned>(access.mode));
+  const BufferRef whole = buffer.new_reference();
+  call(rank == every_rank ? "a host view"
+       : is_gather        ? "gather"
+                          : "scatter",
+       where, whole.slice(access.box, buffer.rank));
+  if (buffer.directory) {
+    reductions_.close(buffer, access.box);
+    if (reads(access.mode)) read(buffer, access.box, rank);
+  }
+  TaskHandle view;
+  std::shared_ptr<Cause> failure;
+  try {
+    if (rank == every_rank || rank == this->rank()) view = open_view_locally(core_, where, access);
+  } catch (...) {
+    if (!is_gather) throw;
+    failure = cause_of(std::current_exception());
+  }
+  try {
+    if (is_gather) agree_on(failure);
+  } catch (...) {
+    view.close_view();
+    throw;
+  }
+  if (buffer.directory && writes(access.mode)) write(buffer, access.box, rank);
+  return view;
+}
+
+void Team::distribute(const BufferRef& buffer, const Ownership<3>& portions, SourceLine where) {
+  BufferState& state = state_of(buffer);
+  for (const auto& [box, owner] : portions) {
+    peers_.journal().mix(box);
+    peers_.journal().mix(static_cast<std::uint64_t>(owner));
+  }
+  call("distribute", where, buffer);
+  reductions_.close(state, buffer.box());
+  const bool is_unused = state.first_user == 0;
+  Shipments shipments;
+  bool has_long_runs = state.owned();
+  for (const auto& [box, owner] : portions) {
+    if (box.empty()) continue;
+    const Box3 part = shifted(box, buffer.box().lo);
+    state.directory->give(part, owner, shipments);
+    has_long_runs = has_long_runs && memory_of(state, part).run() >= least_for_huge_pages;
+  }
+  if (has_long_runs) advise(memory_of(state, buffer.box()), MADV_HUGEPAGE);
+  courier_.ship(state, shipments);
+  if (!is_unused) release_foreign_pages(state, buffer.box());
+}
+
+void Team::drop_copies(const BufferRef& buffer, SourceLine where) {
+  call("drop_copies", where, buffer);
+  BufferState& state = state_of(buffer);
+  if (!state.directory) return;
+  reductions_.close(state, buffer.box());
+  state.directory->forget_copies(buffer.box());
+  release_foreign_pages(state, buffer.box());
+}
+
+// Not those of wrapped memory, which the program may have pinned or mapped from a file.
+void Team::release_foreign_pages(BufferState& buffer, const Box3& box) {
+  if (!buffer.owned()) return;
+  for (const auto& [part, owner] : buffer.directory->ownership(box)) {
+    const HostBox memory = memory_of(buffer, part);
+    if (owner == no_rank || owner == rank() || memory.size() < least_released) continue;
+    const AccessRecord access{&buffer, part, nullptr, Mode::out};
+    courier_.submit_chore("drop copies", {&access, 1}, [memory] { advise(memory, MADV_DONTNEED); });
+  }
+}
+
+std::vector<std::string> Team::all_gather(std::string own, SourceLine where) {
+  call("all_gather", where);
+  return peers_.all_gather(std::move(own));
+}
+
+void Team::agree_on(const std::shared_ptr<Cause>& own) {
+  throw_earliest(peers_.all_gather(own ? written_blame(*own, rank()) : ""), own);
+}
+
+void Team::share_outcome(Task& task, std::span<std::byte> result) {
+  peers_.journal().mix(task.step);
+  call("the get() of a future", task.label.where);
+  agree_on(task.uses_extras ? task.cold_extras.outcome : nullptr);
+  if (task.runs_on < 0 || result.empty()) return;
+  std::string own;
+  if (task.runs_on == rank()) own.assign(reinterpret_cast<char*>(result.data()), result.size());
+  const std::string value = peers_.all_gather(own)[static_cast<std::size_t>(task.runs_on)];
+  std::ranges::copy(std::as_bytes(std::span(value)), result.begin());
+}
+
+void Team::hand_back() {
+  reductions_.close_all();
+  for (const BufferRef& lent : std::exchange(lent_, {})) {
+    BufferState& buffer = state_of(lent);
+    Shipments shipments;
+    buffer.directory->is_lent = false;
+    buffer.directory->hand_back(buffer.box(), shipments);
+    courier_.ship(buffer, shipments);
+  }
+}
+
+void Team::wait() {
+  // Even then the tasks have to end first, since the program is about to free what they use.
+  if (peers_.verdict()) drain(core_);
+  call("wait()", {});
+  hand_back();
+  agree_on(earliest_error(drain(core_)));
+}
+
+std::vector<std::shared_ptr<Failure>> Team::finish() {
+  Journal& journal = peers_.journal();
+  journal.mix("the end");
+  journal.close_step(
+      Journal::Kind::call,
+      {std::uncaught_exceptions() > 0 ? "the runtime's end, by an exception," : "the runtime's end",
+       {}});
+  const bool was_told = peers_.was_verdict_thrown();
+  hand_back();
+  auto failures = drain(core_);
+  try {
+    peers_.all_gather({});
+  } catch (const RankError&) {
+    std::erase_if(failures,
+                  [&](const auto& failure) { return failure->cause->error == peers_.verdict(); });
+    if (!was_told)
+      failures.push_back(std::make_shared<Failure>(Failure{cause_of(peers_.verdict())}));
+  }
+  return failures;
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,45 @@
+#include "execution/plans.hpp"
+
+#include "core.hpp"
+#include "execution/waits.hpp"
+#include "offload/tracing.hpp"
+
+namespace hetra::detail {
+namespace {
+
+constexpr ClosureType workload_type{
+    nullptr, [](void* closure) { static_cast<Workload*>(closure)->~Workload(); }};
+
+}  // namespace
+
+TaskHandle submit_locally(Core& core, const Label& label, Plan&& plan, Origin origin) {
+  Task& task =
+      core.submitter.draft(TaskKind::planned, label, plan.accesses.size(), sizeof(Workload));
+  std::ranges::uninitialized_copy(plan.accesses, task.accesses());
+  task.priority = plan.priority;
+  task.runs_on = origin.runs_on;
+  task.step = origin.step;
+  try {
+    const auto* workload = new (task.closure)
+        Workload(std::move(plan), task.id(), task.label, core.devices, &core, core.mode);
+    task.closure_type = &workload_type;
+    if (core.tracer) core.tracer->record(traced_plan(*workload));
+    if (!core.config.emit.empty()) core.coordinator.tuner().list(*workload);
+  } catch (...) {
+    core.submitter.abandon(task);
+    throw;
+  }
+  return core.submitter.submit(task);
+}
+
+TaskHandle open_view_locally(Core& core, SourceLine where, const AccessRecord& access) {
+  Task& task = core.submitter.draft(TaskKind::view, {"host view", where}, 1, 0);
+  AccessRecord& own = *new (task.first_access) AccessRecord(access);
+  if (own.mode == Mode::commute) own.mode = Mode::inout;
+  task.extras();
+  TaskHandle view = core.submitter.submit(task);
+  wait_for_view(task);
+  return view;
+}
+
+}  // namespace hetra::detail

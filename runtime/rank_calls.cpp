@@ -1,0 +1,99 @@
+// The compiled side of what the public headers have for ranks. One rank checks it all the same.
+#include <hetra/runtime.hpp>
+
+#include <fmt/core.h>
+
+#include "core.hpp"
+#include "distributed/division.hpp"
+#include "distributed/team.hpp"
+#include "execution/plans.hpp"
+#include "support/text.hpp"
+
+namespace hetra {
+namespace detail {
+namespace {
+
+[[noreturn]] void refuse_call(SourceLine where, std::string_view call, std::string_view why) {
+  throw UsageError(fmt::format("{}: {}: {}", describe(where), call, why));
+}
+
+void require_program(Core& core, SourceLine where, std::string_view call,
+                     const BufferRef* buffer = nullptr) {
+  if (core.submitter.current_parent(call) != nullptr) {
+    refuse_call(where, call, "all ranks call it together, so a task cannot");
+  }
+  if (buffer == nullptr) return;
+  const AccessRecord access{buffer->buffer(), buffer->box()};
+  core.submitter.validate({call, where}, {&access, 1}, nullptr);
+}
+
+void require_shared(const BufferRef& buffer, SourceLine where, std::string_view call) {
+  const auto& state = static_cast<const BufferState&>(*buffer.buffer());
+  if (state.creator.id == 0) return;
+  refuse_call(where, call, describe(state) + " was made in a task, so each rank has its own");
+}
+
+int ranks_of(const Core& core) { return core.team ? core.team->ranks() : 1; }
+
+}  // namespace
+
+void distribute(Core& core, const BufferRef& buffer, const Ownership<3>& portions,
+                SourceLine where) {
+  require_program(core, where, "distribute", &buffer);
+  require_shared(buffer, where, "distribute");
+  const std::string flaw =
+      flaw_in(portions, {{}, buffer.box().extent()},
+              static_cast<BufferState*>(buffer.buffer())->rank, ranks_of(core));
+  if (!flaw.empty()) refuse_call(where, "distribute", flaw);
+  if (core.team) core.team->distribute(buffer, portions, where);
+}
+
+Ownership<3> ownership_of(Core& core, const BufferRef& buffer, SourceLine where) {
+  require_program(core, where, "ownership", &buffer);
+  const auto& directory = static_cast<BufferState*>(buffer.buffer())->directory;
+  if (!directory) return {};
+  const Extent3& corner = buffer.box().lo;
+  Ownership<3> portions = directory->ownership(buffer.box());
+  std::erase_if(portions, [](const Portion<3>& portion) { return portion.rank == no_rank; });
+  for (Portion<3>& portion : portions) {
+    portion.box = shifted(portion.box, {-corner[0], -corner[1], -corner[2]});
+  }
+  return portions;
+}
+
+void drop_copies(Core& core, const BufferRef& buffer, SourceLine where) {
+  require_program(core, where, "drop_copies", &buffer);
+  if (core.team) core.team->drop_copies(buffer, where);
+}
+
+TaskHandle open_host_view_on(Core& core, SourceLine where, const BufferRef& buffer, Mode mode,
+                             int rank) {
+  const std::string_view call = mode == Mode::in ? "gather" : "scatter";
+  require_program(core, where, call, &buffer);
+  require_shared(buffer, where, call);
+  if (rank < 0 || rank >= ranks_of(core)) {
+    refuse_call(where, call,
+                fmt::format("there is no rank {}; they are 0 to {}", rank, ranks_of(core) - 1));
+  }
+  const AccessRecord access{buffer.buffer(), buffer.box(), nullptr, mode};
+  return core.team ? core.team->open_view(where, access, rank)
+                   : open_view_locally(core, where, access);
+}
+
+std::vector<std::string> all_gather(Core& core, std::string own, SourceLine where) {
+  require_program(core, where, "all_gather");
+  if (core.team) return core.team->all_gather(std::move(own), where);
+  return {std::move(own)};
+}
+
+}  // namespace detail
+
+int Runtime::rank() const { return core_->team ? core_->team->rank() : 0; }
+
+int Runtime::ranks() const { return detail::ranks_of(*core_); }
+
+Messages Runtime::messages_sent() const {
+  return core_->team ? core_->team->courier().messages_sent() : Messages{};
+}
+
+}  // namespace hetra
