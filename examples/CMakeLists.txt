@@ -6,7 +6,7 @@ if(NOT TARGET hetra::hetra)
   find_package(hetra REQUIRED)
 endif()
 
-foreach(example portable_kernel tasks cpu_variant opencl_source own_policies)
+foreach(example portable_kernel tasks cpu_variant opencl_source own_policies heat_on_ranks)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE hetra::hetra)
 endforeach()
@@ -25,6 +25,14 @@ find_package(OpenCL QUIET)
 if(OpenCL_FOUND)
   add_executable(opencl_queue opencl_queue.cpp)
   target_link_libraries(opencl_queue PRIVATE hetra::hetra OpenCL::OpenCL)
+endif()
+
+# The same goes for MPI.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND)
+  add_executable(inside_mpi inside_mpi.cpp)
+  target_link_libraries(inside_mpi PRIVATE hetra::hetra MPI::MPI_CXX)
 endif()
 
 find_package(CUDAToolkit 12 QUIET)

@@ -35,11 +35,14 @@ set(HETRA_MPI_ENVIRONMENT OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_bas
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_ALLOW_RUN_AS_ROOT=1
   OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 
-# hetra_add_mpi_test(NAME RANKS TARGET ARGS...)
-function(hetra_add_mpi_test name ranks target)
+# hetra_add_mpi_test(NAME RANKS COMMAND TARGET ARGS... [ENVIRONMENT ...])
+function(hetra_add_mpi_test name ranks)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "COMMAND;ENVIRONMENT")
+  list(POP_FRONT arg_COMMAND target)
   if(HETRA_WITH_MPI AND NOT HETRA_SANITIZE)
-    hetra_add_test(${name} ENVIRONMENT TEST_RANKS=${ranks} ${HETRA_MPI_ENVIRONMENT} LABELS mpi
-      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
+    hetra_add_test(${name} LABELS mpi
+      COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${target}> ${arg_COMMAND}
+      ENVIRONMENT TEST_RANKS=${ranks} ${HETRA_MPI_ENVIRONMENT} ${arg_ENVIRONMENT})
   endif()
 endfunction()
 
@@ -59,10 +62,7 @@ add_subdirectory(runtime/kernel)
 add_subdirectory(devices)
 add_subdirectory(runtime)
 add_subdirectory(devices/codegen)
-add_subdirectory(apps/amr)
-add_subdirectory(apps/dense)
-add_subdirectory(apps/kernels)
-add_subdirectory(apps/sparse)
+add_subdirectory(apps)
 add_subdirectory(tools)
 add_subdirectory(examples)
 add_subdirectory(package)

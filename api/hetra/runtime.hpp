@@ -68,6 +68,7 @@ class Runtime {
     return wrap(std::forward<Range>(range), Extent{std::size(range)}, where);
   }
   template <class T, int Rank>
+    requires(Rank > 1)
   Buffer<T, Rank> wrap(T* data, Extent<Rank> extent, Strides<Rank - 1> strides, HETRA_CALLER) {
     detail::BufferShape shape = shape_of<T>(data, extent);
     shape.strides = detail::pad<Rank - 1>(strides, 0);

@@ -40,7 +40,10 @@ class Inversion {
       graph_.drop_copies(a_({0, a_.rows()}, panel));
     }
     for (const Span column : panels) graph_.send_home(a_({0, a_.rows()}, column));
-    by_rows([&] { exchange_columns(); });
+    if (tiling_.ranks > 1) return exchange_columns_among_ranks();
+    for (const Span rows : cut({0, a_.rows()}, tiling_.host_strip())) {
+      exchange_columns(a_(rows, {0, a_.cols()}));
+    }
   }
 
  private:
@@ -109,42 +112,36 @@ class Inversion {
     }
   }
 
-  // Each rank owns whole rows meanwhile, or else one would have to hold the whole matrix.
-  void by_rows(const auto& submit_tasks) const {
-    Runtime& runtime = graph_.runtime();
-    const Buffer<T, 2>& columns = a_.stored.columns;
-    const Ownership<2> before = tiling_.ranks > 1 ? runtime.ownership(columns) : Ownership<2>{};
-    Index owned = 0;
-    for (const Portion<2>& portion : before) owned += portion.box.size();
-    if (owned < std::max<Index>(columns.size(), 1)) return submit_tasks();
-    Ownership<2> rows;
-    for (const Span span : cut({0, a_.rows()}, rows_of_rank())) {
-      rows.push_back({{{0, span.begin}, {a_.cols(), span.end}}, static_cast<int>(rows.size())});
-    }
-    runtime.distribute(columns, rows);
-    submit_tasks();
-    runtime.distribute(columns, before);
-  }
-  Index rows_of_rank() const { return a_.rows() / tiling_.ranks + 1; }
-
   // The inverse of P A is the inverse of A with its columns exchanged.
-  void exchange_columns() const {
-    std::vector<Span> strips;
-    for (const Span share : cut({0, a_.rows()}, rows_of_rank())) {
-      std::ranges::copy(cut(share, tiling_.host_strip()), std::back_inserter(strips));
-    }
-    for (const Span rows : strips) {
+  void exchange_columns(const Part<T>& rows) const {
+    graph_.submit(
+        {.name = "exchange columns", .reach = Reach::host},
+        [](const Algebra<T>& /*algebra*/, Tile<Pivot> pivots, Tile<T> tile) {
+          for (Index j = tile.cols - 1; j >= 0; --j) {
+            require_finite(tile.part(0, j, tile.rows, 1), j, "the elimination");
+            T* column = &tile(0, j);
+            const Index other = pivots(j, 0) - 1;
+            if (other != j) std::swap_ranges(column, column + tile.rows, &tile(0, other));
+          }
+        },
+        read(pivots_), update(rows));
+  }
+
+  // In a copy of one block row at a time. In place, a rank would touch all of the matrix's pages.
+  void exchange_columns_among_ranks() const {
+    const auto copy = [&](const Part<T>& from, const Part<T>& to) {
       graph_.submit(
-          {.name = "exchange columns", .reach = Reach::host},
-          [](const Algebra<T>& /*algebra*/, Tile<Pivot> pivots, Tile<T> tile) {
-            for (Index j = tile.cols - 1; j >= 0; --j) {
-              require_finite(tile.part(0, j, tile.rows, 1), j, "the elimination");
-              T* column = &tile(0, j);
-              const Index other = pivots(j, 0) - 1;
-              if (other != j) std::swap_ranges(column, column + tile.rows, &tile(0, other));
-            }
+          {.name = "copy rows", .reach = Reach::host},
+          [](const Algebra<T>& algebra, Tile<T> source, Tile<T> target) {
+            algebra.copy(source, target);
           },
-          read(pivots_), update(a_(rows, {0, a_.cols()})));
+          read(from), overwrite(to));
+    };
+    const std::vector<Span> spans = tiling_.panels();
+    for (const Span rows : spans) {
+      for (const Span column : spans) copy(a_(rows, column), lifted(rows, column));
+      exchange_columns(lifted(rows, {0, a_.cols()}));
+      for (const Span column : spans) copy(lifted(rows, column), a_(rows, column));
     }
   }
 

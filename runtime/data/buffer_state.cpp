@@ -6,7 +6,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
+#include <memory_resource>
 #include <new>
 
 #include "data/residency.hpp"
@@ -46,19 +48,30 @@ Extent3 strides_of(const BufferShape& shape, SourceLine where) {
   return {plane, row, 1};
 }
 
+constexpr std::size_t least_mapped = std::size_t{1} << 20;
+constexpr std::size_t cache_line = 64;
+
+// Never destroyed, since a buffer's handle may be static too.
+std::pmr::memory_resource& cold_pool() {
+  static auto* const pool = new std::pmr::synchronized_pool_resource({0, least_mapped});
+  return *pool;
+}
+
 HostMemory reserve_addresses(std::size_t bytes) {
-  if (bytes < std::size_t{1} << 20) return allocate_host_memory(bytes);
+  if (bytes < least_mapped) return allocate_host_memory(bytes);
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
-  return {static_cast<std::byte*>(memory), {bytes}};
+  return {static_cast<std::byte*>(memory), {FreeMemory::Source::mapping, bytes}};
 }
 
 }  // namespace
 
 void FreeMemory::operator()(std::byte* memory) const {
-  if (mapped > 0) {
-    munmap(memory, mapped);
+  if (source == Source::mapping) {
+    munmap(memory, bytes);
+  } else if (source == Source::cold_pool) {
+    cold_pool().deallocate(memory, bytes, cache_line);
   } else {
     std::free(memory);
   }
@@ -68,7 +81,7 @@ HostMemory allocate_host_memory(std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
   const bool large = bytes >= 2 * huge_page;
   void* memory = nullptr;
-  if (posix_memalign(&memory, large ? 4096 : 64, std::max<std::size_t>(bytes, 1)) != 0) {
+  if (posix_memalign(&memory, large ? 4096 : cache_line, std::max<std::size_t>(bytes, 1)) != 0) {
     throw std::bad_alloc();
   }
   if (large) madvise(memory, bytes, MADV_HUGEPAGE);  // only advice, so a refusal does not matter
@@ -93,6 +106,14 @@ BufferState::BufferState(const BufferShape& shape, SourceLine line, bool is_spar
 }
 
 BufferState::~BufferState() = default;
+
+void BufferState::move_to_cold_memory() {
+  // The pool aligns only sizes that are powers of two.
+  const std::size_t size = std::bit_ceil(std::max(bytes(box()), cache_line));
+  if (storage.get_deleter().source != FreeMemory::Source::heap) return;
+  host = static_cast<std::byte*>(cold_pool().allocate(size, cache_line));
+  storage = {host, {FreeMemory::Source::cold_pool, size}};
+}
 
 std::size_t BufferState::span_bytes() const {
   if (box().empty()) return 0;

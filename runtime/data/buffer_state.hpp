@@ -17,7 +17,10 @@ class Directory;
 struct Residency;
 
 struct FreeMemory {
-  std::size_t mapped = 0;  // bytes, if it came from mmap
+  enum class Source : std::uint8_t { heap, mapping, cold_pool };
+
+  Source source = Source::heap;
+  std::size_t bytes = 0;
   void operator()(std::byte* memory) const;
 };
 using HostMemory = std::unique_ptr<std::byte, FreeMemory>;
@@ -33,6 +36,10 @@ struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   // take only addresses until it is touched.
   BufferState(const BufferShape& shape, SourceLine line, bool is_sparse = false);
   ~BufferState();
+
+  // For an owned buffer that nothing has used, and that this rank may never touch. On the heap,
+  // it would keep pages that others have left from being used again.
+  void move_to_cold_memory();
 
   bool owned() const { return storage != nullptr; }
   Box3 box() const { return {{0, 0, 0}, extent}; }

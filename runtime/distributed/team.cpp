@@ -132,6 +132,9 @@ void Team::distribute(const BufferRef& buffer, const Ownership<3>& portions, Sou
   call("distribute", where, buffer);
   reductions_.close(state, buffer.box());
   const bool is_unused = state.first_user == 0;
+  if (is_unused && state.owned() && std::ranges::count(portions, rank(), &Portion<3>::rank) == 0) {
+    state.move_to_cold_memory();
+  }
   Shipments shipments;
   bool has_long_runs = state.owned();
   for (const auto& [box, owner] : portions) {

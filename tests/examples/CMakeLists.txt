@@ -5,6 +5,9 @@ endif()
 if(NOT HETRA_WITH_CUDA OR HETRA_SANITIZE)
   set(CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit ON)
 endif()
+if(NOT HETRA_WITH_MPI)
+  set(CMAKE_DISABLE_FIND_PACKAGE_MPI ON)
+endif()
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples programs)
 
 # Each example checks its own result. A fixed split makes sure that every variant runs.
@@ -21,6 +24,8 @@ foreach(example portable_kernel tasks cpu_variant opencl_source opencl_queue spa
 endforeach()
 
 hetra_add_test(examples.dense_solve COMMAND dense_solve --hetra-devices=cpu)
+hetra_add_mpi_test(examples.heat_on_ranks 2 COMMAND heat_on_ranks --hetra-devices=cpu)
+hetra_add_mpi_test(examples.inside_mpi 4 COMMAND inside_mpi --hetra-devices=cpu)
 
 hetra_add_test(examples.own_policies COMMAND own_policies --hetra-split=factoring
   --hetra-scheduler=longest --hetra-simulate=laptop --hetra-explain)

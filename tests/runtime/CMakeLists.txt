@@ -30,9 +30,9 @@ if(NOT HETRA_SANITIZE)
 endif()
 
 foreach(ranks 1 2 3 4)
-  hetra_add_mpi_test(runtime.mpi${ranks} ${ranks} runtime_test [ranks])
+  hetra_add_mpi_test(runtime.mpi${ranks} ${ranks} COMMAND runtime_test [ranks])
 endforeach()
-hetra_add_mpi_test(runtime.large_message 2 runtime_test [large_message])
+hetra_add_mpi_test(runtime.large_message 2 COMMAND runtime_test [large_message])
 
 if(HETRA_WITH_OPENCL)
   hetra_add_test(runtime.opencl COMMAND runtime_test [opencl]

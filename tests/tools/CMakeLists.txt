@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 hetra_add_test_program(cli_test SOURCES amr_test.cpp cli_test.cpp command.cpp dense_test.cpp
-  kernel_test.cpp sparse_test.cpp trace_command_test.cpp
+  kernel_test.cpp ranks_test.cpp sparse_test.cpp trace_command_test.cpp
   LIBRARIES hetra_trace nlohmann_json::nlohmann_json)
 add_dependencies(cli_test hetra_cli)
 target_compile_definitions(cli_test PRIVATE
@@ -11,6 +11,10 @@ target_compile_definitions(cli_test PRIVATE
 hetra_add_test(cli COMMAND cli_test)
 hetra_add_test(cli.samples COMMAND cli_test [samples])
 hetra_add_test(cli.amrex_inputs COMMAND cli_test [amrex_inputs])
+if(HETRA_WITH_MPI AND NOT HETRA_SANITIZE)
+  hetra_add_test(cli.ranks COMMAND cli_test [ranks] LABELS mpi
+    ENVIRONMENT TEST_MPIEXEC=${MPIEXEC_EXECUTABLE} ${HETRA_MPI_ENVIRONMENT})
+endif()
 
 # The system's, since that is the one that has Debian's Selenium and yt.
 find_program(HETRA_PYTHON python3 HINTS /usr/bin)

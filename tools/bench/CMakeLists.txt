@@ -43,3 +43,7 @@ set_source_files_properties(portable.cpp PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(opencl_by_hand.cpp PROPERTIES COMPILE_OPTIONS -O0)  # it only submits
 
 add_subdirectory(gpu)
+if(HETRA_WITH_MPI)
+  find_package(nlohmann_json REQUIRED)
+  add_subdirectory(ranks)
+endif()

@@ -39,6 +39,7 @@ Report info(const Config& config) {
                              {"name", std::string(policy.name)},
                              {"description", std::string(policy.description)}});
   }
+  if (HETRA_HAS_MPI != 0) built_in.emplace_back("mpi");
   return {{{"version", std::string(HETRA_VERSION)},
            {"built_in", fmt::format("{}", fmt::join(built_in, ", "))}},
           {devices, absent, policies}};

@@ -46,6 +46,19 @@ Table link_table(const TraceFile& file) {
   });
 }
 
+Table rank_table(const TraceFile& file) {
+  std::int64_t number = 0;
+  Table table = first_rows("ranks", file.analysis.ranks, [&](const trace::RankTime& rank) {
+    return Record{{"rank", number++},
+                  time_field("busy", rank.busy),
+                  {"messages_in", rank.messages_in},
+                  byte_field("bytes_in", rank.bytes_in),
+                  byte_field("bytes_out", rank.bytes_out)};
+  });
+  table.is_only_in_json = file.trace.ranks == 1;
+  return table;
+}
+
 Table path_table(const TraceFile& file) {
   const trace::CriticalPath& path = file.analysis.critical_path;
   return first_rows("on_critical_path", by_name(file.trace, path),
@@ -74,6 +87,7 @@ Table idle_table(const TraceFile& file) {
     for (std::size_t cause = 0; cause < trace::cause_names.size(); ++cause) {
       const Time idle = device.idle[cause];
       Field& field = row.emplace_back(time_field(std::string(trace::cause_names[cause]), idle));
+      field.is_only_in_json = field.key == "other_ranks" && file.trace.ranks == 1;
       if (idle == 0) continue;
       const double part = part_of(idle, file.analysis.run.length() * device.lanes);
       field.shown += " (" + trace::percent_text(part) + ")";
@@ -106,7 +120,7 @@ Report trace_summary(const Config& config, const TraceOptions& options) {
   Table findings = first_rows("findings", file.analysis.findings, finding_row);
   findings.is_prose = true;
   return {fields,
-          {file.devices(), kernel_table(file), link_table(file), path_table(file),
+          {file.devices(), kernel_table(file), link_table(file), rank_table(file), path_table(file),
            bound_table(file), idle_table(file), phase_table(file), findings}};
 }
 

@@ -25,6 +25,7 @@ Analysis analyse(const Trace& trace) {
   const std::vector<Time> hidden = hidden_times(activity);
   analysis.kernels = kernel_times(activity);
   analysis.links = link_times(trace, hidden);
+  analysis.ranks = rank_times(trace);
   analysis.phases = phase_times(activity);
   analysis.bounds = lower_bounds(activity, analysis);
   analysis.findings = findings_of(Evidence{activity, analysis, idleness, hidden});

@@ -30,9 +30,16 @@ struct Bound {
   Time time = 0;
 };
 
-enum class Cause : std::uint8_t { dependency, data, submission, compilation, scheduling };
-inline constexpr std::array<std::string_view, 5> cause_names{"dependency", "data", "submission",
-                                                             "compilation", "scheduling"};
+enum class Cause : std::uint8_t {
+  dependency,
+  data,
+  submission,
+  compilation,
+  scheduling,
+  other_ranks
+};
+inline constexpr std::array<std::string_view, 6> cause_names{
+    "dependency", "data", "submission", "compilation", "scheduling", "other_ranks"};
 
 // Summed over its lanes, so busy and idle add up to the makespan times `lanes`.
 struct DeviceTime {
@@ -67,6 +74,13 @@ struct LinkTime {
   Time busy = 0;
 };
 
+struct RankTime {
+  Time busy = 0;  // summed over its lanes
+  std::int64_t messages_in = 0;
+  std::uint64_t bytes_in = 0;
+  std::uint64_t bytes_out = 0;
+};
+
 // The phases of one name.
 struct PhaseTime {
   NameIndex name = none;
@@ -91,6 +105,7 @@ struct Analysis {
   std::vector<DeviceTime> devices;  // as in the trace
   std::vector<KernelTime> kernels;  // the busiest first
   std::vector<LinkTime> links;
+  std::vector<RankTime> ranks;
   std::vector<PhaseTime> phases;
   std::vector<Finding> findings;  // what matters most first
 };

@@ -86,7 +86,7 @@ std::vector<Change> changes_of(const Activity& activity) {
   for (const Compilation& work : trace.compilations) changes.add(work.time, State::compiling);
   for (const Wait& wait : trace.waits) {
     if (wait.thread == none) continue;
-    changes.add(wait.time, State::program_waits);
+    changes.add(wait.time, State::program_waits, wait.thread);
     if (wait.kind == WaitKind::window) changes.add(wait.time, State::window_full);
   }
   add_ready_times(activity, changes);

@@ -22,7 +22,7 @@ enum class State : std::uint8_t {
 
 struct Change {
   Time time;
-  std::uint32_t subject;  // the slice, stall or task
+  std::uint32_t subject;  // the slice, stall, task or waiting thread
   State state;
   std::int8_t step;  // 1 or -1
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "trace/changes.hpp"
+#include "trace/rank_loads.hpp"
 
 namespace hetra::trace {
 namespace {
@@ -22,7 +22,10 @@ void for_each_device(std::uint64_t devices, const Visit& visit) {
 class IdleSweep {
  public:
   explicit IdleSweep(const Activity& activity)
-      : activity_(activity), trace_(activity.trace), demands_(trace_.devices.size()) {
+      : activity_(activity),
+        trace_(activity.trace),
+        demands_(trace_.devices.size()),
+        ranks_(activity) {
     for (const int lanes : activity.lanes) result_.devices.push_back({.lanes = lanes});
     result_.at_full_window.resize(demands_.size());
     blocked_.resize(demands_.size());
@@ -66,6 +69,7 @@ class IdleSweep {
 
   void apply(const Change& change) {
     const std::int64_t step = change.step;
+    if (trace_.ranks > 1) ranks_.apply(change);
     counts_[static_cast<std::size_t>(change.state)] += step;
     if (change.state == State::running) {
       const Slice& slice = trace_.slices[change.subject];
@@ -110,6 +114,13 @@ class IdleSweep {
     };
     blame(Cause::data, demand.stalled[static_cast<std::size_t>(StallKind::data)]);
     blame(Cause::compilation, demand.stalled[static_cast<std::size_t>(StallKind::compilation)]);
+    if (device == trace_.cpu && trace_.ranks > 1) {
+      blame(Cause::scheduling, ranks_.totals().could_start);
+      blame(Cause::submission, ranks_.totals().held);
+      blame(Cause::other_ranks, ranks_.totals().lacking);
+      blame(general == Cause::scheduling ? Cause::other_ranks : general, idle);
+      return lanes;
+    }
     // Ready work gets the program's core last.
     const bool is_held = device == trace_.cpu && program_holds_its_core() && idle > 0;
     const std::int64_t placed = blame(Cause::scheduling, std::min(demand.ready, idle - is_held));
@@ -165,6 +176,7 @@ class IdleSweep {
   const Trace& trace_;
   LaneIndex programs_worker_ = none;
   std::vector<Demand> demands_;
+  RankLoads ranks_;
   std::vector<bool> is_shared_;  // by name: not a kernel that only ever runs on one worker
   std::array<std::int64_t, static_cast<std::size_t>(State::window_full) + 1> counts_{};
   std::vector<double> blocked_;       // the part of each device that waits for a dependency

@@ -26,6 +26,20 @@ std::vector<Time> hidden_times(const Activity& activity) {
   return hidden;
 }
 
+std::vector<RankTime> rank_times(const Trace& trace) {
+  std::vector<RankTime> ranks(trace.ranks);
+  for (const Slice& slice : trace.slices)
+    ranks[trace.lanes[slice.lane].rank].busy += slice.time.length();
+  for (const Transfer& message : trace.transfers) {
+    if (message.sender == none) continue;
+    RankTime& receiver = ranks[trace.lanes[message.lane].rank];
+    ++receiver.messages_in;
+    receiver.bytes_in += message.bytes;
+    ranks[message.sender].bytes_out += message.bytes;
+  }
+  return ranks;
+}
+
 std::vector<LinkTime> link_times(const Trace& trace, const std::vector<Time>& hidden) {
   std::map<std::pair<DeviceIndex, DeviceIndex>, std::pair<LinkTime, Coverage>> totals;
   for (std::size_t i = 0; i < trace.transfers.size(); ++i) {

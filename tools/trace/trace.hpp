@@ -53,6 +53,7 @@ struct Lane {
   std::string name;
   Role role = Role::thread;
   DeviceIndex device = none;  // none for a thread
+  std::uint32_t rank = 0;
 };
 
 enum class Status : std::uint8_t { ran, failed, skipped, unfinished };
@@ -123,6 +124,8 @@ struct Transfer {
   std::uint64_t bytes = 0;
   std::uint64_t buffer = 0;
   std::uint64_t buffer_bytes = 0;
+  // A message between ranks goes from the CPU to the CPU, and its lane is the receiver's.
+  std::uint32_t sender = none;
 };
 
 struct Compilation {
@@ -162,6 +165,7 @@ struct Trace {
   std::string split;
   std::string platform;  // empty unless simulated
   std::uint64_t window = 0;
+  std::uint32_t ranks = 1;
   bool is_cut_off = false;
 
   std::vector<Device> devices;

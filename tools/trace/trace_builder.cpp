@@ -94,6 +94,12 @@ TaskIndex TraceBuilder::task(JsonValue id) {
   return entry->second;
 }
 
+std::uint32_t TraceBuilder::rank(JsonValue number) {
+  const auto index = static_cast<std::uint32_t>(number.whole(most_device_lanes - 1));
+  trace_.ranks = std::max(trace_.ranks, index + 1);
+  return index;
+}
+
 DeviceIndex TraceBuilder::device(JsonValue place) {
   return mention_device(static_cast<DeviceIndex>(place.whole(most_devices - 1)));
 }

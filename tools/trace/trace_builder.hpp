@@ -53,6 +53,7 @@ class TraceBuilder {
   void add_wait(JsonValue event);
   void add_stall(JsonValue event);
   void add_transfer(JsonValue event);
+  void add_message(JsonValue event);
   void add_eviction(JsonValue event);
   void add_phase(JsonValue event);
   void add_counter(JsonValue event);
@@ -64,6 +65,7 @@ class TraceBuilder {
   Interval since(JsonValue event);
   NameIndex name(std::string_view text);
   TaskIndex task(JsonValue id);
+  std::uint32_t rank(JsonValue number);
   DeviceIndex device(JsonValue place);
   DeviceIndex mention_device(DeviceIndex index);
   LaneIndex lane(JsonValue tid, std::initializer_list<Role> roles) const;

@@ -41,6 +41,7 @@ void TraceBuilder::add_event(JsonValue event, std::uint64_t line) {
   if (category == "wait") return add_wait(event);
   if (category == "stall") return add_stall(event);
   if (category == "transfer") return add_transfer(event);
+  if (category == "message") return add_message(event);
   if (category == "eviction") return add_eviction(event);
   if (category == "phase") return add_phase(event);
   if (category == "counter") return add_counter(event);
@@ -61,6 +62,7 @@ void TraceBuilder::add_lane(JsonValue event) {
       throw BadValue(fmt::format("the devices have more than {} lanes", most_device_lanes));
     }
   }
+  if (const auto number = args.find("rank")) declared.rank = rank(*number);
   const std::uint64_t tid = event.at("tid").whole(greatest_whole);
   if (!lanes_.emplace(tid, trace_.lanes.size()).second) {
     throw BadValue(fmt::format("lane {} is declared twice", tid));
@@ -176,6 +178,15 @@ void TraceBuilder::add_transfer(JsonValue event) {
       {span(event), lane(event.at("tid"), {Role::copy}), name(event.at("name").text()),
        device(args.at("from")), device(args.at("to")), args.at("bytes").whole(greatest_whole),
        args.at("buffer").whole(greatest_whole), args.at("buffer_bytes").whole(greatest_whole)});
+}
+
+void TraceBuilder::add_message(JsonValue event) {
+  const JsonValue args = event.at("args");
+  trace_.transfers.push_back({.time = span(event),
+                              .lane = lane(event.at("tid"), {Role::copy}),
+                              .name = name(event.at("name").text()),
+                              .bytes = args.at("bytes").whole(greatest_whole),
+                              .sender = rank(args.at("from"))});
 }
 
 void TraceBuilder::add_eviction(JsonValue event) {

@@ -37,6 +37,9 @@ Trace TraceBuilder::finish(const std::filesystem::path& file) && {
     trace_.names[entry.mapped()] = std::move(entry.key());
   }
   trace_.memory.resize(trace_.devices.size());
+  for (Transfer& transfer : trace_.transfers) {
+    if (transfer.sender != none) transfer.from = transfer.to = trace_.cpu;
+  }
   complete_tasks();
   complete_edges();
   complete_phases();

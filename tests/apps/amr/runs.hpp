@@ -38,6 +38,7 @@ inline void check_close(const amr::Snapshot& actual, const amr::Snapshot& expect
     for (std::size_t i = 0; i < grids.size(); ++i) {
       const amr::Snapshot::Grid& own = actual.levels[level].grids[i];
       REQUIRE(own.cells == grids[i].cells);
+      REQUIRE(own.values.size() == grids[i].values.size());
       for (std::size_t n = 0; n < own.values.size(); ++n) {
         wrong += std::abs(own.values[n] - grids[i].values[n]) < 1e-12 ? 0 : 1;
       }

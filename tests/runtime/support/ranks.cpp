@@ -81,8 +81,10 @@ class MemoryTransport final : public detail::Transport {
   void collect(std::vector<void*>& tokens) override {
     const std::scoped_lock lock(network_.mutex);
     std::vector<void*>& ended = network_.ended[rank_];
-    std::ranges::shuffle(ended, random_);
-    for (; !ended.empty() && random_() % 4 > 0; ended.pop_back()) tokens.push_back(ended.back());
+    for (; !ended.empty() && random_() % 4 > 0; ended.pop_back()) {
+      std::swap(ended[random_() % ended.size()], ended.back());
+      tokens.push_back(ended.back());
+    }
   }
 
  private:

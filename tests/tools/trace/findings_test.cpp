@@ -201,5 +201,26 @@ TEST_CASE("losses to the compiler, the program, the scheduler, copies and a spli
       "unbalanced_split", "wait for cpu, which costs 81.8 us");
 }
 
+TEST_CASE("work that waits on one rank is not blamed on another's scheduler") {
+  const auto two_ranks = [] {
+    TraceText trace(1);
+    for (const auto& [tid, role] : {std::pair(11, "worker"), {12, "thread"}, {13, "copy"}}) {
+      trace.event(fmt::format(R"({{"ph":"M","name":"thread_name","tid":{},)"
+                              R"("args":{{"name":"n","role":"{}","device":0,"rank":1}}}})",
+                              tid, role));
+    }
+    return trace.wait(0, 400).span("wait", "wait", 12, 0, 400);
+  };
+  TraceText uneven = two_ranks();
+  for (int i = 0; i < 4; ++i) uneven.task(i + 1, "t", 0, 0, 100 * i, 100 * i + 100);
+  check_first(uneven.analysed(), "unbalanced_ranks", "Rank 0 computed for 400 us");
+  check_first(two_ranks()
+                  .task(1, "t", 0, 0, 0, 50)
+                  .span("message", "halo", 13, 50, 350, R"("from":0,"to":1,"bytes":8)")
+                  .task(2, "t", 1, 0, 350, 400, R"(,"after":[1],"ready":350)")
+                  .analysed(),
+              "exposed_messages", "'halo'");
+}
+
 }  // namespace
 }  // namespace hetra::test

@@ -30,6 +30,7 @@ struct CsvRow {
   NameIndex range = none;
   DeviceIndex from = none;
   std::optional<std::uint64_t> bytes;
+  std::uint32_t sender = none;
 };
 
 void write_row(std::ostream& out, const Trace& trace, CsvRow row) {
@@ -44,7 +45,8 @@ void write_row(std::ostream& out, const Trace& trace, CsvRow row) {
              row.lane == none ? "" : csv_cell(trace.lanes[row.lane].name),
              task != nullptr ? std::to_string(task->id) : "",
              task != nullptr ? status_names[static_cast<std::size_t>(task->status)] : "",
-             row.range == none ? "" : csv_cell(trace.names[row.range]), device(row.from),
+             row.range == none ? "" : csv_cell(trace.names[row.range]),
+             row.sender == none ? device(row.from) : fmt::format("rank {}", row.sender),
              row.bytes ? std::to_string(*row.bytes) : "");
 }
 
@@ -66,8 +68,8 @@ void write_csv(std::ostream& out, const Trace& trace) {
     write({"task", names[task.name], {task.ended, task.ended}, none, none, index});
   }
   for (const Transfer& copy : trace.transfers) {
-    write({"transfer", names[copy.name], copy.time, copy.lane, copy.to, none, none, copy.from,
-           copy.bytes});
+    write({copy.sender == none ? "transfer" : "message", names[copy.name], copy.time, copy.lane,
+           copy.to, none, none, copy.from, copy.bytes, copy.sender});
   }
   for (const Compilation& work : trace.compilations) {
     write({"compile", names[work.name], work.time, work.lane});

@@ -62,6 +62,7 @@ std::array<Copies, 3> copies_by_reason(const Evidence& evidence) {
   Time all_exposed = 0;
   for (std::size_t i = 0; i < trace.transfers.size(); ++i) {
     const Transfer& transfer = trace.transfers[i];
+    if (transfer.sender != none) continue;
     Traffic& source = traffics[{transfer.buffer, transfer.from}];
     Traffic& target = traffics[{transfer.buffer, transfer.to}];
     const std::int64_t turns = std::max(source.turns, target.turns);

@@ -60,8 +60,9 @@ std::vector<Finding> findings_of(const Evidence& evidence) {
   SerialTime serial(evidence);
   const Finding fine = fine_tasks(evidence, serial);
   std::vector<Finding> losses = data_findings(evidence, serial);
-  losses.insert(losses.end(), {fine, serial_bottleneck(evidence, serial),
-                               unbalanced_split(evidence), compilation(evidence)});
+  losses.insert(losses.end(),
+                {fine, serial_bottleneck(evidence, serial), unbalanced_split(evidence),
+                 compilation(evidence), unbalanced_ranks(evidence), exposed_messages(evidence)});
   std::ranges::move(waiting_findings(evidence, evidence.matters(fine.at_stake) ? fine.at_stake : 0),
                     std::back_inserter(losses));
   std::erase_if(losses, [&](const Finding& loss) { return !evidence.matters(loss.at_stake); });

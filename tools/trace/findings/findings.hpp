@@ -28,6 +28,8 @@ std::vector<Finding> data_findings(const Evidence& evidence, SerialTime& serial)
 Finding serial_bottleneck(const Evidence& evidence, const SerialTime& serial);
 Finding unbalanced_split(const Evidence& evidence);
 Finding compilation(const Evidence& evidence);
+Finding unbalanced_ranks(const Evidence& evidence);
+Finding exposed_messages(const Evidence& evidence);
 
 // `explained` is what fine tasks account for.
 std::vector<Finding> waiting_findings(const Evidence& evidence, Time explained);

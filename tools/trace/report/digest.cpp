@@ -105,23 +105,24 @@ std::string digest_json(const Trace& trace, const Analysis& analysis, const Lege
   };
   const auto split_name = [&](const Split& row) { return trace.names[row.name]; };
 
-  Json digest{{"program", trace.program},
-              {"scheduler", trace.scheduler},
-              {"split", trace.split},
-              {"platform", trace.platform},
-              {"isCutOff", trace.is_cut_off},
-              {"cpu", trace.cpu},
-              {"devices", devices_json(trace, analysis)},
-              {"start", analysis.run.start},
-              {"end", analysis.run.end},
-              {"tasks", analysis.tasks},
-              {"criticalPath", analysis.critical_path.length},
-              {"causes", cause_names},
-              {"bounds", list(analysis.bounds, bound)},
-              {"findings", list(analysis.findings, finding)},
-              {"legend", legend.entries},
-              {"tracks", list(tracks, track)},
-              {"splits", {{"count", splits.count}, {"rows", list(splits.busiest, split_name)}}}};
+  Json digest{
+      {"program", trace.program},
+      {"scheduler", trace.scheduler},
+      {"split", trace.split},
+      {"platform", trace.platform},
+      {"isCutOff", trace.is_cut_off},
+      {"cpu", trace.cpu},
+      {"devices", devices_json(trace, analysis)},
+      {"start", analysis.run.start},
+      {"end", analysis.run.end},
+      {"tasks", analysis.tasks},
+      {"criticalPath", analysis.critical_path.length},
+      {"causes", std::vector(cause_names.begin(), cause_names.end() - (trace.ranks > 1 ? 0 : 1))},
+      {"bounds", list(analysis.bounds, bound)},
+      {"findings", list(analysis.findings, finding)},
+      {"legend", legend.entries},
+      {"tracks", list(tracks, track)},
+      {"splits", {{"count", splits.count}, {"rows", list(splits.busiest, split_name)}}}};
   digest.update(tables_json(trace, analysis, legend));
   return dump(digest);
 }

@@ -59,6 +59,8 @@ void write_tasks(std::ostream& out, const Trace& trace) {
 void write_events(std::ostream& out, const Trace& trace) {
   write_column(out, "transfers.from", values, trace.transfers, &Transfer::from);
   write_column(out, "transfers.to", values, trace.transfers, &Transfer::to);
+  write_column(out, "transfers.sender", values, trace.transfers,
+               [](const Transfer& transfer) { return page_index(transfer.sender); });
   write_column(out, "transfers.bytes", values, trace.transfers, &Transfer::bytes);
   write_column(out, "evictions.bytes", values, trace.evictions, &Eviction::bytes);
   write_column(out, "waits.kind", values, trace.waits, &Wait::kind);

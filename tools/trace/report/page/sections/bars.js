@@ -58,10 +58,11 @@ export function showIdleTime() {
     return;
   }
   const entries = [{ label: 'busy', colour: colours.pale },
-    ...digest.causes.map((label, cause) => ({ label, colour: hues[cause] }))];
+    ...digest.causes.map((label, cause) => ({
+      label: label.replace('_', ' '), colour: hues[cause] }))];
   const bars = digest.devices.map(({ id, lanes, busy, idle }) => ({
     label: id,
-    segments: [busy, ...idle].map((time, i) => {
+    segments: [busy, ...idle].slice(0, entries.length).map((time, i) => {
       const share = time / (Math.max(lanes, 1) * makespan());
       return { share, colour: entries[i].colour, label: formatShare(share, 1) };
     }),

@@ -69,7 +69,9 @@ function eventFacts(kind, item, length) {
   if (kind === 'copy') {
     const [from, to] = ['from', 'to'].map(end => digest.devices[column(`transfers.${end}`)[item]]);
     const bytes = column('transfers.bytes')[item];
-    return [['link', `${from.id} → ${to.id}`], ['size', formatBytes(bytes)],
+    const sender = column('transfers.sender')[item];
+    const route = sender < 0 ? ['link', `${from.id} → ${to.id}`] : ['from', `rank ${sender}`];
+    return [route, ['size', formatBytes(bytes)],
       ['rate', length > 0 && formatAmount(1e9 * bytes / length, 'B/s')]];
   }
   if (kind === 'eviction') return [['size', formatBytes(column('evictions.bytes')[item])]];

@@ -1,0 +1,149 @@
+// The libraries on the ranks of a job, beside a runtime that each rank has to itself.
+#include <hetra/sparse/conjugate_gradient.hpp>
+#include <hetra/sparse/generators.hpp>
+
+#include <fmt/core.h>
+
+#include "amr/vortex.hpp"
+#include "apps/amr/runs.hpp"
+#include "apps/dense/arrays.hpp"
+#include "together.hpp"
+
+namespace hetra::test {
+namespace {
+
+Config on_own() {
+  Config config = Config::from_environment();
+  config.alone = true;
+  return config;
+}
+
+sparse::Csr<double> rows_for(const Runtime& runtime, const char* name) {
+  return std::get<0>(sparse::load_matrix(name, {runtime.rank(), runtime.ranks()}));
+}
+
+template <class T, int Rank>
+std::vector<double> contents(Runtime& runtime, const Buffer<T, Rank>& buffer) {
+  const auto view = runtime.host_view(in(buffer));
+  return {view.begin(), view.end()};
+}
+
+void check_near(const std::vector<double>& actual, const std::vector<double>& expected) {
+  REQUIRE(actual.size() == expected.size());
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    wrong += std::abs(actual[i] - expected[i]) <= 1e-8 * (1 + std::abs(expected[i])) ? 0 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("a power of an irregular matrix is that of one rank", "[devices]") {
+  const auto cubed = [name = GENERATE("rmat:11", "stencil5:60", "random:3")](Runtime& runtime) {
+    const sparse::Csr<double> csr = rows_for(runtime, name);
+    const sparse::SparseMatrix<double> matrix(runtime, csr);
+    std::vector<double> x(csr.rows, 1);
+    const auto y = runtime.buffer<double>(csr.rows);
+    matrix.multiply(runtime.wrap(x), y);
+    matrix.multiply(y, runtime.wrap(x));
+    matrix.multiply(2, y, 1, runtime.wrap(x));
+    runtime.wait();
+    return x;
+  };
+  Runtime job;
+  Runtime own(on_own());
+  check_near(cubed(job), cubed(own));
+}
+
+TEST_CASE("an iteration of CG sends only halos and scalars") {
+  Runtime runtime;
+  constexpr Index side = 24;
+  const sparse::Csr<double> csr = rows_for(runtime, "stencil27:24");
+  const sparse::ConjugateGradient<double> solver(sparse::SparseMatrix<double>(runtime, csr));
+  const std::vector<double> ones(csr.rows, 1);
+  const auto b = runtime.wrap(ones);
+  const auto x = runtime.buffer<double>(csr.rows);
+  runtime.distribute(x, blocks(x.extent(), runtime.ranks()));
+  const auto sent_in = [&](Index iterations) {
+    const Messages before = runtime.messages_sent();
+    CHECK(solver.solve(b, x, {0, iterations}).iterations == iterations);
+    const Messages after = runtime.messages_sent();
+    return Messages{apps::sum_over_ranks(runtime, after.count - before.count),
+                    apps::sum_over_ranks(runtime, after.bytes - before.bytes)};
+  };
+  const Messages five = sent_in(5);
+  const Messages six = sent_in(6);
+  // Each boundary is crossed both ways by a plane of p, and each of three sums goes there and back.
+  const auto boundaries = static_cast<std::uint64_t>(runtime.ranks() - 1);
+  CHECK(six.count - five.count == boundaries * (2 + 6));
+  CHECK(six.bytes - five.bytes == boundaries * (2 * side * side + 6) * sizeof(double));
+}
+
+TEST_CASE("all ranks hear of an asymmetry between two ranks' rows") {
+  Runtime runtime;
+  sparse::Csr<double> csr = rows_for(runtime, "spd:9");
+  if (runtime.rank() == 0) csr.values[8] = 5;
+  const sparse::SparseMatrix<double> matrix(runtime, csr);
+  CHECK_THROWS_WITH(sparse::ConjugateGradient<double>(matrix), contains("(1, 9) is 5, but (9, 1)"));
+}
+
+TEST_CASE("the dense routines give one rank's result under any ownership") {
+  using enum dense::Routine;
+  constexpr Index n = 90;
+  const int kind = GENERATE(0, 1, 2, 3);
+  const auto [routine, triangle] =
+      GENERATE(table<dense::Routine, dense::Triangle>({{cholesky, dense::Triangle::lower},
+                                                       {cholesky, dense::Triangle::upper},
+                                                       {lu, {}},
+                                                       {qr, {}},
+                                                       {invert, {}}}));
+  CAPTURE(kind, routine, triangle);
+  const auto result = [kind, which = routine, half = triangle](Runtime& runtime) {
+    Doubles a = which == cholesky ? conditioned(n, n, 10, true) : uniform(n, n);
+    Doubles b = uniform(n, 2, 2);
+    const dense::Solver solver(runtime, {kind == 0 || kind == 3 ? 16 : 0});
+    const dense::Matrix<double> matrix = a.in(solver);
+    const int ranks = runtime.ranks();
+    const int across = ranks % 2 == 0 ? 2 : 1;
+    const std::array ownerships{
+        solver.ownership_for({which, n, n}),
+        block_cyclic(Extent{n, n}, Extent{12, 12}, Extent{ranks / across, across}),
+        blocks(Extent{n, n}, ranks), block_cyclic(Extent{n, n}, Extent{7, 25}, Extent{1, ranks})};
+    runtime.distribute(matrix.columns, ownerships[kind]);
+    if (which == cholesky) solver.cholesky(matrix, half).solve(b.in(solver));
+    if (which == lu) solver.lu(matrix).solve(b.in(solver));
+    if (which == qr) solver.qr(matrix).solve(b.in(solver));
+    if (which == invert) solver.invert(matrix);
+    std::vector<double> all = contents(runtime, matrix.columns);
+    runtime.wait();
+    all.insert(all.end(), b.values.begin(), b.values.end());
+    return all;
+  };
+  Runtime job;
+  Runtime own(on_own());
+  check_near(result(job), result(own));
+}
+
+TEST_CASE("an adaptive run gives one rank's cells, and each rank its share", "[devices]") {
+  const amr::Case given = small_case(GENERATE(2, 3), 5);
+  const auto physics = amr::single_vortex(given.settings.domain.dimensions, given.phierr);
+  Runtime job;
+  amr::Simulation simulation(job, given.settings, physics);
+  while (simulation.progress().steps < given.max_step) simulation.step();
+  const amr::Snapshot whole = simulation.snapshot().get();
+  check_close(whole, run_on(on_own(), given).last);
+
+  const auto cells_in = [&](amr::Gather gather) {
+    const amr::Snapshot snapshot = simulation.snapshot(gather).get();
+    std::size_t cells = 0;
+    for (const auto& grid : snapshot.levels.back().grids) cells += grid.values.size();
+    return cells;
+  };
+  const std::size_t all = cells_in(amr::Gather::on_all);
+  const std::size_t own = cells_in(amr::Gather::none);
+  CHECK(cells_in(amr::Gather::on_first) == (job.rank() == 0 ? all : 0));
+  CHECK(apps::sum_over_ranks(job, own) == all);
+  CHECK(own * job.ranks() > all / 2);
+}
+
+}  // namespace
+}  // namespace hetra::test

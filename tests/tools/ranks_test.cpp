@@ -1,0 +1,123 @@
+// The command under mpirun.
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "tools/outputs.hpp"
+#include "trace/analysis.hpp"
+
+namespace hetra::test {
+namespace {
+
+const std::string small_amr =
+    "amr '" HETRA_TEST_EXAMPLES "/vortex.inputs' --dim 2 amr.v=0 amr.n_cell=32 32 max_step=6 ";
+
+std::string mpirun(int ranks) { return fmt::format("timeout 120 \"$TEST_MPIEXEC\" -n {}", ranks); }
+
+std::vector<double> numbers_in(const std::string& file) {
+  std::istringstream lines(file.substr(file.find('\n')));
+  return {std::istream_iterator<double>(lines), {}};
+}
+
+void check_same_numbers(const std::string& actual, const std::string& expected) {
+  const auto all_near = [](double a, double b) {
+    return std::abs(a - b) < 1e-7 * (1 + std::abs(b));
+  };
+  CHECK(numbers_in(expected).size() > 10);
+  CHECK(std::ranges::equal(numbers_in(actual), numbers_in(expected), all_near));
+}
+
+void check_said_once(const Ran& ran, int status, const std::string& message) {
+  check_failure(ran, status, message);
+  CHECK(ran.err.find("hetra: ") == ran.err.rfind("hetra: "));
+}
+
+TEST_CASE("each command writes one rank's result", "[.ranks]") {
+  const Folder folder;
+  json_of(folder.hetra("spmv random:70 --output b.mtx --json"));
+  int ranks = 1;
+  for (const std::string command :
+       {"spmv rmat:9", "cg stencil27:9", "cholesky stencil5:9 --block 8", "lu random:70 --block 8",
+        "qr random:70 --block 8 --rhs b.mtx", "invert random:70 --block 8",
+        "invert random:70 --block 8 --rhs b.mtx", "lu random:300 --block sweep --repeat 1"}) {
+    CAPTURE(command);
+    ranks = ranks % 3 + 1;
+    const std::string line = command + " --devices cpu --json --output ";
+    const Json one = json_of(folder.hetra(line + "one.mtx"));
+    const Json many = json_of(folder.hetra(line + "many.mtx", mpirun(ranks + 1)));
+    check_same_numbers(folder.read("many.mtx"), folder.read("one.mtx"));
+    CHECK(many.at("ranks") == ranks + 1);
+    CHECK(many.at("devices").back().at("rank") == ranks);
+    CHECK(near(total_share(many), 1));
+    if (one.contains("entries")) CHECK(many.at("entries") == one.at("entries"));
+    if (one.contains("norm2")) CHECK(near(number(many, "norm2"), number(one, "norm2")));
+  }
+}
+
+TEST_CASE("amr restarts on other ranks, and ends as on one", "[.ranks]") {
+  const Folder folder;
+  const std::string line = small_amr + "--devices cpu --json ";
+  const Json one = json_of(folder.hetra(line + "--png one.png"));
+  json_of(folder.hetra(line + "max_step=4 amr.chk_int=4 amr.plot_int=4", mpirun(4)));
+  const Json many = json_of(folder.hetra(line + "amr.restart=chk00004 --png many.png", mpirun(3)));
+  CHECK(folder.names() ==
+        std::set<std::string>{"chk00004", "many.png", "one.png", "plt00000", "plt00004"});
+  CHECK(folder.read("many.png") == folder.read("one.png"));
+  CHECK(many.at("cell_updates") == one.at("cell_updates"));
+  CHECK(near(number(many, "mass"), number(one, "mass")));
+  CHECK(near(number(many, "centroid_x"), number(one, "centroid_x"), 1e-9));
+}
+
+TEST_CASE("ranks write one trace, in which no message arrives before it is sent", "[.ranks]") {
+  const Folder folder;
+  const Json report =
+      json_of(folder.hetra("cg stencil5:30 --devices cpu --json --trace t.json", mpirun(3)));
+  CHECK(folder.names() == std::set<std::string>{"t.json"});
+  const trace::Trace read = trace::read_trace(folder.path() / "t.json");
+  CHECK(read.ranks == 3);
+  CHECK_FALSE(read.is_cut_off);
+  CHECK(std::ssize(read.transfers) >= report.at("messages").get<std::int64_t>());
+  // The writer would clamp such a message to no length.
+  CHECK(std::ranges::count(read.transfers, 0, [](const auto& m) { return m.time.length(); }) < 10);
+  const Json summary = json_of(folder.hetra("trace summary t.json --json"));
+  CHECK(number(summary, "critical_path") <= number(summary, "makespan"));
+  for (const Json& rank : summary.at("ranks")) CHECK(rank.at("messages_in") > 100);
+}
+
+TEST_CASE("a failure ends the job, is reported once, and leaves no output", "[.ranks]") {
+  const Folder folder;
+  const auto run = [&](const std::string& line) {
+    return folder.hetra(line + " --output x.mtx", mpirun(3));
+  };
+  check_said_once(run("cg absent.mtx"), 2, "absent.mtx");
+  check_said_once(run("amr absent.inputs"), 2, "absent.inputs");
+  check_said_once(run("lu random:9 --blok 3"), 2, "--blok");
+  folder.write("a.mtx",
+               "%%MatrixMarket matrix coordinate real general\n3 3 3\n1 1 1\n2 2 1\n3 3 -1\n");
+  check_said_once(run("cholesky a.mtx --block 1"), 1, "column 3 has no positive pivot");
+  // Only the last rank lacks its file.
+  const Ran uneven = folder.hetra("spmv a.mtx --output x.mtx : -n 1 '" HETRA_TEST_COMMAND
+                                  "' spmv b.mtx --output x.mtx",
+                                  mpirun(2));
+  check_said_once(uneven, 2, "rank 2: ");
+  CHECK(folder.names() == std::set<std::string>{"a.mtx"});
+}
+
+TEST_CASE("a killed rank ends the job", "[.ranks]") {
+  const Folder folder;
+  const std::string endless = "cg stencil5:50 --repeat 10000000 --output x.mtx";
+  const Ran ran = folder.hetra(
+      fmt::format("{0} : -n 1 timeout -s KILL 2 '{1}' {0}", endless, HETRA_TEST_COMMAND),
+      mpirun(2));
+  CHECK(ran.status != 0);
+  CHECK(ran.status != 124);
+  CHECK(folder.names().empty());
+}
+
+TEST_CASE("the other commands run on rank 0 alone", "[.ranks]") {
+  CHECK(json_of(Folder().hetra("kernel saxpy --size 99 --devices cpu --json", mpirun(2)))
+            .at("ranks") == 1);
+}
+
+}  // namespace
+}  // namespace hetra::test

@@ -1,0 +1,170 @@
+// ranks [speed] [scalapack] [memory] [submission]: the `hetra` command on several ranks of one
+// node.
+#include <hetra/error.hpp>
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <nlohmann/json.hpp>
+
+#include <cstdlib>
+#include <memory>
+#include <sstream>
+
+#include "../verdicts.hpp"
+#include "measure/statistics.hpp"
+#include "measure/temporary_directory.hpp"
+
+namespace hetra::bench {
+namespace {
+
+using Json = nlohmann::json;
+
+// The shell expands the paths, so they may hold any character.
+constexpr std::string_view command = R"("$PROGRAMS/hetra")";
+constexpr std::string_view standard_amr = R"(amr "$EXAMPLES/vortex.inputs" amr.v=0)";
+constexpr std::string_view finer_amr = " amr.n_cell=128 128 16 amr.max_grid_size=32";
+
+std::string output_of(const std::string& line) {
+  std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(line.c_str(), "r"), pclose);
+  std::string text;
+  for (int c = 0; pipe && (c = std::fgetc(pipe.get())) != EOF;) text += static_cast<char>(c);
+  if (!pipe || pclose(pipe.release()) != 0) throw Error("this failed: " + line);
+  return text;
+}
+
+std::string launched(int ranks, std::string_view program) {
+  return fmt::format(R"("$MPIEXEC" -n {} {})", ranks, program);
+}
+
+std::string on_cores(int ranks, int cores, const std::string& arguments) {
+  const std::string line =
+      fmt::format("{} {} --devices cpu --cpus {} --json", command, arguments, cores);
+  return ranks == 1 ? line : launched(ranks, line);
+}
+
+std::vector<double> median_seconds(const std::vector<std::string>& lines) {
+  std::vector<std::vector<double>> times(lines.size());
+  for (int turn = 0; turn < 5; ++turn) {
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      times[i].push_back(Json::parse(output_of(lines[i])).at("seconds"));
+    }
+  }
+  std::vector<double> medians(lines.size());
+  std::ranges::transform(times, medians.begin(), measure::median);
+  return medians;
+}
+
+void beside_one_rank(Verdicts& verdicts) {
+  fmt::print("{:<24}{:>12}{:>12}{:>8}\n", "seconds", "1 x 2 cores", "2 x 1 core", "ratio");
+  const auto row = [&](const char* name, const std::string& arguments, double target) {
+    const auto times = median_seconds({on_cores(1, 2, arguments), on_cores(2, 1, arguments)});
+    fmt::print("{:<24}{:>12.3f}{:>12.3f}{:>8}\n", name, times[0], times[1],
+               verdicts.at_least(times[0] / times[1], target));
+  };
+  row("cholesky spd:6144", "cholesky spd:6144 --repeat 1", 0.85);
+  row("cg stencil27:80", "cg stencil27:80 --repeat 3", 0.8);
+  row("amr, standard", std::string(standard_amr), 0.85);
+  row("amr, twice as fine", fmt::format("{}{} max_step=16", standard_amr, finer_amr), 0.85);
+  row("amr, standard in 2-D", fmt::format("{} --dim 2 --repeat 5", standard_amr), 0.85);
+}
+
+void beside_scalapack(Verdicts& verdicts) {
+  fmt::print("{:<24}{:>12}{:>12}{:>8}  block and grid rows\n", "seconds on two ranks", "Hetra",
+             "ScaLAPACK", "ratio");
+  for (const auto& [routine, matrix] : {std::pair("cholesky", "spd"), std::pair("lu", "random")}) {
+    const std::string rival =
+        "OPENBLAS_NUM_THREADS=1 " +
+        launched(2, fmt::format(R"("$PROGRAMS/bench/scalapack" {} 6144 )", routine));
+    const std::string best = Json::parse(output_of(rival)).at("best");
+    const auto times = median_seconds(
+        {on_cores(2, 1, fmt::format("{} {}:6144 --repeat 1", routine, matrix)), rival + best});
+    fmt::print("{:<24}{:>12.3f}{:>12.3f}{:>8}  {}\n", routine, times[0], times[1],
+               verdicts.at_least(times[1] / times[0], 1), best);
+  }
+}
+
+// Of the largest process that the line starts. A child measures it, since a peak never falls.
+double peak_megabytes(const std::string& line) {
+  const pid_t child = fork();
+  if (child == 0) {
+    execl("/bin/sh", "sh", "-c", (line + " >/dev/null").c_str(), nullptr);
+    _exit(1);
+  }
+  int status = 1;
+  rusage usage{};
+  wait4(child, &status, 0, &usage);
+  if (status != 0) throw Error("this failed: " + line);
+  return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+}
+
+void weigh_ranks(Verdicts& verdicts) {
+  fmt::print("{:<24}{:>12}{:>12}{:>8}\n", "peak memory, MB", "one rank", "of four", "ratio");
+  const auto row = [&](const std::string& name, const std::string& arguments) {
+    const double one = peak_megabytes(on_cores(1, 1, arguments));
+    const double four = peak_megabytes(on_cores(4, 1, arguments));
+    fmt::print("{:<24}{:>12.0f}{:>12.0f}{:>8}\n", name, one, four,
+               verdicts.at_most(four / one, 0.45));
+  };
+  for (const char* problem : {"spmv stencil27:128", "cg stencil27:128", "cholesky spd:10240",
+                              "lu random:10240", "qr random:10240", "invert random:10240"}) {
+    row(problem, problem);
+  }
+  for (const int side : {256, 384}) {
+    row(fmt::format("amr on {0} x {0} x {1}", side, side / 8),
+        fmt::format("{0} amr.n_cell={1} {1} {2} amr.max_grid_size=32 max_step=3", standard_amr,
+                    side, side / 8));
+  }
+}
+
+void time_submission() {
+  fmt::print(
+      "Microseconds of submitting. Those of the dense routines are for each block column squared.\n"
+      "{:>6}{:>10}{:>10}{:>10}{:>10}{:>10}{:>10}\n",
+      "ranks", "spmv", "cg", "cholesky", "lu", "qr", "invert");
+  for (const int ranks : {2, 4, 8}) {
+    fmt::print("{}", output_of(launched(ranks, R"("$PROGRAMS/bench/rank_costs")")));
+  }
+  const measure::TemporaryDirectory folder;
+  setenv("TRACE", (folder.path() / "trace.json").c_str(), 1);
+  for (const std::string_view size : {std::string_view(), finer_amr}) {
+    output_of(
+        on_cores(2, 1, fmt::format(R"({}{} max_step=16 --trace "$TRACE")", standard_amr, size)));
+    const Json summary =
+        Json::parse(output_of(fmt::format(R"({} trace summary "$TRACE" --json)", command)));
+    std::map<std::string, double> bounds;
+    for (const Json& bound : summary.at("bounds")) bounds[bound.at("kind")] = bound.at("time");
+    fmt::print("amr{}: each rank plans and submits for {:.3f} s, of {:.3f} s of work in all\n",
+               size, bounds["submission"], 2 * bounds["work"]);
+  }
+}
+
+void race_ranks(const std::vector<std::string>& given, Verdicts& verdicts) {
+  setenv("PROGRAMS", HETRA_PROGRAMS, 1);
+  setenv("EXAMPLES", HETRA_EXAMPLES, 1);
+  setenv("MPIEXEC", HETRA_MPIEXEC, 1);
+  setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 1);
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  const std::vector<std::string> all{"speed", "scalapack", "memory", "submission"};
+  for (const std::string& part : given.empty() ? all : given) {
+    if (part == "speed") {
+      beside_one_rank(verdicts);
+    } else if (part == "scalapack") {
+      beside_scalapack(verdicts);
+    } else if (part == "memory") {
+      weigh_ranks(verdicts);
+    } else if (part == "submission") {
+      time_submission();
+    } else {
+      throw UsageError("the parts are speed, scalapack, memory and submission");
+    }
+    fmt::print("\n");
+  }
+}
+
+}  // namespace
+}  // namespace hetra::bench
+
+int main(int argc, char** argv) {
+  return hetra::bench::judge(argc, argv, hetra::bench::race_ranks);
+}
