@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(hetra VERSION 0.1.0 LANGUAGES CXX
+project(hetra VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "A task runtime for CPUs, CUDA and OpenCL devices")
 
 option(HETRA_CUDA "Build the CUDA back end if the toolkit is found" ON)
 option(HETRA_OPENCL "Build the OpenCL back end if its headers are found" ON)
 option(HETRA_MPI "Build for several ranks if MPI is found" ON)
+option(HETRA_APPS "Build the libraries on top of the runtime, and the hetra command" ON)
 option(HETRA_TESTS "Build the tests and examples" OFF)
 option(HETRA_BENCHMARKS "Build the benchmarks" OFF)
 option(HETRA_WERROR "Treat compiler warnings as errors" OFF)
@@ -19,8 +20,10 @@ add_subdirectory(schedulers)
 add_subdirectory(devices)
 add_subdirectory(registry)
 include(cmake/library.cmake)
-add_subdirectory(apps)
-add_subdirectory(tools)
+if(HETRA_APPS OR HETRA_TESTS OR HETRA_BENCHMARKS)
+  add_subdirectory(apps)
+  add_subdirectory(tools)
+endif()
 include(cmake/install.cmake)
 
 if(HETRA_TESTS)

@@ -9,6 +9,7 @@ function(hetra_add_app name)
   set_target_properties(hetra_${name} PROPERTIES EXPORT_NAME ${name} INSTALL_RPATH "$ORIGIN"
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
   install(TARGETS hetra_${name} EXPORT hetra)
+  set_property(GLOBAL APPEND PROPERTY HETRA_APP_LIBRARIES hetra_${name})
 endfunction()
 
 add_subdirectory(common)

@@ -1,12 +1,15 @@
+# Every installed path is relative, so that the tree can be moved.
 include(CMakePackageConfigHelpers)
 
-# Relative, so that the installed tree can be moved.
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(hetra_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-
 install(TARGETS hetra_api hetra EXPORT hetra)
-install(TARGETS hetra_cli)
 install(DIRECTORY api/hetra TYPE INCLUDE)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
+if(TARGET hetra_cli)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(hetra_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  install(TARGETS hetra_cli)
+endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hetra)
 install(EXPORT hetra NAMESPACE hetra:: FILE hetra-targets.cmake DESTINATION ${package_dir})
@@ -14,3 +17,27 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/hetra-config-version.cmak
   COMPATIBILITY SameMajorVersion)
 install(FILES cmake/hetra-config.cmake ${PROJECT_BINARY_DIR}/hetra-config-version.cmake
   DESTINATION ${package_dir})
+
+file(RELATIVE_PATH pkgconfig_to_include
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+get_property(apps GLOBAL PROPERTY HETRA_APP_LIBRARIES)
+set(pc_requires "")
+foreach(library hetra ${apps})
+  string(REPLACE _ - pc_name ${library})
+  configure_file(cmake/hetra.pc.in pkgconfig/${pc_name}.pc @ONLY)
+  set(pc_requires hetra)
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/pkgconfig TYPE LIB)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The Hetra project" CACHE STRING "The maintainer of the .deb")
+  set(CPACK_PACKAGE_DESCRIPTION "Its libraries and headers, the hetra command, and the manual.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  # It is opened at run time, so dpkg does not see it.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ocl-icd-libopencl1)
+  include(CPack)
+endif()

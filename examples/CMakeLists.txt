@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 if(NOT TARGET hetra::hetra)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "A kernel's CPU code is compiled with the program")
   project(hetra_examples CXX)
-  find_package(hetra REQUIRED)
+  find_package(hetra 1 REQUIRED COMPONENTS amr dense sparse)
 endif()
 
 foreach(example portable_kernel tasks cpu_variant opencl_source own_policies heat_on_ranks)

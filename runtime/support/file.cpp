@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cerrno>
 #include <fstream>
+#include <memory>
 #include <system_error>
 
 namespace hetra {
@@ -25,21 +26,28 @@ void write_to(const fs::path& path, const std::function<void(std::ostream&)>& wr
   if (!stream) throw_errno();
 }
 
-// Without this, a power cut could leave the new name on an empty file.
-void flush_to_disk(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+// Without the flush, a power cut could leave the new name on an empty file.
+void write_draft(const fs::path& draft, const std::function<void(std::ostream&)>& write) {
+  // A file without a name vanishes with a process that is killed, but NFS has none.
+  const int unnamed = open(draft.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  const int descriptor =
+      unnamed >= 0 ? unnamed : open(draft.c_str(), O_CREAT | O_WRONLY | O_CLOEXEC, 0666);
   if (descriptor < 0) throw_errno();
-  const int error = fsync(descriptor) == 0 ? 0 : errno;
-  close(descriptor);
-  if (error != 0) throw std::system_error(error, std::generic_category());
+  const std::unique_ptr<const int, void (*)(const int*)> closer(
+      &descriptor, [](const int* own) { close(*own); });
+  const fs::path path = unnamed >= 0 ? fs::path(fmt::format("/proc/self/fd/{}", unnamed)) : draft;
+  write_to(path, write);
+  if (fsync(descriptor) != 0 || (unnamed >= 0 && linkat(AT_FDCWD, path.c_str(), AT_FDCWD,
+                                                        draft.c_str(), AT_SYMLINK_FOLLOW) != 0)) {
+    throw_errno();
+  }
 }
 
 void write_and_rename(const fs::path& target, const std::function<void(std::ostream&)>& write) {
   static std::atomic<unsigned> serial;
   const auto draft = target.parent_path() / fmt::format(".hetra-{}-{}", getpid(), serial++);
   try {
-    write_to(draft, write);
-    flush_to_disk(draft);
+    write_draft(draft, write);
     if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
     fs::rename(draft, target);
   } catch (...) {
@@ -56,7 +64,7 @@ void replace_file(const fs::path& path, const std::function<void(std::ostream&)>
     if (fs::exists(path) && !fs::is_regular_file(path)) {
       write_to(path, write);
     } else {
-      write_and_rename(fs::weakly_canonical(path), write);
+      write_and_rename(fs::weakly_canonical(fs::absolute(path)), write);
     }
   } catch (const std::system_error& error) {
     throw FileError(fmt::format("cannot write {}: {}", path.string(), error.code().message()));

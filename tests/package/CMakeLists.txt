@@ -3,9 +3,9 @@ if(HETRA_SANITIZE)
   return()
 endif()
 
-foreach(client examples contract)
+foreach(client examples contract clang manual deb)
   hetra_add_test(package.${client}
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${client}.sh
     ENVIRONMENT CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER} BUILD_DIR=${PROJECT_BINARY_DIR}
-                WITH_OPENCL=${HETRA_WITH_OPENCL})
+                LIBDIR=${CMAKE_INSTALL_LIBDIR} WITH_OPENCL=${HETRA_WITH_OPENCL})
 endforeach()

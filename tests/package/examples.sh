@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The installed command runs, and a copy of the examples builds against the installed package.
+# The installed command runs, and the installed examples build against the installed package.
 here=$(dirname "$0")
 # shellcheck source=tests/package/client.sh
 source "$here/client.sh"
@@ -15,8 +15,13 @@ if ldd "$prefix/bin/hetra" | grep -F "$BUILD_DIR/"; then
   exit 1
 fi
 
-cp -r "$here/../../examples" "$scratch/source"
-build_client "$scratch/source" portable_kernel sparse_product dense_solve shallow_water
+mkdir "$scratch/greedy"
+printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(greedy CXX)' \
+  'find_package(hetra REQUIRED COMPONENTS sparse fft)' >"$scratch/greedy/CMakeLists.txt"
+grep -F "no component 'fft'" <<<"$(build_client "$scratch/greedy" all 2>&1 || true)"
+rm -r "$scratch/client"
+
+build_client "$prefix/share/doc/hetra/examples" portable_kernel sparse_product dense_solve shallow_water
 run_everywhere portable_kernel
 run_on sparse_product HETRA_DEVICES=cpu
 run_on dense_solve HETRA_DEVICES=cpu
