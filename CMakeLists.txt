@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(hetra VERSION 1.0.0 LANGUAGES CXX
+file(STRINGS api/hetra/version.hpp version REGEX "^#define")
+list(TRANSFORM version REPLACE "^.* " "")
+list(JOIN version . version)
+project(hetra VERSION ${version} LANGUAGES CXX
         DESCRIPTION "A task runtime for CPUs, CUDA and OpenCL devices")
 
 option(HETRA_CUDA "Build the CUDA back end if the toolkit is found" ON)

@@ -3,11 +3,12 @@ function(hetra_add_app name)
   add_library(hetra_${name} SHARED ${ARGN})
   add_library(hetra::${name} ALIAS hetra_${name})
   target_include_directories(hetra_${name} PRIVATE .)
-  target_compile_options(hetra_${name} PRIVATE -fno-semantic-interposition)
+  target_compile_options(hetra_${name} PRIVATE -fno-semantic-interposition
+    -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/apps=hetra)  # errors and traces name its lines
   target_link_libraries(hetra_${name} PUBLIC hetra::hetra PRIVATE fmt::fmt)
   target_link_options(hetra_${name} PRIVATE LINKER:-Bsymbolic-functions)
   set_target_properties(hetra_${name} PROPERTIES EXPORT_NAME ${name} INSTALL_RPATH "$ORIGIN"
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    VERSION ${PROJECT_VERSION} SOVERSION ${HETRA_ABI_VERSION})
   install(TARGETS hetra_${name} EXPORT hetra)
   set_property(GLOBAL APPEND PROPERTY HETRA_APP_LIBRARIES hetra_${name})
 endfunction()

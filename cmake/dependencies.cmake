@@ -22,6 +22,8 @@ if(HETRA_CUDA)
   find_package(CUDAToolkit 12 QUIET)
   if(CUDAToolkit_FOUND)
     set(HETRA_WITH_CUDA ON)
+    # Machine code for Turing to Hopper, since a driver cannot compile the PTX of a newer toolkit.
+    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "For the dense routines")
   endif()
 endif()
 

@@ -8,7 +8,7 @@ endforeach()
 target_link_libraries(hetra PUBLIC hetra_api PRIVATE ${parts})
 target_link_options(hetra PRIVATE LINKER:-Bsymbolic-functions)
 set_target_properties(hetra PROPERTIES
-  LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${HETRA_ABI_VERSION})
 
 # It opens this module by name, from its own folder.
 if(HETRA_WITH_MPI)

@@ -6,7 +6,8 @@ if(NOT TARGET hetra::hetra)
   find_package(hetra 1 REQUIRED COMPONENTS amr dense sparse)
 endif()
 
-foreach(example portable_kernel tasks cpu_variant opencl_source own_policies heat_on_ranks)
+foreach(example portable_kernel tasks cpu_variant opencl_source own_policies heat_on_ranks
+                alignment image_filter kmeans)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE hetra::hetra)
 endforeach()

@@ -24,10 +24,10 @@ int main(int argc, char** argv) {
     rt.parallel_for(Box<1>{1, n - 1}, diffuse, in(u), out(next));
     std::swap(u, next);
   }
-  double total[1]{};
-  rt.parallel_for(n, add_up, in(u), reduce(rt.wrap(total), plus));
+  double total = 0;
+  rt.parallel_for(n, add_up, in(u), reduce(rt.wrap(&total, 1), plus));
   rt.wait();
 
-  if (rt.rank() == 0) std::printf("%g on %d ranks\n", total[0], rt.ranks());
-  return std::abs(total[0] - 1) < 1e-12 ? 0 : 1;
+  if (rt.rank() == 0) std::printf("%g on %d ranks\n", total, rt.ranks());
+  return std::abs(total - 1) < 1e-12 ? 0 : 1;
 }

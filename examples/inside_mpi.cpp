@@ -11,11 +11,11 @@ using namespace hetra;
 Index sum_below(Index n, MPI_Comm comm, Config config) {
   config.communicator = MPI_Comm_c2f(comm);
   Runtime rt{config};
-  Index sum[1]{};
-  rt.parallel_for(n, Kernel{"sum", [](auto i, auto to) { to[0] += i; }}, reduce(rt.wrap(sum), plus),
-                  on(blocks(Extent{n}, rt.ranks())));
+  Index sum = 0;
+  rt.parallel_for(n, Kernel{"sum", [](auto i, auto to) { to[0] += i; }},
+                  reduce(rt.wrap(&sum, 1), plus), on(blocks(Extent{n}, rt.ranks())));
   rt.wait();
-  return sum[0];
+  return sum;
 }
 
 int main(int argc, char** argv) {

@@ -105,8 +105,7 @@ void share_out_gpus(const std::vector<DeviceName>& names, NodeTurn turn, Machine
     } else if (number++ % hands != turn.index % hands) {
       device = machine.selected.erase(device);
     } else {
-      const auto sharers = static_cast<std::size_t>((turn.count + hands - 1) / hands);
-      if (sharers > 1) machine.device_memory = (*device)->info().memory / 10 * 9 / sharers;
+      machine.gpu_sharers = static_cast<std::size_t>((turn.count + hands - 1) / hands);
       ++device;
     }
   }

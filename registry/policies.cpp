@@ -45,9 +45,7 @@ struct SchedulerRow {
 };
 
 constexpr std::array scheduler_rows{
-    SchedulerRow{
-        {"scheduler", "auto", "heft, with tasks that only the CPU can run stolen among workers"},
-        policies::heft_scheduler},
+    SchedulerRow{{"scheduler", "auto", "the same as heft"}, policies::heft_scheduler},
     SchedulerRow{{"scheduler", "eager", "one queue, oldest first, for any device with room"},
                  policies::eager_scheduler},
     SchedulerRow{{"scheduler", "ws", "a queue for each device, from which idle ones steal"},

@@ -18,6 +18,7 @@ hetra_add_part(hetra_runtime
   data/buffer_registry.cpp data/buffer_state.cpp data/device_store.cpp data/stager.cpp
   data/transfers.cpp data/whereabouts.cpp
   distributed/blame.cpp distributed/courier.cpp distributed/directory.cpp distributed/division.cpp
+  distributed/held_views.cpp
   distributed/job_trace.cpp distributed/journal.cpp distributed/launch.cpp distributed/mail.cpp
   distributed/peers.cpp distributed/reductions.cpp distributed/team.cpp distributed/team_tasks.cpp
   execution/dispatcher.cpp execution/job_queues.cpp execution/open_views.cpp execution/strand.cpp

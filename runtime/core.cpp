@@ -12,7 +12,6 @@ namespace {
 
 Config as_applied(Config config, const Machine& machine) {
   config.cache_dir = machine.cache_dir;
-  if (config.device_memory == 0) config.device_memory = machine.device_memory;
   if (machine.transport && machine.transport->rank() > 0) {
     config.explain = false;
     config.emit.clear();
@@ -54,7 +53,7 @@ Core::Core(const Config& given, Machine found)
       tasks(TaskPool::make(machine.cores)),
       executor(machine.simulation ? std::move(machine.simulation)
                                   : std::make_unique<WorkerPool>(machine.cores, machine.bind)),
-      devices(machine, *executor),
+      devices(machine, *executor, config.device_memory),
       tracer(make_tracer(*this)),
       coordinator(devices, *executor, tracer.get(), config, machine, mode),
       registry(std::make_shared<BufferRegistry>(

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core.hpp"
+#include "distributed/blame.hpp"
 #include "distributed/division.hpp"
 #include "distributed/team.hpp"
 #include "execution/plans.hpp"
@@ -92,8 +93,15 @@ int Runtime::rank() const { return core_->team ? core_->team->rank() : 0; }
 
 int Runtime::ranks() const { return detail::ranks_of(*core_); }
 
-Messages Runtime::messages_sent() const {
-  return core_->team ? core_->team->courier().messages_sent() : Messages{};
+void Runtime::together(const std::function<void()>& work, detail::SourceLine where) {
+  if (!core_->team) return work();
+  detail::succeed_together(
+      [&] { work(); },
+      [&](const std::string& own) { return detail::all_gather(*core_, own, where); });
+}
+
+MessageCount Runtime::messages_sent() const {
+  return core_->team ? core_->team->courier().messages_sent() : MessageCount{};
 }
 
 }  // namespace hetra

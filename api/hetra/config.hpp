@@ -26,6 +26,14 @@ struct PolicyInfo {
   std::string_view description;
 };
 
+struct Launcher {
+  int rank = 0;
+  int ranks = 1;
+};
+
+// What mpirun or srun has told this process, for use before it has a runtime.
+Launcher launcher();
+
 class Scheduler;
 class Splitter;
 struct PolicyContext;

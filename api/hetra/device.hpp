@@ -34,6 +34,8 @@ struct DeviceInfo {
   double compile_seconds = 0;
   Index items_to_fill = 1;  // work items that keep the whole device busy
 
+  std::size_t budget = 0;  // the bytes of `memory` that this runtime may use
+
   // What `--devices` calls it.
   std::string id() const {
     if (kind == DeviceKind::cpu) return "cpu";

@@ -5,3 +5,4 @@
 #include <hetra/hints.hpp>
 #include <hetra/k.hpp>
 #include <hetra/runtime.hpp>
+#include <hetra/version.hpp>

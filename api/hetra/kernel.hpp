@@ -5,6 +5,8 @@
 #include <hetra/detail/chunk_loop.hpp>
 #include <hetra/detail/work.hpp>
 
+#include <concepts>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -59,6 +61,16 @@ struct OpenClSourcePart {
   OpenClSource opencl_source;
 };
 
+struct LastingText {
+  template <std::convertible_to<std::string_view> Text>
+  constexpr LastingText(Text&& given) : text(given) {
+    static_assert(!std::is_same_v<std::remove_const_t<Text>, std::string>,
+                  "this string would be gone before the kernel ran: give it a name first");
+  }
+
+  std::string_view text;
+};
+
 struct PassesPart {
   std::string_view passes;
 };
@@ -91,22 +103,23 @@ constexpr detail::OpenClPart<Function> opencl(Function function) {
   return {std::move(function)};
 }
 
-// An existing OpenCL C kernel, as it stands. Its dimension 0 is the launch's last index.
-// The two strings must outlive the launch.
-constexpr detail::OpenClSourcePart opencl(std::string_view source, std::string_view entry) {
-  return {{source, entry}};
+// An existing OpenCL C kernel, as it stands. Its dimension 0 is the launch's last index. `options`
+// are for its compiler. The strings must outlive the launch.
+constexpr detail::OpenClSourcePart opencl(detail::LastingText source, detail::LastingText entry,
+                                          detail::LastingText options = "") {
+  return {{source.text, entry.text, {0, 0, 0}, options.text}};
 }
 
 // For a kernel that needs a certain work-group size, in the order of the launch's indices.
 template <int Rank>
-constexpr detail::OpenClSourcePart opencl(std::string_view source, std::string_view entry,
-                                          Extent<Rank> group) {
-  return {{source, entry, detail::pad(group)}};
+constexpr detail::OpenClSourcePart opencl(detail::LastingText source, detail::LastingText entry,
+                                          Extent<Rank> group, detail::LastingText options = "") {
+  return {{source.text, entry.text, detail::pad(group), options.text}};
 }
 
 // Forces or forbids passes over the portable body, such as "vector=8,stage=off": docs/tuning.md.
 // The string must outlive the launch.
-constexpr detail::PassesPart passes(std::string_view list) { return {list}; }
+constexpr detail::PassesPart passes(detail::LastingText list) { return {list.text}; }
 
 // The body of a task that can run on more than the CPU.
 template <detail::VariantPart... Parts>

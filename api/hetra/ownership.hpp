@@ -24,6 +24,7 @@ using Ownership = std::vector<Portion<Rank>>;
 // One run of the first dimension for each rank, in order. Their lengths differ by at most one.
 template <int Rank>
 Ownership<Rank> blocks(const Extent<Rank>& extent, int ranks) {
+  if (ranks < 1) throw UsageError("blocks: there must be at least one rank");
   Ownership<Rank> portions;
   Box<Rank> box{{}, extent};
   for (int rank = 0; rank < ranks; ++rank) {
@@ -61,7 +62,7 @@ Ownership<Rank> block_cyclic(const Extent<Rank>& extent, const Extent<Rank>& til
 }
 
 // The boxes of buffers that one rank has sent to others.
-struct Messages {
+struct MessageCount {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
 };

@@ -5,6 +5,7 @@
 #include <hetra/box.hpp>
 #include <hetra/device.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -12,6 +13,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace hetra {
 
@@ -35,7 +37,8 @@ struct Forecast {
   int age = 0;            // launches since the last of them
 };
 
-// What a policy can ask about a kernel launch or a task that is ready.
+// What a policy can ask about a kernel launch or a task that is ready. Only Hetra implements
+// it, so it may gain functions.
 class ReadyWork {
  public:
   virtual ~ReadyWork() = default;
@@ -67,6 +70,8 @@ class ReadyWork {
 
   // The position nearest to that at which the cost from `within.begin` reaches `wanted`.
   Index position_at(Segment within, double wanted) const;
+  // Consecutive segments that cover it, with costs in these proportions.
+  std::vector<Segment> divided(std::span<const double> shares) const;
 };
 
 struct ChunkTimes {
@@ -121,8 +126,10 @@ class Scheduler {
 
 // What a policy is made from. The devices outlive the policy.
 struct PolicyContext {
+  // Those of Runtime::devices(). A scheduler also gets the CPU, last, if that is not among them.
   std::span<const DeviceInfo> devices;
   std::function<double()> clock;  // seconds, which in a simulation are virtual
+  int ranks = 1;                  // a policy sees only the work and the devices of its own
 };
 
 inline Index ReadyWork::position_at(Segment within, double wanted) const {
@@ -134,6 +141,26 @@ inline Index ReadyWork::position_at(Segment within, double wanted) const {
   }
   const double short_by = wanted - cost({within.begin, low});
   return short_by <= cost({within.begin, high}) - wanted ? low : high;
+}
+
+inline std::vector<Segment> ReadyWork::divided(std::span<const double> shares) const {
+  const Segment all{0, length()};
+  const double whole = cost(all);
+  double sum = 0;
+  for (const double share : shares) sum += share;
+  std::vector<Segment> segments;
+  double so_far = 0;
+  Segment last;
+  for (const double share : shares) {
+    so_far += share;
+    last.begin = last.end;
+    if (share > 0) {
+      last.end =
+          so_far == sum ? all.end : std::max(last.begin, position_at(all, whole * so_far / sum));
+    }
+    segments.push_back(last);
+  }
+  return segments;
 }
 
 }  // namespace hetra

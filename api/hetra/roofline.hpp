@@ -20,10 +20,11 @@ struct Roofline {
   double task_seconds = 0;  // what an empty task adds to a chain of them
 };
 
-enum class Measure : std::uint8_t { if_unknown, again };
+enum class RooflineSource : std::uint8_t { cache, measurement };
 
 // One for each of the runtime's devices, from the cache or else measured and stored there. That
 // takes about a second for a device, on a runtime of its own, and other work would disturb it.
-std::vector<Roofline> rooflines(const Runtime& runtime, Measure measure = Measure::if_unknown);
+std::vector<Roofline> rooflines(const Runtime& runtime,
+                                RooflineSource source = RooflineSource::cache);
 
 }  // namespace hetra

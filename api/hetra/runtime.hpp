@@ -26,10 +26,17 @@ namespace hetra {
 
 namespace detail {
 struct Machine;
-}
+
+struct Filler {
+  void operator()(auto i, auto value, auto to) const { to(i) = value; }
+  void operator()(auto i, auto j, auto value, auto to) const { to(i, j) = value; }
+  void operator()(auto i, auto j, auto k, auto value, auto to) const { to(i, j, k) = value; }
+};
+}  // namespace detail
 
 // Runs tasks with the result of running them one after another in the order of submission.
-// Every member function may be called from any thread, and from inside a task.
+// Every member function may be called from any thread, and from inside a task; several ranks have
+// stricter rules, in docs/ranks.md.
 class Runtime {
  public:
   explicit Runtime(const Config& config = Config::from_environment());
@@ -65,7 +72,12 @@ class Runtime {
   }
   template <class Range>
   auto wrap(Range&& range, HETRA_CALLER) {
+    static_assert(requires { std::size(range); }, "wrap a single value as wrap(&value, 1)");
     return wrap(std::forward<Range>(range), Extent{std::size(range)}, where);
+  }
+  template <class T>
+  Buffer<T> wrap(T* data, Index size, HETRA_CALLER) {
+    return Buffer<T>(detail::wrap_buffer(*core_, shape_of<T>(data, Extent{size}), where));
   }
   template <class T, int Rank>
     requires(Rank > 1)
@@ -104,6 +116,13 @@ class Runtime {
   Future<> parallel_for(detail::LaunchRange<3> range, const Kernel<Parts...>& kernel,
                         Args&&... args) {
     return launch(range, kernel, std::forward<Args>(args)...);
+  }
+
+  // Submits a kernel that sets every element, as before a reduction.
+  template <class T, int Rank>
+  Future<> fill(const Buffer<T, Rank>& buffer, std::type_identity_t<T> value, HETRA_CALLER) {
+    return launch<Rank>({buffer.extent(), where.file, where.line}, Kernel{"fill", detail::Filler{}},
+                        value, out(buffer));
   }
 
   // Waits for just the tasks that `access` depends on. Throws what made their result invalid.
@@ -183,8 +202,12 @@ class Runtime {
     return values;
   }
 
+  // Runs what each rank does by itself, such as reading its input. If that throws on any rank, all
+  // throw the first such error, and a UsageError or FileError stays one.
+  void together(const std::function<void()>& work, HETRA_CALLER);
+
   // Of the steps so far, whether their messages have left or not.
-  Messages messages_sent() const;
+  MessageCount messages_sent() const;
 
   // Skips every task submitted so far that has not started, and their future children.
   void cancel();

@@ -63,9 +63,8 @@ class View {
     return {data_, extent_, strides_};
   }
 
-  HETRA_HOST_DEVICE T& operator[](Index i) const
-    requires(Rank == 1)
-  {
+  HETRA_HOST_DEVICE T& operator[](Index i) const {
+    static_assert(Rank == 1, "index a view of several dimensions as a(i, j)");
     return data_[i];
   }
   HETRA_HOST_DEVICE T& operator()(Index i) const
@@ -86,6 +85,7 @@ class View {
 
   HETRA_HOST_DEVICE T* data() const { return data_; }
   HETRA_HOST_DEVICE Index size() const { return extent_.size(); }
+  HETRA_HOST_DEVICE Extent<Rank> extent() const { return extent_; }
   HETRA_HOST_DEVICE Index extent(int dimension) const { return extent_[dimension]; }
   // The distance in elements between neighbours along `dimension`.
   HETRA_HOST_DEVICE Index stride(int dimension) const { return strides_[dimension]; }

@@ -73,7 +73,7 @@ Future<Snapshot> capture(Runtime& runtime, std::span<const Level> levels, Snapsh
   const auto done = runtime.buffer<char>(holders);
   runtime.distribute(anchors, blocks(Extent{holders}, holders));
   for (int rank = 0; rank < holders; ++rank) {
-    const int owner = gather == Gather::none && holders > 1 ? rank : -1;
+    const int owner = gather == Gather::on_owner && holders > 1 ? rank : -1;
     const auto copy = [snapshot, layouts, owner](View<char> anchor, View<char> mark,
                                                  const auto& views) {
       fill(*snapshot, layouts, owner, views);

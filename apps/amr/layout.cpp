@@ -14,10 +14,8 @@ Sizes sizes_for(const Site& site, int dimensions, int components) {
   // A scheme's fields for a patch should fit a core's cache, and a task outweigh its own cost.
   if (site.is_cpu()) return {dimensions == 3 ? Point{32, 16, 16} : Point{128, 64, 1}, 2048};
   // A cell may take a kibibyte in all those fields, and an eighth of the budget is for one batch.
-  const std::size_t budget = site.budget;
   const Index most = Index{1} << 21;
-  const Index batch =
-      (budget == 0 ? most : std::min(most, static_cast<Index>(budget >> 13))) / components;
+  const Index batch = std::min(most, static_cast<Index>(site.budget >> 13)) / components;
   Index side = dimensions == 3 ? 128 : 1024;
   while (side > 8 && side * side * (dimensions == 3 ? side : 1) > batch) side /= 2;
   return {{side, side, dimensions == 3 ? side : 1}, batch};

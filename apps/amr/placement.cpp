@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "level.hpp"
-#include "together.hpp"
+#include "over_ranks.hpp"
 
 namespace hetra::amr {
 namespace {
@@ -82,8 +82,8 @@ Placement::Rank Placement::own_rank(Runtime& runtime, const Law& law, const Sett
     const DeviceInfo& device = devices[index];
     const bool is_cpu = device.kind == DeviceKind::cpu;
     if (!is_cpu && (!device.has_double || runtime.config().check)) continue;
-    own.sites.push_back({&runtime, static_cast<int>(index), is_cpu ? "" : device.id(),
-                         runtime.config().device_memory});
+    own.sites.push_back(
+        {&runtime, static_cast<int>(index), is_cpu ? "" : device.id(), device.budget});
     if (!given.empty()) own.fixed_shares.push_back(given.at(index));
   }
   if (own.sites.empty()) own.sites.push_back({&runtime});

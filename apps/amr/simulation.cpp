@@ -6,7 +6,7 @@
 
 #include "capture.hpp"
 #include "hierarchy.hpp"
-#include "together.hpp"
+#include "over_ranks.hpp"
 
 namespace hetra::amr {
 namespace {
@@ -102,7 +102,7 @@ Simulation::Simulation(Runtime& runtime, const Settings& settings,
                        std::shared_ptr<const Physics> physics)
     : state_(std::make_unique<State>(runtime, settings, std::move(physics))) {
   state_->hierarchy.initialise();
-  const Snapshot coarsest = state_->snapshot(1, Gather::none).get();
+  const Snapshot coarsest = state_->snapshot(1, Gather::on_owner).get();
   for (int component = 0; component < std::ssize(coarsest.components); ++component) {
     state_->initial_totals.push_back(apps::sum_over_ranks(runtime, coarsest.total(component)));
   }

@@ -23,10 +23,10 @@ constexpr Index columns_for_each_rank = 8;
 // What runs one task at a time: a core, or an accelerator.
 class Lane {
  public:
-  Lane(const Roofline& roof, const Problem& problem, std::size_t budget, int ranks)
+  Lane(const Roofline& roof, const Problem& problem, int ranks)
       : is_cpu(roof.device.kind == DeviceKind::cpu),
         count(ranks * (is_cpu ? roof.device.compute_units : 1)),
-        room(is_cpu ? never : static_cast<double>(room_on(roof.device, budget, problem))),
+        room(is_cpu ? never : static_cast<double>(room_on(roof.device, problem))),
         roof_(roof),
         sharers_(count / ranks),
         is_single_(problem.is_single_precision) {}
@@ -170,8 +170,8 @@ class Forecast {
 
 }  // namespace
 
-Model::Model(const Problem& problem, std::vector<Roofline> rooflines, std::size_t budget, int ranks)
-    : problem_(problem), rooflines_(std::move(rooflines)), budget_(budget), ranks_(ranks) {}
+Model::Model(const Problem& problem, std::vector<Roofline> rooflines, int ranks)
+    : problem_(problem), rooflines_(std::move(rooflines)), ranks_(ranks) {}
 
 // Powers of two, and halfway between them.
 std::vector<Index> Model::outer_sizes() const {
@@ -193,7 +193,7 @@ Index Model::best_inner(Index outer) const {
   const auto cpu = std::ranges::find(rooflines_, DeviceKind::cpu,
                                      [](const Roofline& roof) { return roof.device.kind; });
   if (cpu == rooflines_.end()) return std::min(outer, usual_inner);
-  const Lane core(*cpu, problem_, 0, 1);
+  const Lane core(*cpu, problem_, 1);
   const auto real = [](Index value) { return static_cast<double>(value); };
   const double rows =
       real(std::max(outer, problem_.rows - std::min(problem_.rows, problem_.cols) / 2));
@@ -208,10 +208,10 @@ double Model::seconds(Blocks blocks) const {
   std::vector<Lane> lanes;
   std::vector<DeviceInfo> devices;
   for (const Roofline& roof : rooflines_) {
-    lanes.emplace_back(roof, problem_, budget_, ranks_);
+    lanes.emplace_back(roof, problem_, ranks_);
     devices.push_back(roof.device);
   }
-  const std::vector<Step> steps = steps_of(problem_.routine, {problem_, blocks, devices, budget_});
+  const std::vector<Step> steps = steps_of(problem_.routine, {problem_, blocks, devices});
   if (steps.empty()) return 0;
   double least = never;
   for (const Lane& main : lanes) {

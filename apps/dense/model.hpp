@@ -14,8 +14,8 @@ inline constexpr Index usual_inner = 8;
 
 class Model {
  public:
-  // `budget` is as for a Tiling. Each rank is taken to have these devices, and messages to be free.
-  Model(const Problem& problem, std::vector<Roofline> rooflines, std::size_t budget, int ranks);
+  // Each rank is taken to have these devices, and messages to be free.
+  Model(const Problem& problem, std::vector<Roofline> rooflines, int ranks);
 
   std::vector<Index> outer_sizes() const;
   Index best_inner(Index outer) const;
@@ -27,7 +27,6 @@ class Model {
 
   Problem problem_;
   std::vector<Roofline> rooflines_;
-  std::size_t budget_;
   int ranks_;
 };
 

@@ -42,8 +42,7 @@ Tiling tiling_of(Routine routine, const detail::Factored<T>& factored, bool is_t
   Runtime& runtime = factored.backends->runtime();
   const Problem problem = problem_of(routine, factored.matrix);
   Tiling tiling{problem, factored.blocks,
-                factored.backends->devices(Reach::blas, problem.is_single_precision),
-                runtime.config().device_memory};
+                factored.backends->devices(Reach::blas, problem.is_single_precision)};
   if (runtime.ranks() == 1) return tiling;
   for (const Tiling& other : runtime.all_gather(tiling)) {
     tiling.height = std::min(tiling.height, other.height);
@@ -66,8 +65,7 @@ auto chosen_for_all(Runtime& runtime, const Choose& choose) {
 
 Model model_of(const Problem& problem, detail::Backends& backends) {
   const Runtime& runtime = backends.runtime();
-  return {problem, backends.rooflines(problem.is_single_precision), runtime.config().device_memory,
-          runtime.ranks()};
+  return {problem, backends.rooflines(problem.is_single_precision), runtime.ranks()};
 }
 
 }  // namespace

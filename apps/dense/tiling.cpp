@@ -11,14 +11,13 @@ Index ceiling_of(Index total, Index each) { return (total + each - 1) / each; }
 
 }  // namespace
 
-Index room_on(const DeviceInfo& device, std::size_t budget, const Problem& problem) {
-  const std::size_t bytes = budget == 0 ? device.memory / 10 * 9 : std::min(budget, device.memory);
-  return static_cast<Index>(bytes / (problem.is_single_precision ? sizeof(float) : sizeof(double)));
+Index room_on(const DeviceInfo& device, const Problem& problem) {
+  return static_cast<Index>(device.budget /
+                            (problem.is_single_precision ? sizeof(float) : sizeof(double)));
 }
 
 // Tall pieces are the fastest, so columns are cut only to occupy every lane, or to fit a device.
-Tiling::Tiling(const Problem& problem, Blocks blocks, std::span<const DeviceInfo> devices,
-               std::size_t budget)
+Tiling::Tiling(const Problem& problem, Blocks blocks, std::span<const DeviceInfo> devices)
     : rows(problem.rows), cols(problem.cols), outer(blocks.outer), inner(blocks.inner) {
   Index gpus = 0;
   Index tiles = std::max<Index>(1, ceiling_of(rows, outer));
@@ -29,7 +28,7 @@ Tiling::Tiling(const Problem& problem, Blocks blocks, std::span<const DeviceInfo
     } else {
       gpus += device.runs_on_host ? 0 : 1;
       most_tiles =
-          std::min(most_tiles, room_on(device, budget, problem) / pieces_on_device / outer / outer);
+          std::min(most_tiles, room_on(device, problem) / pieces_on_device / outer / outer);
     }
   }
   // Exchanging rows takes a whole column, which pieces on several GPUs would have to gather.

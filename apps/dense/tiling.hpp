@@ -11,9 +11,7 @@ namespace hetra::dense {
 
 // How a factorisation is cut into tasks: into block columns, and those into pieces of rows.
 struct Tiling {
-  // `budget` is the bytes that an accelerator may use, or 0 for most of its memory.
-  Tiling(const Problem& problem, Blocks blocks, std::span<const DeviceInfo> devices,
-         std::size_t budget);
+  Tiling(const Problem& problem, Blocks blocks, std::span<const DeviceInfo> devices);
 
   std::vector<Span> panels() const { return cut({0, std::min(rows, cols)}, outer); }
   std::vector<Span> columns_after(Span panel) const { return cut({panel.end, cols}, outer); }
@@ -41,6 +39,6 @@ struct Tiling {
 };
 
 // The elements that fit on an accelerator.
-Index room_on(const DeviceInfo& device, std::size_t budget, const Problem& problem);
+Index room_on(const DeviceInfo& device, const Problem& problem);
 
 }  // namespace hetra::dense

@@ -28,8 +28,8 @@ const Entry& entry_named(std::string_view name) {
   throw UsageError(fmt::format("'{}' is not a kernel; there are {}", name, fmt::join(names, ", ")));
 }
 
-std::optional<std::string> shortage_for(const Room& room, const Runtime& runtime, bool dry_run) {
-  if (dry_run) return apps::shortage_of(room.data * sizeof(double), address_space);
+std::optional<std::string> shortage_for(const Room& room, const Runtime& runtime) {
+  if (runtime.config().dry_run) return apps::shortage_of(room.data * sizeof(double), address_space);
   const bool copies_on_host = std::ranges::any_of(runtime.devices(), [](const DeviceInfo& device) {
     return device.kind != DeviceKind::cpu && (device.runs_on_host || device.simulated);
   });
@@ -62,7 +62,7 @@ std::unique_ptr<Problem> make_problem(Runtime& runtime, std::string_view name,
     throw UsageError(fmt::format("{}: the block {} is not positive", name, block));
   }
   const Room room = entry.room(static_cast<double>(size));
-  if (const auto shortage = shortage_for(room, runtime, options.dry_run)) {
+  if (const auto shortage = shortage_for(room, runtime)) {
     throw UsageError(fmt::format("{}: the size {} {}", name, size, *shortage));
   }
   auto problem = entry.make({runtime, size, std::min(block, size), options.wrapped});

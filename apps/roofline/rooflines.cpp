@@ -72,11 +72,12 @@ void store(const Config& config, const Roofline& roofline) {
 
 }  // namespace
 
-std::vector<Roofline> rooflines(const Runtime& runtime, Measure measure) {
+std::vector<Roofline> rooflines(const Runtime& runtime, RooflineSource source) {
   const Config& config = runtime.config();
   std::vector<Roofline> all;
   for (const DeviceInfo& device : runtime.devices()) {
-    const auto known = measure == Measure::again ? std::nullopt : stored(config, device);
+    const auto known =
+        source == RooflineSource::measurement ? std::nullopt : stored(config, device);
     all.push_back(known ? *known : roofline::measured(config, device));
     if (!known) store(config, all.back());
   }

@@ -66,7 +66,7 @@ constexpr Kernel largest_element{
 
 }  // namespace
 
-template <class T>
+template <DoubleScalar T>
 struct ConjugateGradient<T>::State {
   explicit State(const SparseMatrix<T>& given) : matrix(given) {
     Runtime& runtime = rows.runtime;
@@ -108,7 +108,7 @@ struct ConjugateGradient<T>::State {
 };
 
 // r and p are kept times a power of two that brings b near 1, so that their squares stay in range.
-template <class T>
+template <DoubleScalar T>
 class ConjugateGradient<T>::Run {
  public:
   Run(const State& state, const Buffer<const T>& b, const Buffer<T>& x, const Stopping& stopping)
@@ -250,17 +250,17 @@ class ConjugateGradient<T>::Run {
   Convergence result_;
 };
 
-template <class T>
+template <DoubleScalar T>
 ConjugateGradient<T>::ConjugateGradient(const SparseMatrix<T>& matrix)
     : state_(std::make_shared<const State>(matrix)) {}
 
-template <class T>
+template <DoubleScalar T>
 Convergence ConjugateGradient<T>::solve(const Buffer<const T>& b, const Buffer<T>& x,
                                         const Stopping& stopping) const {
   return Run(*state_, b, x, stopping).solve(false);
 }
 
-template <class T>
+template <DoubleScalar T>
 Convergence ConjugateGradient<T>::improve(const Buffer<const T>& b, const Buffer<T>& x,
                                           const Stopping& stopping) const {
   return Run(*state_, b, x, stopping).solve(true);

@@ -1,6 +1,6 @@
 #include <hetra/box.hpp>
 #include <hetra/error.hpp>
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 #include <hetra/sparse/matrix_market.hpp>
 
 #include <fmt/core.h>

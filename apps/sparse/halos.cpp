@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "together.hpp"
-
 namespace hetra::sparse {
 namespace {
 
@@ -37,7 +35,7 @@ std::vector<Box<1>> hulls_of(std::span<const std::int32_t> columns, Index cols, 
 ColumnSpans checked_spans(Runtime& runtime, std::span<const std::int64_t> starts,
                           std::span<const std::int32_t> columns, std::int32_t cols) {
   std::optional<ColumnSpans> spans;
-  apps::together(runtime, [&] { spans.emplace(starts, columns, cols); });
+  runtime.together([&] { spans.emplace(starts, columns, cols); });
   return std::move(spans).value();
 }
 

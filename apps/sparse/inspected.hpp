@@ -9,8 +9,8 @@
 
 #include "cpu_product.hpp"
 #include "halos.hpp"
+#include "over_ranks.hpp"
 #include "sliced_ellpack.hpp"
-#include "together.hpp"
 
 namespace hetra::sparse::detail {
 

@@ -52,6 +52,7 @@ struct Api {
   HETRA_DRIVER_FUNCTION(clReleaseProgram);
   HETRA_DRIVER_FUNCTION(clSetEventCallback);
   HETRA_DRIVER_FUNCTION(clSetKernelArg);
+  HETRA_DRIVER_FUNCTION(clWaitForEvents);
 };
 
 // Opens the ICD loader on first use. Throws DeviceError if there is none.

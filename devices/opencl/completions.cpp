@@ -92,6 +92,8 @@ void Completions::watch(cl_command_queue queue, Operation& operation) {
   lock.unlock();
   // Oclgrind runs commands in clFlush, and their callbacks only when the event is released.
   if (const cl_int status = status_of(closing); status <= CL_COMPLETE) {
+    // Only a wait makes its writes visible. This one returns at once.
+    api().clWaitForEvents(1, &closing);
     on_end(closing, status, nullptr);
   } else if (api().clSetEventCallback(closing, CL_COMPLETE, on_end, nullptr) != CL_SUCCESS) {
     on_end(closing, api().clFinish(queue), nullptr);

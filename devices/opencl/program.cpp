@@ -28,12 +28,34 @@ Owned<cl_event> enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint 
   return Owned<cl_event>(event);
 }
 
+// Under a global offset, the driver would count the groups from the chunk's first.
+std::string text_for_chunks(const OpenClSource& source) {
+  if (source.group[2] == 0) return std::string(source.text);
+  return fmt::format(
+      "#undef get_group_id\n"
+      "#define get_group_id(d) ((get_global_id(d) - get_local_id(d)) / get_local_size(d))\n"
+      "#line 1\n{}",
+      source.text);
+}
+
+// Empty if it may be right.
+std::string_view other_numbers(Takes takes, NumberKind given) {
+  if (given == NumberKind::other) return {};
+  if (takes == Takes::floats && given != NumberKind::f32) return "floats";
+  if (takes == Takes::doubles && given != NumberKind::f64) return "doubles";
+  const bool is_integer = given == NumberKind::integer;
+  if (takes == Takes::integers && !is_integer) return "integers";
+  if (takes == Takes::integer && !is_integer) return "an integer";
+  return takes == Takes::real && is_integer ? "a float or a double" : "";
+}
+
 // The user's own kernel. It finds its chunk through the global offset.
 class SourceProgram final : public OpenClProgram {
  public:
   SourceProgram(const ProgramBuilder& builder, const Work& work)
       : entry_(work.opencl_source.entry),
-        kernel_(builder.build(work.name, work.opencl_source.text, entry_)),
+        kernel_(builder.build(work.name, text_for_chunks(work.opencl_source), entry_,
+                              work.opencl_source.options)),
         declared_group_(query<Sizes>(api().clGetKernelWorkGroupInfo, kernel_.handle.get(),
                                      builder.device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE)) {}
 
@@ -57,6 +79,12 @@ class SourceProgram final : public OpenClProgram {
       offset[d] = static_cast<std::size_t>(launch.chunk.lo[2 - d]);
       size[d] = static_cast<std::size_t>(launch.chunk.extent()[2 - d]);
       group[d] = std::max<std::size_t>(1, asked[2] > 0 ? asked[2 - d] : declared_group_[d]);
+      if (declared_group_[0] > 0 && group[d] != declared_group_[d]) {
+        reject(
+            fmt::format("needs work-groups of {} along its dimension {}, but is given {}: an "
+                        "Extent lists the dimensions in the reverse of OpenCL's order",
+                        declared_group_[d], d, group[d]));
+      }
       if (size[d] % group[d] != 0) {
         reject(fmt::format("has work-groups of {}, which do not divide a range of {}", group[d],
                            size[d]));
@@ -80,9 +108,14 @@ class SourceProgram final : public OpenClProgram {
     if (takes == Takes::local_memory) {
       reject(fmt::format("takes __local memory as argument {}; declare it in the body", number));
     }
-    if (takes == (scalar ? Takes::buffer : Takes::value)) {
+    const bool takes_scalar =
+        takes == Takes::value || takes == Takes::integer || takes == Takes::real;
+    if (takes != Takes::unknown && scalar != takes_scalar) {
       reject(fmt::format("takes a {} as argument {}, but is given a {}",
                          scalar ? "buffer" : "scalar", number, scalar ? "scalar" : "buffer"));
+    }
+    if (const auto wanted = other_numbers(takes, argument.number); !wanted.empty()) {
+      reject(fmt::format("takes {} as argument {}, but is given another type", wanted, number));
     }
     if (scalar && argument.size > argument.value.size()) {
       reject(fmt::format("is given {} bytes as argument {}, and a scalar has at most {}",

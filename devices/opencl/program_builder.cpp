@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 namespace hetra::detail::opencl {
@@ -31,8 +33,23 @@ Takes parameter_of(cl_kernel kernel, cl_uint index) {
                                nullptr) != CL_SUCCESS) {
     return Takes::unknown;
   }
-  if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) return Takes::value;
-  return space == CL_KERNEL_ARG_ADDRESS_LOCAL ? Takes::local_memory : Takes::buffer;
+  if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) return Takes::local_memory;
+  const std::string name = query_text(api().clGetKernelArgInfo, kernel, index,
+                                      cl_kernel_arg_info{CL_KERNEL_ARG_TYPE_NAME});
+  // Of a vector's elements too. Bytes and the program's own types may stand for anything.
+  const std::string element = name.substr(0, name.find_first_of("0123456789*"));
+  const bool is_integer =
+      std::ranges::count(std::array{"short", "ushort", "int", "uint", "long", "ulong"}, element) >
+      0;
+  if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+    // A scalar of another size is refused anyway, and a number may be a packed vector.
+    if (element != name) return Takes::value;
+    return is_integer                                  ? Takes::integer
+           : element == "float" || element == "double" ? Takes::real
+                                                       : Takes::value;
+  }
+  if (is_integer) return Takes::integers;
+  return element == "float" ? Takes::floats : element == "double" ? Takes::doubles : Takes::buffer;
 }
 
 std::string signature_of(cl_kernel kernel) {
@@ -65,15 +82,16 @@ ProgramBuilder::ProgramBuilder(cl_context context, cl_device_id device, KernelCa
       options_(options_for(device)) {}
 
 BuiltKernel ProgramBuilder::build(std::string_view name, std::string_view text,
-                                  const std::string& entry) const {
+                                  const std::string& entry, std::string_view more_options) const {
+  const std::string options = fmt::format("{} {}", options_, more_options);
   // The key cannot see a change in an included file.
   const bool cacheable = cache_.enabled() && text.find("include") == std::string_view::npos;
-  const std::string key = KernelCache::key({"opencl", identity_, options_, entry, text});
+  const std::string key = KernelCache::key({"opencl", identity_, options, entry, text});
   if (const auto stored = cacheable ? cache_.load(key) : std::nullopt) {
-    if (auto kernel = from_cache(*stored, entry); kernel.handle) return kernel;
+    if (auto kernel = from_cache(*stored, entry, options); kernel.handle) return kernel;
   }
 
-  const auto program = from_source(name, text);
+  const auto program = from_source(name, text, options);
   cl_int status = CL_SUCCESS;
   BuiltKernel kernel{Owned<cl_kernel>(api().clCreateKernel(program.get(), entry.c_str(), &status))};
   if (status == CL_INVALID_KERNEL_NAME) {
@@ -89,13 +107,14 @@ BuiltKernel ProgramBuilder::build(std::string_view name, std::string_view text,
   return kernel;
 }
 
-Owned<cl_program> ProgramBuilder::from_source(std::string_view name, std::string_view text) const {
+Owned<cl_program> ProgramBuilder::from_source(std::string_view name, std::string_view text,
+                                              const std::string& options) const {
   const char* characters = text.data();
   const std::size_t length = text.size();
   auto program = create("clCreateProgramWithSource", api().clCreateProgramWithSource, context_, 1U,
                         &characters, &length);
   const cl_int status =
-      api().clBuildProgram(program.get(), 1, &device_, options_.c_str(), nullptr, nullptr);
+      api().clBuildProgram(program.get(), 1, &device_, options.c_str(), nullptr, nullptr);
   if (status != CL_SUCCESS) {
     throw DeviceError(fmt::format(
         "kernel '{}' does not compile for OpenCL ({}):\n{}", name, status_name(status),
@@ -105,14 +124,15 @@ Owned<cl_program> ProgramBuilder::from_source(std::string_view name, std::string
 }
 
 // The handle is null if the driver rejects the binary.
-BuiltKernel ProgramBuilder::from_cache(std::string_view stored, const std::string& entry) const {
+BuiltKernel ProgramBuilder::from_cache(std::string_view stored, const std::string& entry,
+                                       const std::string& options) const {
   const std::size_t split = stored.find('\n');
   if (split == std::string_view::npos) return {};
   const auto* binary = reinterpret_cast<const unsigned char*>(stored.data()) + split + 1;
   const std::size_t size = stored.size() - split - 1;
   const Owned<cl_program> program(
       api().clCreateProgramWithBinary(context_, 1, &device_, &size, &binary, nullptr, nullptr));
-  if (!program || api().clBuildProgram(program.get(), 1, &device_, options_.c_str(), nullptr,
+  if (!program || api().clBuildProgram(program.get(), 1, &device_, options.c_str(), nullptr,
                                        nullptr) != CL_SUCCESS) {
     return {};
   }

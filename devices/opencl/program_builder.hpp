@@ -9,7 +9,17 @@
 namespace hetra::detail::opencl {
 
 // What a kernel's parameter takes. The letters are stored in the cache.
-enum class Takes : char { buffer = 'b', value = 'v', local_memory = 'l', unknown = '?' };
+enum class Takes : char {
+  buffer = 'b',
+  integers = 'I',
+  floats = 'F',
+  doubles = 'D',
+  value = 'v',
+  integer = 'i',
+  real = 'f',
+  local_memory = 'l',
+  unknown = '?'
+};
 
 struct BuiltKernel {
   Owned<cl_kernel> handle;  // keeps its program alive
@@ -25,11 +35,14 @@ class ProgramBuilder {
   cl_device_id device() const { return device_; }
 
   // Throws DeviceError with the compiler's log. `name` is what messages call the kernel.
-  BuiltKernel build(std::string_view name, std::string_view text, const std::string& entry) const;
+  BuiltKernel build(std::string_view name, std::string_view text, const std::string& entry,
+                    std::string_view more_options = {}) const;
 
  private:
-  Owned<cl_program> from_source(std::string_view name, std::string_view text) const;
-  BuiltKernel from_cache(std::string_view stored, const std::string& entry) const;
+  Owned<cl_program> from_source(std::string_view name, std::string_view text,
+                                const std::string& options) const;
+  BuiltKernel from_cache(std::string_view stored, const std::string& entry,
+                         const std::string& options) const;
 
   cl_context context_;
   cl_device_id device_;

@@ -8,6 +8,7 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
 #include <vector>
 
@@ -72,9 +73,9 @@ constexpr std::array rows{
           detail::parse_device_list(value);
           config.devices = value;
         }},
-    Row{{"cpus", "N", "cores for CPU tasks, at most those that the process may use"},
+    Row{{"cpus", "N", "cores for CPU tasks, at most those that the process may use; or auto"},
         [](Config& config, std::string_view value) {
-          config.cpus = whole_number(value, 1, 1 << 20);
+          config.cpus = value == "auto" ? 0 : whole_number(value, 1, 1 << 20);
         }},
     Row{{"scheduler", "POLICY", "where a task runs: auto, eager, ws, priority, locality or heft"},
         [](Config& config, std::string_view value) { config.scheduler = value; }},
@@ -113,8 +114,10 @@ constexpr std::array rows{
           if (value.empty()) throw UsageError("give the name of a file");
           config.trace = value;
         }},
-    Row{{"device-memory", "SIZE", "the budget of each device, such as 64M"},
-        [](Config& config, std::string_view value) { config.device_memory = byte_count(value); }},
+    Row{{"device-memory", "SIZE", "the budget of each device, such as 64M; or auto"},
+        [](Config& config, std::string_view value) {
+          config.device_memory = value == "auto" ? 0 : byte_count(value);
+        }},
     Row{{"cache-dir", "FOLDER",
          "for learned models and compiled kernels; by default the XDG cache"},
         [](Config& config, std::string_view value) { config.cache_dir = value; }},
@@ -198,6 +201,20 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+Launcher launcher() {
+  const auto number_in = [](const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? parse_number<int>(value) : std::nullopt;
+  };
+  // Open MPI's, MPICH's and Slurm's.
+  for (const auto& [rank, ranks] : {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+                                    {"PMI_RANK", "PMI_SIZE"},
+                                    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {
+    if (const auto size = number_in(ranks)) return {number_in(rank).value_or(0), *size};
+  }
+  return {};
+}
+
 std::span<const Option> Config::options() { return option_table; }
 
 void Config::set(std::string_view name, std::string_view value) {
@@ -220,7 +237,7 @@ Config Config::from_environment() {
     // Others may use the prefix, as CMake does with HETRA_ROOT, so only a near miss is refused.
     if (distance(nearest) == 0) {
       set_row(nearest, config, name, text.substr(equals + 1));
-    } else if (distance(nearest) <= 2) {
+    } else if (distance(nearest) <= (nearest.option.name.size() >= 6 ? 2U : 1U)) {
       refuse_unknown(name, variable_of);
     }
   }

@@ -23,7 +23,8 @@ Replica* replica_for(const std::vector<Replica*>& replicas, std::size_t need) {
 
 }  // namespace
 
-Stager::Stager(std::span<Device* const> devices, std::size_t budget, Post post, Tracer* tracer)
+Stager::Stager(std::span<Device* const> devices, std::span<const DeviceInfo> infos, Post post,
+               Tracer* tracer)
     : transfers_(
           std::move(post),
           [this] {
@@ -33,11 +34,9 @@ Stager::Stager(std::span<Device* const> devices, std::size_t budget, Post post, 
           tracer),
       lanes_(devices.size()) {
   for (std::size_t i = 0; i < devices.size(); ++i) {
-    const DeviceInfo& info = devices[i]->info();
-    if (info.kind == DeviceKind::cpu) continue;
-    const std::size_t bytes = budget == 0 ? info.memory / 10 * 9 : std::min(budget, info.memory);
-    lanes_[i].store =
-        std::make_unique<DeviceStore>(*devices[i], static_cast<int>(i), bytes, transfers_, tracer);
+    if (infos[i].kind == DeviceKind::cpu) continue;
+    lanes_[i].store = std::make_unique<DeviceStore>(*devices[i], static_cast<int>(i),
+                                                    infos[i].budget, transfers_, tracer);
   }
 }
 

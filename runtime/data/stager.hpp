@@ -26,7 +26,8 @@ class Stager {
   using Ended = std::function<void(std::exception_ptr)>;
 
   // A budget of 0 stands for most of the device's memory. The CPU uses the host's.
-  Stager(std::span<Device* const> devices, std::size_t budget, Post post, Tracer* tracer);
+  Stager(std::span<Device* const> devices, std::span<const DeviceInfo> infos, Post post,
+         Tracer* tracer);
 
   // Makes the reads current on `device`, and that the only holder of the writes. The graph has
   // already ordered this after every access that conflicts with it.

@@ -5,7 +5,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "function_ref.hpp"
 #include "graph/failures.hpp"
 
 namespace hetra::detail {
@@ -20,5 +22,9 @@ std::shared_ptr<Cause> read_blame(std::string_view written);
 // Given what each rank has written, or nothing where all went well, throws the earliest failure.
 // One that every rank met by itself keeps its type.
 void throw_earliest(std::span<const std::string> written, const std::shared_ptr<Cause>& own);
+
+// As Runtime::together.
+void succeed_together(FunctionRef<void()> work,
+                      FunctionRef<std::vector<std::string>(const std::string&)> all_gather);
 
 }  // namespace hetra::detail

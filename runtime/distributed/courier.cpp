@@ -32,6 +32,8 @@ void note_written(const Core& core, const Label& label, std::span<const AccessRe
 
 }  // namespace
 
+const ClosureType chore_type = closure_type<std::function<void()>>;
+
 Mail::Key Courier::key_for(const BufferState& buffer, const Shipment& shipment) {
   Journal& journal = peers_.journal();
   journal.mix(shipment.box);
@@ -84,7 +86,7 @@ void Courier::submit_chore(std::string_view name, std::span<const AccessRecord> 
                                      accesses.size(), sizeof(Body));
   std::ranges::uninitialized_copy(accesses, task.accesses());
   new (task.closure) Body(std::move(body));
-  task.closure_type = &closure_type<Body>;
+  task.closure_type = &chore_type;
   task.step = peers_.journal().steps();
   task.runs_on = peers_.rank();
   task.priority = INT_MAX;  // other ranks may be waiting

@@ -13,6 +13,9 @@
 
 namespace hetra::detail {
 
+// Marks the runtime's own tasks, which cancel() leaves alone.
+extern const ClosureType chore_type;
+
 class Courier {
  public:
   Courier(Core& core, Peers& peers) : core_(core), peers_(peers) {}
@@ -29,7 +32,7 @@ class Courier {
   // For the dispatcher: the message's data is on the host.
   void start(Task& message);
 
-  Messages messages_sent() const { return sent_; }
+  MessageCount messages_sent() const { return sent_; }
 
  private:
   Mail::Key key_for(const BufferState& buffer, const Shipment& shipment);
@@ -39,7 +42,7 @@ class Courier {
 
   Core& core_;
   Peers& peers_;
-  Messages sent_;
+  MessageCount sent_;
 };
 
 }  // namespace hetra::detail

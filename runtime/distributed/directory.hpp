@@ -27,6 +27,7 @@ class Directory {
  public:
   Directory(const Extent3& extent, bool is_blank, int ranks, std::uint64_t own_number);
 
+  bool is_distributed() const { return owners_.has_value(); }
   // Of the box's first element; no_rank if that is not distributed.
   int owner_of(const Box3& box) const;
   // Covers the box, with no_rank where it is not distributed.

@@ -93,6 +93,12 @@ std::optional<std::string> Journal::first_difference() {
     const JournalEntry mine(own);
     const JournalEntry other(theirs);
     if (mine.head.hash == other.head.hash) continue;
+    if (mine.name == left_by_exception || other.name == left_by_exception) {
+      const bool is_mine = mine.name == left_by_exception;
+      return fmt::format(
+          "an exception has ended the runtime of rank {}, while rank {} went on to {}",
+          rank_ + (is_mine ? 0 : 1), rank_ + (is_mine ? 1 : 0), (is_mine ? other : mine).text());
+    }
     return fmt::format(
         "the ranks run different programs: step {} is {} on rank {}, but {} on rank {}",
         compared_ + 1, mine.text(), rank_,

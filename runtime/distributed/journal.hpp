@@ -18,6 +18,8 @@ class Journal {
  public:
   enum class Kind : std::uint8_t { task, call };
 
+  static constexpr std::string_view left_by_exception = "the runtime's end, by an exception";
+
   Journal(int rank, int ranks) : rank_(rank), is_last_(rank + 1 == ranks) {}
 
   // For the submitting thread. A step mixes in all that has to agree, and is then closed.

@@ -20,14 +20,6 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-// Open MPI's, MPICH's and Slurm's.
-std::string_view launched_ranks() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (!variable(name).empty()) return variable(name);
-  }
-  return "1";
-}
-
 // It stays loaded. Open MPI's plugins look for its symbols, so they have to be global.
 Connect* open_module() {
   void* library = dlopen("libhetra_mpi.so", RTLD_NOW | RTLD_GLOBAL);
@@ -57,7 +49,7 @@ NodeTurn turn_among_equals(Transport& transport, std::string_view resource) {
 }  // namespace
 
 std::shared_ptr<Transport> connect(const Config& config) {
-  if (config.alone || (!config.communicator && launched_ranks() == "1")) return nullptr;
+  if (config.alone || (!config.communicator && launcher().ranks == 1)) return nullptr;
   std::shared_ptr<Transport> transport(
       open_module()(config.communicator ? &*config.communicator : nullptr));
   if (transport->ranks() > 1) return transport;
@@ -65,7 +57,7 @@ std::shared_ptr<Transport> connect(const Config& config) {
   throw UsageError(
       fmt::format("the launcher has started {} ranks, but MPI finds one: start it with the mpirun "
                   "of the MPI that Hetra was built with, or give --alone",
-                  launched_ranks()));
+                  launcher().ranks));
 }
 
 NodeShare share_of_node(Transport& transport, const Config& config) {
@@ -82,14 +74,7 @@ NodeShare share_of_node(Transport& transport, const Config& config) {
 }
 
 void start_together(Transport& transport, FunctionRef<void()> start) {
-  std::shared_ptr<Cause> failure;
-  try {
-    start();
-  } catch (...) {
-    failure = cause_of(std::current_exception());
-  }
-  throw_earliest(transport.all_gather(failure ? written_blame(*failure, transport.rank()) : ""),
-                 failure);
+  succeed_together(start, [&](const std::string& own) { return transport.all_gather(own); });
 }
 
 // All ranks leave a collective within a few latencies of each other. One node has one clock.

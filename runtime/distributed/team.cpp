@@ -53,16 +53,16 @@ void Team::begin_step(const Label& label) {
     throw UsageError(
         fmt::format("{}: with several ranks, only the thread that made the runtime may use it "
                     "outside a task, since all ranks must submit in one order",
-                    describe(label.where)));
+                    label.name));
   }
   peers_.require_no_verdict();
   uses_.clear();
   peers_.journal().mix(label.name);
 }
 
-void Team::call(std::string_view name, SourceLine where, const BufferRef& buffer) {
+void Team::call(std::string_view name, SourceLine where, const BufferRef& buffer, Mode mode) {
   begin_step({name, where});
-  const AccessRecord access{buffer.buffer(), buffer.box()};
+  const AccessRecord access{buffer.buffer(), buffer.box(), nullptr, mode};
   const Index elements = note_accesses({&access, buffer.buffer() == nullptr ? 0U : 1U});
   peers_.journal().close_step(Journal::Kind::call, {name, where}, elements);
 }
@@ -95,20 +95,26 @@ void Team::write(BufferState& buffer, const Box3& box, int rank) {
 TaskHandle Team::open_view(SourceLine where, const AccessRecord& access, int rank) {
   BufferState& buffer = state_of(access);
   const bool is_gather = rank != every_rank && access.mode == Mode::in;
+  const bool is_scatter = rank != every_rank && !is_gather;
   peers_.journal().mix(static_cast<std::uint64_t>(rank) << 8 | static_cast<unsigned>(access.mode));
   const BufferRef whole = buffer.new_reference();
   call(rank == every_rank ? "a host view"
        : is_gather        ? "gather"
                           : "scatter",
-       where, whole.slice(access.box, buffer.rank));
+       where, whole.slice(access.box, buffer.rank), access.mode);
+  held_.require_none_in_the_way("opening this host view");
   if (buffer.directory) {
     reductions_.close(buffer, access.box);
     if (reads(access.mode)) read(buffer, access.box, rank);
   }
   TaskHandle view;
+  TaskRef opened;
   std::shared_ptr<Cause> failure;
   try {
-    if (rank == every_rank || rank == this->rank()) view = open_view_locally(core_, where, access);
+    // The other ranks hold a view of nothing, by which they know how long it is open.
+    AccessRecord own = access;
+    if (rank != every_rank && rank != this->rank()) own.box = {};
+    view = open_view_locally(core_, where, own, &opened);
   } catch (...) {
     if (!is_gather) throw;
     failure = cause_of(std::current_exception());
@@ -120,6 +126,10 @@ TaskHandle Team::open_view(SourceLine where, const AccessRecord& access, int ran
     throw;
   }
   if (buffer.directory && writes(access.mode)) write(buffer, access.box, rank);
+  // A scatter's messages wait for it, and so could those after a wait() hands its memory back.
+  held_.add(
+      opened, access, where,
+      buffer.directory && (is_scatter || (!buffer.owned() && buffer.directory->is_distributed())));
   return view;
 }
 
@@ -129,7 +139,7 @@ void Team::distribute(const BufferRef& buffer, const Ownership<3>& portions, Sou
     peers_.journal().mix(box);
     peers_.journal().mix(static_cast<std::uint64_t>(owner));
   }
-  call("distribute", where, buffer);
+  call("distribute", where, buffer, Mode::out);
   reductions_.close(state, buffer.box());
   const bool is_unused = state.first_user == 0;
   if (is_unused && state.owned() && std::ranges::count(portions, rank(), &Portion<3>::rank) == 0) {
@@ -149,7 +159,7 @@ void Team::distribute(const BufferRef& buffer, const Ownership<3>& portions, Sou
 }
 
 void Team::drop_copies(const BufferRef& buffer, SourceLine where) {
-  call("drop_copies", where, buffer);
+  call("drop_copies", where, buffer, Mode::out);
   BufferState& state = state_of(buffer);
   if (!state.directory) return;
   reductions_.close(state, buffer.box());
@@ -203,6 +213,7 @@ void Team::wait() {
   // Even then the tasks have to end first, since the program is about to free what they use.
   if (peers_.verdict()) drain(core_);
   call("wait()", {});
+  held_.require_none_before_wait();
   hand_back();
   agree_on(earliest_error(drain(core_)));
 }
@@ -212,8 +223,7 @@ std::vector<std::shared_ptr<Failure>> Team::finish() {
   journal.mix("the end");
   journal.close_step(
       Journal::Kind::call,
-      {std::uncaught_exceptions() > 0 ? "the runtime's end, by an exception," : "the runtime's end",
-       {}});
+      {std::uncaught_exceptions() > 0 ? Journal::left_by_exception : "the runtime's end", {}});
   const bool was_told = peers_.was_verdict_thrown();
   hand_back();
   auto failures = drain(core_);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "distributed/courier.hpp"
+#include "distributed/held_views.hpp"
 #include "distributed/peers.hpp"
 #include "distributed/reductions.hpp"
 #include "graph/failures.hpp"
@@ -24,13 +25,14 @@ class Team {
   int rank() const { return peers_.rank(); }
   int ranks() const { return peers_.ranks(); }
   Peers& peers() { return peers_; }
+  HeldViews& held_views() { return held_; }
   Courier& courier() { return courier_; }
 
   // In team_tasks.cpp. Both have been validated, and have no parent.
   TaskHandle submit(Task& draft);
   TaskHandle submit(const Label& label, Plan&& plan);
 
-  // In team.cpp. A view on one rank gives the others an empty handle.
+  // In team.cpp. A view on one rank gives the others a view of nothing.
   TaskHandle open_view(SourceLine where, const AccessRecord& access, int rank);
   void distribute(const BufferRef& buffer, const Ownership<3>& portions, SourceLine where);
   void drop_copies(const BufferRef& buffer, SourceLine where);
@@ -55,7 +57,8 @@ class Team {
   };
 
   void begin_step(const Label& label);
-  void call(std::string_view name, SourceLine where, const BufferRef& buffer = {});
+  void call(std::string_view name, SourceLine where, const BufferRef& buffer = {},
+            Mode mode = Mode::in);
   // Null for what each rank keeps to itself.
   Directory* directory_of(BufferState& buffer);
   void read(BufferState& buffer, const Box3& box, int rank);
@@ -80,6 +83,7 @@ class Team {
   Peers peers_;
   Courier courier_;
   Reductions reductions_;
+  HeldViews held_;
   std::uint64_t buffers_ = 0;
   // Held until the next wait, or a rank that ran none of their tasks would forget them sooner.
   std::vector<BufferRef> lent_;

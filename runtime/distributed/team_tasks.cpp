@@ -35,6 +35,7 @@ Index Team::note_accesses(std::span<const AccessRecord> accesses) {
   Journal& journal = peers_.journal();
   Index elements = 0;
   for (const AccessRecord& access : accesses) {
+    if (state_of(access).creator.id == 0) held_.note(access);
     const Directory* directory = directory_of(state_of(access));
     if (directory == nullptr) continue;
     journal.mix(directory->number << 8 | static_cast<std::uint64_t>(access.mode));
@@ -162,7 +163,7 @@ void Team::before_uses() {
 TaskHandle Team::after_uses(TaskHandle handle) {
   for (const Use& use : uses_) write(*use.written, use.box, use.rank);
   peers_.poll_if_due();
-  core_.submitter.make_room();
+  if (held_.in_the_way() == nullptr) core_.submitter.make_room();
   return handle;
 }
 

@@ -182,7 +182,8 @@ void Dispatcher::end_message(Task& task, std::shared_ptr<Cause> cause) {
 }
 
 bool Dispatcher::claim(Task& task) {
-  if (task.claimed.exchange(true, std::memory_order_relaxed) || is_cancelled(task)) [[unlikely]] {
+  if (task.claimed.exchange(true, std::memory_order_relaxed) ||
+      (is_cancelled(task) && task.closure_type != &chore_type)) [[unlikely]] {
     fail(task, std::make_exception_ptr(Cancelled(describe(task.label) + " was cancelled")), true);
   } else if (poison_.any()) [[unlikely]] {
     if (auto cause = poison_.read_by(task.accesses())) fail(task, std::move(cause));

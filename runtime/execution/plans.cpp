@@ -32,11 +32,13 @@ TaskHandle submit_locally(Core& core, const Label& label, Plan&& plan, Origin or
   return core.submitter.submit(task);
 }
 
-TaskHandle open_view_locally(Core& core, SourceLine where, const AccessRecord& access) {
+TaskHandle open_view_locally(Core& core, SourceLine where, const AccessRecord& access,
+                             TaskRef* opened) {
   Task& task = core.submitter.draft(TaskKind::view, {"host view", where}, 1, 0);
   AccessRecord& own = *new (task.first_access) AccessRecord(access);
   if (own.mode == Mode::commute) own.mode = Mode::inout;
   task.extras();
+  if (opened != nullptr) *opened = task.ref();
   TaskHandle view = core.submitter.submit(task);
   wait_for_view(task);
   return view;

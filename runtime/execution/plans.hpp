@@ -13,6 +13,7 @@ struct Origin {
 
 // These throw UsageError.
 TaskHandle submit_locally(Core& core, const Label& label, Plan&& plan, Origin origin = {});
-TaskHandle open_view_locally(Core& core, SourceLine where, const AccessRecord& access);
+TaskHandle open_view_locally(Core& core, SourceLine where, const AccessRecord& access,
+                             TaskRef* opened = nullptr);
 
 }  // namespace hetra::detail

@@ -37,19 +37,13 @@ int queued_priority(CpuOrder order, int priority) {
   return priority > 0 || priority == INT_MIN ? priority : priority - 1;
 }
 
-// Depth first, a rank would run ahead with what needs no message, while the others wait for its.
-CpuOrder cpu_order_of(const Core& core, const Config& config) {
-  const bool has_peers = core.machine.transport && config.scheduler == "auto";
-  return has_peers ? CpuOrder::priority : core.coordinator.cpu_order();
-}
-
 }  // namespace
 
 Submitter::Submitter(Core& core, const Config& config)
     : core_(core),
       window_(static_cast<std::int64_t>(config.window)),
       shuffle_seed_(config.shuffle),
-      cpu_order_(cpu_order_of(core, config)),
+      cpu_order_(core.coordinator.cpu_order()),
       open_(std::make_shared<Epoch>(1)) {}
 
 Task* Submitter::current_parent(std::string_view action) const {

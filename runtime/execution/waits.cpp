@@ -106,6 +106,11 @@ void wait_for_all(Core& core) {
 }
 
 void wait_for_task(Task& task, std::span<std::byte> result) {
+  const bool is_shared =
+      task.pool->has_team && task.parent == nullptr && Running::in(task.core) == nullptr;
+  if (is_shared && task.core->team->peers().is_program_thread()) {
+    task.core->team->held_views().require_none_in_the_way("waiting for this future");
+  }
   if (!task.finished()) {
     Core& core = *task.core;
     const Task* caller = core.submitter.current_parent("wait");
@@ -126,9 +131,7 @@ void wait_for_task(Task& task, std::span<std::byte> result) {
                             WaitKind::future, task.id());
     }
   }
-  if (task.pool->has_team && task.parent == nullptr && Running::in(task.core) == nullptr) {
-    return task.core->team->share_outcome(task, result);
-  }
+  if (is_shared) return task.core->team->share_outcome(task, result);
   if (task.uses_extras && task.cold_extras.outcome) task.cold_extras.outcome->rethrow();
 }
 

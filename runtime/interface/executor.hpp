@@ -11,7 +11,7 @@
 
 namespace hetra::detail {
 
-// Messages move only while somebody asks after them. Any thread may call it.
+// MessageCount move only while somebody asks after them. Any thread may call it.
 class Poller {
  public:
   virtual ~Poller() = default;

@@ -15,7 +15,7 @@ namespace hetra::detail {
 struct AccessPlan;
 }
 
-namespace hetra::ir {
+namespace hetra::detail::ir {
 
 // Nodes in the order that they run. A node is in one block, and is visible to the nodes after it
 // there and to those nested in them.
@@ -91,4 +91,8 @@ inline bool uses_double(const Kernel& kernel) {
          std::ranges::any_of(kernel.nodes, is_double);
 }
 
-}  // namespace hetra::ir
+}  // namespace hetra::detail::ir
+
+namespace hetra {
+namespace ir = detail::ir;
+}

@@ -39,7 +39,7 @@ struct Machine {
   // In the order of --devices. A null entry marks the place of the CPU, if it was selected.
   std::vector<std::unique_ptr<Device>> selected;
   std::vector<AbsentDevice> absent;
-  std::size_t device_memory = 0;  // the budget, if ranks have to share a GPU
+  std::size_t gpu_sharers = 1;  // ranks that use each of the GPUs
 
   std::shared_ptr<Transport> transport;  // null with one rank
 };

@@ -23,6 +23,12 @@ std::vector<LinkModel*> links_of(const DeviceTable& devices, const Stager& stage
   return links;
 }
 
+PolicyContext context_for(std::span<const DeviceInfo> infos, const DeviceTable& devices,
+                          const Machine& machine) {
+  return {infos, [&devices] { return devices.seconds(); },
+          machine.transport ? machine.transport->ranks() : 1};
+}
+
 }  // namespace
 
 Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* tracer,
@@ -32,7 +38,7 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
       times_everything_(mode.times_everything),
       strand_([&machine] { machine.bind(-1); }, &executor),
       stager_(
-          pointers_to(devices), config.device_memory,
+          pointers_to(devices), devices.infos(),
           [this](Strand::Function function) { strand_.post(std::move(function)); }, tracer),
       programs_(
           strand_, [&machine] { machine.bind(-1); }, executor, tracer),
@@ -41,10 +47,9 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
       engine_{devices, executor, strand_, stager_, programs_, tuner_, tracer},
       families_(devices.infos(), links_of(devices, stager_),
                 ModelCache(config.cold ? "" : machine.cache_dir, config.on_warning)),
-      splitter_(
-          make_splitter(config, {devices.selected(), [&devices] { return devices.seconds(); }})),
-      placer_(devices, [config, &devices] {
-        return make_scheduler(config, {devices.infos(), [&devices] { return devices.seconds(); }});
+      splitter_(make_splitter(config, context_for(devices.selected(), devices, machine))),
+      placer_(devices, [config, context = context_for(devices.infos(), devices, machine)] {
+        return make_scheduler(config, context);
       }) {}
 
 void Coordinator::stop() {

@@ -22,7 +22,7 @@ std::string_view obstacle(const Plan& plan, const DeviceInfo& device) {
 
 }  // namespace
 
-DeviceTable::DeviceTable(Machine& machine, Executor& executor)
+DeviceTable::DeviceTable(Machine& machine, Executor& executor, std::size_t asked_budget)
     : executor_(executor),
       origin_(executor.now()),
       devices_(std::move(machine.selected)),
@@ -34,7 +34,12 @@ DeviceTable::DeviceTable(Machine& machine, Executor& executor)
     throw UsageError(fmt::format("a runtime uses at most {} devices", DeviceSet().size()));
   }
   devices_[static_cast<std::size_t>(cpu_)] = machine.make_cpu(executor);
-  for (const auto& device : devices_) infos_.push_back(device->info());
+  for (const auto& device : devices_) {
+    DeviceInfo& info = infos_.emplace_back(device->info());
+    info.budget = info.kind == DeviceKind::cpu ? info.memory
+                  : asked_budget == 0          ? info.memory / 10 * 9 / machine.gpu_sharers
+                                               : std::min(asked_budget, info.memory);
+  }
   tallies_.resize(devices_.size());
 }
 

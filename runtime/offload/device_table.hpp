@@ -20,7 +20,7 @@ using DeviceSet = std::bitset<64>;
 // is not among them, since work that can run nowhere else still needs it.
 class DeviceTable {
  public:
-  DeviceTable(Machine& machine, Executor& executor);
+  DeviceTable(Machine& machine, Executor& executor, std::size_t asked_budget);
 
   int size() const { return static_cast<int>(devices_.size()); }
   int cpu() const { return cpu_; }

@@ -212,7 +212,8 @@ void Execution::give_account(double seconds) {
     account.range = describe(work.range.extent(), work.rank);
   account.is_split = length() > 1;
   if (account.is_split || account.reasons.size() > 16) account.reasons.clear();
-  ++account.reasons[reason_];
+  const std::string_view why = workload_.why_whole();
+  ++account.reasons[why.empty() ? reason_ : fmt::format("not split, since {}; {}", why, reason_)];
   account.last_seconds = seconds;
   account.total_seconds += seconds;
   for (std::size_t device = 0; device < lanes_.size(); ++device) {

@@ -25,7 +25,8 @@ void Programs::get(Device& device, int index, const Workload& workload,
     key = {&device,
            nullptr,
            {},
-           fmt::format("{}\n{}\n{}", source.entry, describe(source.group, 3), source.text)};
+           fmt::format("{}\n{}\n{}\n{}", source.entry, describe(source.group, 3), source.options,
+                       source.text)};
   } else {
     return compiled(nullptr, nullptr);
   }

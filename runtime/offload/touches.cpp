@@ -40,8 +40,7 @@ void require_separate_reductions(const Plan& plan, const Label& label) {
 // Under a global offset, these would answer for the chunk and not for the launch.
 bool asks_for_its_grid(std::string_view source) {
   return std::ranges::any_of(
-      std::array{"get_group_id", "get_num_groups", "get_global_size", "get_global_offset",
-                 "get_global_linear_id"},
+      std::array{"get_num_groups", "get_global_size", "get_global_offset", "get_global_linear_id"},
       [&](const char* name) { return source.find(name) != std::string_view::npos; });
 }
 
@@ -106,14 +105,18 @@ Touch Touches::touch(std::size_t argument, const Box3& chunk) const {
 
 // The IR settles what it can see. Declared footprints are functions, which can only be sampled:
 // the two halves of the range must keep out of each other's writes.
-bool Touches::separable(int dimension) const {
+std::string_view Touches::why_inseparable(int dimension) const {
   const OpenClSource& source = plan_.work.opencl_source;
-  if (asks_for_its_grid(source.text)) return false;
+  if (asks_for_its_grid(source.text))
+    return "its OpenCL source asks for the size or offset of its range";
   // Only a compiler can read that size, and chunks would have to be multiples of it.
-  if (source.group[2] == 0 && source.text.find("reqd_work_group_size") != source.text.npos) {
-    return false;
+  if (source.group[2] == 0 && (source.text.find("reqd_work_group_size") != source.text.npos ||
+                               source.text.find("get_group_id") != source.text.npos)) {
+    return "its OpenCL source depends on a work-group size that opencl() is not given";
   }
-  if (footprints_ && !footprints_->separable(dimension)) return false;
+  if (footprints_ && !footprints_->separable(dimension)) {
+    return "its chunks may write the same box, unless a footprint says otherwise";
+  }
   std::array halves{plan_.work.range, plan_.work.range};
   halves[0].hi[dimension] = halves[1].lo[dimension] =
       plan_.work.range.lo[dimension] + plan_.work.range.extent()[dimension] / 2;
@@ -130,13 +133,13 @@ bool Touches::separable(int dimension) const {
         const Touch two = touch(other, halves[1 - half]);
         for (const auto* boxes : {&two.reads, &two.writes}) {
           if (meet(one.writes, access_of(writer)->box.lo, *boxes, access_of(other)->box.lo)) {
-            return false;
+            return "its chunks' footprints overlap where it writes, or it has none";
           }
         }
       }
     }
   }
-  return true;
+  return {};
 }
 
 }  // namespace hetra::detail

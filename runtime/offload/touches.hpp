@@ -36,7 +36,8 @@ class Touches {
   // Chunks along this dimension must be multiples of it.
   Index granule(int dimension) const;
   // Whether such chunks may run in different memories.
-  bool separable(int dimension) const;
+  bool separable(int dimension) const { return why_inseparable(dimension).empty(); }
+  std::string_view why_inseparable(int dimension) const;
   bool aliased() const { return footprints_ && footprints_->aliased(); }
 
  private:

@@ -41,6 +41,11 @@ class Workload {
 
   // The positions at which it can be shared among devices: 1 if it cannot.
   Index length() const { return length_; }
+  // Empty unless it is a kernel that cannot be split.
+  std::string_view why_whole() const {
+    const bool is_whole = plan().form == Form::kernel && length_ == 1;
+    return is_whole ? touches_.why_inseparable(3 - work().rank) : "";
+  }
   Box3 chunk(Segment segment) const;
   double cost(const Box3& chunk) const;
 

@@ -36,6 +36,7 @@ std::string kernel_digest(const Plan& plan) {
   std::string text = fmt::format("{}\n{} {} {} {}\n{}\n{}\n", kernel_name(plan), work.rank,
                                  plan.cpu_is_portable, bool{work.cuda}, bool{work.opencl},
                                  work.opencl_source.entry, work.opencl_source.text);
+  text += work.opencl_source.options;
   for (const Argument& argument : work.arguments) {
     text += fmt::format("{}:{} ", static_cast<int>(argument.kind), argument.size);
   }

@@ -74,9 +74,15 @@ struct Bid {
 
 class HeftScheduler final : public Scheduler {
  public:
-  explicit HeftScheduler(const PolicyContext& context) : times_(context.devices) {
+  explicit HeftScheduler(const PolicyContext& context)
+      : times_(context.devices), has_peers_(context.ranks > 1) {
     for (int device = 0; device < std::ssize(context.devices); ++device)
       lanes_.push_back({DeviceQueue(device)});
+  }
+
+  // Depth first, a rank would run ahead with what needs no message, while the others wait for its.
+  CpuOrder cpu_order() const override {
+    return has_peers_ ? CpuOrder::priority : CpuOrder::stealing;
   }
 
   void push(ReadyWork& work) override {
@@ -214,6 +220,7 @@ class HeftScheduler final : public Scheduler {
   }
 
   TaskTimes times_;
+  bool has_peers_;
   std::vector<Lane> lanes_;
   std::set<const ReadyWork*> trials_;                        // queued where they are on purpose
   std::map<std::pair<std::uint64_t, int>, Regret> regrets_;  // by family and device

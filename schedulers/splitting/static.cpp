@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "splitting/portions.hpp"
@@ -11,21 +9,7 @@ namespace {
 // Gives each device its segment as one chunk.
 class FixedSplit final : public Split {
  public:
-  FixedSplit(const ReadyWork& work, const std::vector<double>& shares) {
-    const Segment all{0, work.length()};
-    const double cost = work.cost(all);
-    const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
-    double so_far = 0;
-    Index begin = 0;
-    for (const double share : shares) {
-      so_far += share;
-      Index end = begin;
-      if (share > 0) {
-        end = so_far == sum ? all.end : std::max(begin, work.position_at(all, cost * so_far / sum));
-      }
-      segments_.push_back({std::exchange(begin, end), end});
-    }
-  }
+  explicit FixedSplit(std::vector<Segment> segments) : segments_(std::move(segments)) {}
 
   std::optional<Segment> next(int device, int /*in_flight*/) override {
     const Segment chunk = std::exchange(segments_[static_cast<std::size_t>(device)], {});
@@ -42,7 +26,7 @@ class StaticSplitter final : public Splitter {
 
   std::unique_ptr<Split> split(const ReadyWork& work) override {
     work.explain("the shares are fixed");
-    return std::make_unique<FixedSplit>(work, shares_among_able(work, shares_));
+    return std::make_unique<FixedSplit>(work.divided(shares_among_able(work, shares_)));
   }
 
  private:

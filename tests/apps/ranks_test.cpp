@@ -1,13 +1,13 @@
 // The libraries on the ranks of a job, beside a runtime that each rank has to itself.
 #include <hetra/sparse/conjugate_gradient.hpp>
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 
 #include <fmt/core.h>
 
 #include "amr/vortex.hpp"
 #include "apps/amr/runs.hpp"
 #include "apps/dense/arrays.hpp"
-#include "together.hpp"
+#include "over_ranks.hpp"
 
 namespace hetra::test {
 namespace {
@@ -64,14 +64,14 @@ TEST_CASE("an iteration of CG sends only halos and scalars") {
   const auto x = runtime.buffer<double>(csr.rows);
   runtime.distribute(x, blocks(x.extent(), runtime.ranks()));
   const auto sent_in = [&](Index iterations) {
-    const Messages before = runtime.messages_sent();
+    const MessageCount before = runtime.messages_sent();
     CHECK(solver.solve(b, x, {0, iterations}).iterations == iterations);
-    const Messages after = runtime.messages_sent();
-    return Messages{apps::sum_over_ranks(runtime, after.count - before.count),
-                    apps::sum_over_ranks(runtime, after.bytes - before.bytes)};
+    const MessageCount after = runtime.messages_sent();
+    return MessageCount{apps::sum_over_ranks(runtime, after.count - before.count),
+                        apps::sum_over_ranks(runtime, after.bytes - before.bytes)};
   };
-  const Messages five = sent_in(5);
-  const Messages six = sent_in(6);
+  const MessageCount five = sent_in(5);
+  const MessageCount six = sent_in(6);
   // Each boundary is crossed both ways by a plane of p, and each of three sums goes there and back.
   const auto boundaries = static_cast<std::uint64_t>(runtime.ranks() - 1);
   CHECK(six.count - five.count == boundaries * (2 + 6));
@@ -139,7 +139,7 @@ TEST_CASE("an adaptive run gives one rank's cells, and each rank its share", "[d
     return cells;
   };
   const std::size_t all = cells_in(amr::Gather::on_all);
-  const std::size_t own = cells_in(amr::Gather::none);
+  const std::size_t own = cells_in(amr::Gather::on_owner);
   CHECK(cells_in(amr::Gather::on_first) == (job.rank() == 0 ? all : 0));
   CHECK(apps::sum_over_ranks(job, own) == all);
   CHECK(own * job.ranks() > all / 2);

@@ -16,7 +16,7 @@ if(HETRA_WITH_OPENCL)
   set(devices cpu,opencl --hetra-split=static:0.5,0.5)
 endif()
 foreach(example portable_kernel tasks cpu_variant opencl_source opencl_queue sparse_product
-                shallow_water)
+                shallow_water alignment image_filter kmeans)
   if(TARGET ${example})
     hetra_add_test(examples.${example} COMMAND ${example} --hetra-devices ${devices})
     set_tests_properties(examples.${example} PROPERTIES FAIL_REGULAR_EXPRESSION "ran 0 iterations")
@@ -25,6 +25,7 @@ endforeach()
 
 hetra_add_test(examples.dense_solve COMMAND dense_solve --hetra-devices=cpu)
 hetra_add_mpi_test(examples.heat_on_ranks 2 COMMAND heat_on_ranks --hetra-devices=cpu)
+hetra_add_mpi_test(examples.kmeans_on_ranks 3 COMMAND kmeans --hetra-devices=cpu)
 hetra_add_mpi_test(examples.inside_mpi 4 COMMAND inside_mpi --hetra-devices=cpu)
 
 hetra_add_test(examples.own_policies COMMAND own_policies --hetra-split=factoring

@@ -16,6 +16,6 @@ hetra=$scratch/_deps/hetra-build/bin/hetra
 "$scratch/portable_kernel"
 "$scratch/dense_solve"
 "$hetra" cg stencil5:20
-grep -F '"built_in":"cpu"' <<<"$("$hetra" info --json)"
+grep -F '"built_in":["cpu"]' <<<"$("$hetra" info --json)"
 # Under a launcher, each rank must not silently do all the work.
 grep -F 'has no MPI' <<<"$(PMI_SIZE=2 "$hetra" cg stencil5:20 2>&1 || true)"

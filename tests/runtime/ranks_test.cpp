@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <thread>
 
 #include "runtime/support/random_program.hpp"
 #include "support/catch.hpp"
@@ -218,9 +219,58 @@ TEST_CASE("ranks whose programs differ hear of the first difference", "[ranks]")
       if (runtime.rank() == 0) read_neighbour(runtime, x, "extra");
       runtime.wait();
     });
-    expect_error(ranks, "the runtime's end, by an exception", [&](Runtime& runtime) {
-      if (runtime.rank() == 1) throw Error("(the runtime's end, by an exception)");
+    expect_error(ranks, "the runtime of rank 1", [&](Runtime& runtime) {
+      if (runtime.rank() == 1) throw Error("this ends the runtime of rank 1");
       runtime.wait();
+    });
+  }
+}
+
+TEST_CASE("cancel() leaves a finished reduction whole", "[ranks]") {
+  static constexpr Kernel count_up{"count", [](auto /*i*/, auto sum) { sum[0] += 1; }};
+  for (const int ranks : rank_counts(2)) {
+    expect_of_each({ranks}, "100", [](Runtime& runtime) {
+      int sum = 0;
+      const auto total = runtime.wrap(&sum, 1);
+      runtime
+          .parallel_for(100, count_up, reduce(total, plus),
+                        on(blocks(Extent{100}, runtime.ranks())))
+          .get();
+      // Rank 0 then cancels before the last rank's part can have arrived.
+      if (runtime.rank() > 0) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      runtime.submit("read", [](auto) {}, in(total));
+      runtime.cancel();
+      runtime.wait();
+      return std::to_string(sum);
+    });
+  }
+}
+
+TEST_CASE("all ranks refuse a wait that a host view may hold up on one", "[ranks]") {
+  for (const int ranks : rank_counts(2)) {
+    expect_of_each({.ranks = ranks, .config = {.window = 4}}, "4 21", [](Runtime& runtime) {
+      const auto x = slots(runtime).slice(1, 2);
+      int refusals = 0;
+      const auto attempt = [&](const auto& wait) {
+        try {
+          wait();
+        } catch (const UsageError&) {
+          ++refusals;
+        }
+      };
+      {
+        const auto view = runtime.scatter(x, 0);
+        std::ranges::fill(view, 1);
+        attempt([&] { runtime.wait(); });
+        Future<> last;
+        for (int i = 0; i < 20; ++i) last = runtime.submit("add", [](auto v) { ++v[0]; }, inout(x));
+        attempt([&] { last.get(); });
+        attempt([&] { runtime.host_view(in(x)); });
+      }
+      const auto view = runtime.host_view(in(x));
+      runtime.distribute(x, {{{0, 1}, 0}});
+      attempt([&] { runtime.host_view(in(x)); });
+      return fmt::format("{} {}", refusals, view[0]);
     });
   }
 }

@@ -81,7 +81,7 @@ TEST_CASE("ranks write one trace, in which no message arrives before it is sent"
   CHECK(std::ranges::count(read.transfers, 0, [](const auto& m) { return m.time.length(); }) < 10);
   const Json summary = json_of(folder.hetra("trace summary t.json --json"));
   CHECK(number(summary, "critical_path") <= number(summary, "makespan"));
-  for (const Json& rank : summary.at("ranks")) CHECK(rank.at("messages_in") > 100);
+  for (const Json& rank : summary.at("by_rank")) CHECK(rank.at("messages_received") > 100);
 }
 
 TEST_CASE("a failure ends the job, is reported once, and leaves no output", "[.ranks]") {
@@ -100,6 +100,10 @@ TEST_CASE("a failure ends the job, is reported once, and leaves no output", "[.r
                                   "' spmv b.mtx --output x.mtx",
                                   mpirun(2));
   check_said_once(uneven, 2, "rank 2: ");
+  check_said_once(
+      folder.hetra("spmv a.mtx : -n 1 '" HETRA_TEST_COMMAND "' spmv a.mtx --bogus", mpirun(1)), 2,
+      "rank 1: ");
+  check_said_once(run("cg stencil5:5 --trace absent/t.json"), 2, "absent/t.json");
   CHECK(folder.names() == std::set<std::string>{"a.mtx"});
 }
 

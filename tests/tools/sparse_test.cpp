@@ -84,5 +84,15 @@ TEST_CASE("--nested auto measures the forms") {
   CHECK(text(report.at("devices").at(0), "format") == "csr");
 }
 
+TEST_CASE("no command writes over its own input") {
+  const Folder folder;
+  const std::string matrix = "%%MatrixMarket matrix array real general\n1 1\n2\n";
+  folder.write("a.mtx", matrix);
+  for (const std::string command : {"spmv", "cg", "bfs", "lu"}) {
+    check_failure(folder.hetra(command + " a.mtx --output ./a.mtx"), 2, "is also another file");
+  }
+  CHECK(folder.read("a.mtx") == matrix);
+}
+
 }  // namespace
 }  // namespace hetra::test

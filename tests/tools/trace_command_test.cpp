@@ -90,8 +90,8 @@ TEST_CASE("hetra trace refuses bad usage and bad files, and writes nothing") {
   check("summary t.html --cpus 2", "hetra trace summary takes");
   check("summary t.html absent", "cannot read absent");
   check("report cycle", "cycle: the dependencies form a cycle");
-  check("report t.html", "is the trace itself");
-  check("export t.html --format dot --output ./t.html", "is the trace itself");
+  check("report t.html", "is also another file");
+  check("export t.html --format dot --output ./t.html", "is also another file");
   check("export t.html --output t.txt", "give --format dot, csv or paje");
   check("export t.html --format svg", "'svg' is not one of dot, csv, paje");
   check("export t.html --format csv --json", "--output");

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "amr/vortex.hpp"
-#include "together.hpp"
+#include "over_ranks.hpp"
 
 namespace hetra::amr {
 

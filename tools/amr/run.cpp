@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "amr/vortex.hpp"
-#include "together.hpp"
 
 namespace hetra::amr {
 namespace {
@@ -74,7 +73,7 @@ Outcome run_case(Runtime& runtime, const Case& given,
   const auto physics = single_vortex(given.settings.domain.dimensions, given.phierr);
   const auto checkpoint = [&] {
     Snapshot read;
-    apps::together(runtime, [&] { read = read_checkpoint(given.restart); });
+    runtime.together([&] { read = read_checkpoint(given.restart); });
     return read;
   };
   Simulation simulation = given.restart.empty()
@@ -106,7 +105,8 @@ Outcome run_case(Runtime& runtime, const Case& given,
   for (const std::vector<Index>& of_rank : runtime.all_gather(simulation.updates_by_device())) {
     for (const Index updates : of_rank) (part++)->work = static_cast<double>(updates);
   }
-  outcome.last = simulation.snapshot(given.gathers_result ? Gather::on_first : Gather::none).get();
+  outcome.last =
+      simulation.snapshot(given.gathers_result ? Gather::on_first : Gather::on_owner).get();
   return outcome;
 }
 

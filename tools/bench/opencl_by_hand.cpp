@@ -19,7 +19,8 @@ void run_by_hand(Runtime& runtime, const char* entry, Extent<Rank> items, Argume
     std::ifstream file(HETRA_BY_HAND_SOURCE);
     return std::string(std::istreambuf_iterator<char>(file), {});
   }();
-  const auto one = detail::unpad<Rank>(detail::Extent3{1, 1, 1});
+  Extent<Rank> one;
+  for (int d = 0; d < Rank; ++d) one[d] = 1;
   runtime.parallel_for(items, Kernel{entry, opencl(source, entry, one)}, arguments...);
 }
 

@@ -1,5 +1,5 @@
 // The speed and the peak memory of reading Matrix Market files, from the page cache.
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 #include <hetra/sparse/matrix_market.hpp>
 
 #include <fmt/core.h>

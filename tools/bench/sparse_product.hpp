@@ -2,7 +2,7 @@
 
 #include <hetra/kernels/problem.hpp>
 #include <hetra/runtime.hpp>
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 #include <hetra/sparse/sparse_matrix.hpp>
 
 #include <cmath>

@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(hetra_cli main.cpp files.cpp plot.cpp ranks.cpp report.cpp timing.cpp tunings.cpp
+add_executable(hetra_cli main.cpp files.cpp plot.cpp ranks.cpp report.cpp run_report.cpp tunings.cpp
   amr.cpp bfs.cpp block_sweep.cpp cg.cpp dense.cpp info.cpp kernel.cpp models.cpp roofline.cpp
   spmv.cpp trace_comparison.cpp trace_file.cpp trace_output.cpp trace_summary.cpp)
 target_compile_definitions(hetra_cli PRIVATE HETRA_VERSION="${PROJECT_VERSION}"

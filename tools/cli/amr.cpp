@@ -11,10 +11,8 @@
 #include "commands.hpp"
 #include "files.hpp"
 #include "ranks.hpp"
-#include "timing.hpp"
-#include "together.hpp"
+#include "run_report.hpp"
 #include "trace/text.hpp"
-#include "tunings.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -54,8 +52,7 @@ amr::Case case_of(const Config& config, const AmrOptions& options) {
   given.gathers_result = options.picture.has_value();
   const std::optional<std::string> restart =
       given.restart.empty() ? std::nullopt : std::optional(given.restart);
-  refuse_to_replace("--trace", config.trace, {options.inputs, restart, options.picture});
-  refuse_to_replace("--png", options.picture.value_or(""), {options.inputs, restart});
+  require_own_files(config, {options.inputs, restart}, {{"--png", options.picture}});
   if (options.picture &&
       !std::filesystem::exists(std::filesystem::absolute(*options.picture).parent_path())) {
     throw FileError(fmt::format("--png: the folder of {} does not exist", *options.picture));
@@ -82,7 +79,7 @@ Report run_amr(const Config& config, const AmrOptions& options) {
     return outcome->steps;
   });
   const amr::Snapshot& last = outcome->last;
-  apps::together(runtime, [&] {
+  runtime.together([&] {
     if (options.picture && runtime.rank() == 0) write_picture(*options.picture, last);
   });
 

@@ -1,14 +1,13 @@
 #include <hetra/runtime.hpp>
-#include <hetra/sparse/generators.hpp>
 #include <hetra/sparse/graph.hpp>
+#include <hetra/sparse/load.hpp>
 #include <hetra/sparse/matrix_market.hpp>
 
 #include <fmt/core.h>
 
 #include "commands.hpp"
 #include "files.hpp"
-#include "timing.hpp"
-#include "tunings.hpp"
+#include "run_report.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -85,8 +84,7 @@ Report traverse(Runtime& runtime, const SparseOptions& options, const sparse::Cs
 
 Report bfs(const Config& config, const SparseOptions& options) {
   if (config.dry_run) throw UsageError("--dry-run: the course of bfs depends on what it computes");
-  refuse_to_replace("--trace", config.trace, {options.matrix, options.output});
-  refuse_to_replace("--output", options.output.value_or(""), {options.matrix});
+  require_own_files(config, {options.matrix}, {{"--output", options.output}});
   Runtime runtime(config);
   const sparse::Matrix matrix = sparse::load_matrix(options.matrix);
   return std::visit([&](const auto& csr) { return traverse(runtime, options, csr); }, matrix);

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "plot.hpp"
-#include "timing.hpp"
+#include "run_report.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -44,11 +44,13 @@ void add_sweep(Report& report, const dense_runs::Sweep& sweep, double flops,
     const auto outer = static_cast<double>(prediction.blocks.outer);
     predicted.points.push_back({outer, rate(prediction.seconds)});
     measured.points.push_back({outer, rate(seconds)});
-    table.rows.push_back({{"block", prediction.blocks.outer},
-                          {"inner_block", prediction.blocks.inner},
-                          renamed(gflops_field(flops, prediction.seconds), "predicted_gflops"),
-                          gflops_field(flops, seconds),
-                          {"plot", bar(rate(seconds), rate(prediction.seconds), most)}});
+    table.rows.push_back(
+        {{"block", prediction.blocks.outer},
+         {"inner_block", prediction.blocks.inner},
+         renamed(gflops_field(flops, prediction.seconds), "predicted_gflops"),
+         gflops_field(flops, seconds),
+         only_in_json(seconds_field(seconds)),
+         {"plot", bar(rate(seconds), rate(prediction.seconds), most), "", false, true}});
   }
   report.tables.push_back(std::move(table));
   const double share = sweep.share_of_best();

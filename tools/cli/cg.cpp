@@ -6,9 +6,8 @@
 #include "commands.hpp"
 #include "files.hpp"
 #include "ranks.hpp"
+#include "run_report.hpp"
 #include "sparse_input.hpp"
-#include "timing.hpp"
-#include "tunings.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -59,8 +58,7 @@ Report solve_by_cg(Runtime& runtime, const SparseOptions& options, SparseInput&&
 Report cg(const Config& config, const SparseOptions& options) {
   if (config.dry_run) throw UsageError("--dry-run: the course of cg depends on what it computes");
   before_runtime(config, [&] {
-    refuse_to_replace("--trace", config.trace, {options.matrix, options.vector, options.output});
-    refuse_to_replace("--output", options.output.value_or(""), {options.matrix, options.vector});
+    require_own_files(config, {options.matrix, options.vector}, {{"--output", options.output}});
   });
   Runtime runtime(config);
   SparseInput input(runtime, options.matrix, options.vector);

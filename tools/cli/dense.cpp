@@ -12,8 +12,7 @@
 #include "dense/run.hpp"
 #include "files.hpp"
 #include "ranks.hpp"
-#include "timing.hpp"
-#include "together.hpp"
+#include "run_report.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -58,7 +57,8 @@ void require_shape(const DenseOptions& options, const System& system) {
   }
 }
 
-System load_system(const DenseOptions& options, bool dry_run, int ranks) {
+System load_system(const DenseOptions& options, const Runtime& runtime) {
+  const bool dry_run = runtime.config().dry_run;
   const bool is_single = options.precision == "float";
   System system{{options.matrix, is_single}};
   if (options.rhs) system.b.emplace(*options.rhs, is_single);
@@ -69,8 +69,9 @@ System load_system(const DenseOptions& options, bool dry_run, int ranks) {
   require_shape(options, system);
 
   const auto rows = static_cast<double>(system.a.rows());
-  const double cols = (dry_run ? 0 : room_to_work / ranks) * static_cast<double>(system.a.cols()) +
-                      (system.b ? 2 * static_cast<double>(system.b->cols()) : 0);
+  const double cols =
+      (dry_run ? 0 : room_to_work / runtime.ranks()) * static_cast<double>(system.a.cols()) +
+      (system.b ? 2 * static_cast<double>(system.b->cols()) : 0);
   if (const auto shortage = apps::shortage_of(rows * cols * (is_single ? 4 : 8))) {
     throw UsageError(fmt::format("{}: {} x {} is too large to hold densely: it {}", options.matrix,
                                  system.a.rows(), system.a.cols(), *shortage));
@@ -83,7 +84,7 @@ System load_system(const DenseOptions& options, bool dry_run, int ranks) {
 }
 
 template <class T>
-void write_results(const Runtime& runtime, const DenseOptions& options, const System& system,
+void write_results(Runtime& runtime, const DenseOptions& options, const System& system,
                    const dense_runs::Run<T>& run) {
   const dense_runs::Factors<T> factors = run.factors();
   std::vector<T> x;
@@ -93,24 +94,27 @@ void write_results(const Runtime& runtime, const DenseOptions& options, const Sy
   } else if (options.output) {
     values = factors.block({{}, {factors.cols, factors.rows}}, x).data();
   }
-  if (runtime.rank() > 0) return;
-  if (system.b) {
-    if (!std::ranges::all_of(x, [](T value) { return std::isfinite(value); })) {
-      throw Error("the solution overflows this precision");
+  runtime.together([&] {
+    if (runtime.rank() > 0) return;
+    if (system.b) {
+      if (!std::ranges::all_of(x, [](T value) { return std::isfinite(value); })) {
+        throw Error("the solution overflows this precision");
+      }
+      if (options.output) {
+        sparse::write_matrix_market<T>(*options.output, x, factors.cols, system.b->cols());
+      }
+    } else if (options.output) {
+      sparse::write_matrix_market<T>(*options.output,
+                                     std::span(values, factors.rows * factors.cols), factors.rows,
+                                     factors.cols);
     }
-    if (options.output) {
-      sparse::write_matrix_market<T>(*options.output, x, factors.cols, system.b->cols());
+    if (options.pivots) {
+      const std::vector<double> pivots(factors.pivots.begin(), factors.pivots.end());
+      sparse::write_matrix_market<double>(*options.pivots, pivots, std::ssize(pivots), 1);
     }
-  } else if (options.output) {
-    sparse::write_matrix_market<T>(*options.output, std::span(values, factors.rows * factors.cols),
-                                   factors.rows, factors.cols);
-  }
-  if (options.pivots) {
-    const std::vector<double> pivots(factors.pivots.begin(), factors.pivots.end());
-    sparse::write_matrix_market<double>(*options.pivots, pivots, std::ssize(pivots), 1);
-  }
-  if (options.tau)
-    sparse::write_matrix_market(*options.tau, factors.tau, std::ssize(factors.tau), 1);
+    if (options.tau)
+      sparse::write_matrix_market(*options.tau, factors.tau, std::ssize(factors.tau), 1);
+  });
 }
 
 // Inversion's product with the right-hand sides is not timed.
@@ -139,7 +143,7 @@ Report factorise_in(Runtime& runtime, const DenseOptions& options, const System&
   Report report{{{"matrix", options.matrix},
                  {"rows", problem.rows},
                  {"cols", problem.cols},
-                 {"type", options.precision},
+                 {"precision", options.precision},
                  {"block", blocks.outer},
                  {"inner_block", blocks.inner}}};
   if (system.b) report.fields.push_back({"right_hand_sides", system.b->cols()});
@@ -168,18 +172,16 @@ Report factorise(const Config& config, const DenseOptions& options) {
   if (config.dry_run && (options.output || options.pivots || options.tau)) {
     throw UsageError("a dry run has no result to write");
   }
-  const auto extra = options.pivots ? options.pivots : options.tau;
   before_runtime(config, [&] {
-    refuse_to_replace("--trace", config.trace,
-                      {options.matrix, options.rhs, options.output, extra, options.plot});
-    refuse_to_replace("--plot", options.plot.value_or(""),
-                      {options.matrix, options.rhs, options.output, extra});
-    refuse_to_replace(options.pivots ? "--pivots" : "--tau", extra.value_or(""),
-                      {options.matrix, options.rhs, options.output});
+    require_own_files(config, {options.matrix, options.rhs},
+                      {{"--output", options.output},
+                       {"--pivots", options.pivots},
+                       {"--tau", options.tau},
+                       {"--plot", options.plot}});
   });
   Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
   System system;
-  apps::together(runtime, [&] { system = load_system(options, config.dry_run, runtime.ranks()); });
+  runtime.together([&] { system = load_system(options, runtime); });
   return options.precision == "float" ? factorise_in<float>(runtime, options, system)
                                       : factorise_in<double>(runtime, options, system);
 }

@@ -4,17 +4,23 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 namespace hetra::cli {
 
-void refuse_to_replace(std::string_view flag, const std::filesystem::path& written,
-                       std::initializer_list<std::optional<std::string>> others) {
-  for (const std::optional<std::string>& other : others) {
-    std::error_code absent;
-    if (written.empty() || !other) continue;
-    if (written == *other || std::filesystem::equivalent(written, *other, absent)) {
-      throw UsageError(fmt::format("{}: {} is also another file of this command; name a new one",
-                                   flag, written.string()));
+void require_own_files(const Config& config, std::vector<std::optional<std::string>> inputs,
+                       std::vector<Output> outputs) {
+  if (!config.trace.empty()) outputs.push_back({"--trace", config.trace});
+  for (const auto& [flag, file] : outputs) {
+    if (!file) continue;
+    for (const std::optional<std::string>& other : inputs) {
+      std::error_code absent;
+      if (other && (file == other || std::filesystem::equivalent(*file, *other, absent))) {
+        throw UsageError(fmt::format("{}: {} is also another file of this command; name a new one",
+                                     flag, *file));
+      }
     }
+    inputs.push_back(file);
   }
 }
 

@@ -1,15 +1,20 @@
 #pragma once
 
-#include <filesystem>
-#include <initializer_list>
+#include <hetra/config.hpp>
+
 #include <optional>
 #include <string>
-#include <string_view>
+#include <vector>
 
 namespace hetra::cli {
 
-// Throws UsageError if `written`, which `flag` names, is one of the command's other files.
-void refuse_to_replace(std::string_view flag, const std::filesystem::path& written,
-                       std::initializer_list<std::optional<std::string>> others);
+struct Output {
+  std::string flag;
+  std::optional<std::string> file;
+};
+
+// Throws UsageError if an output, or the trace, is another of the command's files.
+void require_own_files(const Config& config, std::vector<std::optional<std::string>> inputs,
+                       std::vector<Output> outputs);
 
 }  // namespace hetra::cli

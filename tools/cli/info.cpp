@@ -1,7 +1,5 @@
 #include <hetra/runtime.hpp>
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "commands.hpp"
@@ -25,8 +23,7 @@ Report info(const Config& config) {
   Table devices{"devices"};
   for (const DeviceInfo& device : runtime.devices()) devices.rows.push_back(describe(device));
 
-  std::vector built_in{name_of(DeviceKind::cpu), name_of(DeviceKind::opencl),
-                       name_of(DeviceKind::cuda)};
+  std::vector<std::string> built_in{"cpu", "opencl", "cuda"};
   Table absent{"absent"};
   for (const AbsentDevice& device : runtime.absent_devices()) {
     absent.rows.push_back({{"kind", std::string(name_of(device.kind))}, {"reason", device.reason}});
@@ -40,8 +37,7 @@ Report info(const Config& config) {
                              {"description", std::string(policy.description)}});
   }
   if (HETRA_HAS_MPI != 0) built_in.emplace_back("mpi");
-  return {{{"version", std::string(HETRA_VERSION)},
-           {"built_in", fmt::format("{}", fmt::join(built_in, ", "))}},
+  return {{{"version", std::string(HETRA_VERSION)}, {"built_in", built_in}},
           {devices, absent, policies}};
 }
 

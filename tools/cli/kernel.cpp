@@ -6,8 +6,7 @@
 #include "commands.hpp"
 #include "measure/statistics.hpp"
 #include "measure/trial.hpp"
-#include "timing.hpp"
-#include "tunings.hpp"
+#include "run_report.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -93,7 +92,7 @@ class Contest {
            ratio_field("efficiency", measure::efficiency(sample.seconds, seconds_alone)),
            ratio_field("balance", sample.balance()),
            byte_field("bytes_moved", sample.bytes_moved()),
-           {"shares", fmt::format("{:.3f}", fmt::join(sample.shares(), ","))}});
+           {"shares", sample.shares(), fmt::format("{:.3f}", fmt::join(sample.shares(), ","))}});
     }
     report.tables.insert(report.tables.end(), {std::move(alone), std::move(together)});
     return report;

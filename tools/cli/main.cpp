@@ -26,7 +26,7 @@ struct Invocation {
   std::function<Report()> command;
   bool spans_ranks = false;
   // The other ranks have the same report or error as rank 0, unless one has failed by itself.
-  bool speaks = launcher_rank() == 0;
+  bool speaks = launcher().rank == 0;
 };
 
 // The rest run on rank 0 alone.
@@ -71,23 +71,25 @@ Report labelled(const Config& config, Report report) {
   return report;
 }
 
-void add_repeat(CLI::App& command, std::optional<int>& repeat) {
-  command.add_option("--repeat", repeat, "the median of N repetitions after a warm-up")
-      ->type_name("N")
-      ->check(CLI::Range(1, 10'000'000));
-}
-
 // CLI11 would read 010 as 8, and clamp a number that is too large.
-void add_count(CLI::App& command, const std::string& flag, std::optional<Index>& count,
-               const std::string& help) {
-  const auto set = [flag, &count](const std::string& text) {
+template <class Count>
+void add_count(CLI::App& command, const std::string& flag, std::optional<Count>& count,
+               const std::string& help, Count least = std::numeric_limits<Count>::min(),
+               Count most = std::numeric_limits<Count>::max()) {
+  const auto set = [=, &count](const std::string& text) {
     const char* last = text.data() + text.size();
     const auto [end, error] = std::from_chars(text.data(), last, count.emplace());
-    if (error != std::errc{} || end != last) {
-      throw UsageError(fmt::format("{}: '{}' is not a whole number of 64 bits", flag, text));
-    }
+    if (error == std::errc{} && end == last && least <= *count && *count <= most) return;
+    throw UsageError(
+        fmt::format("{}: '{}' is not a whole number {}", flag, text,
+                    least < 0 ? "of 64 bits" : fmt::format("from {} to {}", least, most)));
   };
   command.add_option_function<std::string>(flag, set, help)->type_name("N");
+}
+
+void add_repeat(CLI::App& command, std::optional<int>& repeat) {
+  add_count(command, "--repeat", repeat, "the median of N repetitions after a warm-up", 1,
+            10'000'000);
 }
 
 void add_matrix(CLI::App& command, std::string& matrix) {
@@ -252,7 +254,7 @@ int run(Invocation& invocation, int argc, char** argv) {
     static std::mutex mutex;
     static std::set<std::string> given;
     const std::scoped_lock lock(mutex);
-    if (launcher_rank() > 0 || !given.insert(warning).second) return;
+    if (launcher().rank > 0 || !given.insert(warning).second) return;
     std::fprintf(stderr, "hetra: warning: %s\n", warning.c_str());
   };
   SparseOptions sparse_options;
@@ -270,18 +272,26 @@ int run(Invocation& invocation, int argc, char** argv) {
   add_amr(app, invocation, amr_options);
   add_roofline(app, invocation, roofline_options);
   add_trace(app, invocation, trace_options);
-  add_command(app, invocation, "models", "list the performance models in the cache", [&] {
-    return models(invocation.config, clear);
-  }).add_flag("--clear", clear, "remove them");
+  add_command(
+      app, invocation, "models", "list the performance models in the cache",
+      [&] { return models(invocation.config, clear); }, "cache-dir")
+      .add_flag("--clear", clear, "remove them");
 
+  std::optional<std::string> mistake;
   try {
     app.parse(argc, argv);
+    if (!invocation.command) mistake = "no command was given\n" + valid_words(app);
   } catch (const CLI::Success& request) {
     return invocation.speaks ? app.exit(request) : 0;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(fmt::format("{}\n{}", error.what(), valid_words(app)));
+    mistake = fmt::format("{}\n{}", error.what(), valid_words(app));
+  } catch (const UsageError& error) {
+    mistake = error.what();
   }
-  if (!invocation.command) throw UsageError("no command was given\n" + valid_words(app));
+  // Ranks may have been given different arguments.
+  before_runtime(invocation.config, [&] {
+    if (mistake) throw UsageError(*mistake);
+  });
 
   // The source takes the report's place, so that it can be saved or compiled as it is.
   const bool emits = !invocation.config.emit.empty();
@@ -304,7 +314,8 @@ int run(Invocation& invocation, int argc, char** argv) {
 int fail(const Invocation& invocation, int status, const char* message) {
   // A status of its own could make the launcher end rank 0 before that has said why.
   if (!invocation.speaks) return 0;
-  std::fprintf(stderr, "hetra: %s\n", message);
+  const int rank = launcher().rank;
+  fmt::print(stderr, "hetra: {}{}\n", rank > 0 ? fmt::format("rank {}: ", rank) : "", message);
   return status;
 }
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "commands.hpp"
-#include "timing.hpp"
+#include "run_report.hpp"
 
 namespace hetra::cli {
 
@@ -22,10 +22,10 @@ Report models(const Config& config, bool clear) {
   }
   Table links{"links"};
   for (const StoredLink& link : stored.links) {
-    links.rows.push_back(
-        {{"latency", link.latency, fmt::format("{:.3g}", link.latency)},
-         {"bytes_per_second", link.bytes_per_second, fmt::format("{:.3g}", link.bytes_per_second)},
-         {"device", link.device}});
+    links.rows.push_back({{"latency", link.latency, fmt::format("{:.3g}", link.latency)},
+                          {"gb_per_s", link.bytes_per_second / 1e9,
+                           fmt::format("{:.3g}", link.bytes_per_second / 1e9)},
+                          {"device", link.device}});
   }
   return {{{"folder", stored.folder}, {"count", std::ssize(stored.models)}}, {kernels, links}};
 }

@@ -19,7 +19,14 @@ constexpr std::size_t prose_columns = 100;
 
 std::string plain(const Field& field) {
   if (const bool* truth = std::get_if<bool>(&field.value)) return *truth ? "yes" : "no";
-  return std::visit([](const auto& value) { return fmt::format("{}", value); }, field.value);
+  const auto text = []<class Value>(const Value& value) {
+    if constexpr (std::is_scalar_v<Value> || std::is_same_v<Value, std::string>) {
+      return fmt::format("{}", value);
+    } else {
+      return fmt::format("{}", fmt::join(value, ", "));
+    }
+  };
+  return std::visit(text, field.value);
 }
 
 std::string shown(const Field& field) {
@@ -95,6 +102,7 @@ std::string as_columns(const Table& table) {
 Json object_of(const Record& record) {
   Json object = Json::object();
   for (const Field& field : record) {
+    if (field.is_only_in_text) continue;
     std::visit([&](const auto& value) { object[field.key] = value; }, field.value);
   }
   return object;
@@ -125,6 +133,11 @@ std::string as_json(const Report& report) {
   }
   // A file's name need not be UTF-8.
   return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Field only_in_json(Field field) {
+  field.is_only_in_json = true;
+  return field;
 }
 
 Field byte_field(std::string key, std::uint64_t bytes) {

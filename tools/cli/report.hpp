@@ -11,9 +11,12 @@ namespace hetra::cli {
 
 struct Field {
   std::string key;
-  std::variant<bool, std::int64_t, double, std::string> value;
+  std::variant<bool, std::int64_t, double, std::string, std::vector<double>,
+               std::vector<std::string>>
+      value;
   std::string shown;  // for the table, if the plain value will not do
   bool is_only_in_json = false;
+  bool is_only_in_text = false;
 };
 
 using Record = std::vector<Field>;
@@ -35,6 +38,8 @@ struct Report {
 
 std::string as_text(const Report& report);
 std::string as_json(const Report& report);
+
+Field only_in_json(Field field);
 
 // A field of bytes, shown as 1.5 GiB.
 Field byte_field(std::string key, std::uint64_t bytes);

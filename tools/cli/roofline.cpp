@@ -8,7 +8,7 @@
 #include "commands.hpp"
 #include "files.hpp"
 #include "plot.hpp"
-#include "timing.hpp"
+#include "run_report.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -47,10 +47,11 @@ Plot plot_of(const std::vector<Roofline>& roofs) {
 }  // namespace
 
 Report roofline(const Config& config, const RooflineOptions& options) {
-  refuse_to_replace("--trace", config.trace, {options.plot});
+  require_own_files(config, {}, {{"--plot", options.plot}});
   const Runtime runtime(config);
   const auto start = std::chrono::steady_clock::now();
-  const auto roofs = rooflines(runtime, options.again ? Measure::again : Measure::if_unknown);
+  const auto roofs =
+      rooflines(runtime, options.again ? RooflineSource::measurement : RooflineSource::cache);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   if (options.plot) write_svg(*options.plot, plot_of(roofs));
 
@@ -63,10 +64,10 @@ Report roofline(const Config& config, const RooflineOptions& options) {
          {"kind", std::string(name_of(roof.device.kind))},
          {"share", roof.single_flops / all_flops, "", true},
          billions("gflops", roof.flops),
-         billions("gflops_float", roof.single_flops),
+         billions("single_gflops", roof.single_flops),
          billions("gb_per_s", roof.bytes),
          billions("link_gb_per_s", roof.link_bytes),
-         {"task_us", 1e6 * roof.task_seconds, fmt::format("{:.1f}", 1e6 * roof.task_seconds)},
+         {"task_seconds", roof.task_seconds, fmt::format("{:.2g}", roof.task_seconds)},
          {"name", roof.device.name}});
   }
   return {{seconds_field(elapsed.count())}, {devices}};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <hetra/error.hpp>
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 #include <hetra/sparse/matrix_market.hpp>
 #include <hetra/sparse/sparse_matrix.hpp>
 
@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "together.hpp"
+#include "over_ranks.hpp"
 
 namespace hetra::cli {
 
@@ -21,7 +21,7 @@ struct SparseInput {
   SparseInput(Runtime& runtime, const std::string& source,
               const std::optional<std::string>& vector_file) {
     // The vector first, since the matrix may take long.
-    apps::together(runtime, [&] {
+    runtime.together([&] {
       if (vector_file) vector = sparse::read_matrix_market(*vector_file);
     });
     apps::together(
@@ -111,8 +111,10 @@ struct SparseSystem {
 template <class T>
 void write_column(Runtime& runtime, const std::string& file, const Buffer<T>& column) {
   const auto view = runtime.gather(column, 0);
-  if (runtime.rank() > 0) return;
-  sparse::write_matrix_market<T>(file, {view.begin(), view.end()}, column.size(), 1);
+  runtime.together([&] {
+    if (runtime.rank() > 0) return;
+    sparse::write_matrix_market<T>(file, {view.begin(), view.end()}, column.size(), 1);
+  });
 }
 
 }  // namespace hetra::cli

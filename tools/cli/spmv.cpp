@@ -10,9 +10,8 @@
 #include "commands.hpp"
 #include "files.hpp"
 #include "ranks.hpp"
+#include "run_report.hpp"
 #include "sparse_input.hpp"
-#include "timing.hpp"
-#include "tunings.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -75,7 +74,7 @@ double checked_norm(Runtime& runtime, const SparseSystem<T>& system, const Buffe
 }
 
 template <class T>
-Report multiply(Runtime& runtime, const SparseOptions& options, SparseInput&& input, bool dry_run) {
+Report multiply(Runtime& runtime, const SparseOptions& options, SparseInput&& input) {
   const SparseSystem<T> system(runtime, std::move(input), options.vector, false);
   const sparse::SparseMatrix<T> matrix(runtime, system.csr, options.formats());
   const auto x_buffer = runtime.wrap(system.vector);
@@ -84,12 +83,10 @@ Report multiply(Runtime& runtime, const SparseOptions& options, SparseInput&& in
     return measure::sample_of(runtime, [&] { matrix.multiply(x_buffer, y_buffer); });
   });
 
-  Record fields{{"matrix", options.matrix},
-                {"rows", matrix.rows()},
-                {"cols", matrix.cols()},
-                {"entries", system.entries},
-                {"type", (is_complex<T> ? "complex " : "") + options.precision}};
-  if (!dry_run) {
+  Record fields{{"matrix", options.matrix},       {"rows", matrix.rows()},
+                {"cols", matrix.cols()},          {"entries", system.entries},
+                {"precision", options.precision}, {"complex", is_complex<T>}};
+  if (!runtime.config().dry_run) {
     fields.push_back({"norm2", checked_norm(runtime, system, y_buffer)});
     if (options.output) write_column(runtime, *options.output, y_buffer);
   }
@@ -102,27 +99,25 @@ Report multiply(Runtime& runtime, const SparseOptions& options, SparseInput&& in
 }
 
 template <class Real>
-Report multiply_in(Runtime& runtime, const SparseOptions& options, SparseInput&& input,
-                   bool dry_run) {
+Report multiply_in(Runtime& runtime, const SparseOptions& options, SparseInput&& input) {
   if (input.is_real()) {
-    return multiply<Real>(runtime, options, std::move(input), dry_run);
+    return multiply<Real>(runtime, options, std::move(input));
   }
-  return multiply<std::complex<Real>>(runtime, options, std::move(input), dry_run);
+  return multiply<std::complex<Real>>(runtime, options, std::move(input));
 }
 
 }  // namespace
 
 Report spmv(const Config& config, const SparseOptions& options) {
-  const bool dry_run = config.dry_run;
-  if (dry_run && options.output) throw UsageError("--output: a dry run has no product to write");
+  if (config.dry_run && options.output)
+    throw UsageError("--output: a dry run has no product to write");
   before_runtime(config, [&] {
-    refuse_to_replace("--trace", config.trace, {options.matrix, options.vector, options.output});
+    require_own_files(config, {options.matrix, options.vector}, {{"--output", options.output}});
   });
   Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
   SparseInput input(runtime, options.matrix, options.vector);
-  return options.precision == "float"
-             ? multiply_in<float>(runtime, options, std::move(input), dry_run)
-             : multiply_in<double>(runtime, options, std::move(input), dry_run);
+  return options.precision == "float" ? multiply_in<float>(runtime, options, std::move(input))
+                                      : multiply_in<double>(runtime, options, std::move(input));
 }
 
 }  // namespace hetra::cli

@@ -32,6 +32,7 @@ Record TraceFile::headline(const std::string& prefix) const {
                   trace::percent_text(trace::part_of(path.length, makespan)));
   fields.insert(fields.end(), {{"cut_off", trace.is_cut_off, "yes: this is only a part of the run",
                                 !trace.is_cut_off},
+                               {"ranks", std::int64_t{trace.ranks}, "", trace.ranks == 1},
                                {"tasks", analysis.tasks},
                                time_field("makespan", makespan),
                                only_in_json(time_field("seconds", makespan)),
@@ -67,11 +68,6 @@ Field part_field(std::string key, double part) {
 
 Field name_field(std::string key, const std::string& name) {
   return {std::move(key), name, trace::shortened(name, 48)};
-}
-
-Field only_in_json(Field field) {
-  field.is_only_in_json = true;
-  return field;
 }
 
 Record finding_row(const trace::Finding& finding) {

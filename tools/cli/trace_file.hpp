@@ -29,7 +29,6 @@ Report compared(const TraceFile& before, const TraceFile& after);
 Field time_field(std::string key, trace::Time time);  // in seconds
 Field part_field(std::string key, double part);
 Field name_field(std::string key, const std::string& name);
-Field only_in_json(Field field);
 Record finding_row(const trace::Finding& finding);
 
 // Names may be unique to each task, so such a table has only its first rows.

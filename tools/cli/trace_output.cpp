@@ -11,6 +11,7 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "files.hpp"
 #include "trace/export/export.hpp"
 #include "trace/report/html_report.hpp"
 #include "trace_file.hpp"
@@ -44,11 +45,7 @@ TraceWriter writer_for(const TraceOptions& options) {
 
 Report converted(const Config& config, const std::string& input, const std::string& output,
                  const TraceWriter& write) {
-  std::error_code absent;
-  if (std::filesystem::equivalent(input, output, absent)) {
-    throw UsageError(
-        fmt::format("the output {} is the trace itself; name another with --output", output));
-  }
+  require_own_files({}, {input}, {{"--output", output}});
   TraceFile file(config, input);
   replace_file(output, [&](std::ostream& out) { write(out, file); });
   Report report{file.headline(), {file.devices()}};

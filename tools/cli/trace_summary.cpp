@@ -48,12 +48,12 @@ Table link_table(const TraceFile& file) {
 
 Table rank_table(const TraceFile& file) {
   std::int64_t number = 0;
-  Table table = first_rows("ranks", file.analysis.ranks, [&](const trace::RankTime& rank) {
+  Table table = first_rows("by_rank", file.analysis.ranks, [&](const trace::RankTime& rank) {
     return Record{{"rank", number++},
                   time_field("busy", rank.busy),
-                  {"messages_in", rank.messages_in},
-                  byte_field("bytes_in", rank.bytes_in),
-                  byte_field("bytes_out", rank.bytes_out)};
+                  {"messages_received", rank.messages_in},
+                  byte_field("bytes_received", rank.bytes_in),
+                  byte_field("bytes_sent", rank.bytes_out)};
   });
   table.is_only_in_json = file.trace.ranks == 1;
   return table;

@@ -22,11 +22,6 @@ Field speedup_field(double speedup) {
 
 }  // namespace
 
-std::optional<int> repetitions(const Runtime& runtime, std::optional<int> asked) {
-  const Config& config = runtime.config();
-  return config.tune || config.nested.starts_with("auto") ? asked.value_or(1) : asked;
-}
-
 Report with_tunings(const Runtime& runtime, Report report) {
   const Config& config = runtime.config();
   Table trials{"trials"};

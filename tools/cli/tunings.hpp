@@ -9,9 +9,6 @@
 
 namespace hetra::cli {
 
-// At least one where kernels are tuned, so that the warm-up takes the tuning.
-std::optional<int> repetitions(const Runtime& runtime, std::optional<int> asked);
-
 // Adds each kernel's winner, and what each pass gave.
 Report with_tunings(const Runtime& runtime, Report report);
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <hetra/box.hpp>
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 
 #include <algorithm>
 #include <span>

@@ -37,7 +37,7 @@ std::uint64_t Sample::bytes_moved() const {
 
 Sample sample_of(Runtime& runtime, const std::function<void()>& submit) {
   const std::vector<DeviceUsage> before = runtime.usage();
-  const std::vector<Messages> sent = runtime.all_gather(runtime.messages_sent());
+  const std::vector<MessageCount> sent = runtime.all_gather(runtime.messages_sent());
   const double start = runtime.seconds();
   submit();
   runtime.wait();
@@ -53,7 +53,8 @@ Sample sample_of(Runtime& runtime, const std::function<void()>& submit) {
   for (const std::vector<Part>& parts : runtime.all_gather(own)) {
     sample.parts.insert(sample.parts.end(), parts.begin(), parts.end());
   }
-  for (std::size_t rank = 0; const Messages& now : runtime.all_gather(runtime.messages_sent())) {
+  for (std::size_t rank = 0;
+       const MessageCount& now : runtime.all_gather(runtime.messages_sent())) {
     sample.messages.count += now.count - sent[rank].count;
     sample.messages.bytes += now.bytes - sent[rank++].bytes;
   }

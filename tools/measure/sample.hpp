@@ -26,7 +26,7 @@ struct Part {
 struct Sample {
   double seconds = 0;
   std::vector<Part> parts;  // in the order of Runtime::devices(), rank after rank
-  Messages messages;        // of all ranks
+  MessageCount messages;    // of all ranks
 
   // The first device's finishing time over the last's, among those that took part.
   double balance() const;

@@ -5,10 +5,8 @@
 namespace hetra::measure {
 
 Trial::Trial(const Config& config, std::string_view name, kernels::Options options)
-    : Trial(config, [&](Runtime& runtime) {
-        options.dry_run = config.dry_run;
-        return kernels::make_problem(runtime, name, options);
-      }) {}
+    : Trial(config,
+            [&](Runtime& runtime) { return kernels::make_problem(runtime, name, options); }) {}
 
 Sample Trial::launch() {
   return timed([&] { problem_->launch(); });

@@ -27,22 +27,7 @@ Shares normalised(Shares shares) {
 
 class SplitByShares final : public Split {
  public:
-  SplitByShares(const ReadyWork& work, const Shares& shares) {
-    const Segment all{0, work.length()};
-    const double total = total_of(shares);
-    double so_far = 0;
-    Index end = 0;
-    for (const double share : shares) {
-      const Index begin = end;
-      so_far += share;
-      if (so_far == total) {
-        end = all.end;
-      } else if (share > 0) {
-        end = std::max(begin, work.position_at(all, work.cost(all) * so_far / total));
-      }
-      segments_.push_back({begin, end});
-    }
-  }
+  SplitByShares(const ReadyWork& work, const Shares& shares) : segments_(work.divided(shares)) {}
 
   std::optional<Segment> next(int device, int /*in_flight*/) override {
     const Segment segment = std::exchange(segments_[static_cast<std::size_t>(device)], {});

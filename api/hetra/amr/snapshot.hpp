@@ -25,7 +25,7 @@ struct Progress {
 enum class Gather : std::uint8_t {
   on_all,
   on_first,
-  none,  // only the rank that owns it
+  on_owner,
 };
 
 struct Snapshot {

@@ -103,6 +103,11 @@ std::size_t add_argument(Plan& plan, ArgumentKind kind, const T* value = nullptr
   Argument& argument = plan.work.arguments.emplace_back();
   argument.kind = kind;
   argument.size = sizeof(T);
+  using Plain = std::remove_const_t<T>;
+  argument.number = std::is_same_v<Plain, float>                 ? NumberKind::f32
+                    : std::is_same_v<Plain, double>              ? NumberKind::f64
+                    : std::is_integral_v<Plain> && sizeof(T) > 1 ? NumberKind::integer
+                                                                 : NumberKind::other;
   if constexpr (std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof argument.value) {
     if (value != nullptr) std::memcpy(argument.value.data(), value, sizeof(T));
   }
@@ -162,6 +167,10 @@ struct Binder<Narrowed<T, Rank, Footprint>> {
       std::vector<Box3> boxes;
       if constexpr (std::is_convertible_v<decltype(touched), Box<Rank>>) {
         boxes.push_back(pad<Rank>(touched));
+      } else if constexpr (std::is_convertible_v<decltype(touched), Box<LaunchRank>>) {
+        static_assert(Rank == LaunchRank,
+                      "a footprint has as many dimensions as its buffer: for halo(), wrap the "
+                      "buffer with an Extent like the launch's");
       } else {
         for (const Box<Rank>& box : touched) boxes.push_back(pad(box));
       }

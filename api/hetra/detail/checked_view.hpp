@@ -22,9 +22,8 @@ class CheckedView : public View<T, Rank> {
  public:
   CheckedView(const Base& view, AccessChecker* checker) : Base(view), checker_(checker) {}
 
-  T& operator[](Index i) const
-    requires(Rank == 1)
-  {
+  T& operator[](Index i) const {
+    static_assert(Rank == 1, "index a view of several dimensions as a(i, j)");
     return (*this)(i);
   }
 

@@ -52,6 +52,9 @@ struct LoopArgument<View<T, Rank>, true> {
   void store() { *target.data() = local; }
 };
 
+// g++ cannot see that a body with an array to reduce into never gets the local.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
 template <class Body, bool Independent, int Rank, class... LoopArguments>
 void run_loop(const Box<Rank>& chunk, LoopArguments... arguments) {
   run_vectorised([=] {
@@ -61,6 +64,7 @@ void run_loop(const Box<Rank>& chunk, LoopArguments... arguments) {
     }(arguments...);
   });
 }
+#pragma GCC diagnostic pop
 
 template <class Binding>
 using PointerArgument =

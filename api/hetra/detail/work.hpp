@@ -17,7 +17,7 @@ struct CUstream_st;
 struct _cl_command_queue;
 struct _cl_mem;
 
-namespace hetra::ir {
+namespace hetra::detail::ir {
 struct Kernel;
 }
 
@@ -41,11 +41,15 @@ enum class ArgumentKind : std::uint8_t {
   reduced,  // a private, dense copy that starts at the identity
 };
 
+// As far as it is told apart from the parameters of OpenCL C.
+enum class NumberKind : std::uint8_t { other, integer, f32, f64 };
+
 struct Argument {
   ArgumentKind kind = ArgumentKind::scalar;
   std::size_t size = 0;  // bytes of the scalar, or of one element
   // The scalar, or a reduction's identity; unset for a type that is too large for a kernel.
   alignas(16) std::array<std::byte, 16> value{};
+  NumberKind number = NumberKind::other;
 };
 
 // `views` has one entry for each argument; that of a scalar is unused.
@@ -58,6 +62,7 @@ struct OpenClSource {
   std::string_view text;
   std::string_view entry;
   Extent3 group{0, 0, 0};  // the work-group size that it needs; zeros leave it to the driver
+  std::string_view options;
 };
 
 // On each kind of device, a hand-written variant takes the place of the portable body.

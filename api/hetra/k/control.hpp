@@ -147,7 +147,7 @@ auto any(First first, Rest... rest) {
 // Calls body(j) for j from `begin` up to but not including `end`, in order.
 template <class Begin, class End, class Body>
 void loop(const Begin& begin, const End& end, Body&& body) {
-  detail::symbolic::counted_loop(ir::Op::loop, begin, end, body);
+  detail::symbolic::counted_loop(detail::ir::Op::loop, begin, end, body);
 }
 
 // while (condition()) body();

@@ -17,16 +17,16 @@ using Floating = std::conditional_t<(std::same_as<Native<Operands>, float> && ..
 
 namespace hetra::k {
 
-#define HETRA_FUNCTION(name, arity, Result)                            \
-  template <detail::symbolic::RealOperand... X>                        \
-    requires(sizeof...(X) == (arity))                                  \
-  auto name(const X&... x) {                                           \
-    using T = detail::symbolic::Floating<X...>;                        \
-    if constexpr (detail::symbolic::Symbolic<X...>) {                  \
-      return detail::symbolic::applied<Result, T>(ir::Op::name, x...); \
-    } else {                                                           \
-      return std::name(static_cast<T>(x)...);                          \
-    }                                                                  \
+#define HETRA_FUNCTION(name, arity, Result)                                    \
+  template <detail::symbolic::RealOperand... X>                                \
+    requires(sizeof...(X) == (arity))                                          \
+  auto name(const X&... x) {                                                   \
+    using T = detail::symbolic::Floating<X...>;                                \
+    if constexpr (detail::symbolic::Symbolic<X...>) {                          \
+      return detail::symbolic::applied<Result, T>(detail::ir::Op::name, x...); \
+    } else {                                                                   \
+      return std::name(static_cast<T>(x)...);                                  \
+    }                                                                          \
   }
 HETRA_FUNCTION(sqrt, 1, T)
 HETRA_FUNCTION(cbrt, 1, T)
@@ -76,7 +76,7 @@ template <detail::symbolic::RealOperand X>
 auto rsqrt(const X& x) {
   using T = detail::symbolic::Floating<X>;
   if constexpr (detail::symbolic::Symbolic<X>) {
-    return detail::symbolic::applied<T, T>(ir::Op::rsqrt, x);
+    return detail::symbolic::applied<T, T>(detail::ir::Op::rsqrt, x);
   } else {
     return 1 / std::sqrt(static_cast<T>(x));
   }

@@ -28,7 +28,6 @@ struct Options {
   std::optional<Index> size;
   std::optional<Index> block;
   bool wrapped = false;  // the data is in the program's memory, which every wait() hands back
-  bool dry_run = false;  // as in the runtime's Config: the data need not fit in memory
 };
 
 // Its runtime must outlive it. Every repetition leaves the same result.

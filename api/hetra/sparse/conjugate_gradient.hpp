@@ -21,8 +21,7 @@ struct Convergence {
 };
 
 // Solves A x = b for a symmetric or Hermitian positive definite A, preconditioned by its diagonal.
-// `T` is double or std::complex<double>.
-template <class T>
+template <DoubleScalar T>
 class ConjugateGradient {
  public:
   // Throws UsageError unless the matrix is symmetric or Hermitian, to rounding.

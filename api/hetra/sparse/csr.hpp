@@ -13,6 +13,9 @@ template <class T>
 concept Scalar = std::same_as<T, float> || std::same_as<T, double> ||
                  std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
+template <class T>
+concept DoubleScalar = std::same_as<T, double> || std::same_as<T, std::complex<double>>;
+
 // Compressed sparse rows, counted from 0. Row r holds the entries from starts[r] up to but not
 // including starts[r + 1], in order of increasing column.
 template <class T>

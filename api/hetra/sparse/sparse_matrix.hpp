@@ -48,7 +48,7 @@ class SparseMatrix {
   Future<> multiply(T alpha, const Buffer<const T>& x, T beta, const Buffer<T>& y) const;
 
  private:
-  template <class>
+  template <DoubleScalar>
   friend class ConjugateGradient;
 
   std::shared_ptr<const detail::Inspected<T>> state_;

@@ -46,9 +46,9 @@ gpu::Elements<T> elements_of(const Tile<T>& tile) {
 // Freed in the stream's order, so the host never waits. It comes from the tenth of the device's
 // memory that the runtime's budget leaves.
 template <class T>
-auto temporary(cudaStream_t stream, Index count) {
+auto temporary(cudaMemPool_t pool, cudaStream_t stream, Index count) {
   void* memory = nullptr;
-  require(cudaMallocAsync(&memory, std::max<Index>(count, 1) * sizeof(T), stream));
+  require(cudaMallocFromPoolAsync(&memory, std::max<Index>(count, 1) * sizeof(T), pool, stream));
   const auto free = [stream](T* data) { cudaFreeAsync(data, stream); };
   return std::unique_ptr<T, decltype(free)>(static_cast<T*>(memory), free);
 }
@@ -59,6 +59,15 @@ class CudaKernels final : public Kernels<T> {
   // The stream's device is current.
   explicit CudaKernels(cudaStream_t stream) : stream_(stream) {
     require(cudaGetDevice(&device_));
+    // The default pool gives its memory back at every synchronisation.
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, device_};
+    cudaMemPool_t pool = nullptr;
+    require(cudaMemPoolCreate(&pool, &properties));
+    pool_.reset(pool);
+    std::uint64_t keep = UINT64_MAX;
+    require(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
     cublasHandle_t blas = nullptr;
     require(cublasCreate(&blas));
     blas_.reset(blas);
@@ -77,6 +86,7 @@ class CudaKernels final : public Kernels<T> {
     cudaSetDevice(device_);
     solver_.reset();
     blas_.reset();
+    pool_.reset();
     cudaSetDevice(current);
   }
 
@@ -121,15 +131,15 @@ class CudaKernels final : public Kernels<T> {
   // So it factorises a copy, and only the wanted triangle comes back.
   void potrf(const Tile<T>& a, const Tile<Pivot>& info) override {
     const int n = narrow(a.rows);
-    const auto memory = temporary<T>(stream_, a.rows * a.rows);
+    const auto memory = temporary<T>(pool_.get(), stream_, a.rows * a.rows);
     const Tile<T> copy{memory.get(), nullptr, 0, n, n, n};
     combine({1, 0, 0}, a, copy);
     int size = 0;
     require(by_precision<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize)(
         solver_.get(), CUBLAS_FILL_MODE_LOWER, n, copy.data(), n, &size));
     require(by_precision<T>(cusolverDnSpotrf, cusolverDnDpotrf)(
-        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, copy.data(), n, temporary<T>(stream_, size).get(),
-        size, info.data()));
+        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, copy.data(), n,
+        temporary<T>(pool_.get(), stream_, size).get(), size, info.data()));
     gpu::copy_lower(stream_, elements_of(copy), elements_of(a), n);
     require(cudaGetLastError());
   }
@@ -140,7 +150,8 @@ class CudaKernels final : public Kernels<T> {
         solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), &size));
     require(by_precision<T>(cusolverDnSgetrf, cusolverDnDgetrf)(
         solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld),
-        temporary<T>(stream_, size).get(), pivots.data(), temporary<int>(stream_, 1).get()));
+        temporary<T>(pool_.get(), stream_, size).get(), pivots.data(),
+        temporary<int>(pool_.get(), stream_, 1).get()));
     gpu::combine(stream_, 0, 1, narrow(first), elements_of(pivots), elements_of(pivots),
                  pivots.rows, 1);
     require(cudaGetLastError());
@@ -152,7 +163,8 @@ class CudaKernels final : public Kernels<T> {
         solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), &size));
     require(by_precision<T>(cusolverDnSgeqrf, cusolverDnDgeqrf)(
         solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), tau.data(),
-        temporary<T>(stream_, size).get(), size, temporary<int>(stream_, 1).get()));
+        temporary<T>(pool_.get(), stream_, size).get(), size,
+        temporary<int>(pool_.get(), stream_, 1).get()));
   }
 
   bool takes_whole_panels() const override { return true; }
@@ -169,6 +181,8 @@ class CudaKernels final : public Kernels<T> {
 
   cudaStream_t stream_;
   int device_ = 0;
+  std::unique_ptr<CUmemPoolHandle_st, decltype(&cudaMemPoolDestroy)> pool_{nullptr,
+                                                                           cudaMemPoolDestroy};
   std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas_{nullptr, cublasDestroy};
   std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> solver_{nullptr,
                                                                            cusolverDnDestroy};

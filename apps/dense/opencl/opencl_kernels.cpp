@@ -80,6 +80,13 @@ clblast::Transpose transpose_for(bool is_transposed) {
   return is_transposed ? clblast::Transpose::kYes : clblast::Transpose::kNo;
 }
 
+void require_32_bits(const auto&... tiles) {
+  if (((tiles.offset + (tiles.is_transposed ? tiles.rows : tiles.cols) * tiles.ld > INT32_MAX) ||
+       ...)) {
+    throw DeviceError("CLBlast cannot index more than 2^31 elements: lower --device-memory");
+  }
+}
+
 template <class T>
 class OpenClKernels final : public Kernels<T> {
  public:
@@ -109,6 +116,7 @@ class OpenClKernels final : public Kernels<T> {
   }
 
   void gemm(T alpha, const Tile<T>& a, const Tile<T>& b, T beta, const Tile<T>& c) override {
+    require_32_bits(a, b, c);
     require(clblast::Gemm(clblast::Layout::kColMajor, transpose_for(a.is_transposed),
                           transpose_for(b.is_transposed), c.rows, c.cols, a.cols, alpha, a.memory,
                           a.offset, a.ld, b.memory, b.offset, b.ld, beta, c.memory, c.offset, c.ld,
@@ -117,6 +125,7 @@ class OpenClKernels final : public Kernels<T> {
   }
 
   void syrk(const Tile<T>& a, const Tile<T>& c) override {
+    require_32_bits(a, c);
     require(
         clblast::Syrk<T>(clblast::Layout::kColMajor,
                          c.is_transposed ? clblast::Triangle::kUpper : clblast::Triangle::kLower,
@@ -126,6 +135,7 @@ class OpenClKernels final : public Kernels<T> {
   }
 
   void trmm(T alpha, const Triangular<T>& a, const Tile<T>& b) override {
+    require_32_bits(a.tile, b);
     const TriangularCall call(a, b);
     require(clblast::Trmm(clblast::Layout::kColMajor,
                           call.is_right ? clblast::Side::kRight : clblast::Side::kLeft,

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
@@ -25,6 +26,20 @@ void finalise_unless_in_use() {
   int is_finalised = 0;
   MPI_Finalized(&is_finalised);
   if (is_finalised == 0 && open_transports == 0) MPI_Finalize();
+}
+
+// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. A runtime would crash in it.
+int refuse_early_end(MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*state*/) {
+  if (open_transports == 0) return MPI_SUCCESS;
+  std::fputs("hetra: MPI_Finalize was called while a Runtime lives; destroy that first\n", stderr);
+  return MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+int watch_for_the_end() {
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, refuse_early_end, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+  return key;
 }
 
 void start_mpi() {
@@ -160,6 +175,7 @@ class MpiTransport final : public Transport {
 
 extern "C" hetra::detail::Transport* hetra_connect(const int* communicator) {
   hetra::detail::start_mpi();
+  [[maybe_unused]] static const int key = hetra::detail::watch_for_the_end();
   MPI_Comm given = communicator == nullptr ? MPI_COMM_WORLD : MPI_Comm_f2c(*communicator);
   if (given == MPI_COMM_NULL) throw hetra::UsageError("the communicator is MPI_COMM_NULL");
   return new hetra::detail::MpiTransport(given);

@@ -43,7 +43,7 @@ TEST_CASE("a roofline is measured once, and again if asked or if its file is dam
   std::ofstream(file)
       << R"({"flops":5,"single_flops":6,"bytes":7,"link_bytes":0,"task_seconds":1})";
   CHECK(rooflines(runtime).at(0).bytes == 7);
-  CHECK(rooflines(runtime, Measure::again).at(0).bytes > 1e6);
+  CHECK(rooflines(runtime, RooflineSource::measurement).at(0).bytes > 1e6);
   CHECK(warnings.empty());
 
   for (const char* damaged : {"", R"({"flops":)", "[1]", R"({"flops":-1})"}) {

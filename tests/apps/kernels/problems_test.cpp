@@ -116,7 +116,7 @@ TEST_CASE("mandelbrot declares an even cost, but its upper half takes longer") {
                      .cold = true,
                      .simulate = "laptop",
                      .dry_run = true});
-    const auto problem = make_problem(runtime, "mandelbrot", {.size = 400, .dry_run = true});
+    const auto problem = make_problem(runtime, "mandelbrot", {.size = 400});
     const double start = runtime.seconds();
     problem->launch();
     runtime.wait();
@@ -130,8 +130,7 @@ TEST_CASE("mandelbrot declares an even cost, but its upper half takes longer") {
 TEST_CASE("a dry run plans for more data than the machine has") {
   Runtime runtime({.devices = "cpu", .cold = true, .simulate = "node", .dry_run = true});
   for (const bool wrapped : {false, true}) {
-    const auto terabytes =
-        make_problem(runtime, "jacobi", {.size = 400'000, .wrapped = wrapped, .dry_run = true});
+    const auto terabytes = make_problem(runtime, "jacobi", {.size = 400'000, .wrapped = wrapped});
     const double start = runtime.seconds();
     terabytes->launch();
     runtime.wait();
@@ -141,6 +140,7 @@ TEST_CASE("a dry run plans for more data than the machine has") {
 
 TEST_CASE("a bad name, size or block is refused") {
   Runtime runtime(one_core);
+  Runtime dry({.simulate = "laptop", .dry_run = true});
   const auto refusal = [&](std::string_view name, const Options& options) -> std::string {
     try {
       make_problem(runtime, name, options);
@@ -154,8 +154,8 @@ TEST_CASE("a bad name, size or block is refused") {
     CHECK_THAT(refusal(info.name, {.size = 0}), contains("size 0 is not positive"));
     CHECK_THAT(refusal(info.name, {.size = -7}), contains("size -7 is not positive"));
     CHECK_THAT(refusal(info.name, {.size = Index{1} << 40}), contains("of memory"));
-    CHECK_THAT(refusal(info.name, {.size = std::numeric_limits<Index>::max(), .dry_run = true}),
-               contains("of memory"));
+    CHECK_THROWS_WITH(make_problem(dry, info.name, {.size = std::numeric_limits<Index>::max()}),
+                      contains("of memory"));
     CHECK_THAT(refusal(info.name, {.block = 0}), contains("block"));
   }
   CHECK_THAT(refusal("cholesky", {.size = 1000, .block = 1}), contains("block of at least 4"));

@@ -1,4 +1,4 @@
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 
 #include <algorithm>
 #include <bit>

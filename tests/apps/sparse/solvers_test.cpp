@@ -1,8 +1,8 @@
 // Conjugate gradients and breadth-first search on the devices that HETRA_DEVICES names.
 #include <hetra/runtime.hpp>
 #include <hetra/sparse/conjugate_gradient.hpp>
-#include <hetra/sparse/generators.hpp>
 #include <hetra/sparse/graph.hpp>
+#include <hetra/sparse/load.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The writer, and the reader's gzip and pipe input.
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 #include <hetra/sparse/matrix_market.hpp>
 
 #include <fmt/core.h>

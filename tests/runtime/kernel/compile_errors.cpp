@@ -2,14 +2,15 @@
 // one; without it the file is valid.
 #include <hetra/detail/symbolic/record.hpp>
 #include <hetra/k.hpp>
+#include <hetra/kernel.hpp>
 
 #ifndef MISTAKE
 #define MISTAKE 0
 #endif
 
-const hetra::ir::Kernel& record_mistake() {
-  const auto body = [](auto i, auto y) {
-    y[i] = 0;
+const hetra::detail::ir::Kernel& record_mistake() {
+  const auto body = [](auto i, auto y, auto a) {
+    y[i] = a(i, 0);
 #if MISTAKE == 1
     if (i > 0) y[i] = 1;
 #elif MISTAKE == 2
@@ -24,7 +25,12 @@ const hetra::ir::Kernel& record_mistake() {
 #elif MISTAKE == 6
     double total = 0;
     total += y[i];
+#elif MISTAKE == 7
+    y[i] = a[i];
+#elif MISTAKE == 8
+    hetra::opencl(std::string("source"), "entry");
 #endif
   };
-  return hetra::detail::recorded<1, decltype(body), hetra::detail::ViewParameter<double, 1>>("m");
+  return hetra::detail::recorded<1, decltype(body), hetra::detail::ViewParameter<double, 1>,
+                                 hetra::detail::ViewParameter<const double, 2>>("m");
 }

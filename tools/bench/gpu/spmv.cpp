@@ -1,6 +1,6 @@
 // gpu_spmv MATRIX...: Hetra's SpMV on the first GPU, in each format and form, beside cuSPARSE.
 #include <hetra/runtime.hpp>
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 #include <hetra/sparse/sparse_matrix.hpp>
 
 #include <cmath>

@@ -2,7 +2,7 @@
 #include <hetra/dense/solver.hpp>
 #include <hetra/hetra.hpp>
 #include <hetra/sparse/conjugate_gradient.hpp>
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 
 #include <fmt/core.h>
 

@@ -1,5 +1,5 @@
 // scalapack cholesky|lu N, under mpirun: ScaLAPACK's seconds at its best grid and block, as JSON.
-#include <hetra/sparse/generators.hpp>
+#include <hetra/sparse/load.hpp>
 
 #include <fmt/core.h>
 #include <mpi.h>

@@ -14,7 +14,7 @@ struct Site {
   Runtime* runtime = nullptr;
   int index = 0;           // in its rank's Runtime::devices()
   std::string device;      // as on() takes it; empty for the CPU
-  std::size_t budget = 0;  // Config::device_memory
+  std::size_t budget = 0;  // as in its DeviceInfo
   int rank = -1;           // negative if the ranks do not share its work
   bool is_local = true;
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace hetra::ir {
+namespace hetra::detail::ir {
 
 enum class Type : std::uint8_t { boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 };
 
@@ -136,4 +136,4 @@ struct Parameter {
   int elements = 0;  // of an array that a pass has added
 };
 
-}  // namespace hetra::ir
+}  // namespace hetra::detail::ir

@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace hetra::ir {
+namespace hetra::detail::ir {
 struct Kernel;
 }
 

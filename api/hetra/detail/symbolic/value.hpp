@@ -132,12 +132,15 @@ class Value {
 
   // Exists only so that the compiler's error says what to write.
   operator T() const {
-    static_assert(!std::same_as<T, bool>,
-                  "in a portable kernel, `if`, `while`, `for` and `?:` cannot test a value that "
-                  "depends on the arguments: write k::when, k::loop_while, k::loop or k::select");
+    static_assert(
+        !std::same_as<T, bool>,
+        "in a portable kernel, `if`, `while`, `for` and `?:` cannot test a value that "
+        "depends on the arguments: write k::when, k::loop_while, k::loop or k::select, and "
+        "k::min and k::max for those of std");
     static_assert(std::same_as<T, bool>,
                   "in a portable kernel, a value that depends on the arguments cannot become a "
-                  "plain number: declare it `auto`, convert it with k::cast, test it with k::when "
+                  "plain number: declare it `auto`, or with k::var if it starts as a constant, "
+                  "convert it with k::cast, test it with k::when "
                   "or k::select, and take maths functions from hetra::k");
     return T{};
   }

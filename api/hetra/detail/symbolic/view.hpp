@@ -26,8 +26,8 @@ class View {
     return element({read_as<Index>(indices)...});
   }
   template <IntegerOperand I>
-    requires(Rank == 1)
   Element& operator[](const I& index) const {
+    static_assert(Rank == 1, "index a view of several dimensions as a(i, j)");
     return (*this)(index);
   }
 

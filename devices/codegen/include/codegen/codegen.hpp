@@ -86,15 +86,15 @@ struct Call {
   std::vector<Parameter> parameters;
 };
 
-Source emit(const ir::Kernel& kernel, const Target& target,
+Source emit(const detail::ir::Kernel& kernel, const Target& target,
             const detail::Specialisation& specialisation);
 
 // Source::recipe, without the rest.
-detail::Recipe applied(const ir::Kernel& kernel, const Target& target,
+detail::Recipe applied(const detail::ir::Kernel& kernel, const Target& target,
                        const detail::Specialisation& specialisation);
 
 // Whether the iterations can differ in the length of a sum or for_each that items could share.
-bool has_uneven_loop(const ir::Kernel& kernel);
+bool has_uneven_loop(const detail::ir::Kernel& kernel);
 
 // They run one after another. A group has Layout::group items along x.
 std::vector<Call> make_calls(const Source& source, const detail::Launch& launch,

@@ -14,8 +14,11 @@ namespace hetra::cli {
 Field seconds_field(double seconds);
 Field gflops_field(double flops, double seconds);
 
-// Adds the ranks, their messages, and a table of each device's share of the timed work and of what
-// it was sent for all of `samples`, and what was tuned. All ranks call it.
+// Searching takes a launch of its own, which should not be the one that is timed.
+std::optional<int> repetitions(const Runtime& runtime, std::optional<int> asked);
+
+// Adds the ranks, their messages, each device's part in a repetition, and what was tuned. All ranks
+// call it.
 Report with_devices(Runtime& runtime, std::span<const measure::Sample> samples, Report report,
                     const std::function<std::string_view(DeviceKind)>& format_on = {});
 

@@ -1,4 +1,4 @@
-// Test matrices by name.
+// Matrices by name: a generator's or a file's.
 #pragma once
 
 #include <hetra/sparse/csr.hpp>

@@ -1,4 +1,4 @@
-#include "timing.hpp"
+#include "run_report.hpp"
 
 #include <fmt/core.h>
 
@@ -13,6 +13,11 @@ Field seconds_field(double seconds) { return {"seconds", seconds, fmt::format("{
 Field gflops_field(double flops, double seconds) {
   const double gflops = flops > 0 ? 1e-9 * flops / seconds : 0;
   return {"gflops", gflops, fmt::format("{:.{}f}", gflops, gflops < 10 ? 3 : 1)};
+}
+
+std::optional<int> repetitions(const Runtime& runtime, std::optional<int> asked) {
+  const Config& config = runtime.config();
+  return config.tune || config.nested.starts_with("auto") ? asked.value_or(1) : asked;
 }
 
 Report with_devices(Runtime& runtime, std::span<const measure::Sample> samples, Report report,
@@ -31,14 +36,12 @@ Report with_devices(Runtime& runtime, std::span<const measure::Sample> samples, 
     for (std::string id, kind, format, name;
          lines >> id >> kind >> format && std::getline(lines.ignore(), name);) {
       const std::size_t i = table.rows.size();
-      std::uint64_t received = 0;
-      for (const measure::Sample& sample : samples) received += sample.parts[i].bytes_received;
       Record& row = table.rows.emplace_back(
           Record{{"rank", rank, "", is_alone},
                  {"id", id},
                  {"kind", kind},
                  {"share", shares[i], fmt::format("{:.1f}%", 100 * shares[i])},
-                 byte_field("bytes_received", received)});
+                 byte_field("bytes_received", typical.parts[i].bytes_received)});
       if (format_on) row.push_back({"format", format});
       row.push_back({"name", name});
     }

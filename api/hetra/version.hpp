@@ -1,0 +1,6 @@
+// The release of these headers. CMake reads it from here.
+#pragma once
+
+#define HETRA_VERSION_MAJOR 1
+#define HETRA_VERSION_MINOR 0
+#define HETRA_VERSION_PATCH 0
