@@ -7,6 +7,7 @@ option(HETRA_OPENCL "Build the OpenCL back end if its headers are found" ON)
 option(HETRA_MPI "Build for several ranks if MPI is found" ON)
 option(HETRA_TESTS "Build the tests and examples" OFF)
 option(HETRA_BENCHMARKS "Build the benchmarks" OFF)
+option(HETRA_FUZZ "Link the fuzzers; the preset fuzz has the flags that they need" OFF)
 option(HETRA_WERROR "Treat compiler warnings as errors" OFF)
 set(HETRA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
 
