@@ -81,7 +81,10 @@ void Inputs::include(const std::filesystem::path& file) {
   std::string text(most_input_bytes + 1, ' ');
   text.resize(static_cast<std::size_t>(stream.read(text.data(), std::ssize(text)).gcount()));
   if (!stream.is_open() || stream.bad()) fail(std::strerror(errno));
-  if (text.size() > most_input_bytes) fail("an inputs file has at most 1 MiB");
+  text.shrink_to_fit();  // it is held while the files that it includes are read
+  bytes_ += text.size();
+  if (bytes_ > most_input_bytes)
+    fail("an inputs file, with all that it includes, has at most 1 MiB");
   if (text.find('\0') != text.npos) fail("it is not text in UTF-8");
   parse(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0), file);
 }

@@ -42,6 +42,7 @@ class Inputs {
 
   std::map<std::string, Definition> definitions_;
   int files_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace hetra::amr

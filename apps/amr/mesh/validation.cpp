@@ -31,6 +31,11 @@ void require_consistent_axis(const Settings& settings, int d) {
     require(cells <= longest_side / ratio,
             "amr.n_cell and amr.max_level give level {} more than 2^30 cells in {}", level, axis);
     cells *= ratio;
+    // Within these bounds the volume of a cell or of the domain neither overflows nor vanishes.
+    require(hi - lo <= 1e100 && (hi - lo) / static_cast<double>(cells) >= 1e-100,
+            "geometry.prob_hi - geometry.prob_lo ({}) must be at most 1e100, and leave the cells "
+            "of level {} at least 1e-100, in {}",
+            hi - lo, level, axis);
     const Index factor = own.blocking_factor[d];
     require(factor > 0 && factor <= longest_grid &&
                 std::has_single_bit(static_cast<std::uint64_t>(factor)),
@@ -100,6 +105,12 @@ void require_consistent(const Snapshot& start, const Settings& settings, const G
           (level == 0 ||
            gridding.geometry(level - 1).is_covered(gridding.support(level, cells), above));
       boxes.push_back(cells);
+    }
+    // The search for holes takes as long as the domain is large, however small the grids are.
+    if (is_sound && level == 0) {
+      const Point& sides = geometry.cells().hi;
+      is_sound = cells_in(boxes) ==
+                 static_cast<double>(sides[0] * sides[1]) * static_cast<double>(sides[2]);
     }
     if (is_sound) above = BoxIndex(std::move(boxes));
     // Where two overlap, they cover more cells than either has.

@@ -3,6 +3,8 @@
 
 #include "amr/vortex.hpp"
 #include "apps/amr/runs.hpp"
+#include "mesh/gridding.hpp"
+#include "mesh/validation.hpp"
 #include "support/temporary_directory.hpp"
 
 namespace hetra::test {
@@ -60,6 +62,33 @@ TEST_CASE("a snapshot that no such run could reach is refused") {
   }
   CHECK_THROWS_WITH(amr::Simulation(runtime, given.settings, amr::single_vortex(2, {}), start),
                     contains(cause));
+}
+
+TEST_CASE("a checkpoint with two cells of a vast domain is refused without a search") {
+  constexpr Index side = Index{1} << 30;
+  const amr::Settings settings{{.n_cell{side, side, 1}}};
+  amr::Snapshot start{settings.domain, {"phi"}};
+  start.levels.emplace_back().grids = {{{{0, 0, 0}, {1, 1, 1}}, {1.0}},
+                                       {{{side - 1, side - 1, 0}, {side, side, 1}}, {1.0}}};
+  CHECK_THROWS_WITH(require_consistent(start, settings, amr::Gridding(settings, 3)),
+                    contains("level 0 do not fit together"));
+}
+
+TEST_CASE("a domain whose volumes would overflow or vanish is refused") {
+  amr::Settings settings;
+  settings.domain.prob_hi.fill(GENERATE(1e-320, 1e-99, 1e200));
+  CHECK_THROWS_WITH(require_consistent(settings), contains("geometry.prob_hi - geometry.prob_lo"));
+}
+
+TEST_CASE("included files count towards the size of an inputs file") {
+  const TemporaryDirectory folder;
+  const auto file = folder.path() / "inputs";
+  std::ofstream(folder.path() / "half") << std::string(1 << 19, '#');
+  std::ofstream(file) << "FILE = half\n";
+  CHECK(amr::Inputs(file, {}).unused().empty());
+  std::ofstream(file) << "FILE = half\nFILE = half\n";
+  CHECK_THROWS_WITH(amr::Inputs(file, {}),
+                    contains("with all that it includes, has at most 1 MiB"));
 }
 
 TEST_CASE("an inputs file reads the same however it was saved") {
