@@ -17,6 +17,9 @@
 namespace hetra::detail {
 namespace {
 
+// A level costs two bytes of text, and over a hundred of memory.
+constexpr int deepest_nesting = 32;
+
 std::string contents_within(const std::filesystem::path& file, std::size_t most_bytes) {
   std::ifstream stream(file, std::ios::binary);
   std::string text;
@@ -32,21 +35,29 @@ std::string contents_within(const std::filesystem::path& file, std::size_t most_
   if (text.size() > most_bytes) {
     throw FileError(fmt::format("{}: it is larger than {} bytes", file.string(), most_bytes));
   }
+  // The parser would take it for the end.
+  if (text.find('\0') != text.npos) {
+    throw FileError(fmt::format("{}: it is not JSON in UTF-8: it has a NUL byte", file.string()));
+  }
   return text;
 }
 
 // The parser keeps the last of two values without a word. This pass keeps none, since with a
 // callback it searches all that it has kept after each object.
-void refuse_repeated_keys(const std::string& text, const std::string& file) {
+void check_structure(const std::string& text, const std::string& file) {
   using Event = nlohmann::json::parse_event_t;
   std::vector<std::set<std::string>> keys;
-  const auto look = [&](int /*depth*/, Event event, const nlohmann::json& parsed) {
+  const auto look = [&](int depth, Event event, const nlohmann::json& parsed) {
+    const bool opens = event == Event::object_start || event == Event::array_start;
+    if (opens && depth >= deepest_nesting) {
+      throw FileError(fmt::format("{}: it is nested more than {} deep", file, deepest_nesting));
+    }
     if (event == Event::object_start) keys.emplace_back();
     if (event == Event::object_end) keys.pop_back();
     if (event == Event::key && !keys.back().insert(parsed).second) {
       throw FileError(fmt::format("{}: {:.60} is given twice", file, parsed.dump()));
     }
-    return event == Event::object_start || event == Event::array_start || event == Event::key;
+    return opens || event == Event::key;
   };
   std::ignore = nlohmann::json::parse(text, look, true, true);
 }
@@ -62,8 +73,8 @@ JsonField JsonField::read(const std::filesystem::path& file, std::size_t most_by
   const auto document = std::make_shared<Document>(Document{file.string()});
   try {
     const std::string text = contents_within(file, most_bytes);
+    check_structure(text, document->file);
     document->root = nlohmann::json::parse(text, nullptr, true, true);
-    refuse_repeated_keys(text, document->file);
   } catch (const nlohmann::json::exception& error) {
     const std::string_view message = error.what();  // it starts with an id in brackets
     throw FileError(fmt::format("{}: it is not JSON in UTF-8: {:.300}", file.string(),

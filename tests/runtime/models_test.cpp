@@ -160,6 +160,15 @@ TEST_CASE("a damaged file costs one warning and is replaced; a foreign one is le
   CHECK(fs::file_size(file) == foreign.size());
 }
 
+TEST_CASE("a file that is nested too deeply is damaged") {
+  CachedRuns runs;
+  const double cold = runs.run(set_to_one);
+  std::ofstream(runs.kernel_file()) << std::string(1 << 20, '[');
+  CHECK(runs.run(set_to_one) == cold);
+  REQUIRE(runs.warnings.size() == 1);
+  CHECK_THAT(runs.warnings[0], contains("nested more than 32 deep"));
+}
+
 TEST_CASE("a cache that cannot be written costs one warning") {
   CachedRuns runs;
   std::ofstream(runs.folder.path() / "models") << "a file in place of the folder";
