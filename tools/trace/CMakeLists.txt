@@ -3,7 +3,7 @@ add_library(hetra_trace STATIC
   byte_source.cpp event_stream.cpp json_value.cpp read_trace.cpp text.cpp
   trace_builder.cpp trace_events.cpp trace_finishing.cpp
   activity.cpp analysis.cpp changes.cpp coverage.cpp critical_path.cpp idleness.cpp
-  kernel_times.cpp link_times.cpp lower_bounds.cpp phase_times.cpp rank_loads.cpp
+  kernel_times.cpp link_times.cpp lower_bounds.cpp phase_rows.cpp phase_times.cpp rank_loads.cpp
   findings/data.cpp findings/evidence.cpp findings/failures.cpp findings/findings.cpp
   findings/granularity.cpp findings/ranks.cpp findings/serial.cpp findings/splits.cpp
   findings/waiting.cpp

@@ -12,6 +12,7 @@ namespace hetra::trace {
 namespace {
 
 constexpr unsigned block_bytes = 1 << 16;
+constexpr std::uint64_t allowance = std::uint64_t{64} << 20;
 
 bool is_filling(char c) { return c == '\0' || c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
@@ -41,6 +42,10 @@ std::uint64_t ByteSource::line() {
 bool ByteSource::refill() {
   line();
   earlier_bytes_ = consumed();
+  if (earlier_bytes_ - allowed_from_ > allowance + block_bytes) {
+    throw FileError(fmt::format("{}:{}: a value, or the gap before one, is longer than {} MiB",
+                                path_.string(), line_, allowance >> 20));
+  }
   const int count = gzread(file_.get(), block_.data(), block_bytes);
   const int error = errno;
   next_ = counted_ = block_.data();
@@ -55,7 +60,10 @@ bool ByteSource::refill() {
 }
 
 bool ByteSource::rest_is_blank() {
-  while (!at_end() && is_filling(peek())) advance();
+  while (!at_end() && is_filling(peek())) {
+    advance();
+    renew_allowance();
+  }
   return at_end();
 }
 

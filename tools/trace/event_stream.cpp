@@ -53,6 +53,7 @@ class PieceCutter {
   bool end_array() { return close(); }
 
   bool key(const std::string& key) {
+    source_.renew_allowance();
     if (piece_.is_open()) {
       piece_.set_key(key);
     } else if (depth_ == 1 && key == "otherData") {
@@ -77,6 +78,7 @@ class PieceCutter {
 
   bool add(JsonType type, double number = 0, std::string_view text = {}) {
     has_begun_ = true;
+    if (type == JsonType::number || type == JsonType::text) source_.renew_allowance();
     if (section_ == Section::header || (section_ == Section::events && depth_ == 2)) {
       piece_.add(type, number, text);
       return deliver();

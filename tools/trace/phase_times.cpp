@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "trace/limits.hpp"
 #include "trace/totals.hpp"
 
 namespace hetra::trace {
@@ -86,7 +87,7 @@ std::vector<PhaseTime> phase_times(const Activity& activity) {
     elapsed.add({phase.time.start, std::max(phase.time.end, family.released)});
     PhaseTime& total = totals[entry->second];
     total = {phase.name, total.count + 1, total.tasks + family.tasks, elapsed.length(),
-             total.busy + family.busy};
+             capped_sum(total.busy, family.busy)};
   }
   return totals;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "trace/analysis.hpp"
+#include "trace/limits.hpp"
 
 namespace hetra::trace {
 
@@ -14,8 +15,9 @@ class Tally {
   void add(NameIndex name, Time time, std::int64_t tasks = 1) {
     const auto [entry, is_new] = places_.try_emplace(name, totals_.size());
     if (is_new) totals_.push_back({name});
-    totals_[entry->second].tasks += tasks;
-    totals_[entry->second].time += time;
+    NamedTime& total = totals_[entry->second];
+    total.tasks += tasks;
+    total.time = capped_sum(total.time, time);
   }
 
   std::vector<NamedTime> longest_first() const {

@@ -5,6 +5,7 @@
 
 #include "support/catch.hpp"
 #include "tools/trace/trace_text.hpp"
+#include "trace/phase_rows.hpp"
 
 namespace hetra::test {
 namespace {
@@ -166,6 +167,35 @@ TEST_CASE("a phase lasts until its tasks and their children have ended") {
   };
   CHECK(figures(0) == Times{2, 2, 26, 30});
   CHECK(figures(1) == Times{1, 3, 31, 50});
+}
+
+TEST_CASE("sums of overlapping times stop at the greatest time") {
+  constexpr double end = 1e12;
+  TraceText text;
+  text.task(1, "t", 0, 0, end / 2, end);
+  for (int id = 0; id < 20'000; ++id) {
+    text.phase(id, "p", 0, 1)
+        .copy("x", 0, 1, 0, end)
+        .span("compile", "t", TraceText::compiler, 0, end);
+  }
+  const trace::Analysis analysis = text.analysed();
+  CHECK(analysis.phases.at(0).busy == std::numeric_limits<trace::Time>::max());
+  for (const trace::Finding& finding : analysis.findings) {
+    CHECK((finding.at_stake >= 0 && finding.at_stake <= analysis.run.length()));
+  }
+}
+
+TEST_CASE("a phase takes the first free row, however many are taken") {
+  const TraceText text = TraceText()
+                             .phase(1, "a", 0, 5)
+                             .phase(2, "b", 1, 2)
+                             .phase(3, "c", 1, 9)
+                             .phase(4, "d", 5, 6)
+                             .phase(5, "e", 5, 7);
+  CHECK(phase_rows(text.read()) == std::vector<std::uint32_t>{0, 1, 2, 0, 1});
+  trace::Trace nested;
+  nested.phases.assign(300'000, {{0, 1}});
+  CHECK(phase_rows(nested).back() == 299'999);
 }
 
 TEST_CASE("a long chain and deep nesting need no stack") {

@@ -71,6 +71,14 @@ TEST_CASE("a trace that is cut off at any byte after its header is read as far a
   check_refused(whole.substr(0, header - 1), "ends before the header");
 }
 
+TEST_CASE("an endless value or gap is refused, but not the filling after a crash") {
+  const std::size_t size = 65 << 20;
+  for (const char* start : {R"({"name":")", R"({"name":)"}) {
+    check_refused(start + std::string(size, ' '), "t.json:1: a value, or the gap before one, is");
+  }
+  check_is_varied(trace_in(varied_trace().text() + std::string(size, '\0')));
+}
+
 TEST_CASE("ids that lead nowhere are tolerated") {
   const trace::Analysis analysis = TraceText()
                                        .task(1, "a", 0, 0, 0, 10, R"(,"after":[70],"parent":71)")

@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "trace/export/export.hpp"
+#include "trace/phase_rows.hpp"
 #include "trace/text.hpp"
 
 namespace hetra::trace {
@@ -99,8 +100,11 @@ class PajeWriter {
       add_state("wait", 'l', wait.thread, wait.time,
                 wait_names[static_cast<std::size_t>(wait.kind)]);
     }
-    for (const Phase& phase : trace_.phases) {
-      add_state("phase", 'h', free_row(phase.time.start), phase.time, names[phase.name]);
+    // Phases need not nest, so those that overlap get containers of their own.
+    for (std::size_t i = 0; const std::uint32_t row : phase_rows(trace_)) {
+      if (row == phase_ends_.size()) phase_ends_.push_back(0);
+      const Phase& phase = trace_.phases[i++];
+      add_state("phase", 'h', row, phase.time, names[phase.name]);
     }
     for (const Eviction& eviction : trace_.evictions) {
       lines_.push_back({eviction.time, "eviction", names[eviction.name], 0, eviction.device, 'd',
@@ -114,14 +118,6 @@ class PajeWriter {
         lines_.push_back({sample.time, "memory", {}, sample.value, device, 'd', Event::variable});
       }
     }
-  }
-
-  // Phases need not nest, so those that overlap get containers of their own.
-  std::uint32_t free_row(Time time) {
-    const auto free = std::ranges::find_if(phase_ends_, [&](Time end) { return end <= time; });
-    const auto row = static_cast<std::uint32_t>(free - phase_ends_.begin());
-    if (row == phase_ends_.size()) phase_ends_.push_back(0);
-    return row;
   }
 
   void write_definitions() {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "trace/findings/findings.hpp"
+#include "trace/limits.hpp"
 #include "trace/tally.hpp"
 #include "trace/text.hpp"
 
@@ -75,12 +76,13 @@ std::array<Copies, 3> copies_by_reason(const Evidence& evidence) {
     copies.buffers.insert(transfer.buffer);
     std::uint64_t& moved = transfer.to == trace.cpu ? source.moved[0] : target.moved[1];
     moved += transfer.bytes;
-    if (moved <= transfer.buffer_bytes) copies.on_first_trips += exposed;
+    if (moved <= transfer.buffer_bytes)
+      copies.on_first_trips = capped_sum(copies.on_first_trips, exposed);
     copies.bytes += transfer.bytes;
     copies.most_turns = std::max(copies.most_turns, turns);
-    copies.exposed += exposed;
+    copies.exposed = capped_sum(copies.exposed, exposed);
     copies.under_way.add(transfer.time);
-    all_exposed += exposed;
+    all_exposed = capped_sum(all_exposed, exposed);
   }
   const Time lost = evidence.lost(Cause::data);
   for (Copies& copies : reasons) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "trace/findings/findings.hpp"
+#include "trace/limits.hpp"
 #include "trace/tally.hpp"
 #include "trace/text.hpp"
 
@@ -64,9 +65,9 @@ Finding unbalanced_split(const Evidence& evidence) {
     const auto [loss, last] = imbalance_of(evidence.activity, task);
     if (loss == 0) continue;
     names.add(trace.tasks[task].name, loss);
-    caused[last] += loss;
-    total += loss;
-    if (is_early) while_learning += loss;
+    caused[last] = capped_sum(caused[last], loss);
+    total = capped_sum(total, loss);
+    if (is_early) while_learning = capped_sum(while_learning, loss);
     losses.push_back({trace.tasks[task].ended - loss, trace.tasks[task].ended});
   }
   const Time loss = Coverage(std::move(losses)).length();

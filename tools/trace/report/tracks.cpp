@@ -4,6 +4,8 @@
 #include <array>
 #include <concepts>
 
+#include "trace/phase_rows.hpp"
+
 namespace hetra::trace::report {
 namespace {
 
@@ -45,14 +47,12 @@ std::vector<Track> lane_tracks(const Trace& trace, const Legend& legend) {
   return tracks;
 }
 
-// Each goes on the first row that is free, so nested phases lie below their parents.
 std::vector<Track> phase_tracks(const Trace& trace) {
   std::vector<Track> rows;
-  for (std::uint32_t i = 0; const Phase& phase : trace.phases) {
-    auto row = std::ranges::find_if(
-        rows, [&](const Track& track) { return track.marks.back().time.end <= phase.time.start; });
-    if (row == rows.end()) row = rows.insert(row, {"phases", rows.empty() ? "phases" : ""});
-    row->marks.push_back({phase.time, Style::phase, i++, phase.name});
+  for (std::uint32_t i = 0; const std::uint32_t row : phase_rows(trace)) {
+    if (row == rows.size()) rows.push_back({"phases", rows.empty() ? "phases" : ""});
+    const Phase& phase = trace.phases[i];
+    rows[row].marks.push_back({phase.time, Style::phase, i++, phase.name});
   }
   return rows;
 }
