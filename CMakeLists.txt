@@ -11,6 +11,7 @@ option(HETRA_MPI "Build for several ranks if MPI is found" ON)
 option(HETRA_APPS "Build the libraries on top of the runtime, and the hetra command" ON)
 option(HETRA_TESTS "Build the tests and examples" OFF)
 option(HETRA_BENCHMARKS "Build the benchmarks" OFF)
+option(HETRA_FUZZ "Link the fuzzers; the preset fuzz has the flags that they need" OFF)
 option(HETRA_WERROR "Treat compiler warnings as errors" OFF)
 set(HETRA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
 
