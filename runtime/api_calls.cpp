@@ -98,6 +98,12 @@ TaskHandle open_host_view(Core& core, SourceLine where, const AccessRecord& acce
   return open_view_locally(core, where, access);
 }
 
+CombiningLock::CombiningLock(BufferHeader& buffer) : buffer_(buffer) {
+  static_cast<BufferState&>(buffer_).mutex.lock();
+}
+
+CombiningLock::~CombiningLock() { static_cast<BufferState&>(buffer_).mutex.unlock(); }
+
 BufferRef allocate_buffer(Core& core, const BufferShape& shape, SourceLine where) {
   return core.registry->allocate(shape, where, creator(core));
 }
@@ -142,7 +148,8 @@ void TaskHandle::drop() noexcept { task_->pool->release(*task_, -1); }
 Runtime::Runtime(const Config& config) : Runtime(config, detail::prepared_machine(config)) {}
 
 Runtime::Runtime(const Config& config, detail::Machine&& machine)
-    : core_(detail::make_core(config, std::move(machine))), checking_(config.check) {}
+    : core_(detail::make_core(config, std::move(machine))),
+      needs_{config.check, core_->team != nullptr} {}
 
 Runtime::~Runtime() { delete core_; }
 

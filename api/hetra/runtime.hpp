@@ -91,7 +91,7 @@ class Runtime {
   // every other argument, in order; hints are for the runtime. Returns a Future of its result.
   template <class Body, class... Args>
   auto submit(detail::Label name, Body&& body, Args&&... args) {
-    return detail::submit_host_task(*core_, checking_, name, std::forward<Body>(body),
+    return detail::submit_host_task(*core_, needs_, name, std::forward<Body>(body),
                                     std::forward<Args>(args)...);
   }
   template <class... Parts, class... Args>
@@ -262,7 +262,7 @@ class Runtime {
 
   // Not a unique_ptr: tasks still use it while the destructor waits for them.
   detail::Core* core_;
-  bool checking_;
+  detail::PlanNeeds needs_;
 };
 
 }  // namespace hetra

@@ -25,7 +25,7 @@ struct Update {
 
 template <class T>
 auto inspect(Runtime& runtime, const Csr<T>& csr, Formats formats) {
-  apps::together(runtime, [&] {
+  runtime.together([&] {
     if (csr.rows >= 0 && csr.cols >= 0 && std::ssize(csr.starts) == Index{csr.rows} + 1 &&
         csr.columns.size() == csr.values.size()) {
       return;

@@ -145,18 +145,20 @@ TEST_CASE("more messages are under way than MPI need have tags", "[ranks]") {
   for (const int ranks : rank_counts(2)) {
     if (ranks > 2) continue;
     static constexpr int count = 40000;
-    expect_of_each({ranks, 1, 0, true, {.window = 4 * count}}, "true", [](Runtime& runtime) {
-      const auto x = runtime.buffer<int>(count);
-      runtime.distribute(x, {{{0, count}, 0}});
-      const auto sum = slots(runtime).slice(1, 2);
-      runtime.parallel_for(count, number_elements, out(x));
-      runtime.submit("clear", [](auto to) { to[0] = 0; }, out(sum));
-      for (int i = 0; i < count; ++i) {
-        runtime.submit(
-            "add", [](auto from, auto to) { to[0] += from[0]; }, in(x.slice(i, i + 1)), inout(sum));
-      }
-      return fmt::format("{}", runtime.host_view(in(sum))[0] == count / 2 * (count - 1));
-    });
+    expect_of_each(
+        {ranks, 1, 0, true, {.window = std::size_t{4} * count}}, "true", [](Runtime& runtime) {
+          const auto x = runtime.buffer<int>(count);
+          runtime.distribute(x, {{{0, count}, 0}});
+          const auto sum = slots(runtime).slice(1, 2);
+          runtime.parallel_for(count, number_elements, out(x));
+          runtime.submit("clear", [](auto to) { to[0] = 0; }, out(sum));
+          for (int i = 0; i < count; ++i) {
+            runtime.submit(
+                "add", [](auto from, auto to) { to[0] += from[0]; }, in(x.slice(i, i + 1)),
+                inout(sum));
+          }
+          return fmt::format("{}", runtime.host_view(in(sum))[0] == count / 2 * (count - 1));
+        });
   }
 }
 

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 hetra_add_test_program(cli_test SOURCES amr_test.cpp cli_test.cpp command.cpp dense_test.cpp
-  kernel_test.cpp ranks_test.cpp sparse_test.cpp trace_command_test.cpp
+  json_keys_test.cpp kernel_test.cpp ranks_test.cpp sparse_test.cpp trace_command_test.cpp
   LIBRARIES hetra_trace nlohmann_json::nlohmann_json)
 add_dependencies(cli_test hetra_cli)
 target_compile_definitions(cli_test PRIVATE

@@ -24,8 +24,8 @@ struct SparseInput {
     runtime.together([&] {
       if (vector_file) vector = sparse::read_matrix_market(*vector_file);
     });
-    apps::together(
-        runtime, [&] { matrix = sparse::load_matrix(source, {runtime.rank(), runtime.ranks()}); });
+    runtime.together(
+        [&] { matrix = sparse::load_matrix(source, {runtime.rank(), runtime.ranks()}); });
   }
 
   bool is_real() const { return matrix.index() == 0 && (!vector || vector->index() == 0); }

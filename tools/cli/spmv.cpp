@@ -69,7 +69,7 @@ double checked_norm(Runtime& runtime, const SparseSystem<T>& system, const Buffe
     own.insert(own.end(), view.begin(), view.end());
   }
   const auto first = static_cast<std::size_t>(system.rows[runtime.rank()].box.lo[0]);
-  apps::together(runtime, [&] { check_product<T>(system.csr, system.vector, first, own); });
+  runtime.together([&] { check_product<T>(system.csr, system.vector, first, own); });
   return static_cast<double>(std::sqrt(apps::sum_over_ranks(runtime, sum_of_squares<T>(own))));
 }
 

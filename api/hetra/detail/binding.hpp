@@ -87,6 +87,17 @@ AccessRecord record_of(const Access<T, Rank>& access) {
   return {ref.buffer(), ref.box(), nullptr, access.mode, false};
 }
 
+template <class T, int Rank, class Operation>
+AccessRecord record_of(const Reduction<T, Rank, Operation>& reduction) {
+  AccessRecord record = record_of(reduction.access);
+  if constexpr (std::is_pointer_v<Operation>) {
+    record.operation = reinterpret_cast<const void*>(reduction.operation);
+  } else {
+    record.operation = &type_tag<Operation>;
+  }
+  return record;
+}
+
 template <class T, int Rank>
 View<T, Rank> host_view_of(const Access<T, Rank>& access) {
   const BufferRef& ref = detail_ref(access.buffer);
@@ -204,11 +215,7 @@ struct Binder<Reduction<T, Rank, Operation>> {
   template <int LaunchRank>
   static ViewBinding<T, Rank, true> bind(Plan& plan, const Reduction<T, Rank, Operation>& r) {
     const std::size_t index = add_access(plan, r.access, ArgumentKind::reduced, &r.identity);
-    if constexpr (std::is_pointer_v<Operation>) {
-      plan.accesses.back().operation = reinterpret_cast<const void*>(r.operation);
-    } else {
-      plan.accesses.back().operation = &type_tag<Operation>;
-    }
+    plan.accesses.back() = record_of(r);
     Operand& operand = plan.operands[index];
     operand.operation = combine_of<Operation>;
     operand.fill = [identity = r.identity](void* elements, Index count) {

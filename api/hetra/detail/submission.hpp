@@ -100,6 +100,18 @@ class Draft {
   void* closure_ = nullptr;
 };
 
+// Held while a private copy is combined into the buffer.
+class CombiningLock {
+ public:
+  explicit CombiningLock(BufferHeader& buffer);
+  CombiningLock(const CombiningLock&) = delete;
+  CombiningLock& operator=(const CombiningLock&) = delete;
+  ~CombiningLock();
+
+ private:
+  BufferHeader& buffer_;
+};
+
 // What the runtime knows of an argument beyond Work::arguments.
 struct Operand {
   int access = -1;  // its place in Plan::accesses; none for a scalar or scratch memory
@@ -164,7 +176,7 @@ void distribute(Core& core, const BufferRef& buffer, const Ownership<3>& portion
                 SourceLine where);
 Ownership<3> ownership_of(Core& core, const BufferRef& buffer, SourceLine where);
 void drop_copies(Core& core, const BufferRef& buffer, SourceLine where);
-// The other ranks get an empty handle.
+// The other ranks get a view of nothing.
 TaskHandle open_host_view_on(Core& core, SourceLine where, const BufferRef& buffer, Mode mode,
                              int rank);
 std::vector<std::string> all_gather(Core& core, std::string own, SourceLine where);

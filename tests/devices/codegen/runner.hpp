@@ -8,6 +8,8 @@
 
 #include "device.hpp"
 
+#include "ir.hpp"
+
 namespace hetra::test {
 
 using Bytes = std::vector<std::byte>;

@@ -202,7 +202,8 @@ class RuntimeRun {
     Ownership<3> portions =
         block_cyclic(part.extent(), Extent<3>{1 + draw % 3, 1 + draw % 7, 2 + draw % 41},
                      Extent<3>{1 + draw / 3 % 2, 1 + draw / 7 % 3, 2 + draw / 41 % 3});
-    for (Portion<3>& portion : portions) portion.rank = (portion.rank + draw / 5 % 4) % ranks;
+    for (Portion<3>& portion : portions)
+      portion.rank = (portion.rank + static_cast<int>(draw / 5 % 4)) % ranks;
     runtime_.distribute(part, portions);
   }
 

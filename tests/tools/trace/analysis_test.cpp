@@ -28,6 +28,7 @@ void check_device(const trace::DeviceTime& device, Times microseconds) {
   Times times{device.busy};
   times.insert(times.end(), device.idle.begin(), device.idle.end());
   for (Time& time : microseconds) time *= us;
+  microseconds.push_back(0);  // there are no other ranks
   CHECK(times == microseconds);
 }
 
