@@ -1,7 +1,7 @@
 hetra_add_test_program(runtime_test
   SOURCES check_test.cpp config_test.cpp data_test.cpp errors_test.cpp kernels_test.cpp
           models_test.cpp primitives_test.cpp property_test.cpp ranks_test.cpp schedulers_test.cpp
-          simulation_test.cpp splitters_test.cpp tasks_test.cpp trace_endings_test.cpp
+          simulation_test.cpp soak_test.cpp splitters_test.cpp tasks_test.cpp trace_endings_test.cpp
           trace_test.cpp tuner_test.cpp
           support/machines.cpp support/program_runs.cpp support/random_program.cpp
           support/ranks.cpp support/trace_file.cpp

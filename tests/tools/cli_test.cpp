@@ -39,8 +39,9 @@ TEST_CASE("spmv reports the product, as JSON or as a table") {
   CHECK_FALSE(text(cpu, "name").empty());
   CHECK(number(cpu, "share") == 1);
 
-  CHECK_THAT(folder.hetra("spmv a.mtx --devices cpu").out,
-             contains("entries  3\n") && contains("norm2    11.40175425") && contains("100.0%"));
+  CHECK_THAT(folder.hetra("spmv a.mtx --devices cpu").out, contains("entries    3\n") &&
+                                                               contains("norm2      11.40175425") &&
+                                                               contains("100.0%"));
 }
 
 TEST_CASE("the shares are those asked for, and sum to 1") {

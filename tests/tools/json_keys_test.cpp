@@ -33,8 +33,13 @@ TEST_CASE("the manual lists exactly the keys that the commands print") {
   const Folder folder;
   Keys printed;
   for (const std::string command :
-       {"info --devices cpu", "info", "roofline --simulate laptop", "spmv random:4 --output b.mtx",
-        "cg stencil5:4 --max-iterations 1", "bfs stencil5:4", "lu random:4 --rhs b.mtx",
+       {"info --devices cpu",
+        "info",
+        "roofline --simulate laptop",
+        "spmv random:4 --output b.mtx",
+        "cg stencil5:4 --max-iterations 1",
+        "bfs stencil5:4",
+        "lu random:4 --rhs b.mtx",
         "lu random:64 --block sweep --simulate laptop --dry-run",
         "amr '" HETRA_TEST_EXAMPLES
         "/vortex.inputs' --dim 2 max_step=0 --devices cpu --trace a.json",
@@ -42,9 +47,14 @@ TEST_CASE("the manual lists exactly the keys that the commands print") {
         "b.json",
         "kernel saxpy --size 99 --simulate laptop --compare",
         "kernel cholesky --size 8 --simulate laptop --compare",
-        "kernel saxpy --size 999 --devices opencl --tune --tune-seconds 1", "models",
-        "models --clear", "trace summary a.json", "trace summary b.json",
-        "trace summary a.json b.json", "trace report a.json"}) {
+        "kernel saxpy --size 999 --devices opencl --tune --tune-seconds 1",
+        "kernel saxpy --size 999999 --devices opencl --wrapped --repeat 3",
+        "models",
+        "models --clear",
+        "trace summary a.json",
+        "trace summary b.json",
+        "trace summary a.json b.json",
+        "trace report a.json"}) {
     if (!with_opencl && command.find("opencl") != std::string::npos) return;
     CAPTURE(command);
     add_keys(Json::parse(folder.hetra(command + " --json --cache-dir cache").out), printed);

@@ -85,7 +85,7 @@ Report multiply(Runtime& runtime, const SparseOptions& options, SparseInput&& in
 
   Record fields{{"matrix", options.matrix},       {"rows", matrix.rows()},
                 {"cols", matrix.cols()},          {"entries", system.entries},
-                {"precision", options.precision}, {"complex", is_complex<T>}};
+                {"precision", options.precision}, {"complex", is_complex<T>, "", !is_complex<T>}};
   if (!runtime.config().dry_run) {
     fields.push_back({"norm2", checked_norm(runtime, system, y_buffer)});
     if (options.output) write_column(runtime, *options.output, y_buffer);
