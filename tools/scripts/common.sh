@@ -57,7 +57,10 @@ need() {
 # configure [CMAKE ARGUMENT...]: what the arguments leave out keeps its value, so that one script
 # does not undo the build of another.
 configure() {
-  cmake -S "$root" -B "$build" --log-level=WARNING "$@" >&2 ||
+  local first=()
+  # Most of a source's compile time goes on headers and templates that its neighbours need too.
+  [[ -f $build/CMakeCache.txt ]] || first=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16)
+  cmake -S "$root" -B "$build" --log-level=WARNING "${first[@]}" "$@" >&2 ||
     die "CMake failed. If something is missing, these are the Debian packages: ${needed[*]}"
 }
 

@@ -117,6 +117,7 @@ void Jammer::run_node(Id id, const Spread* mask) {
   std::vector<Spread> operands(node.operands.size());
   std::ranges::transform(node.operands, operands.begin(),
                          [&](Id operand) { return value(operand); });
+  if (run_on_counters(id, operands)) return;
   if (node.op == Op::variable) return declare(id, operands[0]);
   if (node.op == Op::set || node.op == Op::accumulate) {
     return assign(node.op, operands[0], operands[1], mask);
@@ -174,9 +175,64 @@ bool Jammer::needs_no_mask(Id statement, Id loop) const {
          });
 }
 
+// An integer that starts alike in all lanes, and that only the loop's own statements change, by
+// constants, stays alike in the lanes that are still going.
+bool Jammer::counts_trips(Id variable, Id loop) const {
+  const ir::Node& declared = from_[variable];
+  if (declared.op != Op::variable || is_floating(declared.type) || declared.lanes != 1 ||
+      !shapes_.is_uniform(declared.operands[0]) || shapes_.is_uniform(variable)) {
+    return false;
+  }
+  bool only_steps = true;
+  walk(from_, block_, [&](Id id) {
+    const ir::Node& node = from_[id];
+    if ((node.op != Op::set && node.op != Op::accumulate) || node.operands[0] != variable) return;
+    const ir::Node& sum = from_[node.operands[1]];
+    only_steps =
+        only_steps && std::ranges::count(from_[loop].blocks[0], id) > 0 &&
+        std::ranges::count(from_[loop].blocks[0], node.operands[1]) > 0 &&
+        (sum.op == Op::add || sum.op == Op::subtract) && from_[sum.operands[0]].op == Op::get &&
+        std::ranges::count(from_[loop].blocks[0], sum.operands[0]) > 0 &&
+        from_[sum.operands[0]].operands[0] == variable && from_[sum.operands[1]].op == Op::constant;
+  });
+  return only_steps;
+}
+
+// Reading a count from its common copy keeps it out of the chain from one mask to the next.
+// Returns whether the node needs nothing more.
+bool Jammer::run_on_counters(Id id, const std::vector<Spread>& operands) {
+  if (counters_.empty()) return false;
+  ir::Node node = from_[id];
+  if (node.op == Op::get || node.op == Op::set) {
+    const auto counter = counters_.find(node.operands[0]);
+    if (counter == counters_.end()) return false;
+    if (node.op == Op::set) {
+      to_.set(counter->second, operands[1].ids.front());
+      return false;
+    }
+    node.operands[0] = counter->second;
+  } else {
+    const auto is_common = [](const Spread& value) {
+      return !value.is_vector && value.ids.size() == 1;
+    };
+    if (node.op == Op::variable || !std::ranges::all_of(operands, is_common)) return false;
+    std::ranges::transform(operands, node.operands.begin(),
+                           [](const Spread& value) { return value.ids.front(); });
+  }
+  values_[index_of(id)] = {{to_.emit(std::move(node))}};
+  return true;
+}
+
 // It goes on while any lane does. Further trips change nothing, so the test need not follow each.
 void Jammer::run_masked_loop(Id loop, const Spread* mask) {
   const ir::Node& node = from_[loop];
+  const bool is_outermost = std::ranges::count(block_, loop) > 0;
+  if (is_outermost) {
+    for (const Id id : inputs_of(from_, {loop})) {
+      if (std::ranges::count(block_, id) == 0 || !counts_trips(id, loop)) continue;
+      counters_[id] = to_.variable(cloner_[from_[id].operands[0]]);
+    }
+  }
   const Spread all{{to_.constant(Type::boolean, 1)}};
   const Spread going = logic(Op::variable, {mask == nullptr ? all : *mask});
   to_.nest(node, 1, [&](std::size_t /*block*/, Id /*loop*/) {
@@ -194,6 +250,7 @@ void Jammer::run_masked_loop(Id loop, const Spread* mask) {
       }
     }
   });
+  if (is_outermost) counters_.clear();
 }
 
 void Jammer::run_lane_by_lane(Id id) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "passes/lanes.hpp"
@@ -37,6 +38,8 @@ class Jammer {
   void run_together(Id id);
   void run_masked_branches(const ir::Node& node, const Spread* mask);
   bool needs_no_mask(Id statement, Id loop) const;
+  bool counts_trips(Id variable, Id loop) const;
+  bool run_on_counters(Id id, const std::vector<Spread>& operands);
   void run_masked_loop(Id loop, const Spread* mask);
   void run_lane_by_lane(Id id);
 
@@ -50,7 +53,8 @@ class Jammer {
   LaneBuilder lanes_;
   std::vector<Spread> values_;
   std::set<Id> scalar_variables_;
-  std::set<Id> data_;  // the values that are more than part of an address
+  std::map<Id, Id> counters_;  // in a masked loop: the common copy of each count of its trips
+  std::set<Id> data_;          // the values that are more than part of an address
 };
 
 }  // namespace hetra::codegen

@@ -86,6 +86,23 @@ TEST_CASE("lanes that have left a loop keep what is used after it") {
           Array<const double>(35, digit), Array<double>(35));
 }
 
+TEST_CASE("each lane keeps its own count of a masked loop's trips") {
+  const auto counted = [](auto i, auto x, auto y) {
+    auto growing = x[i];
+    auto left = k::var(i, 5);
+    auto large = k::var(i, 0);
+    k::loop_while([&] { return k::all(left > 0, k::abs(growing) < 60); },
+                  [&] {
+                    left -= 1;
+                    growing = 2 * growing + left + large;
+                    k::when(growing > 10, [&] { large += 1; });
+                  });
+    y[i] = growing + 1000 * left + 10'000 * large;
+  };
+  compare(with_passes(GENERATE("vector=4,unroll=2,outputs=2", "outputs=4")), Box<1>{0, 35}, counted,
+          Array<const double>(35, digit), Array<double>(35));
+}
+
 TEST_CASE("an inner loop runs several trips at once") {
   const std::string passes = GENERATE("unroll=4", "vector=8");
   CAPTURE(passes);
