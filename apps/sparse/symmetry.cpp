@@ -96,11 +96,13 @@ class SymmetryCheck {
     return crossings;
   }
 
-  void compare(const Crossing<T>& entry) {
+  void compare_received(Runtime& runtime, const std::vector<std::vector<Crossing<T>>>& outgoing) {
     const auto begin = matrix_.columns.begin();
-    compare(entry, std::lower_bound(begin + matrix_.starts[entry.column],
-                                    begin + matrix_.starts[entry.column + 1], entry.row) -
-                       begin);
+    exchange(runtime, outgoing, [&](const Crossing<T>& entry) {
+      compare(entry, std::lower_bound(begin + matrix_.starts[entry.column],
+                                      begin + matrix_.starts[entry.column + 1], entry.row) -
+                         begin);
+    });
   }
 
   std::vector<double> finish(Runtime& runtime) && {
@@ -154,9 +156,7 @@ std::vector<double> diagonal_of_hermitian(Runtime& runtime, const Csr<T>& matrix
   const Ownership<1> rows = blocks(Extent{matrix.rows}, runtime.ranks());
   SymmetryCheck<T> check(matrix, rows[runtime.rank()].box);
   const auto crossings = check.compare_own(rows);
-  if (runtime.ranks() > 1) {
-    exchange(runtime, crossings, [&](const Crossing<T>& entry) { check.compare(entry); });
-  }
+  if (runtime.ranks() > 1) check.compare_received(runtime, crossings);
   return std::move(check).finish(runtime);
 }
 

@@ -11,6 +11,10 @@ namespace {
 // A shorter run costs less to pack than to send as a part of its own.
 constexpr std::size_t shortest_part = std::size_t{16} << 10;
 
+std::span<std::byte> bytes_in(std::string& text) { return std::as_writable_bytes(std::span(text)); }
+
+}  // namespace
+
 struct Envelope {
   Mail::Key key = 0;
   std::size_t size = 0;
@@ -22,10 +26,6 @@ struct Envelope {
     return encloses() ? 0 : size / run * ((run - 1) / Transport::largest_message + 1);
   }
 };
-
-std::span<std::byte> bytes_in(std::string& text) { return std::as_writable_bytes(std::span(text)); }
-
-}  // namespace
 
 struct Mail::Parcel {
   Parcel(bool goes_out, int other, Key key) : is_outgoing(goes_out), peer(other), envelope{key} {}

@@ -86,8 +86,8 @@ TEST_CASE("the owner of the output computes, and ownership can move", "[ranks]")
 }
 
 TEST_CASE("a stencil sends its halos, and copies last until they are overwritten", "[ranks]") {
-  static constexpr Kernel smooth{"smooth",
-                                 [](auto i, auto x, auto y) { y[i] = x[i - 1] + x[i + 1]; }};
+  static constexpr Kernel smooth_shared{"smooth",
+                                        [](auto i, auto x, auto y) { y[i] = x[i - 1] + x[i + 1]; }};
   for (const int ranks : rank_counts()) {
     const int halos = 2 * (ranks - 1);
     expect_of_each({ranks}, fmt::format("0 {0} 0 {0} {0} 1996", halos), [](Runtime& runtime) {
@@ -95,7 +95,9 @@ TEST_CASE("a stencil sends its halos, and copies last until they are overwritten
       const auto y = runtime.buffer<int>(1000);
       for (const auto& each : {x, y}) runtime.distribute(each, blocks(x.extent(), runtime.ranks()));
       const auto fill = [&] { runtime.parallel_for(1000, number_elements, out(x)); };
-      const auto apply = [&] { runtime.parallel_for(Box<1>{1, 999}, smooth, in(x), out(y)); };
+      const auto apply = [&] {
+        runtime.parallel_for(Box<1>{1, 999}, smooth_shared, in(x), out(y));
+      };
       std::vector counts{messages_of(runtime, fill), messages_of(runtime, apply),
                          messages_of(runtime, apply)};
       fill();
@@ -229,13 +231,13 @@ TEST_CASE("ranks whose programs differ hear of the first difference", "[ranks]")
 }
 
 TEST_CASE("cancel() leaves a finished reduction whole", "[ranks]") {
-  static constexpr Kernel count_up{"count", [](auto /*i*/, auto sum) { sum[0] += 1; }};
+  static constexpr Kernel count_shared{"count", [](auto /*i*/, auto sum) { sum[0] += 1; }};
   for (const int ranks : rank_counts(2)) {
     expect_of_each({ranks}, "100", [](Runtime& runtime) {
       int sum = 0;
       const auto total = runtime.wrap(&sum, 1);
       runtime
-          .parallel_for(100, count_up, reduce(total, plus),
+          .parallel_for(100, count_shared, reduce(total, plus),
                         on(blocks(Extent{100}, runtime.ranks())))
           .get();
       // Rank 0 then cancels before the last rank's part can have arrived.

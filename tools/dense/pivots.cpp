@@ -54,18 +54,20 @@ std::vector<Pivot> pivots_of(const Factors<T>& a) {
   return pivots;
 }
 
+// Independent errors grow with the root of their number.
+template <class T>
+bool is_significant(const Pivot& pivot, Index column) {
+  const long double rounding = square(2 * std::numeric_limits<T>::epsilon());
+  return square(pivot.value) > rounding * (column + 1) * pivot.cancelled;
+}
+
 }  // namespace
 
 template <class T>
 void require_significant_pivots(const Factors<T>& factors) {
   const std::vector<Pivot> pivots = pivots_of(factors);
-  // Independent errors grow with the root of their number.
-  const auto is_significant = [&](Index j) {
-    const long double rounding = square(2 * std::numeric_limits<T>::epsilon());
-    return square(pivots[j].value) > rounding * (j + 1) * pivots[j].cancelled;
-  };
   Index j = 0;
-  while (j < std::ssize(pivots) && is_significant(j)) ++j;
+  while (j < std::ssize(pivots) && is_significant<T>(pivots[j], j)) ++j;
   j = factors.as_on_first_rank(j);
   if (j == std::ssize(pivots)) return;
   throw dense::Breakdown(
