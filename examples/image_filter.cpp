@@ -53,12 +53,12 @@ int main(int argc, char** argv) {
   constexpr int width = 641;
   constexpr int height = 479;
   std::mt19937 random{1};
-  std::vector<Pixel> image(width * height);
+  std::vector<Pixel> image(std::size_t{width} * height);
   std::vector<Pixel> result(image.size());
   for (Pixel& pixel : image) std::ranges::generate(pixel, std::ref(random));
   // Multiples of 1/256 add up exactly, so all devices must agree to the bit.
   constexpr float binomial[side]{1, 4, 6, 4, 1};
-  std::array<float, side * side> weights;
+  std::array<float, std::size_t{side} * side> weights;
   for (int t = 0; t < side * side; ++t) weights[t] = binomial[t / side] * binomial[t % side] / 256;
 
   const hetra::Kernel blur{"blur", hetra::opencl(original, "blur", "-DRADIUS=2"),

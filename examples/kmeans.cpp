@@ -38,16 +38,16 @@ constexpr Kernel recentre{"recentre", [](auto c, auto d, auto sum, auto count, a
                           }};
 
 // Point i lies near a corner of a hypercube, which is the answer to check against.
-float corner(int i, int d) { return 6.0F * (i % clusters >> d % 4 & 1); }
+float corner(int i, int d) { return (i % clusters >> d % 4 & 1) != 0 ? 6 : 0; }
 
 int main(int argc, char** argv) {
   std::mt19937 random{1};  // the same on every rank
   std::uniform_real_distribution<float> noise{-2, 2};
-  std::vector<float> points(n * dimensions);
+  std::vector<float> points(std::size_t{n} * dimensions);
   for (int e = 0; e < n * dimensions; ++e) {
     points[e] = corner(e / dimensions, e % dimensions) + noise(random);
   }
-  std::vector<float> centres(points.begin(), points.begin() + clusters * dimensions);
+  std::vector<float> centres(points.begin(), points.begin() + Index{clusters} * dimensions);
   std::vector<int> labels(n, -1);
 
   Runtime rt{Config::from_args(argc, argv)};

@@ -7,7 +7,7 @@
 namespace hetra::detail {
 namespace {
 
-std::size_t bytes_of(const Need& need) { return need.buffer->bytes(need.box); }
+std::size_t bytes_needed(const Need& need) { return need.buffer->bytes(need.box); }
 
 std::vector<Box3> pieces_held(Replica& replica) {
   return pieces_where(*replica.buffer, replica.box,
@@ -34,13 +34,13 @@ void DeviceStore::require_fit(const Reservation& reservation) const {
   const auto& needs = reservation.needs;
   if (needs.empty()) return;
   std::size_t total = 0;
-  for (const Need& need : needs) total += bytes_of(need);
-  const Need& largest = *std::ranges::max_element(needs, {}, bytes_of);
+  for (const Need& need : needs) total += bytes_needed(need);
+  const Need& largest = *std::ranges::max_element(needs, {}, bytes_needed);
 
   std::string limit;
   if (total > budget_) {
     limit = fmt::format("its budget is {} bytes", budget_);
-  } else if (bytes_of(largest) > device_.info().largest_allocation) {
+  } else if (bytes_needed(largest) > device_.info().largest_allocation) {
     limit = fmt::format("it allocates at most {} at once", device_.info().largest_allocation);
   } else if (total > reservation.ceiling) {
     limit = "it is out of memory";
@@ -48,8 +48,8 @@ void DeviceStore::require_fit(const Reservation& reservation) const {
     return;
   }
   throw DoesNotFit(fmt::format("it needs {} bytes on {}, {} of them for {}, but {}", total,
-                               device_.info().id(), bytes_of(largest), describe(*largest.buffer),
-                               limit));
+                               device_.info().id(), bytes_needed(largest),
+                               describe(*largest.buffer), limit));
 }
 
 Replica* DeviceStore::find(const Need& need, bool frugal) const {

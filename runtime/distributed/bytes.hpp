@@ -1,7 +1,6 @@
 // Values as they travel between ranks, which all run one binary.
 #pragma once
 
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -25,7 +24,7 @@ template <class T>
   requires std::is_trivially_copyable_v<T>
 T take(std::string_view& bytes) {
   T value;
-  std::memcpy(&value, take_text(bytes, sizeof value).data(), sizeof value);
+  take_text(bytes, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 

@@ -31,6 +31,7 @@ Keys documented_keys() {
 
 TEST_CASE("the manual lists exactly the keys that the commands print") {
   const Folder folder;
+  std::filesystem::copy_file(HETRA_TEST_EXAMPLES "/vortex.inputs", folder.path() / "vortex.inputs");
   Keys printed;
   for (const std::string command :
        {"info --devices cpu",
@@ -41,8 +42,7 @@ TEST_CASE("the manual lists exactly the keys that the commands print") {
         "bfs stencil5:4",
         "lu random:4 --rhs b.mtx",
         "lu random:64 --block sweep --simulate laptop --dry-run",
-        "amr '" HETRA_TEST_EXAMPLES
-        "/vortex.inputs' --dim 2 max_step=0 --devices cpu --trace a.json",
+        "amr vortex.inputs --dim 2 max_step=0 --devices cpu --trace a.json",
         "kernel saxpy --size 9999999 --wrapped --simulate laptop --dry-run --split static --trace "
         "b.json",
         "kernel saxpy --size 99 --simulate laptop --compare",
@@ -64,7 +64,8 @@ TEST_CASE("the manual lists exactly the keys that the commands print") {
   std::ranges::set_symmetric_difference(printed, documented, std::back_inserter(differences));
   // A machine that has every kind of device has no reason to give.
   std::erase(differences, "reason");
-  CHECK(differences == std::vector<std::string>{});
+  CAPTURE(differences);
+  CHECK(differences.empty());
 }
 
 }  // namespace

@@ -43,12 +43,12 @@ Sample sample_of(Runtime& runtime, const std::function<void()>& submit) {
   runtime.wait();
   Sample sample{std::ranges::max(runtime.all_gather(runtime.seconds() - start))};
   const std::vector<DeviceUsage> after = runtime.usage();
-  std::vector<Part> own;
+  std::vector<Part> own(after.size());
   for (std::size_t i = 0; i < after.size(); ++i) {
-    own.push_back({after[i].work - before[i].work,
-                   after[i].chunks > before[i].chunks ? after[i].last_end - start : 0,
-                   after[i].bytes_received - before[i].bytes_received,
-                   after[i].bytes_sent - before[i].bytes_sent});
+    own[i] = {after[i].work - before[i].work,
+              after[i].chunks > before[i].chunks ? after[i].last_end - start : 0,
+              after[i].bytes_received - before[i].bytes_received,
+              after[i].bytes_sent - before[i].bytes_sent};
   }
   for (const std::vector<Part>& parts : runtime.all_gather(own)) {
     sample.parts.insert(sample.parts.end(), parts.begin(), parts.end());

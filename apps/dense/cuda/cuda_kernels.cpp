@@ -43,16 +43,6 @@ gpu::Elements<T> elements_of(const Tile<T>& tile) {
   return {tile.data(), tile.row_step(), tile.col_step()};
 }
 
-// Freed in the stream's order, so the host never waits. It comes from the tenth of the device's
-// memory that the runtime's budget leaves.
-template <class T>
-auto temporary(cudaMemPool_t pool, cudaStream_t stream, Index count) {
-  void* memory = nullptr;
-  require(cudaMallocFromPoolAsync(&memory, std::max<Index>(count, 1) * sizeof(T), pool, stream));
-  const auto free = [stream](T* data) { cudaFreeAsync(data, stream); };
-  return std::unique_ptr<T, decltype(free)>(static_cast<T*>(memory), free);
-}
-
 template <class T>
 class CudaKernels final : public Kernels<T> {
  public:
@@ -131,15 +121,15 @@ class CudaKernels final : public Kernels<T> {
   // So it factorises a copy, and only the wanted triangle comes back.
   void potrf(const Tile<T>& a, const Tile<Pivot>& info) override {
     const int n = narrow(a.rows);
-    const auto memory = temporary<T>(pool_.get(), stream_, a.rows * a.rows);
+    const auto memory = temporary<T>(a.rows * a.rows);
     const Tile<T> copy{memory.get(), nullptr, 0, n, n, n};
     combine({1, 0, 0}, a, copy);
     int size = 0;
     require(by_precision<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize)(
         solver_.get(), CUBLAS_FILL_MODE_LOWER, n, copy.data(), n, &size));
     require(by_precision<T>(cusolverDnSpotrf, cusolverDnDpotrf)(
-        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, copy.data(), n,
-        temporary<T>(pool_.get(), stream_, size).get(), size, info.data()));
+        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, copy.data(), n, temporary<T>(size).get(), size,
+        info.data()));
     gpu::copy_lower(stream_, elements_of(copy), elements_of(a), n);
     require(cudaGetLastError());
   }
@@ -150,8 +140,7 @@ class CudaKernels final : public Kernels<T> {
         solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), &size));
     require(by_precision<T>(cusolverDnSgetrf, cusolverDnDgetrf)(
         solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld),
-        temporary<T>(pool_.get(), stream_, size).get(), pivots.data(),
-        temporary<int>(pool_.get(), stream_, 1).get()));
+        temporary<T>(size).get(), pivots.data(), temporary<int>(1).get()));
     gpu::combine(stream_, 0, 1, narrow(first), elements_of(pivots), elements_of(pivots),
                  pivots.rows, 1);
     require(cudaGetLastError());
@@ -163,13 +152,23 @@ class CudaKernels final : public Kernels<T> {
         solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), &size));
     require(by_precision<T>(cusolverDnSgeqrf, cusolverDnDgeqrf)(
         solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), tau.data(),
-        temporary<T>(pool_.get(), stream_, size).get(), size,
-        temporary<int>(pool_.get(), stream_, 1).get()));
+        temporary<T>(size).get(), size, temporary<int>(1).get()));
   }
 
   bool takes_whole_panels() const override { return true; }
 
  private:
+  // Freed in the stream's order, so the host never waits. It comes from the tenth of the device's
+  // memory that the runtime's budget leaves.
+  template <class U>
+  auto temporary(Index count) const {
+    void* memory = nullptr;
+    require(cudaMallocFromPoolAsync(&memory, std::max<Index>(count, 1) * sizeof(U), pool_.get(),
+                                    stream_));
+    const auto free = [stream = stream_](U* data) { cudaFreeAsync(data, stream); };
+    return std::unique_ptr<U, decltype(free)>(static_cast<U*>(memory), free);
+  }
+
   void triangular(auto* routine, T alpha, const Triangular<T>& a, const Tile<T>& b, auto... more) {
     const TriangularCall call(a, b);
     require(routine(blas_.get(), call.is_right ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT,
