@@ -23,7 +23,7 @@ inline std::string_view take_text(std::string_view& bytes, std::size_t size) {
 template <class T>
   requires std::is_trivially_copyable_v<T>
 T take(std::string_view& bytes) {
-  T value;
+  T value{};
   take_text(bytes, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
