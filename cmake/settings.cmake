@@ -16,6 +16,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # For C++ only, because nvcc rejects these flags.
 set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # It reports what libstdc++ 12's own std::stable_sort calls.
+  list(APPEND cxx_flags -Wno-deprecated-declarations)
+endif()
 if(HETRA_WERROR)
   list(APPEND cxx_flags -Werror)
 endif()

@@ -11,7 +11,6 @@ class MappingWriter {
  public:
   MappingWriter(Text& text, const Lowered& lowered, const Spelling& spelling)
       : text_(text),
-        lowered_(lowered),
         layout_(lowered.layout),
         spelling_(spelling),
         index_(spelling.index()),
@@ -145,7 +144,6 @@ class MappingWriter {
   }
 
   Text& text_;
-  const Lowered& lowered_;
   const Layout& layout_;
   const Spelling& spelling_;
   std::string_view index_;

@@ -9,7 +9,7 @@
 namespace hetra::detail {
 
 // While it lives, the calling thread offers its very long inner loops to the other workers.
-class IdleHelpers final : public LoopHelpers {
+class IdleHelpers : public LoopHelpers {
  public:
   IdleHelpers(Workers& workers, int priority)
       : workers_(workers), priority_(priority), outer_(std::exchange(loop_helpers, this)) {}

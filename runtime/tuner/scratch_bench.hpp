@@ -28,7 +28,7 @@ struct StagedChunk {
 
 // Runs a chunk on copies of all that it writes. It blocks, so it is used outside `strand`, where
 // it makes its calls to the device.
-class ScratchBench final : public TestBench {
+class ScratchBench : public TestBench {
  public:
   ScratchBench(StagedChunk chunk, Strand& strand);
   ScratchBench(const ScratchBench&) = delete;
