@@ -17,6 +17,11 @@ std::size_t heap_in_use() {
   return heap.uordblks + heap.hblkhd;
 }
 
+bool is_right(Runtime& runtime, std::uint64_t seed) {
+  const auto program = random_program(seed, 60);
+  return run_on(runtime, program, Spread::at_random) == run_sequentially(program);
+}
+
 TEST_CASE("a long run of random programs stays right, and takes no more memory", "[.soak]") {
   const char* minutes = std::getenv("SOAK_MINUTES");
   const double seconds = 60 * std::stod(minutes != nullptr ? minutes : "1");
@@ -27,25 +32,21 @@ TEST_CASE("a long run of random programs stays right, and takes no more memory",
   std::uint64_t seed = 1;
   for (; on_cores.seconds() < seconds; ++seed) {
     CAPTURE(seed);
-    const auto program = random_program(seed, 60);
-    const Observations expected = run_sequentially(program);
-    const auto is_right = [&](Runtime& runtime) {
-      return run_on(runtime, program, Spread::at_random) == expected;
-    };
-    REQUIRE(is_right(on_cores));
-    REQUIRE(is_right(on_gpus));
+    // A runtime keeps a timing model for each new size of work, so these repeat their programs.
+    REQUIRE(is_right(on_cores, seed % 100));
+    REQUIRE(is_right(on_gpus, seed % 100));
     const Cluster cluster{1 + static_cast<int>(seed % 4),
                           2,
                           static_cast<int>(seed % 3),
                           true,
                           {.window = seed % 5 == 0 ? 3U : 8192U, .shuffle = seed}};
-    const auto run = [&](Runtime& runtime) { return is_right(runtime) ? "right" : "wrong"; };
+    const auto run = [&](Runtime& runtime) { return is_right(runtime, seed) ? "right" : "wrong"; };
     for (const std::string& outcome : on_ranks(cluster, run)) REQUIRE(outcome == "right");
     if (settled == 0 && on_cores.seconds() > seconds / 4) settled = heap_in_use();
   }
   fmt::print("{} programs; {} KiB of heap after a quarter of the time, and {} KiB at the end\n",
              seed - 1, settled >> 10, heap_in_use() >> 10);
-  CHECK(heap_in_use() < settled + (std::size_t{1} << 20));
+  CHECK(heap_in_use() < settled + (std::size_t{256} << 10));
 }
 
 }  // namespace

@@ -5,6 +5,28 @@
 #include <utility>
 
 namespace hetra::codegen {
+namespace {
+
+bool is_common(const Spread& value) { return !value.is_vector && value.ids.size() == 1; }
+
+// The truth values that all hold exactly when this one does; none if it is no truth value.
+std::vector<Id> conjuncts_of(const ir::Kernel& kernel, Id id) {
+  const ir::Node& node = kernel[id];
+  std::vector<Id> all;
+  if (node.op == Op::convert || node.op == Op::bit_and) {
+    for (const Id operand : node.operands) {
+      const std::vector<Id> some = conjuncts_of(kernel, operand);
+      all.insert(all.end(), some.begin(), some.end());
+      if (!some.empty()) continue;
+      all.clear();
+      break;
+    }
+  }
+  if (all.empty() && node.type == Type::boolean) all = {id};
+  return all;
+}
+
+}  // namespace
 
 Jammer::Jammer(Cloner& cloner, const ir::Block& block, Shapes::IsSource is_source, Index stride,
                Jam how)
@@ -212,9 +234,6 @@ bool Jammer::run_on_counters(Id id, const std::vector<Spread>& operands) {
     }
     node.operands[0] = counter->second;
   } else {
-    const auto is_common = [](const Spread& value) {
-      return !value.is_vector && value.ids.size() == 1;
-    };
     if (node.op == Op::variable || !std::ranges::all_of(operands, is_common)) return false;
     std::ranges::transform(operands, node.operands.begin(),
                            [](const Spread& value) { return value.ids.front(); });
@@ -243,7 +262,15 @@ void Jammer::run_masked_loop(Id loop, const Spread* mask) {
           run_node(id, needs_no_mask(id, loop) ? nullptr : &active);
           continue;
         }
-        active = logic(Op::bit_and, {active, value(from_[id].operands[0])});
+        for (const Id condition : conjuncts_of(from_, from_[id].operands[0])) {
+          const Spread holds = value(condition);
+          // A branch on what all lanes share costs less than a mask made of it.
+          if (is_common(holds)) {
+            to_.emit({.op = Op::exit_unless, .operands = holds.ids});
+          } else {
+            active = logic(Op::bit_and, {active, holds});
+          }
+        }
         if (trip < how_.masked_trips) continue;
         assign(Op::set, going, active, nullptr);
         to_.emit({.op = Op::exit_unless, .operands = {lanes_.any(active)}});
