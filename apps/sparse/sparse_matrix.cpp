@@ -35,10 +35,15 @@ auto inspect(Runtime& runtime, const Csr<T>& csr, Formats formats) {
                     csr.rows, csr.cols, csr.starts.size(), csr.columns.size(), csr.values.size()));
   });
   const std::vector<DeviceInfo> devices = runtime.devices();
-  const auto cpus = std::ranges::count(devices, DeviceKind::cpu, &DeviceInfo::kind);
-  const bool converts = formats == Formats::inspected;
-  return std::make_shared<const detail::Inspected<T>>(runtime, csr, converts && cpus > 0,
-                                                      converts && cpus < std::ssize(devices));
+  const auto is_cpu = [](const DeviceInfo& device) { return device.kind == DeviceKind::cpu; };
+  // A core that strides through a slice, row by row, takes twice as long as it does with CSR.
+  const auto is_gpu = [&](const DeviceInfo& device) {
+    return !is_cpu(device) && (!device.runs_on_host || formats == Formats::as_for_gpus);
+  };
+  const bool converts = formats != Formats::csr;
+  return std::make_shared<const detail::Inspected<T>>(
+      runtime, csr, converts && std::ranges::any_of(devices, is_cpu),
+      converts && std::ranges::any_of(devices, is_gpu));
 }
 
 }  // namespace

@@ -21,9 +21,9 @@ struct Inspected;
 }
 
 enum class Formats : std::uint8_t {
-  inspected,  // each kind of device gets a copy in the format that suits it, if there is a better
-              // one
+  inspected,  // each kind of device gets a copy in a format that suits it better, if there is one
   csr,
+  as_for_gpus,  // inspected, but an OpenCL device on the host's cores counts as a GPU
 };
 
 // A matrix that a runtime multiplies by, on all of its devices. Each device receives only the rows

@@ -59,7 +59,8 @@ template <class T>
 Solved<T> solved(const sparse::Csr<T>& a, const std::vector<T>& b, sparse::Stopping stopping = {}) {
   std::vector<T> x(b.size(), std::numeric_limits<double>::quiet_NaN());
   Runtime runtime(config_for(static_split(0.4)));
-  const ConjugateGradient<T> solver(sparse::SparseMatrix<T>(runtime, a));
+  const ConjugateGradient<T> solver(
+      sparse::SparseMatrix<T>(runtime, a, sparse::Formats::as_for_gpus));
   const Convergence result = solver.solve(runtime.wrap(b), runtime.wrap(x), stopping);
   runtime.wait();
   return {result, x};

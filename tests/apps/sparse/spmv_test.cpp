@@ -107,7 +107,7 @@ void check_products(Runtime& runtime, const Pattern& pattern, int repetitions) {
   const Csr<T> csr = matrix_of<T>(pattern);
   std::vector<T> x = numbers<T>(csr.cols, 0);
   std::vector<T> y(static_cast<std::size_t>(csr.rows), T{99});
-  const SparseMatrix<T> a(runtime, csr);
+  const SparseMatrix<T> a(runtime, csr, sparse::Formats::as_for_gpus);
   const auto x_buffer = runtime.wrap(x);
   const auto y_buffer = runtime.wrap(y);
   for (int i = 0; i < repetitions; ++i) {
@@ -141,7 +141,11 @@ TEST_CASE("each device gets the format that suits the rows") {
   };
   CHECK(formats(skewed, sparse::Formats::inspected) == "csr");
   CHECK(formats(regular, sparse::Formats::csr) == "csr");
-  if (has_accelerator) CHECK(formats(regular, sparse::Formats::inspected) == "sliced-ellpack");
+  if (has_accelerator) {
+    CHECK(formats(regular, sparse::Formats::as_for_gpus) == "sliced-ellpack");
+    CHECK(formats(regular, sparse::Formats::inspected) ==
+          (runtime.devices().back().runs_on_host ? "csr" : "sliced-ellpack"));
+  }
 #if defined(__x86_64__)
   if (!has_accelerator && __builtin_cpu_supports("avx2")) {
     CHECK(formats(regular, sparse::Formats::inspected) == "diagonals");
@@ -155,7 +159,7 @@ TEMPLATE_TEST_CASE("y = alpha A x + beta y", "", float, Double) {
   const std::vector<TestType> product = reference(csr, x);
   std::vector<TestType> y(x.size(), std::numeric_limits<float>::quiet_NaN());
   Runtime runtime(config_for(static_split(0.3)));
-  const SparseMatrix<TestType> a(runtime, csr);
+  const SparseMatrix<TestType> a(runtime, csr, sparse::Formats::as_for_gpus);
   const auto alpha = number<TestType>(2);
   const auto beta = number<TestType>(4);
   a.multiply(alpha, runtime.wrap(x), 0, runtime.wrap(y));
@@ -172,7 +176,8 @@ TEST_CASE("an infinity in x reaches only the rows that have its column") {
   x[207] = std::numeric_limits<double>::infinity();
   std::vector<double> y(x.size());
   Runtime runtime(config_for(static_split(0.5)));
-  SparseMatrix<double>(runtime, csr).multiply(runtime.wrap(x), runtime.wrap(y));
+  SparseMatrix<double>(runtime, csr, sparse::Formats::as_for_gpus)
+      .multiply(runtime.wrap(x), runtime.wrap(y));
   runtime.wait();
   const auto is_finite = [](double value) { return std::isfinite(value); };
   CHECK(std::ranges::equal(y, reference(csr, x), {}, is_finite, is_finite));
@@ -213,7 +218,7 @@ TEST_CASE("products chain through slices of one buffer without a wait") {
   std::vector<double> pair = expected;
   pair.resize(2 * expected.size());
   Runtime runtime(config_for(static_split(0.4)));
-  const SparseMatrix<double> a(runtime, csr);
+  const SparseMatrix<double> a(runtime, csr, sparse::Formats::as_for_gpus);
   auto from = runtime.wrap(pair).slice(0, n);
   auto to = runtime.wrap(pair).slice(n, 2 * n);
   for (int i = 0; i < 4; ++i) {
@@ -229,7 +234,7 @@ TEST_CASE("products chain through slices of one buffer without a wait") {
 TEST_CASE("sizes that do not match are refused") {
   const Csr<double> csr{2, 3, {0, 1, 2}, {0, 2}, {1, 1}};
   Runtime runtime(config_for(static_split(0.5)));
-  const SparseMatrix<double> a(runtime, csr);
+  const SparseMatrix<double> a(runtime, csr, sparse::Formats::as_for_gpus);
   const auto v = runtime.buffer<double>(10);
   CHECK_THROWS_WITH(a.multiply(v.slice(0, 2), v.slice(5, 7)),
                     "a 2 x 3 matrix cannot multiply 2 elements into 2");
@@ -274,7 +279,7 @@ TEST_CASE("a device receives only what its rows touch, and the matrix only once"
   Runtime runtime(config_for(static_split(GENERATE(0.25, 0.7))));
   const bool is_csr = GENERATE(true, false);
   const SparseMatrix<double> a(runtime, csr,
-                               is_csr ? sparse::Formats::csr : sparse::Formats::inspected);
+                               is_csr ? sparse::Formats::csr : sparse::Formats::as_for_gpus);
   const auto y_buffer = runtime.wrap(y);
   const auto run = [&](const Buffer<const double>& x_buffer) {
     const std::vector<DeviceUsage> before = runtime.usage();
@@ -348,7 +353,7 @@ TEMPLATE_TEST_CASE("NVRTC compiles the generated kernel", "[.][cuda_double]", fl
   Config config = config_for(static_split(0.5));
   config.cache_dir = empty_cache.path();
   Runtime runtime(config);
-  SparseMatrix<TestType>(runtime, csr)
+  SparseMatrix<TestType>(runtime, csr, sparse::Formats::as_for_gpus)
       .multiply(runtime.wrap(x), runtime.buffer<TestType>(csr.rows));
   runtime.wait();
   REQUIRE(driver->launches().size() == before + runtime.devices().size());
