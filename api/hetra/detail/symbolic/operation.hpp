@@ -101,7 +101,7 @@ enum class Op : std::uint8_t {
   set,          // (variable, value)
   store,        // (indices..., value), addressed as a load is
   accumulate,   // (variable, term): only at the end of a sum's block
-  exit_unless,  // (condition): once, directly in the block of a loop_while
+  exit_unless,  // (condition): directly in the block of a loop_while
   atomic,       // (indices..., values...): the Atomic in Node::bits; yields what it found
   barrier,      // * for the work-group, and for all memory
   // * (value): the Combine in Node::part over teams of Node::bits items. The whole group takes
