@@ -43,8 +43,7 @@ TEST_CASE("the manual lists exactly the keys that the commands print") {
         "lu random:4 --rhs b.mtx",
         "lu random:64 --block sweep --simulate laptop --dry-run",
         "amr vortex.inputs --dim 2 max_step=0 --devices cpu --trace a.json",
-        "kernel saxpy --size 9999999 --wrapped --simulate laptop --dry-run --split static --trace "
-        "b.json",
+        "kernel saxpy --size 9999999 --wrapped --simulate node --dry-run --split static --trace b",
         "kernel saxpy --size 99 --simulate laptop --compare",
         "kernel cholesky --size 8 --simulate laptop --compare",
         "kernel saxpy --size 999 --devices opencl --tune --tune-seconds 1",
@@ -52,8 +51,8 @@ TEST_CASE("the manual lists exactly the keys that the commands print") {
         "models",
         "models --clear",
         "trace summary a.json",
-        "trace summary b.json",
-        "trace summary a.json b.json",
+        "trace summary b",
+        "trace summary a.json b",
         "trace report a.json"}) {
     if (!with_opencl && command.find("opencl") != std::string::npos) return;
     CAPTURE(command);
