@@ -165,5 +165,21 @@ TEST_CASE("the runtime drives the CUDA back end", "[.cuda_double]") {
   CHECK(rt.submit("still works", [] { return 1; }).get() == 1);
 }
 
+TEST_CASE("a sum on the CPU takes each term once, at every length that changes its method") {
+  Runtime rt{{.devices = "cpu"}};
+  std::vector<int> lengths{-40, 0, 1, 31, 32, 33, 39, 40, 32'767, 32'768, 32'769, 600'001};
+  std::vector<long> sums(lengths.size());
+  const Kernel squares{"squares", [](auto i, auto length, auto to) {
+                         to[i] = k::sum(-7, length[i] - 7,
+                                        [](auto j) { return k::cast<long>(j) * j + 1; });
+                       }};
+  rt.parallel_for(lengths.size(), squares, in(rt.wrap(lengths)), out(rt.wrap(sums)));
+  for (std::size_t i = 0; i < lengths.size(); ++i) {
+    long expected = 0;
+    for (long j = -7; j < lengths[i] - 7; ++j) expected += j * j + 1;
+    CHECK(sums[i] == expected);
+  }
+}
+
 }  // namespace
 }  // namespace hetra::test

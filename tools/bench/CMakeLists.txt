@@ -38,7 +38,7 @@ endif()
 
 # The rivals get every advantage, and the portable kernels only what a user's build has.
 set_source_files_properties(by_hand.cpp cg.cpp spmv.cpp
-  PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+  PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-fopenmp-simd")
 set_source_files_properties(portable.cpp PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(opencl_by_hand.cpp PROPERTIES COMPILE_OPTIONS -O0)  # it only submits
 

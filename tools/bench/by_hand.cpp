@@ -22,6 +22,16 @@ void horner_by_hand(std::int64_t n, const float* __restrict x, float* __restrict
   }
 }
 
+void matvec_by_hand(std::int64_t n, const float* __restrict a, const float* __restrict x,
+                    float* __restrict y) {
+  for (std::int64_t i = 0; i < n; ++i) {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (std::int64_t j = 0; j < n; ++j) sum += a[i * n + j] * x[j];
+    y[i] = sum;
+  }
+}
+
 void window_by_hand(std::int64_t n, int width, const float* __restrict x, float* __restrict y) {
   for (std::int64_t i = 0; i < n; ++i) {
     float sum = 0;

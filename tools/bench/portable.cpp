@@ -29,6 +29,10 @@ constexpr Kernel window{"window", [](auto i, auto width, auto x, auto y) {
                           y[i] = k::sum(i, i + width, [&](auto j) { return x[j]; });
                         }};
 
+constexpr Kernel matvec{"matvec", [](auto i, auto n, auto a, auto x, auto y) {
+                          y[i] = k::sum(0, n, [&](auto j) { return a(i, j) * x[j]; });
+                        }};
+
 class Bench {
  public:
   explicit Bench(Index side) : side_(side), size_(side * side), x_(size_), y_(size_) {
@@ -39,6 +43,7 @@ class Bench {
     const float* x = x_.data();
     float* y = y_.data();
     run_on_lines(x, y);
+    run_on_rows(x, y);
     const auto u = runtime_.wrap(x_, Extent{side_, side_});
     const auto v = runtime_.wrap(y_, Extent{side_, side_});
     const Box<2> inside{{1, 1}, {side_ - 1, side_ - 1}};
@@ -60,6 +65,16 @@ class Bench {
     compare(
         "window", [&] { runtime_.parallel_for(size_ - 5, window, 5, in(from), out(to)); },
         [&] { window_by_hand(size_ - 5, 5, x, y); });
+  }
+
+  void run_on_rows(const float* x, float* y) {
+    std::vector<float> weights(side_, 0.5F);
+    const auto a = runtime_.wrap(x_, Extent{side_, side_});
+    const auto from = runtime_.wrap(weights);
+    const auto to = runtime_.wrap(y_);
+    compare(
+        "matvec", [&] { runtime_.parallel_for(side_, matvec, side_, in(a), in(from), inout(to)); },
+        [&] { matvec_by_hand(side_, x, weights.data(), y); });
   }
 
   void compare(const char* name, const std::function<void()>& submit,
