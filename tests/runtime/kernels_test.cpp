@@ -174,6 +174,7 @@ TEST_CASE("a sum on the CPU takes each term once, at every length that changes i
                                         [](auto j) { return k::cast<long>(j) * j + 1; });
                        }};
   rt.parallel_for(lengths.size(), squares, in(rt.wrap(lengths)), out(rt.wrap(sums)));
+  rt.wait();
   for (std::size_t i = 0; i < lengths.size(); ++i) {
     long expected = 0;
     for (long j = -7; j < lengths[i] - 7; ++j) expected += j * j + 1;
