@@ -167,7 +167,7 @@ TEST_CASE("the runtime drives the CUDA back end", "[.cuda_double]") {
 
 TEST_CASE("a sum on the CPU takes each term once, at every length that changes its method") {
   Runtime rt{{.devices = "cpu"}};
-  std::vector<int> lengths{-40, 0, 1, 31, 32, 33, 39, 40, 32'767, 32'768, 32'769, 600'001};
+  std::vector<int> lengths{-40, 0, 1, 15, 16, 17, 31, 32, 32'767, 32'768, 32'769, 600'001};
   std::vector<long> sums(lengths.size());
   const Kernel squares{"squares", [](auto i, auto length, auto to) {
                          to[i] = k::sum(-7, length[i] - 7,

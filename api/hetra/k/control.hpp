@@ -2,6 +2,7 @@
 // depend on the arguments runs while the kernel is recorded, so such a loop is unrolled.
 #pragma once
 
+#include <hetra/detail/native_sum.hpp>
 #include <hetra/detail/shared_loop.hpp>
 #include <hetra/detail/symbolic/operators.hpp>
 
@@ -36,47 +37,6 @@ void counted_loop([[maybe_unused]] Op op, const Begin& begin, const End& end, Bo
     const auto last = static_cast<Counter>(end);
     for (auto counter = static_cast<Counter>(begin); counter < last; ++counter) body(+counter);
   }
-}
-
-inline constexpr int sum_lanes = 8;
-inline constexpr Index least_sum_in_lanes = 32;
-
-// Adds whole rounds of terms, and leaves `j` at the rest. A compiler may not reorder additions, so
-// one running total would make each wait for the one before.
-template <class Total, class Counter, class Term>
-Total sum_in_lanes(Counter& j, Counter end, Term& term) {
-  Total lanes[sum_lanes]{};
-  for (Index rounds = trips_between(j, end) / sum_lanes; rounds > 0; --rounds, j += sum_lanes) {
-    for (int lane = 0; lane < sum_lanes; ++lane) {
-      lanes[lane] += term(static_cast<Counter>(j + static_cast<Counter>(lane)));
-    }
-  }
-  return ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) +
-         ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
-}
-
-template <class Total, class Counter, class Term>
-[[gnu::noinline]] Total shared_sum(Counter begin, Counter end, Term& term) {
-  Total parts[most_loop_pieces]{};
-  share_loop(begin, end, [&](int piece, Counter from, Counter to) {
-    auto part = sum_in_lanes<Total>(from, to, term);
-    for (; from < to; ++from) part += term(+from);
-    parts[piece] = part;
-  });
-  Total total{};
-  for (const Total& part : parts) total += part;
-  return total;
-}
-
-template <class Total, class Counter, class Term>
-Total native_sum(Counter j, Counter end, Term& term) {
-  Total total{};
-  if (trips_between(j, end) >= least_sum_in_lanes && j < end) [[unlikely]] {
-    if (is_worth_sharing(j, end)) return shared_sum<Total>(j, end, term);
-    total = sum_in_lanes<Total>(j, end, term);
-  }
-  for (; j < end; ++j) total += term(+j);
-  return total;
 }
 
 template <class T>
@@ -229,7 +189,7 @@ auto sum(const Begin& begin, const End& end, Term&& term) {
     });
     return total;
   } else {
-    return native_sum<Total>(static_cast<Counter>(begin), static_cast<Counter>(end), term);
+    return detail::native_sum<Total>(static_cast<Counter>(begin), static_cast<Counter>(end), term);
   }
 }
 
