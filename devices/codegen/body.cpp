@@ -161,6 +161,7 @@ class BodyWriter {
   }
 
   // The offset is added to the index, since added to the pointer it could leave the allocation.
+  // A reduced view begins at index 0, so its pointer has been moved.
   std::string element(const ir::Node& node) const {
     const auto position = static_cast<std::size_t>(node.parameter);
     const ir::Parameter& view = kernel_.parameters[position];
@@ -172,7 +173,7 @@ class BodyWriter {
         view.kind == ir::ParameterKind::reduced ? dialect_.reductions : Reductions::in_copies;
     if (place == Reductions::in_registers) return component_name(base + "_total", view, node.part);
     const bool is_shared = place == Reductions::in_local_memory;
-    Expression at{is_shared ? "" : base + "_offset"};
+    Expression at{view.kind == ir::ParameterKind::reduced ? "" : base + "_offset"};
     for (int d = 0; d < view.rank; ++d) {
       Expression term = operand(node, static_cast<std::size_t>(d));
       if (d + 1 < view.rank) {

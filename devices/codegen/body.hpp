@@ -20,7 +20,7 @@ std::string component_name(const std::string& base, const ir::Parameter& paramet
 
 // Where the body finds a reduced `arg1`.
 enum class Reductions : std::uint8_t {
-  in_copies,        // `arg1`, with the item's own offset
+  in_copies,        // `arg1`, moved to the item's own copy
   in_registers,     // `arg1_total`
   in_local_memory,  // `arg1_shared`, which the whole group updates
 };

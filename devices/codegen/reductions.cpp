@@ -20,17 +20,19 @@ void ReductionWriter::open_element_loop() {
 }
 
 void ReductionWriter::store(std::string_view element, const std::string& value) {
-  const std::string at = fmt::format("{}_offset + {}", name_, element);
   for (int c = 0; c < view_.components; ++c) {
-    text_.line("{}[{}] = {};", name_,
-               view_.components == 1 ? at : fmt::format("2 * ({}) + {}", at, c),
-               component_name(value, view_, c));
+    text_.line(
+        "{}[{}] = {};", name_,
+        view_.components == 1 ? std::string(element) : fmt::format("2 * {} + {}", element, c),
+        component_name(value, view_, c));
   }
 }
 
 void ReductionWriter::start(Index most_elements) {
   const std::string_view type = spelling_.type(view_.type);
-  text_.line("{}_offset += {} * {};", name_, items_ == 1 ? "item" : spelling_.group_id(0), size_);
+  const std::string copy = fmt::format("{}_offset + {} * {}", name_,
+                                       items_ == 1 ? "item" : spelling_.group_id(0), size_);
+  text_.line("{} += {};", name_, view_.components == 1 ? copy : fmt::format("2 * ({})", copy));
   if (dialect_.reductions == Reductions::in_registers) {
     for (int c = 0; c < view_.components; ++c) {
       text_.line("{} {} = {};", type, component_name(name_ + "_total", view_, c),

@@ -44,6 +44,8 @@ Jammer::Jammer(Cloner& cloner, const ir::Block& block, Shapes::IsSource is_sourc
   walk(from_, block, [&](Id id) { order.push_back(id); });
   for (const Id id : order | std::views::reverse) {
     const ir::Node& node = from_[id];
+    // Real arithmetic repays a vector even if it ends as an index.
+    if (node.op == Op::convert && is_floating(from_[node.operands[0]].type)) data_.insert(id);
     if (!is_statement(node.op) && !data_.contains(id)) continue;
     const int indices = is_access(node) ? from_.parameters[node.parameter].rank : 0;
     data_.insert(node.operands.begin() + indices, node.operands.end());

@@ -54,7 +54,7 @@ class Jammer {
   std::vector<Spread> values_;
   std::set<Id> scalar_variables_;
   std::map<Id, Id> counters_;  // in a masked loop: the common copy of each count of its trips
-  std::set<Id> data_;          // the values that are more than part of an address
+  std::set<Id> data_;          // the values that are more than an address's integer arithmetic
 };
 
 }  // namespace hetra::codegen

@@ -71,6 +71,14 @@ TEST_CASE("an item runs several iterations at once") {
           Array<double>(41, [](int at) { return at * at; }));
 }
 
+TEST_CASE("lanes find their indices by real arithmetic") {
+  const auto look_up = [](auto i, auto x, auto table, auto y) {
+    y[i] = table[k::cast<int>(x[i] * 0.5 + 5)];
+  };
+  compare(with_passes("vector=8"), Box<1>{3, 40}, look_up, Array<const double>(40, digit),
+          Array<const int>(10, digit), Array<int>(40));
+}
+
 TEST_CASE("lanes that have left a loop keep what is used after it") {
   const auto doublings = [](auto i, auto x, auto y) {
     auto growing = x[i];
