@@ -14,8 +14,13 @@ namespace {
 // Rows whose sums stay in the nearest cache until they are used.
 constexpr Index batch_rows = 256;
 
-template <class T>
+template <class T, bool FetchesX>
 struct ProductArrays {
+  T x_for(Index entry) const {
+    if constexpr (FetchesX) __builtin_prefetch(x + columns[entry + entries_to_fetch_x_ahead]);
+    return x[columns[entry]];
+  }
+
   const std::int64_t* starts;
   const std::int32_t* columns;
   const T* values;
@@ -28,9 +33,9 @@ struct Lanes {
 };
 
 // One vector does not repay its packing and its horizontal sum.
-template <class Real>
-Real short_row_product(const ProductArrays<Real>& a, Index j, Index end) {
-  const auto term = [&](Index at) { return a.values[at] * a.x[a.columns[at]]; };
+template <class Real, bool FetchesX>
+Real short_row_product(const ProductArrays<Real, FetchesX>& a, Index j, Index end) {
+  const auto term = [&](Index at) { return a.values[at] * a.x_for(at); };
   Real sum = 0;
   if (j + 4 <= end) {
     sum = (term(j) + term(j + 1)) + (term(j + 2) + term(j + 3));
@@ -42,33 +47,33 @@ Real short_row_product(const ProductArrays<Real>& a, Index j, Index end) {
 
 // The elements of x are loaded one by one: gather instructions are no faster, and on many
 // processors slower.
-template <class Real>
-Real row_product(const ProductArrays<Real>& a, Index j, Index end) {
+template <class Real, bool FetchesX>
+Real row_product(const ProductArrays<Real, FetchesX>& a, Index j, Index end) {
   if (end - j < 8) return short_row_product(a, j, end);
   using Four = typename Lanes<Real>::Four;
   Four sums{};
   for (; j + 4 <= end; j += 4) {
     prefetch_ahead(a.values + j);
     prefetch_ahead(a.columns + j);
-    const std::int32_t* c = a.columns + j;
     Four values;
     std::memcpy(&values, a.values + j, sizeof values);
-    sums += values * Four{a.x[c[0]], a.x[c[1]], a.x[c[2]], a.x[c[3]]};
+    sums += values * Four{a.x_for(j), a.x_for(j + 1), a.x_for(j + 2), a.x_for(j + 3)};
   }
   Real sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
-  for (; j < end; ++j) sum += a.values[j] * a.x[a.columns[j]];
+  for (; j < end; ++j) sum += a.values[j] * a.x_for(j);
   return sum;
 }
 
 // The four real products are summed apart, which needs no shuffle of signs inside the loop.
-template <class Real>
-std::complex<Real> row_product(const ProductArrays<std::complex<Real>>& a, Index j, Index end) {
+template <class Real, bool FetchesX>
+std::complex<Real> row_product(const ProductArrays<std::complex<Real>, FetchesX>& a, Index j,
+                               Index end) {
   using Four = typename Lanes<Real>::Four;
   Four sums{};
   for (; j < end; ++j) {
     prefetch_ahead(a.values + j);
     const std::complex<Real> v = a.values[j];
-    const std::complex<Real> x = a.x[a.columns[j]];
+    const std::complex<Real> x = a.x_for(j);
     sums +=
         Four{v.real(), v.imag(), v.real(), v.imag()} * Four{x.real(), x.imag(), x.imag(), x.real()};
   }
@@ -76,9 +81,9 @@ std::complex<Real> row_product(const ProductArrays<std::complex<Real>>& a, Index
 }
 
 // k::sum shares it with idle workers.
-template <class T>
-[[gnu::noinline]] T huge_row_product(const ProductArrays<T>& a, Index j, Index end) {
-  const auto term = [&](Index at) { return a.values[at] * a.x[a.columns[at]]; };
+template <class T, bool FetchesX>
+[[gnu::noinline]] T huge_row_product(const ProductArrays<T, FetchesX>& a, Index j, Index end) {
+  const auto term = [&](Index at) { return a.values[at] * a.x_for(at); };
   const Index fours = (end - j) / 4;
   return k::sum(0, fours,
                 [&](Index four) {
@@ -88,10 +93,10 @@ template <class T>
          row_product(a, j + 4 * fours, end);
 }
 
-template <class T>
-[[gnu::flatten]] void baseline_rows(const ProductArrays<T>& arrays, Index first, Index end,
-                                    T* sums) {
-  const ProductArrays<T> a = arrays;  // in registers, since its address is not taken
+template <class T, bool FetchesX>
+[[gnu::flatten]] void baseline_rows(const ProductArrays<T, FetchesX>& arrays, Index first,
+                                    Index end, T* sums) {
+  const auto a = arrays;  // in registers, since its address is not taken
   for (Index row = first; row < end; ++row) {
     const Index from = a.starts[row];
     const Index to = a.starts[row + 1];
@@ -102,16 +107,17 @@ template <class T>
 }
 
 #if defined(__x86_64__)
-template <class T>
-[[gnu::flatten, gnu::target("avx2,fma")]] void avx2_rows(const ProductArrays<T>& a, Index first,
-                                                         Index end, T* sums) {
+template <class T, bool FetchesX>
+[[gnu::flatten, gnu::target("avx2,fma")]] void avx2_rows(const ProductArrays<T, FetchesX>& a,
+                                                         Index first, Index end, T* sums) {
   baseline_rows(a, first, end, sums);
 }
 #endif
 
-template <class T>
-void multiply_csr(const Csr<T>& csr, Index first, Index end, const T* x, T* sums) {
-  const ProductArrays<T> arrays{csr.starts.data(), csr.columns.data(), csr.values.data(), x};
+template <bool FetchesX, class T>
+void multiply_rows(const Csr<T>& csr, Index first, Index end, const T* x, T* sums) {
+  const ProductArrays<T, FetchesX> arrays{csr.starts.data(), csr.columns.data(), csr.values.data(),
+                                          x};
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     return avx2_rows(arrays, first, end, sums);
@@ -131,14 +137,21 @@ void for_batches(const Box<1>& rows, const auto& run) {
 }  // namespace
 
 template <Scalar T>
+void CpuProduct<T>::multiply_csr(Index first, Index end, const T* x, T* sums) const {
+  const Index middle = std::clamp(rows_fetching_x_, first, end);
+  if (first < middle) multiply_rows<true>(csr_, first, middle, x, sums);
+  if (middle < end) multiply_rows<false>(csr_, middle, end, x, sums + (middle - first));
+}
+
+template <Scalar T>
 void CpuProduct<T>::multiply(Index first, Index end, const T* x, T* sums) const {
   constexpr Index height = Diagonals<T>::height;
   const Index from = (first + height - 1) / height * height;
   const Index to = end / height * height;
-  if (!diagonals_ || from >= to) return multiply_csr(csr_, first, end, x, sums);
-  if (first < from) multiply_csr(csr_, first, from, x, sums);
+  if (!diagonals_ || from >= to) return multiply_csr(first, end, x, sums);
+  if (first < from) multiply_csr(first, from, x, sums);
   diagonals_->multiply(from / height, to / height, x, sums + (from - first));
-  if (to < end) multiply_csr(csr_, to, end, x, sums + (to - first));
+  if (to < end) multiply_csr(to, end, x, sums + (to - first));
 }
 
 template <Scalar T>

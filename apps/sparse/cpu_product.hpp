@@ -4,6 +4,7 @@
 #include <hetra/sparse/csr.hpp>
 
 #include "diagonals.hpp"
+#include "scattered.hpp"
 
 namespace hetra::sparse {
 
@@ -23,8 +24,10 @@ class CpuProduct {
 
  private:
   void multiply(Index first, Index end, const T* x, T* sums) const;
+  void multiply_csr(Index first, Index end, const T* x, T* sums) const;
 
   const Csr<T>& csr_;
+  Index rows_fetching_x_ = rows_that_fetch_x(csr_);
   std::optional<Diagonals<T>> diagonals_;
 };
 

@@ -130,6 +130,13 @@ TEMPLATE_TEST_CASE("a product equals the reference", "", float, double, Single, 
   }
 }
 
+TEMPLATE_TEST_CASE("a product is right where it fetches x ahead", "", float, Double) {
+  Runtime runtime(config_for(static_split(0.9)));
+  check_products<TestType>(
+      runtime,
+      {"scattered", 300, 1'200'000, [](int r) { return r % 2 == 0 ? r % 13 : 2000 + r; }, 499}, 1);
+}
+
 TEST_CASE("each device gets the format that suits the rows") {
   const bool has_accelerator = devices_or_skip().back().kind != DeviceKind::cpu;
   Runtime runtime(config_for(static_split(0.5)));
