@@ -13,7 +13,10 @@ namespace {
 constexpr double never = std::numeric_limits<double>::infinity();
 constexpr double seconds_of_call = 0.3e-6;
 // Launches that an accelerator loses in each step, to the panel's check and its copy to the host.
-constexpr double latencies_of_step = 4;
+constexpr double latencies_of_step = 6;
+// A greedy schedule ends between the longer of work and path, and their sum (Graham, 1966). With
+// an accelerator, this share of the shorter is added.
+constexpr double unhidden_share = 0.25;
 constexpr Index least_outer = 32;
 constexpr Index most_columns = 128;
 // A column stays with its rank, so only many of them balance the work, and copies stay a small
@@ -81,10 +84,10 @@ class Forecast {
       path += longest(step.panel) + longest(step.updates);
       streaming += main_.copy_seconds(std::max(0.0, step.live_elements - main_.room));
     }
-    const double work = total.panel + total.updates;
-    const double first_in = main_.copy_seconds(steps.front().panel_elements);
-    return std::max({end_of_work(steps, shared, work), first_in + path, streaming}) +
-           last_copies(steps, shared);
+    const double work = end_of_work(steps, shared, total.panel + total.updates);
+    path += main_.copy_seconds(steps.front().panel_elements);
+    const double unhidden = main_.is_cpu ? 0 : unhidden_share * std::min(work, path);
+    return std::max(std::max(work, path) + unhidden, streaming) + last_copies(steps, shared);
   }
 
  private:
