@@ -25,7 +25,7 @@ std::size_t SlicedHistory::BoxHash::operator()(const Box3& box) const noexcept {
 }
 
 SlicedHistory::SlicedHistory(const Extent3& extent, AccessGroup whole)
-    : cells_(extent, std::make_shared<Cell>(Cell{std::move(whole), extent.size()})) {}
+    : cells_(extent, make_cell(std::move(whole), extent.size())) {}
 
 SlicedHistory::~SlicedHistory() {
   for (WideRead& read : wide_reads_) read.after.seal_marker();
@@ -55,6 +55,11 @@ void SlicedHistory::add(const AccessRecord& access, TaskRef accessor, Linker& li
   }
 }
 
+std::shared_ptr<SlicedHistory::Cell> SlicedHistory::make_cell(AccessGroup group, Index size) {
+  return std::allocate_shared<Cell>(std::pmr::polymorphic_allocator<Cell>(&pool_),
+                                    Cell{std::move(group), size});
+}
+
 std::vector<SlicedHistory::Cell*> SlicedHistory::cells_under(const Box3& box) {
   std::vector<Cell*> cells;
   cells_.visit(box, [&](const Box3& piece, const std::shared_ptr<Cell>& cell) {
@@ -69,7 +74,7 @@ void SlicedHistory::add_to_each(const std::vector<Cell*>& cells, const AccessRec
   std::vector<Cell*> divided;
   for (Cell* cell : cells) {
     if (cell->covered < cell->size) {
-      cell->successor = std::make_shared<Cell>(Cell{cell->group, cell->covered});
+      cell->successor = make_cell(cell->group, cell->covered);
       remove_covered(*cell);
       divided.push_back(cell);
     }
@@ -88,7 +93,7 @@ void SlicedHistory::add_to_each(const std::vector<Cell*>& cells, const AccessRec
 SlicedHistory::Cell& SlicedHistory::replace(const std::vector<Cell*>& cells, const Box3& box,
                                             AccessGroup group) {
   for (Cell* cell : cells) remove_covered(*cell);
-  const auto cell = std::make_shared<Cell>(Cell{std::move(group), box.size()});
+  const auto cell = make_cell(std::move(group), box.size());
   cells_.assign(box, cell);
   index(*cell, box);
   return *cell;

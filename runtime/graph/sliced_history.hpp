@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <memory_resource>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -42,6 +43,7 @@ class SlicedHistory {
     std::size_t operator()(const Box3& box) const noexcept;
   };
 
+  std::shared_ptr<Cell> make_cell(AccessGroup group, Index size);
   std::vector<Cell*> cells_under(const Box3& box);
   void add_to_each(const std::vector<Cell*>& cells, const AccessRecord& access, TaskRef accessor,
                    Linker& linker);
@@ -53,7 +55,9 @@ class SlicedHistory {
   bool join_wide_read(const AccessRecord& access, TaskRef accessor, Linker& linker);
   void close_wide_reads(const Box3& written);
 
-  std::unordered_map<Box3, Cell*, BoxHash> by_box_;
+  // Boxes come again in the order of their first use. Side by side, they are fetched ahead.
+  std::pmr::unsynchronized_pool_resource pool_{{.largest_required_pool_block = 256}};
+  std::pmr::unordered_map<Box3, Cell*, BoxHash> by_box_{&pool_};
   std::vector<WideRead> wide_reads_;
   BoxMap<std::shared_ptr<Cell>> cells_;
 };
