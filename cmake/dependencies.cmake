@@ -23,7 +23,7 @@ if(HETRA_CUDA)
   if(CUDAToolkit_FOUND)
     set(HETRA_WITH_CUDA ON)
     # Machine code for Turing to Hopper, since a driver cannot compile the PTX of a newer toolkit.
-    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "For the dense routines")
+    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "For the CUDA example")
   endif()
 endif()
 

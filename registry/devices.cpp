@@ -88,29 +88,6 @@ void select_devices(const std::vector<DeviceName>& names, Devices found, Machine
   for (const DeviceName& name : names) select_named(name, found, machine);
 }
 
-// Each rank takes every nth GPU, or shares one if there are too few. One that is named stays.
-void share_out_gpus(const std::vector<DeviceName>& names, NodeTurn turn, Machine& machine) {
-  const auto is_dealt = [&](const std::unique_ptr<Device>& device) {
-    return device && !device->info().runs_on_host &&
-           std::ranges::none_of(names, [&](const DeviceName& name) {
-             return name.index && name.matches(device->info());
-           });
-  };
-  const auto gpus = static_cast<int>(std::ranges::count_if(machine.selected, is_dealt));
-  const int hands = std::min(gpus, turn.count);
-  int number = 0;
-  for (auto device = machine.selected.begin(); device != machine.selected.end();) {
-    if (!is_dealt(*device)) {
-      ++device;
-    } else if (number++ % hands != turn.index % hands) {
-      device = machine.selected.erase(device);
-    } else {
-      machine.gpu_sharers = static_cast<std::size_t>((turn.count + hands - 1) / hands);
-      ++device;
-    }
-  }
-}
-
 Machine simulated_machine(const Config& config, const std::vector<DeviceName>& names) {
   Platform platform = load_platform(config.simulate);
   if (config.cpus > 0) platform.cores = std::min(platform.cores, config.cpus);
@@ -164,7 +141,6 @@ Machine discover_machine(const Config& config, const NodeShare& share) {
     std::ranges::move(discovery.devices, std::back_inserter(found));
   }
   select_devices(names, std::move(found), machine);
-  share_out_gpus(names, share.gpus, machine);
 
   const bool shares_host = std::ranges::any_of(
       machine.selected, [](const auto& device) { return device && device->info().runs_on_host; });

@@ -18,7 +18,7 @@ hetra_add_part(hetra_runtime
   data/buffer_registry.cpp data/buffer_state.cpp data/device_store.cpp data/stager.cpp
   data/transfers.cpp data/whereabouts.cpp
   distributed/blame.cpp distributed/courier.cpp distributed/directory.cpp distributed/division.cpp
-  distributed/held_views.cpp
+  distributed/gpu_shares.cpp distributed/held_views.cpp
   distributed/job_trace.cpp distributed/journal.cpp distributed/launch.cpp distributed/mail.cpp
   distributed/peers.cpp distributed/reductions.cpp distributed/team.cpp distributed/team_tasks.cpp
   execution/dispatcher.cpp execution/job_queues.cpp execution/open_views.cpp execution/strand.cpp
@@ -27,8 +27,8 @@ hetra_add_part(hetra_runtime
   graph/scope.cpp graph/task.cpp graph/task_pool.cpp
   offload/assignment.cpp offload/chunk_run.cpp offload/coordinator.cpp offload/demand.cpp
   offload/device_table.cpp offload/execution.cpp offload/forecaster.cpp offload/host_call.cpp
-  offload/needs.cpp offload/placer.cpp offload/programs.cpp offload/tracing.cpp
-  offload/touches.cpp offload/traffic.cpp offload/workload.cpp
+  offload/needs.cpp offload/placer.cpp offload/programs.cpp offload/start_ups.cpp
+  offload/tracing.cpp offload/touches.cpp offload/traffic.cpp offload/workload.cpp
   tuner/agreement.cpp tuner/scratch_bench.cpp tuner/search.cpp tuner/tuner.cpp tuner/winners.cpp)
 target_include_directories(hetra_runtime PUBLIC .)
 target_link_libraries(hetra_runtime

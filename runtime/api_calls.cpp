@@ -38,6 +38,7 @@ Machine prepared_machine(const Config& config) {
   const NodeShare share = share_of_node(*transport, config);
   Machine machine;
   start_together(*transport, [&] { machine = discover_machine(config, share); });
+  share_out_gpus(*transport, config, machine);
   machine.transport = transport;
   return machine;
 }
@@ -180,6 +181,7 @@ const Config& Runtime::config() const { return core_->config; }
 
 std::vector<DeviceInfo> Runtime::devices() const {
   const auto selected = core_->devices.selected();
+  for (std::size_t i = 0; i < selected.size(); ++i) core_->devices.budget(static_cast<int>(i));
   return {selected.begin(), selected.end()};
 }
 

@@ -37,10 +37,10 @@ if(HETRA_WITH_OPENCL)
   endif()
 endif()
 
-if(HETRA_WITH_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cusolver)
-  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "The CUDA compiler")
-  enable_language(CUDA)
-  hetra_add_dense_module(cuda cuda/cuda_kernels.cpp cuda/elementwise.cu)
-  target_link_libraries(hetra_dense_cuda PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart)
-  set_target_properties(hetra_dense_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Shared)
+if(HETRA_WITH_CUDA AND TARGET CUDA::cusolver)
+  hetra_add_dense_module(cuda cuda/cuda_kernels.cpp cuda/elementwise.cpp)
+  # NVRTC opens its built-ins by their bare name, which finds them only if they are loaded.
+  target_link_libraries(hetra_dense_cuda PRIVATE
+    CUDA::cublas CUDA::cusolver CUDA::nvrtc CUDA::cuda_driver
+    -Wl,--push-state,--no-as-needed ${CUDAToolkit_LIBRARY_DIR}/libnvrtc-builtins.so -Wl,--pop-state)
 endif()

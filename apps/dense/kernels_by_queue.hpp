@@ -2,12 +2,14 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "kernels.hpp"
 
 namespace hetra::dense {
 
-// A Module that makes each queue's kernels when they are first used.
+// A Module that makes each queue's kernels when they are first used. A device runs its variants one
+// at a time, so only the maps need the lock.
 template <class Queue, template <class> class DeviceKernels>
 class KernelsByQueue final : public Module<Queue> {
  public:
@@ -20,13 +22,16 @@ class KernelsByQueue final : public Module<Queue> {
 
  private:
   void run_with(auto& made, Queue queue, const auto& body) {
-    const std::scoped_lock lock(mutex_);
-    body(made.try_emplace(queue, queue).first->second);
+    std::unique_lock lock(mutex_);
+    auto& kernels = made[queue];
+    lock.unlock();
+    if (!kernels) kernels.emplace(queue);
+    body(*kernels);
   }
 
   std::mutex mutex_;
-  std::map<Queue, DeviceKernels<float>> for_float_;
-  std::map<Queue, DeviceKernels<double>> for_double_;
+  std::map<Queue, std::optional<DeviceKernels<float>>> for_float_;
+  std::map<Queue, std::optional<DeviceKernels<double>>> for_double_;
 };
 
 }  // namespace hetra::dense

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/call_thread.hpp"
 #include "common/failure.hpp"
 #include "common/kernel_cache.hpp"
 #include "common/lazy.hpp"
@@ -56,6 +57,15 @@ class CudaDevice final : public Device {
   const DeviceInfo& info() const override { return info_; }
   std::optional<CodeTarget> target() const override { return code_target; }
 
+  std::string card() const override { return gpu_.uuid; }
+
+  // Only a context can tell, and it has taken its own part of the headroom by then.
+  std::size_t free_memory() override {
+    const ContextScope scope(context());
+    const std::size_t free = free_bytes();
+    return std::min(info_.memory, free - std::min(free / 2, gpu_.headroom() / 2));
+  }
+
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     if (bytes > info_.largest_allocation) return nullptr;
     return pool_.get(gpu_, context()).allocate(*this, bytes);
@@ -98,13 +108,13 @@ class CudaDevice final : public Device {
     return program;
   }
 
+  // Generated code is enqueued at once, so that the GPU starts while the lane's thread is waking.
+  // But it must not get between the events of a variant.
   void launch(Launch launch, Done done) override {
-    try {
-      TimedLane& kernels = kernels_.get(gpu_, context());
-      kernels.lane.post(enqueue(kernels, launch), done);
-    } catch (...) {
-      done(failure(std::current_exception()));
-    }
+    CallThread& variants = variants_.get(gpu_.host_cores);
+    if (launch.program != nullptr && variants.is_idle()) return issue(launch, done);
+    variants.post(
+        [this, launch = std::move(launch), done = std::move(done)] { issue(launch, done); });
   }
 
  private:
@@ -112,7 +122,7 @@ class CudaDevice final : public Device {
 
   // The host's part of the work is most of its time, so the host's clock measures it.
   void stage(Lazy<StagedLane>& lazy, void (Staging::*transfer)(const Copy&), const Copy& copy,
-             Done& done) {
+             const Done& done) {
     StagedLane& staged = lazy.get(gpu_, context());
     const auto job = [this, &staged, transfer, copy] {
       Staging& staging = staged.staging.get(gpu_, context(), staged.lane.stream());
@@ -123,7 +133,7 @@ class CudaDevice final : public Device {
     staged.lane.post(job, done);
   }
 
-  void copy_directly(const Copy& copy, Done& done) {
+  void copy_directly(const Copy& copy, const Done& done) {
     TimedLane& copies = device_copies_.get(gpu_, context());
     const auto job = [this, &copies, copy] {
       MemoryPool& source = memory_of(copy.from).pool();
@@ -136,23 +146,37 @@ class CudaDevice final : public Device {
     copies.lane.post(job, done);
   }
 
-  // On the caller's thread, so that the GPU starts while the lane's thread is still waking.
+  void issue(const Launch& launch, const Done& done) {
+    try {
+      TimedLane& kernels = kernels_.get(gpu_, context());
+      kernels.lane.post(enqueue(kernels, launch), done);
+    } catch (...) {
+      done(failure(std::current_exception()));
+    }
+  }
+
   Lane::Job enqueue(TimedLane& kernels, const Launch& launch) {
     const ContextScope scope(context());
     const auto interval = std::make_shared<Interval>(context(), kernels.lane.stream());
+    double in_variant = 0;
     try {
       if (launch.program != nullptr) {
         static_cast<const CudaProgram*>(launch.program)->enqueue(interval->stream, launch);
       } else {
         const ContextScope disposable(context());  // the variant may call cudaSetDevice
         launch.work->cuda(interval->stream, launch.chunk, launch.views);
+        in_variant = host_seconds() - interval->issued;
       }
       interval->close();
     } catch (...) {
       // The lane reports it once all that is already on the stream has ended.
       return [error = std::current_exception()]() -> Outcome { std::rethrow_exception(error); };
     }
-    return [&kernels, interval] { return kernels.timeline.finish(*interval); };
+    return [&kernels, interval, in_variant] {
+      Outcome outcome = kernels.timeline.finish(*interval);
+      outcome.in_variant = in_variant;
+      return outcome;
+    };
   }
 
   Gpu gpu_;
@@ -164,6 +188,7 @@ class CudaDevice final : public Device {
   Lazy<StagedLane> downloads_;
   Lazy<TimedLane> device_copies_;
   Lazy<TimedLane> kernels_;
+  Lazy<CallThread> variants_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/call_thread.hpp"
 #include "cuda/cuda_device.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/gpu.hpp"
@@ -67,20 +68,22 @@ Gpu inspect(CUdevice device, const std::vector<CUdevice>& all, int driver_versio
       gpu.peers.push_back(peer);
     }
   }
-  if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) gpu.host_cores = cores;
+  gpu.host_cores = allowed_cores();
+  CUuuid uuid{};
+  check(driver().cuDeviceGetUuid_v2(&uuid, device), "cuDeviceGetUuid");
+  gpu.uuid.assign(uuid.bytes, sizeof uuid.bytes);
+  check(driver().cuDeviceTotalMem(&gpu.memory, device), "cuDeviceTotalMem");
   return gpu;
 }
 
-DeviceInfo describe(CUdevice device, int index) {
+DeviceInfo describe(const Gpu& gpu, int index) {
+  const CUdevice device = gpu.device;
   DeviceInfo info{.kind = DeviceKind::cuda, .index = index};
   std::array<char, 256> name{};
   check(driver().cuDeviceGetName(name.data(), name.size() - 1, device), "cuDeviceGetName");
   info.name = name.data();
 
-  // Free memory is known only to a context. Leave room for that, for code, and for libraries.
-  std::size_t total = 0;
-  check(driver().cuDeviceTotalMem(&total, device), "cuDeviceTotalMem");
-  info.memory = total - std::min(total / 8, std::size_t{1} << 30);
+  info.memory = gpu.memory - gpu.headroom();
   info.largest_allocation = info.memory;
 
   constexpr int flops_per_cycle = 128;
@@ -100,8 +103,8 @@ Discovery discover(const DiscoveryOptions& options) {
   if (devices.empty()) return {.absence = "the NVIDIA driver finds no GPU that is visible"};
   Discovery found;
   for (int index = 0; const CUdevice device : devices) {
-    found.devices.push_back(make_device(inspect(device, devices, driver_version),
-                                        describe(device, index++), options.cache_dir));
+    const Gpu gpu = inspect(device, devices, driver_version);
+    found.devices.push_back(make_device(gpu, describe(gpu, index++), options.cache_dir));
   }
   return found;
 }

@@ -26,6 +26,7 @@ struct Driver {
   HETRA_DRIVER_FUNCTION(cuDeviceGetAttribute);
   HETRA_DRIVER_FUNCTION(cuDeviceGetCount);
   HETRA_DRIVER_FUNCTION(cuDeviceGetName);
+  HETRA_DRIVER_FUNCTION(cuDeviceGetUuid_v2);  // this one tells MIG instances apart
   HETRA_DRIVER_FUNCTION(cuDevicePrimaryCtxRelease);
   HETRA_DRIVER_FUNCTION(cuDevicePrimaryCtxRetain);
   HETRA_DRIVER_FUNCTION(cuDeviceTotalMem);
@@ -44,6 +45,7 @@ struct Driver {
   HETRA_DRIVER_FUNCTION(cuMemFree);
   HETRA_DRIVER_FUNCTION(cuMemFreeAsync);
   HETRA_DRIVER_FUNCTION(cuMemFreeHost);
+  HETRA_DRIVER_FUNCTION(cuMemGetInfo);
   HETRA_DRIVER_FUNCTION(cuMemHostAlloc);
   HETRA_DRIVER_FUNCTION(cuMemPoolCreate);
   HETRA_DRIVER_FUNCTION(cuMemPoolDestroy);

@@ -2,8 +2,10 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "cuda/driver.hpp"
@@ -12,7 +14,12 @@ namespace hetra::detail::cuda {
 
 // What discovery learns about a GPU without making a context.
 struct Gpu {
+  // What is kept of its memory for the context, for code, and for libraries.
+  std::size_t headroom() const { return std::min(memory / 8, std::size_t{1} << 30); }
+
   CUdevice device = 0;
+  std::string uuid;
+  std::size_t memory = 0;
   int architecture = 0;  // 90 for compute capability 9.0
   int driver_version = 0;
   std::size_t largest_pitch = 0;

@@ -17,43 +17,17 @@ void wait_for(CUevent event) {
   check(result, "work on the GPU");
 }
 
-Lane::Lane(const Gpu& gpu, CUcontext context) : context_(context) {
+Lane::Lane(const Gpu& gpu, CUcontext context) : context_(context), thread_(gpu.host_cores) {
   const ContextScope scope(context_);
   stream_ = make_stream(context_);
-  thread_ = std::thread([this, cores = gpu.host_cores] {
-    if (cores) sched_setaffinity(0, sizeof *cores, &*cores);
-    serve();
+}
+
+// The job goes before `done` is called, since what it holds may not outlive the operation.
+void Lane::post(Job job, const Done& done) {
+  thread_.post([this, job = std::move(job), done]() mutable {
+    const Outcome outcome = run(std::exchange(job, nullptr));
+    done(outcome);
   });
-}
-
-Lane::~Lane() {
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-  }
-  changed_.notify_one();
-  thread_.join();
-}
-
-void Lane::post(Job job, Done& done) {
-  {
-    const std::lock_guard lock(mutex_);
-    posted_.emplace_back() = {std::move(job), std::move(done)};
-  }
-  changed_.notify_one();
-}
-
-void Lane::serve() {
-  while (true) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return closing_ || !posted_.empty(); });
-    if (posted_.empty()) return;
-    Posted next = std::move(posted_.front());
-    posted_.pop_front();
-    lock.unlock();
-    const Outcome outcome = run(std::move(next.job));
-    next.done(outcome);
-  }
 }
 
 Outcome Lane::run(Job job) const {

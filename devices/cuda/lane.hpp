@@ -1,11 +1,8 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
 #include <functional>
-#include <mutex>
-#include <thread>
 
+#include "common/call_thread.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/gpu.hpp"
 #include "device.hpp"
@@ -24,31 +21,17 @@ class Lane {
   using Job = std::function<Outcome()>;
 
   Lane(const Gpu& gpu, CUcontext context);
-  Lane(const Lane&) = delete;
-  Lane& operator=(const Lane&) = delete;
-  ~Lane();
 
   CUstream stream() const { return stream_.get(); }
 
-  // Takes `done` only if it does not throw.
-  void post(Job job, Done& done);
+  void post(Job job, const Done& done);
 
  private:
-  struct Posted {
-    Job job;
-    Done done;
-  };
-
-  void serve();
   Outcome run(Job job) const;
 
   CUcontext context_;
   Owned<CUstream> stream_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Posted> posted_;
-  bool closing_ = false;
-  std::thread thread_;
+  CallThread thread_;
 };
 
 }  // namespace hetra::detail::cuda

@@ -5,7 +5,15 @@
 
 namespace hetra::detail::cuda {
 
-MemoryPool::MemoryPool(const Gpu& gpu, CUcontext context) : context_(context) {
+std::size_t free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(driver().cuMemGetInfo(&free, &total), "cuMemGetInfo");
+  return free;
+}
+
+MemoryPool::MemoryPool(const Gpu& gpu, CUcontext context)
+    : context_(context), least_free_(gpu.headroom() / 4) {
   if (!gpu.has_pools) return;
   const ContextScope scope(context_);
   stream_ = make_stream(context_);
@@ -26,34 +34,47 @@ MemoryPool::MemoryPool(const Gpu& gpu, CUcontext context) : context_(context) {
         "cuMemPoolSetAttribute");
 }
 
-CUresult MemoryPool::try_allocate(CUdeviceptr& address, std::size_t bytes) const {
-  if (!pool_) return driver().cuMemAlloc(&address, bytes);
-  return driver().cuMemAllocFromPoolAsync(&address, bytes, pool_.get(), stream_.get());
+std::unique_ptr<Memory> MemoryPool::try_allocate(Device& owner, std::size_t bytes) {
+  CUdeviceptr address = 0;
+  const CUresult result =
+      pool_ ? driver().cuMemAllocFromPoolAsync(&address, bytes, pool_.get(), stream_.get())
+            : driver().cuMemAlloc(&address, bytes);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
+  check(result, "allocating on the GPU");
+  const std::size_t in_use = in_use_ += bytes;
+  auto memory = std::make_unique<CudaMemory>(owner, *this, address, bytes);
+  // From here on, any stream may use it.
+  if (pool_) check(driver().cuStreamSynchronize(stream_.get()), "allocating on the GPU");
+
+  // Other processes may have grown since the budget was set. Asking the driver is too slow to do
+  // for every launch's temporaries, which only reuse what the pool has.
+  if (in_use <= most_in_use_) return memory;
+  if (free_bytes() < least_free_) return nullptr;
+  most_in_use_ = in_use;
+  return memory;
+}
+
+// A pool releases only what the host has seen freed.
+void MemoryPool::trim() {
+  check(driver().cuStreamSynchronize(stream_.get()), "freeing on the GPU");
+  check(driver().cuMemPoolTrimTo(pool_.get(), 0), "cuMemPoolTrimTo");
+  most_in_use_ = 0;
 }
 
 std::unique_ptr<Memory> MemoryPool::allocate(Device& owner, std::size_t bytes) {
   const ContextScope scope(context_);
-  const auto settle = [&] {
-    check(driver().cuStreamSynchronize(stream_.get()), "allocating on the GPU");
-  };
   bytes = std::max<std::size_t>(bytes, 1);
-  CUdeviceptr address = 0;
-  CUresult result = try_allocate(address, bytes);
-  if (result == CUDA_ERROR_OUT_OF_MEMORY && pool_) {
-    // The pool may hold enough in pieces. It releases only what the host has seen freed.
-    settle();
-    check(driver().cuMemPoolTrimTo(pool_.get(), 0), "cuMemPoolTrimTo");
-    result = try_allocate(address, bytes);
-  }
-  if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
-  check(result, "allocating on the GPU");
-
-  auto memory = std::make_unique<CudaMemory>(owner, *this, address);
-  if (pool_) settle();  // from here on, any stream may use it
+  std::unique_ptr<Memory> memory = try_allocate(owner, bytes);
+  if (memory || !pool_) return memory;
+  // The pool may hold enough in pieces.
+  trim();
+  memory = try_allocate(owner, bytes);
+  if (!memory) trim();
   return memory;
 }
 
-void MemoryPool::free(CUdeviceptr address) const {
+void MemoryPool::free(CUdeviceptr address, std::size_t bytes) {
+  in_use_ -= bytes;
   release_in(context_, [&] {
     if (pool_) {
       driver().cuMemFreeAsync(address, stream_.get());

@@ -69,7 +69,10 @@ Ledger& ledger() {
 
 }  // namespace
 
-Completions::Completions() : sweeper_([this] { sweep(); }) {}
+// On the host, a sweep takes a core from the kernel that it is waiting for.
+Completions::Completions(bool runs_on_host)
+    : shortest_period_(std::chrono::microseconds(runs_on_host ? 5000 : 200)),
+      sweeper_([this] { sweep(); }) {}
 
 Completions::~Completions() {
   std::unique_lock lock(mutex_);
@@ -88,16 +91,25 @@ void Completions::watch(cl_command_queue queue, Operation& operation) {
   // From here on the sweeper may end the operation, and the event must outlive that.
   const auto held = ledger().add(this, operation);
   ++in_flight_;
-  if (std::exchange(dormant_, false)) changed_.notify_all();
+  last_watch_ = Clock::now();
+  // Most launches find a sweep due soon enough, and need not pay for waking the sweeper.
+  if (next_sweep_ > last_watch_ + shortest_period_) {
+    next_sweep_ = last_watch_ + shortest_period_;
+    changed_.notify_all();
+  }
   lock.unlock();
   // Oclgrind runs commands in clFlush, and their callbacks only when the event is released.
-  if (const cl_int status = status_of(closing); status <= CL_COMPLETE) {
-    // Only a wait makes its writes visible. This one returns at once.
-    api().clWaitForEvents(1, &closing);
-    on_end(closing, status, nullptr);
-  } else if (api().clSetEventCallback(closing, CL_COMPLETE, on_end, nullptr) != CL_SUCCESS) {
-    on_end(closing, api().clFinish(queue), nullptr);
-  }
+  if (status_of(closing) <= CL_COMPLETE) return end_if_over(closing);
+  // If this fails, the sweep still finds the end.
+  api().clSetEventCallback(closing, CL_COMPLETE, on_end, nullptr);
+}
+
+void Completions::end_if_over(cl_event event) {
+  const cl_int status = status_of(event);
+  if (status > CL_COMPLETE) return;
+  // Only a wait makes its writes visible. This one returns at once.
+  if (status == CL_COMPLETE) api().clWaitForEvents(1, &event);
+  on_end(event, status, nullptr);
 }
 
 void CL_CALLBACK Completions::on_end(cl_event event, cl_int status, void* /*unused*/) {
@@ -117,23 +129,31 @@ void Completions::finish(Operation& operation, cl_int status) {
   } catch (...) {
     outcome = failure(std::current_exception());
   }
+  outcome.in_variant = operation.in_variant;
   if (operation.error) outcome.error = std::move(operation.error);
   std::exchange(operation.done, nullptr)(outcome);
 }
 
-// It dozes between launches, so that a launch seldom pays for waking it, and sleeps when idle.
+// The period grows with the time since the last operation began. So an end is seen late by a
+// small part of that operation's time, and a long one costs few sweeps.
 void Completions::sweep() {
-  constexpr std::chrono::milliseconds period(100);
+  constexpr Clock::duration longest_period = std::chrono::milliseconds(100);
   std::unique_lock lock(mutex_);
-  while (!changed_.wait_for(lock, period, [&] { return closing_; })) {
-    dormant_ = in_flight_ == 0;
-    changed_.wait(lock, [&] { return !dormant_ || closing_; });
-    lock.unlock();
-    for (const auto& operation : ledger().operations_of(this)) {
-      cl_event event = operation->closing.get();
-      if (const cl_int status = status_of(event); status < 0) on_end(event, status, nullptr);
+  while (!closing_) {
+    const auto now = Clock::now();
+    if (next_sweep_ == Clock::time_point::max()) {
+      changed_.wait(lock);
+    } else if (now < next_sweep_) {
+      changed_.wait_for(lock, next_sweep_ - now);
+    } else if (in_flight_ == 0) {
+      next_sweep_ = Clock::time_point::max();
+    } else {
+      next_sweep_ = now + std::clamp((now - last_watch_) / 8, shortest_period_, longest_period);
+      lock.unlock();
+      for (const auto& operation : ledger().operations_of(this))
+        end_if_over(operation->closing.get());
+      lock.lock();
     }
-    lock.lock();
   }
 }
 

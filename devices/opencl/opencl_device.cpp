@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <utility>
+#include <vector>
 
+#include "common/call_thread.hpp"
 #include "common/copy_shape.hpp"
 #include "common/failure.hpp"
 #include "common/lazy.hpp"
+#include "opencl/buffer_guard.hpp"
 #include "opencl/completions.hpp"
 #include "opencl/program.hpp"
 #include "opencl/program_builder.hpp"
@@ -99,12 +103,13 @@ Owned<cl_event> enqueue_marker(cl_command_queue queue) {
 
 // All that the device makes on first use.
 struct Context {
-  Context(cl_device_id id, const KernelCache& cache)
+  Context(cl_device_id id, const DeviceInfo& info, const KernelCache& cache,
+          const std::optional<cpu_set_t>& cores)
       : handle(make_context(id)),
-        uploads(make_queue(id)),
-        downloads(make_queue(id)),
-        kernels(make_queue(id)),
-        builder(handle.get(), id, cache) {}
+        queues{make_queue(id), make_queue(id), make_queue(id)},
+        builder(handle.get(), id, cache),
+        completions(info.runs_on_host),
+        issuer(cores) {}
 
   static Owned<cl_context> make_context(cl_device_id id) {
     const auto platform = device_property<cl_platform_id>(id, CL_DEVICE_PLATFORM);
@@ -119,12 +124,47 @@ struct Context {
   }
 
   Owned<cl_context> handle;
-  Owned<cl_command_queue> uploads;  // and copies within the device
-  Owned<cl_command_queue> downloads;
-  Owned<cl_command_queue> kernels;
+  std::array<Owned<cl_command_queue>, 3> queues;  // by Queue
   ProgramBuilder builder;
+  BufferGuard guard;
+  std::mutex enqueuing_launch;  // keeps its commands together, and its kernel's arguments its own
   Completions completions;
+  // For variants, which may compile for seconds, and for operations that have had to wait.
+  CallThread issuer;
 };
+
+std::vector<BufferGuard::Use> uses_of(const Copy& copy) {
+  std::vector<BufferGuard::Use> uses;
+  if (copy.from.memory != nullptr) uses.push_back({buffer_of(copy.from), false});
+  if (copy.to.memory != nullptr) uses.push_back({buffer_of(copy.to), true});
+  return uses;
+}
+
+std::vector<BufferGuard::Use> uses_of(const Launch& launch) {
+  std::vector<BufferGuard::Use> uses;
+  for (std::size_t i = 0; i < launch.views.size(); ++i) {
+    if (launch.views[i].memory == nullptr) continue;
+    uses.push_back({static_cast<cl_mem>(launch.views[i].memory),
+                    launch.only_reads.empty() || !launch.only_reads[i]});
+  }
+  return uses;
+}
+
+void enqueue_launch(cl_command_queue queue, const Launch& launch, Operation& operation) {
+  if (launch.program != nullptr) {
+    return static_cast<const OpenClProgram*>(launch.program)->enqueue(queue, launch, operation);
+  }
+  operation.opening = enqueue_marker(queue);
+  const double called = host_seconds();
+  try {
+    launch.work->opencl(queue, launch.chunk, launch.views);
+  } catch (...) {
+    // What it enqueued before it threw still uses the buffers, so that has to end first.
+    operation.error = std::current_exception();
+  }
+  operation.in_variant = host_seconds() - called;
+  operation.closing = enqueue_marker(queue);
+}
 
 class OpenClDevice final : public Device {
  public:
@@ -133,6 +173,15 @@ class OpenClDevice final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   std::optional<CodeTarget> target() const override { return target_of(id_, info_); }
+
+  // With cl_khr_device_uuid, a card has the UUID that it has under CUDA.
+  std::string card() const override {
+    constexpr cl_device_info uuid_property = 0x106A;
+    std::string uuid(16, '\0');
+    const cl_int status =
+        api().clGetDeviceInfo(id_, uuid_property, uuid.size(), uuid.data(), nullptr);
+    return status == CL_SUCCESS ? uuid : info_.id();
+  }
 
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     // Most drivers commit memory at its first use, too late to evict for it, so count it here.
@@ -151,11 +200,11 @@ class OpenClDevice final : public Device {
   bool reaches(const Device& peer) const override { return &peer == this; }
 
   void copy(const Copy& copy, Done done) override {
-    const auto queue = copy.to.memory == nullptr ? &Context::downloads : &Context::uploads;
-    submit(queue, std::move(done), [&](cl_command_queue on, Operation& operation) {
-      const Copy shape = collapsed(copy);
+    const auto enqueue = [shape = collapsed(copy)](cl_command_queue on, Operation& operation) {
       operation.closing = shape.rows == 1 ? enqueue_plain(on, shape) : enqueue_rect(on, shape);
-    });
+    };
+    submit(copy.to.memory == nullptr ? Queue::downloads : Queue::uploads, uses_of(copy), false,
+           enqueue, std::move(done));
   }
 
   std::unique_ptr<Program> compile(const Work& work, Specialisation specialisation) override {
@@ -164,43 +213,60 @@ class OpenClDevice final : public Device {
   }
 
   void launch(Launch launch, Done done) override {
-    submit(&Context::kernels, std::move(done), [&](cl_command_queue on, Operation& operation) {
-      if (launch.program != nullptr) {
-        return static_cast<const OpenClProgram*>(launch.program)->enqueue(on, launch, operation);
-      }
-      operation.opening = enqueue_marker(on);
-      try {
-        launch.work->opencl(on, launch.chunk, launch.views);
-      } catch (...) {
-        // What it enqueued before it threw still uses the buffers, so that has to end first.
-        operation.error = std::current_exception();
-      }
-      operation.closing = enqueue_marker(on);
-    });
+    auto uses = uses_of(launch);
+    const bool is_variant = launch.program == nullptr;
+    auto enqueue = [this, launch = std::move(launch)](cl_command_queue on, Operation& operation) {
+      const std::lock_guard lock(context().enqueuing_launch);
+      enqueue_launch(on, launch, operation);
+    };
+    submit(Queue::kernels, std::move(uses), is_variant, std::move(enqueue), std::move(done));
   }
 
  private:
-  Context& context() { return context_.get(id_, cache_); }
+  using Enqueue = std::function<void(cl_command_queue, Operation&)>;
 
-  template <class Enqueue>
-  void submit(Owned<cl_command_queue> Context::* which, Done done, Enqueue enqueue) {
-    Operation operation{.done = std::move(done)};
-    cl_command_queue queue = nullptr;
+  Context& context() { return context_.get(id_, info_, cache_, cores_); }
+
+  void submit(Queue queue, std::vector<BufferGuard::Use> uses, bool is_variant, Enqueue enqueue,
+              Done done) {
+    Context* made = nullptr;
     try {
-      Context& made = context();
-      queue = (made.*which).get();
-      operation.issued = host_seconds();
+      made = &context();
+    } catch (...) {
+      return done(failure(std::current_exception()));
+    }
+    const auto when_free = [made, queue, is_variant, enqueue = std::move(enqueue),
+                            done = std::move(done)](BufferGuard::Ticket ticket, bool has_waited) {
+      const Done release = [made, ticket, done](const Outcome& outcome) {
+        made->guard.release(ticket);
+        done(outcome);
+      };
+      // The caller is a driver's callback if it has waited, and may not block in either case.
+      if (has_waited || is_variant || (queue == Queue::kernels && !made->issuer.is_idle())) {
+        made->issuer.post([=] { issue(*made, queue, enqueue, release); });
+      } else {
+        issue(*made, queue, enqueue, release);
+      }
+    };
+    made->guard.claim({queue, std::move(uses), when_free});
+  }
+
+  static void issue(Context& made, Queue which, const Enqueue& enqueue, const Done& done) {
+    cl_command_queue queue = made.queues[static_cast<std::size_t>(which)].get();
+    Operation operation{.issued = host_seconds(), .done = done};
+    try {
       enqueue(queue, operation);
       made.completions.watch(queue, operation);
     } catch (...) {
       if (operation.opening || operation.closing) api().clFinish(queue);
-      operation.done(failure(std::current_exception()));
+      done(failure(std::current_exception()));
     }
   }
 
   cl_device_id id_;
   DeviceInfo info_;
   KernelCache cache_;
+  std::optional<cpu_set_t> cores_ = allowed_cores();
   std::atomic<std::size_t> allocated_ = 0;
   Lazy<Context> context_;
 };

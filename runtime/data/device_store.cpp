@@ -38,8 +38,8 @@ void DeviceStore::require_fit(const Reservation& reservation) const {
   const Need& largest = *std::ranges::max_element(needs, {}, bytes_needed);
 
   std::string limit;
-  if (total > budget_) {
-    limit = fmt::format("its budget is {} bytes", budget_);
+  if (total > budget()) {
+    limit = fmt::format("its budget is {} bytes", budget());
   } else if (bytes_needed(largest) > device_.info().largest_allocation) {
     limit = fmt::format("it allocates at most {} at once", device_.info().largest_allocation);
   } else if (total > reservation.ceiling) {
@@ -103,10 +103,10 @@ std::vector<Box3> DeviceStore::boxes_to_allocate(const Reservation& reservation)
     snug_bytes += need.buffer->bytes(snug[i]);
   }
   if (reservation.frugal) return least;
-  if (used_ + generous_bytes <= budget_ || reused_bytes + generous_bytes <= budget_ / 2) {
+  if (used_ + generous_bytes <= budget() || reused_bytes + generous_bytes <= budget() / 2) {
     return generous;
   }
-  return reused_bytes + snug_bytes <= budget_ ? snug : least;
+  return reused_bytes + snug_bytes <= budget() ? snug : least;
 }
 
 DeviceStore::Room DeviceStore::make_room(std::size_t target, const std::vector<Replica*>& own,
@@ -198,7 +198,7 @@ bool DeviceStore::reserve(Reservation& reservation, Arrivals& write_backs) {
     for (std::size_t i = 0; i < boxes.size(); ++i) {
       missing += reservation.needs[i].buffer->bytes(boxes[i]);
     }
-    const std::size_t limit = std::min(budget_, reservation.ceiling);
+    const std::size_t limit = std::min(budget(), reservation.ceiling);
     const Room room = missing == 0 ? Room::made : make_room(limit - missing, replicas, write_backs);
     try {
       if (room == Room::made && allocate_missing(reservation, boxes)) break;

@@ -46,8 +46,14 @@ class DeviceStore {
     std::atomic<std::size_t> peak{0};
   };
 
-  DeviceStore(Device& device, int index, std::size_t budget, Transfers& transfers, Tracer* tracer)
-      : device_(device), index_(index), budget_(budget), transfers_(transfers), tracer_(tracer) {}
+  // `budget` is asked only once the device is wanted, and always gives the same.
+  DeviceStore(Device& device, int index, std::function<std::size_t()> budget, Transfers& transfers,
+              Tracer* tracer)
+      : device_(device),
+        index_(index),
+        budget_(std::move(budget)),
+        transfers_(transfers),
+        tracer_(tracer) {}
   DeviceStore(const DeviceStore&) = delete;
   DeviceStore& operator=(const DeviceStore&) = delete;
   ~DeviceStore();
@@ -60,8 +66,8 @@ class DeviceStore {
 
   Device& device() const { return device_; }
   int index() const { return index_; }  // among the runtime's devices
-  std::size_t budget() const { return budget_; }
-  std::size_t spare_bytes() const { return budget_ - used_; }
+  std::size_t budget() const { return budget_(); }
+  std::size_t spare_bytes() const { return budget() - used_; }
   Traffic& traffic() { return traffic_; }
   LinkModel& link() { return link_; }
   const LinkModel& link() const { return link_; }
@@ -81,7 +87,7 @@ class DeviceStore {
 
   Device& device_;
   int index_;
-  std::size_t budget_;
+  std::function<std::size_t()> budget_;
   Transfers& transfers_;
   Tracer* tracer_;
   std::list<Replica> replicas_;  // the least recently used first

@@ -23,8 +23,8 @@ Replica* replica_for(const std::vector<Replica*>& replicas, std::size_t need) {
 
 }  // namespace
 
-Stager::Stager(std::span<Device* const> devices, std::span<const DeviceInfo> infos, Post post,
-               Tracer* tracer)
+Stager::Stager(std::span<Device* const> devices, const std::function<std::size_t(int)>& budget_of,
+               Post post, Tracer* tracer)
     : transfers_(
           std::move(post),
           [this] {
@@ -34,9 +34,10 @@ Stager::Stager(std::span<Device* const> devices, std::span<const DeviceInfo> inf
           tracer),
       lanes_(devices.size()) {
   for (std::size_t i = 0; i < devices.size(); ++i) {
-    if (infos[i].kind == DeviceKind::cpu) continue;
-    lanes_[i].store = std::make_unique<DeviceStore>(*devices[i], static_cast<int>(i),
-                                                    infos[i].budget, transfers_, tracer);
+    if (devices[i]->info().kind == DeviceKind::cpu) continue;
+    const auto index = static_cast<int>(i);
+    lanes_[i].store = std::make_unique<DeviceStore>(
+        *devices[i], index, [=] { return budget_of(index); }, transfers_, tracer);
   }
 }
 

@@ -25,9 +25,9 @@ class Stager {
   using Staged = std::function<void(Lease, std::exception_ptr)>;
   using Ended = std::function<void(std::exception_ptr)>;
 
-  // A budget of 0 stands for most of the device's memory. The CPU uses the host's.
-  Stager(std::span<Device* const> devices, std::span<const DeviceInfo> infos, Post post,
-         Tracer* tracer);
+  // `budget_of` gives the bytes that may be used on a device. The CPU uses the host's memory.
+  Stager(std::span<Device* const> devices, const std::function<std::size_t(int)>& budget_of,
+         Post post, Tracer* tracer);
 
   // Makes the reads current on `device`, and that the only holder of the writes. The graph has
   // already ordered this after every access that conflicts with it.

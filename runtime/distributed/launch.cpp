@@ -7,18 +7,14 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "device_list.hpp"
 #include "distributed/blame.hpp"
 #include "distributed/bytes.hpp"
+#include "distributed/gpu_shares.hpp"
 
 namespace hetra::detail {
 namespace {
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 // It stays loaded. Open MPI's plugins look for its symbols, so they have to be global.
 Connect* open_module() {
@@ -46,6 +42,26 @@ NodeTurn turn_among_equals(Transport& transport, std::string_view resource) {
           static_cast<int>(std::ranges::count(all, own))};
 }
 
+std::string packed(int node, const std::vector<GpuClaim>& claims) {
+  std::string bytes(bytes_of(node));
+  for (const GpuClaim& claim : claims) {
+    bytes.append(bytes_of(claim.is_named)).append(bytes_of(claim.card.size())).append(claim.card);
+  }
+  return bytes;
+}
+
+// What follows the node.
+std::vector<GpuClaim> claims_in(std::string_view bytes) {
+  std::vector<GpuClaim> claims;
+  while (!bytes.empty()) {
+    const auto is_named = take<bool>(bytes);
+    const auto size = take<std::size_t>(bytes);
+    claims.push_back({std::string(bytes.substr(0, size)), is_named});
+    bytes.remove_prefix(size);
+  }
+  return claims;
+}
+
 }  // namespace
 
 std::shared_ptr<Transport> connect(const Config& config) {
@@ -69,8 +85,38 @@ NodeShare share_of_node(Transport& transport, const Config& config) {
   cpu_set_t allowed[8]{};
   sched_getaffinity(0, sizeof allowed, allowed);
   return {turn_among_equals(transport, bytes_of(std::hash<std::string_view>{}(bytes_of(allowed)))),
-          turn_among_equals(transport, variable("CUDA_VISIBLE_DEVICES")),
           turn_among_equals(transport, {}).count};
+}
+
+void share_out_gpus(Transport& transport, const Config& config, Machine& machine) {
+  const std::vector<DeviceName> names = parse_device_list(config.devices);
+  std::vector<const Device*> gpus;
+  std::vector<GpuClaim> claims;
+  for (const auto& device : machine.selected) {
+    if (!device || device->info().runs_on_host) continue;
+    gpus.push_back(device.get());
+    claims.push_back({device->card(), std::ranges::any_of(names, [&](const DeviceName& name) {
+                        return name.index && name.matches(device->info());
+                      })});
+  }
+
+  std::vector<std::vector<GpuClaim>> neighbours;
+  std::size_t own = 0;
+  for (int rank = 0;
+       const std::string& sent : transport.all_gather(packed(transport.node(), claims))) {
+    if (rank++ == transport.rank()) own = neighbours.size();
+    std::string_view bytes = sent;
+    if (take<int>(bytes) == transport.node()) neighbours.push_back(claims_in(bytes));
+  }
+
+  for (std::size_t at = 0; const std::size_t sharers : gpu_sharers(neighbours, own)) {
+    const Device* gpu = gpus[at++];
+    if (sharers > 0) {
+      machine.sharers[gpu] = sharers;
+    } else {
+      std::erase_if(machine.selected, [&](const auto& device) { return device.get() == gpu; });
+    }
+  }
 }
 
 void start_together(Transport& transport, FunctionRef<void()> start) {

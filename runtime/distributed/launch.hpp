@@ -14,8 +14,12 @@ namespace hetra::detail {
 // Null if this process is on its own. Throws UsageError.
 std::shared_ptr<Transport> connect(const Config& config);
 
-// Which ranks have the same cores, and which the same GPUs.
+// Which ranks have the same cores.
 NodeShare share_of_node(Transport& transport, const Config& config);
+
+// Leaves this rank its part of the GPUs that it has selected. Their numbers cannot tell them apart,
+// since a batch system may show each rank a different card as number 0.
+void share_out_gpus(Transport& transport, const Config& config, Machine& machine);
 
 // Runs `start`, and if it throws on any rank, throws on all.
 void start_together(Transport& transport, FunctionRef<void()> start);

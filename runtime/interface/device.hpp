@@ -112,6 +112,8 @@ struct Launch {
   // copies, one after another. The kernel sets each to the identity and shares the chunk among
   // them.
   Index private_copies = 1;
+  // For each argument, whether the launch leaves its memory as it is. It may be empty.
+  std::vector<bool> only_reads;
 
   // For the CPU, whose workers share the chunk in this many pieces of about equal cost.
   int pieces = 1;
@@ -129,6 +131,7 @@ struct Outcome {
   // When the device began and ended the operation, by its own timers, on the executor's clock.
   double start = 0;
   double end = 0;
+  double in_variant = 0;  // the seconds that the host spent in an accelerator's variant
 };
 
 // Called exactly once, from any thread, possibly before the operation's call returns. It only
@@ -147,6 +150,11 @@ class Device {
   // None if it runs no generated code. Like `compile`, it may run beside the other calls.
   virtual std::optional<CodeTarget> target() const { return std::nullopt; }
 
+  // The same for every process of a node that reaches this piece of hardware.
+  virtual std::string card() const { return info().id(); }
+  // What other processes leave of info().memory. It may be slow, and run beside the other calls.
+  virtual std::size_t free_memory() { return info().memory; }
+
   // Null when the device is out of memory. Throws DeviceError for any other failure.
   virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
 
@@ -161,6 +169,7 @@ class Device {
   // function. Throws DeviceError with the compiler's log.
   virtual std::unique_ptr<Program> compile(const Work& work, Specialisation specialisation) = 0;
 
+  // It does not wait for a variant either, which may spend long in setting up a library.
   virtual void launch(Launch launch, Done done) = 0;
 };
 

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -24,7 +25,6 @@ struct NodeTurn {
 
 struct NodeShare {
   NodeTurn cores;
-  NodeTurn gpus;
   int ranks = 1;  // on the node
 };
 
@@ -39,7 +39,7 @@ struct Machine {
   // In the order of --devices. A null entry marks the place of the CPU, if it was selected.
   std::vector<std::unique_ptr<Device>> selected;
   std::vector<AbsentDevice> absent;
-  std::size_t gpu_sharers = 1;  // ranks that use each of the GPUs
+  std::map<const Device*, std::size_t> sharers;  // the ranks that use a GPU, if there are ranks
 
   std::shared_ptr<Transport> transport;  // null with one rank
 };

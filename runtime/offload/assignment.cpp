@@ -101,7 +101,7 @@ void Assignment::feed() {
   }
   if (in_flight_ > 0) return;
   times_.elapsed = engine_.executor.now() - started_;
-  if (was_replaced_) times_.chunks = 0;
+  if (is_atypical_) times_.chunks = 0;
   engine_.strand.run([ended = std::move(ended_), error = std::move(error_), times = times_] {
     ended(error, times);
   });
@@ -121,13 +121,14 @@ void Assignment::run(int device, Segment segment, DeviceSet fallbacks) {
               ++times.chunks;
               times.staging += result.staging;
               times.computing += result.computing;
+              if (result.includes_start_up) self->is_atypical_ = true;
               if (!times.overhead) times.overhead = result.overhead;
               if (result.error && fallbacks.any() && does_not_fit(result.error)) {
                 int other = self->engine_.devices.cpu();
                 while (!fallbacks[static_cast<std::size_t>(other)]) {
                   other = (other + 1) % self->engine_.devices.size();
                 }
-                self->was_replaced_ = true;
+                self->is_atypical_ = true;
                 self->run(other, segment, fallbacks);
               } else if (result.error && !self->error_) {
                 self->error_ = self->with_context(result.error, device);

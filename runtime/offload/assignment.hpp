@@ -13,7 +13,7 @@ namespace hetra::detail {
 
 struct AssignmentTimes {
   double elapsed = 0;
-  int chunks = 0;  // 0 if another device had to stand in, so that the times mean nothing
+  int chunks = 0;  // 0 if the times say nothing of the next launch
   double staging = 0;
   double computing = 0;
   std::optional<double> overhead;  // of one chunk
@@ -55,7 +55,7 @@ class Assignment : public std::enable_shared_from_this<Assignment> {
   Index step_ = 0;
   int in_flight_ = 0;
   AssignmentTimes times_;
-  bool was_replaced_ = false;
+  bool is_atypical_ = false;  // another device stood in, or a library started up
   std::exception_ptr error_;
 };
 

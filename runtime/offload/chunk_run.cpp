@@ -108,10 +108,12 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     const auto replica_of = [&](std::size_t argument) {
       return lease_.replicas[static_cast<std::size_t>(need_of_[argument])];
     };
+    launch.only_reads.resize(launch.views.size());
     for (std::size_t i = 0; i < launch.views.size(); ++i) {
       RawView& view = launch.views[i];
       view = {nullptr, 0, view.extent, dense_strides(view.extent)};
       if (need_of_[i] < 0) continue;
+      launch.only_reads[i] = lease_.needs[static_cast<std::size_t>(need_of_[i])].writes.empty();
       if (workload().is_reduced(i) || workload().is_scratch(i)) {
         view.memory = replica_of(i)->memory->handle();
       } else {
@@ -158,12 +160,13 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
       const bool is_worker = on_cpu();
       result_.error = outcome.error;
       result_.computing = outcome.end - outcome.start;
-      auto next = [this, is_alone, start = outcome.start, end = outcome.end] {
+      timed_ = {nullptr, outcome.start, outcome.end, outcome.in_variant};
+      auto next = [this, is_alone] {
         const auto self = std::move(self_);
         --engine_.devices.launched(order_.device);
         // A launch that the driver has refused has no times.
-        if (engine_.tracer != nullptr && !on_cpu() && end > 0) {
-          engine_.tracer->record(as_traced().during(start, end));
+        if (engine_.tracer != nullptr && !on_cpu() && timed_.end > 0) {
+          engine_.tracer->record(as_traced().during(timed_.start, timed_.end));
         }
         const double rest = std::max(0.0, lap() - result_.computing);
         if (is_alone) result_.overhead = rest;
@@ -178,8 +181,17 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     });
   }
 
+  void note_start_up() {
+    if (on_cpu() || device().info().simulated) return;
+    const auto found =
+        engine_.start_ups.examine(order_.device, workload(), program_, cost_, timed_);
+    result_.includes_start_up = found == StartUps::Found::in_computing;
+    if (found != StartUps::Found::none) result_.overhead.reset();
+  }
+
   void return_results() {
     cost_ = workload().cost(order_.chunk);
+    note_start_up();
     if (choice_ != nullptr) choice_->due_seconds -= result_.computing;
     if (engine_.tracer != nullptr) {
       engine_.tracer->record(traced_part(workload(), order_.device, order_.chunk));
@@ -237,6 +249,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   double cost_ = 0;
   double lap_start_ = 0;
   Lease lease_;
+  Outcome timed_;  // without its error
   ChunkResult result_;
 };
 

@@ -10,6 +10,7 @@
 #include "offload/device_table.hpp"
 #include "offload/needs.hpp"
 #include "offload/programs.hpp"
+#include "offload/start_ups.hpp"
 #include "offload/workload.hpp"
 #include "tuner/tuner.hpp"
 
@@ -23,6 +24,7 @@ struct Engine {
   Stager& stager;
   Programs& programs;
   Tuner& tuner;
+  StartUps& start_ups;
   Tracer* tracer;  // null unless --trace
 };
 
@@ -38,7 +40,9 @@ struct ChunkResult {
   std::exception_ptr error;
   double staging = 0;
   double computing = 0;
-  // The rest, but for compiling and sending results. Unknown if it queued behind another chunk.
+  bool includes_start_up = false;  // in `computing`
+  // The rest, but for compiling and sending results. Unknown if it queued behind another chunk, or
+  // may include a start-up.
   std::optional<double> overhead;
 };
 

@@ -38,13 +38,13 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
       times_everything_(mode.times_everything),
       strand_([&machine] { machine.bind(-1); }, &executor),
       stager_(
-          pointers_to(devices), devices.infos(),
+          pointers_to(devices), [&devices](int device) { return devices.budget(device); },
           [this](Strand::Function function) { strand_.post(std::move(function)); }, tracer),
       programs_(
           strand_, [&machine] { machine.bind(-1); }, executor, tracer),
       tuner_(config, Winners(config.cold ? "" : machine.cache_dir, config.on_warning), devices,
              strand_, programs_),
-      engine_{devices, executor, strand_, stager_, programs_, tuner_, tracer},
+      engine_{devices, executor, strand_, stager_, programs_, tuner_, start_ups_, tracer},
       families_(devices.infos(), links_of(devices, stager_),
                 ModelCache(config.cold ? "" : machine.cache_dir, config.on_warning)),
       splitter_(make_splitter(config, context_for(devices.selected(), devices, machine))),

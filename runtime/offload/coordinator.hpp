@@ -72,6 +72,7 @@ class Coordinator {
   Stager stager_;
   Programs programs_;
   Tuner tuner_;
+  StartUps start_ups_;
   Engine engine_;
   Families families_;
   std::unique_ptr<Splitter> splitter_;

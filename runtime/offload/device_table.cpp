@@ -20,11 +20,17 @@ std::string_view obstacle(const Plan& plan, const DeviceInfo& device) {
   return device.has_double || !ir::uses_double(*work.portable) ? "" : "no double precision";
 }
 
+// The rest is for code, for libraries, and for the program's own allocations.
+std::size_t default_budget(std::size_t memory, std::size_t sharers) {
+  return memory / 10 * 9 / sharers;
+}
+
 }  // namespace
 
 DeviceTable::DeviceTable(Machine& machine, Executor& executor, std::size_t asked_budget)
     : executor_(executor),
       origin_(executor.now()),
+      asked_budget_(asked_budget),
       devices_(std::move(machine.selected)),
       selected_(devices_.size()) {
   cpu_ =
@@ -36,11 +42,27 @@ DeviceTable::DeviceTable(Machine& machine, Executor& executor, std::size_t asked
   devices_[static_cast<std::size_t>(cpu_)] = machine.make_cpu(executor);
   for (const auto& device : devices_) {
     DeviceInfo& info = infos_.emplace_back(device->info());
+    Tally& tally = tallies_.emplace_back();
+    if (machine.sharers.contains(device.get())) tally.sharers = machine.sharers.at(device.get());
     info.budget = info.kind == DeviceKind::cpu ? info.memory
-                  : asked_budget == 0          ? info.memory / 10 * 9 / machine.gpu_sharers
+                  : asked_budget == 0          ? default_budget(info.memory, tally.sharers)
                                                : std::min(asked_budget, info.memory);
   }
-  tallies_.resize(devices_.size());
+}
+
+std::size_t DeviceTable::budget(int device) {
+  Tally& tally = tallies_[static_cast<std::size_t>(device)];
+  DeviceInfo& info = infos_[static_cast<std::size_t>(device)];
+  std::call_once(tally.budget_is_settled, [&] {
+    if (device == cpu_ || asked_budget_ != 0) return;
+    try {
+      const std::size_t left = default_budget((*this)[device].free_memory(), tally.sharers);
+      if (left < info.budget) info.budget = left;
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
+      // The first work that is given to the device reports why it cannot be opened.
+    }
+  });
+  return info.budget;
 }
 
 DeviceSet DeviceTable::eligible(const Plan& plan, const Label& label, bool prefer_cpu) const {

@@ -6,6 +6,7 @@
 #include <bitset>
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,9 @@ class DeviceTable {
   Device& operator[](int device) const { return *devices_[static_cast<std::size_t>(device)]; }
   std::span<const DeviceInfo> infos() const { return infos_; }
   std::span<const DeviceInfo> selected() const { return infos().first(selected_); }
+  // The bytes that this runtime may use there. The first call opens a GPU to see what other
+  // processes have left of it, and corrects infos(). Any thread may call it.
+  std::size_t budget(int device);
   bool has_accelerators() const { return size() > 1; }
 
   // Where `plan` may run. Throws UsageError if that is nowhere.
@@ -46,10 +50,13 @@ class DeviceTable {
     std::atomic<std::uint64_t> chunks{0};
     std::atomic<double> last_end{0};
     int launched = 0;
+    std::size_t sharers = 1;
+    std::once_flag budget_is_settled;
   };
 
   const Executor& executor_;
   const double origin_;
+  const std::size_t asked_budget_;
   std::vector<std::unique_ptr<Device>> devices_;
   std::vector<DeviceInfo> infos_;
   std::deque<Tally> tallies_;

@@ -45,7 +45,6 @@ if(HETRA_WITH_OPENCL)
 endif()
 
 if(HETRA_WITH_CUDA)
-  add_subdirectory(cuda_double)
   add_dependencies(device_conformance cuda_double)
   add_dependencies(device_backends cuda_double)
   hetra_add_test(devices.cuda.conformance COMMAND device_conformance

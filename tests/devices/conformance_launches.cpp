@@ -4,7 +4,6 @@
 #include <future>
 #include <numeric>
 
-#include "devices/cuda_double/control.hpp"
 #include "devices/harness.hpp"
 #include "devices/saxpy.hpp"
 #include "support/catch.hpp"
@@ -17,11 +16,6 @@ using namespace hetra::test;
 namespace {
 
 bool generates_code(const Device& device) { return device.info().kind != DeviceKind::cpu; }
-
-// The double checks a generated kernel's launch, but computes nothing.
-bool computes(const Device& device) {
-  return device.info().kind != DeviceKind::cuda || CudaDouble::find() == nullptr;
-}
 
 void run(Device& device, const Work& work, const Box3& chunk, std::vector<RawView> views) {
   const auto program = device.compile(work, {});
@@ -44,7 +38,7 @@ void check_saxpy(Device& device, const Program* program, Index held, Index lo, I
                       {{}, view_of(*x_memory, extent, -held), view_of(*y_memory, extent, -held)}};
   CHECK(start(device, launch).error().empty());
   for (Index i = lo - held; i < hi - held; ++i) y[i] += 3 * x[i];
-  if (computes(device)) CHECK(first_difference(download(*y_memory, count), y) == -1);
+  CHECK(first_difference(download(*y_memory, count), y) == -1);
 }
 
 // Adds to each of the functions in `work` a last step.
@@ -192,8 +186,7 @@ TEST_CASE("a portable kernel runs on a box of three dimensions") {
     INFO(device->info().id());
     const auto memory = upload(*device, Words(extent.size()));
     CHECK_NOTHROW(run(*device, work, chunk, {view_of(*memory, extent)}));
-    if (computes(*device))
-      CHECK(first_difference(download(*memory, extent.size()), expected) == -1);
+    CHECK(first_difference(download(*memory, extent.size()), expected) == -1);
   }
 }
 
@@ -220,7 +213,6 @@ TEST_CASE("a reduction fills all its private copies") {
                           {view_of(*input, {1, 1, count}), view_of(*totals, {1, 1, 1})},
                           copies};
       CHECK(start(*device, launch).error().empty());
-      if (!computes(*device)) continue;
       const Words parts = download(*totals, copies);
       CHECK(std::reduce(parts.begin(), parts.end()) ==
             std::reduce(values.begin() + 7, values.end()));
@@ -276,5 +268,24 @@ TEST_CASE("a compiled kernel is kept, and a spoilt cache costs only a compilatio
     CHECK(fs::file_size(entry) > half);
 
     compile_and_run(entry);  // a file, so no cache can be made under it
+  }
+}
+
+TEST_CASE("a variant that takes long on the host holds up neither its caller nor copies") {
+  for (const auto& device : devices_under_test()) {
+    if (!generates_code(*device)) continue;
+    INFO(device->info().id());
+    std::promise<void> release;
+    Work work = copying_work();
+    then(work, [released = release.get_future().share()] { released.wait(); });
+    const auto from = upload(*device, pattern(9, 1));
+    const auto to = upload(*device, pattern(9, 2));
+    const Pending launch =
+        start(*device,
+              {&work, nullptr, range(0, 9), {view_of(*from, {1, 1, 9}), view_of(*to, {1, 1, 9})}});
+    CHECK(download(*upload(*device, pattern(9, 3)), 9) == pattern(9, 3));
+    release.set_value();
+    CHECK(launch.wait().in_variant > 0);
+    CHECK(download(*to, 9) == pattern(9, 1));
   }
 }

@@ -1,6 +1,7 @@
 // What only the OpenCL back end does. The conformance suite covers the rest.
 #include <cmath>
 #include <fstream>
+#include <future>
 
 #include "common/kernel_cache.hpp"
 #include "devices/harness.hpp"
@@ -62,10 +63,19 @@ class Gate {
       opencl::check(opencl::api().clEnqueueMarkerWithWaitList(queue, 1, &event, &marker),
                     "the gate");
       marker_.reset(marker);
+      closed_.set_value();
     };
   }
 
-  Pending close(Device& device) { return start(device, {&work_, nullptr, range(0, 1)}); }
+  Pending close(Device& device, std::vector<RawView> views = {},
+                std::vector<bool> only_reads = {}) {
+    const Pending launch = start(device, Launch{.work = &work_,
+                                                .chunk = range(0, 1),
+                                                .views = std::move(views),
+                                                .only_reads = std::move(only_reads)});
+    closed_.get_future().wait();
+    return launch;
+  }
   void open(cl_int status) { calls_.clSetUserEventStatus(event_.get(), status); }
 
  private:
@@ -78,6 +88,7 @@ class Gate {
 
   Calls calls_;
   Work work_;
+  std::promise<void> closed_;
   opencl::Owned<cl_event> event_;
   opencl::Owned<cl_event> marker_;
 };
@@ -201,6 +212,46 @@ TEST_CASE("OpenCL copies pass a launch that is held up", "[opencl]") {
   CHECK_FALSE(launch.ended());
   gate.open(CL_COMPLETE);
   CHECK(launch.error().empty());
+}
+
+TEST_CASE("no queue changes a buffer that another queue is using", "[opencl]") {
+  const auto device = first_device();
+  Words words = pattern(9, 1);
+  const auto read = upload(*device, words);
+  const auto written = upload(*device, words);
+  Gate gate;
+  const Pending launch =
+      gate.close(*device, {view_of(*read, {1, 1, 9}), view_of(*written, {1, 1, 9})}, {true, false});
+  CHECK(download(*read, 9) == words);
+
+  Words other = pattern(9, 2);
+  Words back(9);
+  const std::vector held{start(*device, upload_of(other, *read)),
+                         start(*device, download_of(*written, back))};
+  // Had they been enqueued, they would have ended before these, which use the same queues.
+  CHECK(download(*upload(*device, words), 9) == words);
+  for (const Pending& copy : held) CHECK_FALSE(copy.ended());
+
+  gate.open(CL_COMPLETE);
+  CHECK(launch.error().empty());
+  for (const Pending& copy : held) CHECK(copy.error().empty());
+  CHECK(back == words);
+  CHECK(download(*read, 9) == other);
+}
+
+TEST_CASE("the end of an OpenCL command is seen though its callback never comes", "[opencl]") {
+  auto& set_callback = const_cast<opencl::Api&>(opencl::api()).clSetEventCallback;
+  const auto real = std::exchange(
+      set_callback, [](cl_event, cl_int, void (*)(cl_event, cl_int, void*), void*) { return 0; });
+  {
+    const auto device = first_device();
+    Gate gate;
+    const Pending launch = gate.close(*device);
+    CHECK(download(*upload(*device, pattern(1 << 20, 1)), 9) == pattern(9, 1));
+    gate.open(CL_COMPLETE);
+    CHECK(launch.error().empty());
+  }
+  set_callback = real;
 }
 
 TEST_CASE("an OpenCL command that fails after it was enqueued is reported", "[opencl]") {

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include <limits>
-#include <memory>
+#include <utility>
 
 #include "by_precision.hpp"
 #include "cuda/elementwise.hpp"
@@ -12,10 +12,6 @@
 
 namespace hetra::dense {
 namespace {
-
-void require(cudaError_t status) {
-  if (status != cudaSuccess) throw DeviceError(cudaGetErrorString(status));
-}
 
 void require(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
@@ -39,25 +35,10 @@ cublasFillMode_t fill_for(bool is_lower) {
 }
 
 template <class T>
-gpu::Elements<T> elements_of(const Tile<T>& tile) {
-  return {tile.data(), tile.row_step(), tile.col_step()};
-}
-
-template <class T>
 class CudaKernels final : public Kernels<T> {
  public:
-  // The stream's device is current.
-  explicit CudaKernels(cudaStream_t stream) : stream_(stream) {
-    require(cudaGetDevice(&device_));
-    // The default pool gives its memory back at every synchronisation.
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, device_};
-    cudaMemPool_t pool = nullptr;
-    require(cudaMemPoolCreate(&pool, &properties));
-    pool_.reset(pool);
-    std::uint64_t keep = UINT64_MAX;
-    require(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+  // The stream's context is current.
+  explicit CudaKernels(CUstream stream) : elementwise_(context_, stream), work_(context_, stream) {
     cublasHandle_t blas = nullptr;
     require(cublasCreate(&blas));
     blas_.reset(blas);
@@ -66,18 +47,6 @@ class CudaKernels final : public Kernels<T> {
     require(cusolverDnCreate(&solver));
     solver_.reset(solver);
     require(cusolverDnSetStream(solver, stream));
-  }
-  CudaKernels(const CudaKernels&) = delete;
-  CudaKernels& operator=(const CudaKernels&) = delete;
-  // Any thread may drop the last reference, and a handle belongs to its device.
-  ~CudaKernels() override {
-    int current = 0;
-    cudaGetDevice(&current);
-    cudaSetDevice(device_);
-    solver_.reset();
-    blas_.reset();
-    pool_.reset();
-    cudaSetDevice(current);
   }
 
   void gemm(T alpha, const Tile<T>& a, const Tile<T>& b, T beta, const Tile<T>& c) override {
@@ -106,67 +75,59 @@ class CudaKernels final : public Kernels<T> {
   Index largest_trsm() const override { return std::numeric_limits<Index>::max(); }
 
   void combine(Combination<T> how, const Tile<T>& source, const Tile<T>& target) override {
-    gpu::combine(stream_, how.source_weight, how.target_weight, how.constant, elements_of(source),
-                 elements_of(target), target.rows, target.cols);
-    require(cudaGetLastError());
+    elementwise_.combine(how, source, target);
   }
 
   void swap_rows(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) override {
-    gpu::swap_rows(stream_, elements_of(a), narrow(a.cols), pivots.data(), narrow(pivots.rows),
-                   narrow(first));
-    require(cudaGetLastError());
+    elementwise_.swap_rows(a, pivots, first);
   }
 
   // cuSOLVER may use the other triangle as workspace, which a caller of LAPACK counts on keeping.
   // So it factorises a copy, and only the wanted triangle comes back.
   void potrf(const Tile<T>& a, const Tile<Pivot>& info) override {
     const int n = narrow(a.rows);
-    const auto memory = temporary<T>(a.rows * a.rows);
-    const Tile<T> copy{memory.get(), nullptr, 0, n, n, n};
-    combine({1, 0, 0}, a, copy);
     int size = 0;
     require(by_precision<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize)(
-        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, copy.data(), n, &size));
+        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, a.data(), n, &size));
+    const auto [work, rest] = workspace<T>(size, a.rows * a.rows);
+    const Tile<T> copy{rest, nullptr, 0, n, n, n};
+    combine({1, 0, 0}, a, copy);
     require(by_precision<T>(cusolverDnSpotrf, cusolverDnDpotrf)(
-        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, copy.data(), n, temporary<T>(size).get(), size,
-        info.data()));
-    gpu::copy_lower(stream_, elements_of(copy), elements_of(a), n);
-    require(cudaGetLastError());
+        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, copy.data(), n, work, size, info.data()));
+    elementwise_.copy_lower(copy, a);
   }
 
   void getrf(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) override {
     int size = 0;
     require(by_precision<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize)(
         solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), &size));
+    const auto [work, info] = workspace<int>(size, 1);
     require(by_precision<T>(cusolverDnSgetrf, cusolverDnDgetrf)(
-        solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld),
-        temporary<T>(size).get(), pivots.data(), temporary<int>(1).get()));
-    gpu::combine(stream_, 0, 1, narrow(first), elements_of(pivots), elements_of(pivots),
-                 pivots.rows, 1);
-    require(cudaGetLastError());
+        solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), work, pivots.data(),
+        info));
+    elementwise_.shift(pivots, first);
   }
 
   void geqrf(const Tile<T>& a, const Tile<T>& tau) override {
     int size = 0;
     require(by_precision<T>(cusolverDnSgeqrf_bufferSize, cusolverDnDgeqrf_bufferSize)(
         solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), &size));
+    const auto [work, info] = workspace<int>(size, 1);
     require(by_precision<T>(cusolverDnSgeqrf, cusolverDnDgeqrf)(
-        solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), tau.data(),
-        temporary<T>(size).get(), size, temporary<int>(1).get()));
+        solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), tau.data(), work,
+        size, info));
   }
 
   bool takes_whole_panels() const override { return true; }
 
  private:
-  // Freed in the stream's order, so the host never waits. It comes from the tenth of the device's
-  // memory that the runtime's budget leaves.
+  // cuSOLVER's workspace of `size` elements, and `more` of another type. Both are aligned as an
+  // allocation is.
   template <class U>
-  auto temporary(Index count) const {
-    void* memory = nullptr;
-    require(cudaMallocFromPoolAsync(&memory, std::max<Index>(count, 1) * sizeof(U), pool_.get(),
-                                    stream_));
-    const auto free = [stream = stream_](U* data) { cudaFreeAsync(data, stream); };
-    return std::unique_ptr<U, decltype(free)>(static_cast<U*>(memory), free);
+  std::pair<T*, U*> workspace(int size, Index more) {
+    const std::size_t first = (size * sizeof(T) + 255) / 256 * 256;
+    std::byte* memory = work_.get(first + more * sizeof(U));
+    return {reinterpret_cast<T*>(memory), reinterpret_cast<U*>(memory + first)};
   }
 
   void triangular(auto* routine, T alpha, const Triangular<T>& a, const Tile<T>& b, auto... more) {
@@ -178,13 +139,11 @@ class CudaKernels final : public Kernels<T> {
                     narrow(b.ld), more...));
   }
 
-  cudaStream_t stream_;
-  int device_ = 0;
-  std::unique_ptr<CUmemPoolHandle_st, decltype(&cudaMemPoolDestroy)> pool_{nullptr,
-                                                                           cudaMemPoolDestroy};
-  std::unique_ptr<cublasContext, decltype(&cublasDestroy)> blas_{nullptr, cublasDestroy};
-  std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> solver_{nullptr,
-                                                                           cusolverDnDestroy};
+  gpu::Context context_;
+  gpu::Elementwise<T> elementwise_;
+  gpu::Workspace work_;
+  gpu::Owned<cublasHandle_t, cublasDestroy> blas_{nullptr, {&context_}};
+  gpu::Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_{nullptr, {&context_}};
 };
 
 }  // namespace

@@ -1,29 +1,36 @@
-// What cuBLAS lacks. The caller checks cudaGetLastError.
+// The kernels that cuBLAS lacks.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
-#include <cstdint>
+#include "cuda/context.hpp"
+#include "kernels.hpp"
 
 namespace hetra::dense::gpu {
 
-// Not a Tile, so that nvcc reads no other header.
+// NVRTC compiles them for the context's GPU, which must be current for every call.
 template <class T>
-struct Elements {
-  T* data;
-  std::int64_t row_step;
-  std::int64_t col_step;
+class Elementwise {
+ public:
+  Elementwise(const Context& context, CUstream stream);
+
+  void combine(Combination<T> how, const Tile<T>& source, const Tile<T>& target) const;
+  void copy_lower(const Tile<T>& source, const Tile<T>& target) const;
+  void swap_rows(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) const;
+  void shift(const Tile<Pivot>& pivots, Index by) const;
+
+ private:
+  CUfunction function(const char* name) const;
+  template <class... Arguments>
+  void launch(CUfunction kernel, Index blocks, Arguments... arguments) const;
+
+  CUstream stream_;
+  Owned<CUmodule, cuModuleUnload> module_;
+  CUfunction combine_ = function("combine");
+  CUfunction copy_lower_ = function("copy_lower");
+  CUfunction swap_rows_ = function("swap_rows");
+  CUfunction shift_ = function("shift");
 };
 
-template <class T>
-void combine(cudaStream_t stream, T from, T to, T constant, Elements<T> source, Elements<T> target,
-             std::int64_t rows, std::int64_t cols);
-
-template <class T>
-void copy_lower(cudaStream_t stream, Elements<T> source, Elements<T> target, int order);
-
-template <class T>
-void swap_rows(cudaStream_t stream, Elements<T> a, int cols, const int* pivots, int count,
-               int first);
+extern template class Elementwise<float>;
+extern template class Elementwise<double>;
 
 }  // namespace hetra::dense::gpu

@@ -54,6 +54,19 @@ void start_mpi() {
   std::atexit(finalise_unless_in_use);
 }
 
+// MPI lets any thread ask these two questions.
+void require_thread_that_may_call() {
+  int level = MPI_THREAD_SINGLE;
+  int is_main = 0;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main);
+  if (is_main != 0 || level >= MPI_THREAD_SERIALIZED) return;
+  throw UsageError(
+      "MPI was started so that only its main thread may call it, and this is another: make the "
+      "runtime on the thread that called MPI_Init, or ask MPI_Init_thread for "
+      "MPI_THREAD_SERIALIZED or MPI_THREAD_MULTIPLE");
+}
+
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): collect() ends the requests
 class MpiTransport final : public Transport {
  public:
@@ -175,6 +188,7 @@ class MpiTransport final : public Transport {
 
 extern "C" hetra::detail::Transport* hetra_connect(const int* communicator) {
   hetra::detail::start_mpi();
+  hetra::detail::require_thread_that_may_call();
   [[maybe_unused]] static const int key = hetra::detail::watch_for_the_end();
   MPI_Comm given = communicator == nullptr ? MPI_COMM_WORLD : MPI_Comm_f2c(*communicator);
   if (given == MPI_COMM_NULL) throw hetra::UsageError("the communicator is MPI_COMM_NULL");

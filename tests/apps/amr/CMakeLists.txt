@@ -1,6 +1,6 @@
 hetra_add_test_program(amr_test
   SOURCES devices_test.cpp files_test.cpp mesh_test.cpp scheme_test.cpp wind.cpp
-  LIBRARIES hetra_amr_runs ${CMAKE_DL_LIBS})
+  LIBRARIES hetra_amr_runs)
 # The linker gives the vortex this file's copy of the scheme, too.
 set_source_files_properties(wind.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_include_directories(amr_test PRIVATE ${PROJECT_SOURCE_DIR}/apps/amr)
@@ -14,7 +14,7 @@ if(HETRA_WITH_OPENCL)
 endif()
 if(HETRA_WITH_CUDA)
   add_dependencies(amr_test cuda_double)
-  hetra_add_test(amr.cuda_double COMMAND amr_test [cuda_double]
+  hetra_add_test(amr.cuda_double COMMAND amr_test [devices]
     ENVIRONMENT HETRA_DEVICES=cpu,cuda ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
   hetra_add_test(amr.cpu_cuda COMMAND amr_test [devices]
     ENVIRONMENT HETRA_DEVICES=cpu,cuda LABELS gpu)

@@ -6,7 +6,6 @@
 #include "amr/vortex.hpp"
 #include "apps/amr/runs.hpp"
 #include "apps/sparse/devices.hpp"
-#include "devices/cuda_double/control.hpp"
 #include "support/temporary_directory.hpp"
 
 namespace hetra::test {
@@ -119,23 +118,6 @@ TEST_CASE("no kernel races or leaves its arrays", "[.][oclgrind]") {
   given.settings.levels.pop_back();
   given.phierr = {1.2};
   check_close(run_on({.devices = "opencl"}, given).last, on_cpu(given));
-}
-
-// The double does not run kernels, so the levels come from the CPU.
-TEST_CASE("NVRTC compiles the kernels of a step", "[.][cuda_double]") {
-  const CudaDouble* driver = CudaDouble::find();
-  REQUIRE(driver != nullptr);
-  const amr::Case given = small_case(3, 0);
-  Runtime runtime({.devices = "cuda:0"});
-  amr::Simulation simulation(runtime, given.settings, amr::single_vortex(3, given.phierr),
-                             on_cpu(given));
-  simulation.step(1e-3);
-  runtime.wait();
-  std::set<std::string> entries;
-  for (const auto& launch : driver->launches()) entries.insert(launch.entry);
-  for (const char* name : {"move_cells", "interpolate", "couple_corners", "update", "maxima"}) {
-    CHECK(entries.contains(fmt::format("hetra_{}", name)));
-  }
 }
 
 }  // namespace

@@ -13,6 +13,11 @@ if(TARGET hetra_dense_opencl)
     ENVIRONMENT HETRA_DEVICES=cpu,opencl HETRA_SHUFFLE=3)
 endif()
 if(TARGET hetra_dense_cuda)
+  add_dependencies(dense_test cuda_double)
+  hetra_add_test(dense.cuda_double COMMAND dense_test
+    ENVIRONMENT HETRA_DEVICES=cuda ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
+  hetra_add_test(dense.cpu_cuda_double COMMAND dense_test ENVIRONMENT HETRA_DEVICES=cpu,cuda
+    HETRA_DEVICE_MEMORY=2M HETRA_SHUFFLE=4 ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
   hetra_add_test(dense.cuda COMMAND dense_test ENVIRONMENT HETRA_DEVICES=cuda LABELS gpu)
   hetra_add_test(dense.cpu_cuda COMMAND dense_test
     ENVIRONMENT HETRA_DEVICES=cpu,cuda HETRA_DEVICE_MEMORY=2M HETRA_SHUFFLE=4 LABELS gpu)

@@ -18,7 +18,9 @@ if(HETRA_WITH_OPENCL)
 endif()
 if(HETRA_WITH_CUDA)
   add_dependencies(spmv_test cuda_double)
-  hetra_add_test(spmv.cuda_double COMMAND spmv_test [cuda_double],[traffic]
+  hetra_add_test(spmv.cuda_double COMMAND spmv_test
     ENVIRONMENT HETRA_DEVICES=cuda ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
+  hetra_add_test(spmv.cpu_cuda_double COMMAND spmv_test
+    ENVIRONMENT HETRA_DEVICES=cpu,cuda:1 ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
   hetra_add_test(spmv.cpu_cuda COMMAND spmv_test ENVIRONMENT HETRA_DEVICES=cpu,cuda LABELS gpu)
 endif()

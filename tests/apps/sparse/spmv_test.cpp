@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "apps/sparse/devices.hpp"
-#include "devices/cuda_double/control.hpp"
 #include "support/catch.hpp"
 #include "support/temporary_directory.hpp"
 
@@ -346,25 +345,6 @@ TEMPLATE_TEST_CASE("the generated kernel keeps to its memory", "[.][oclgrind]", 
   for (const Pattern& pattern : {ragged, uneven_band})
     check_products<TestType>(runtime, pattern, 1);
   CHECK(runtime.usage().back().chunks > 0);
-}
-
-// The double computes nothing, but loads only what NVRTC made and checks each launch.
-TEMPLATE_TEST_CASE("NVRTC compiles the generated kernel", "[.][cuda_double]", float, double, Single,
-                   Double) {
-  const CudaDouble* driver = CudaDouble::find();
-  REQUIRE(driver != nullptr);
-  const std::size_t before = driver->launches().size();
-  const Csr<TestType> csr = matrix_of<TestType>(GENERATE(ragged, uneven_band));
-  const std::vector<TestType> x = numbers<TestType>(csr.cols, 0);
-  const TemporaryDirectory empty_cache;
-  Config config = config_for(static_split(0.5));
-  config.cache_dir = empty_cache.path();
-  Runtime runtime(config);
-  SparseMatrix<TestType>(runtime, csr, sparse::Formats::as_for_gpus)
-      .multiply(runtime.wrap(x), runtime.buffer<TestType>(csr.rows));
-  runtime.wait();
-  REQUIRE(driver->launches().size() == before + runtime.devices().size());
-  CHECK(driver->launches().back().entry == "hetra_spmv");
 }
 
 }  // namespace

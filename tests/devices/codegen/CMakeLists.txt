@@ -10,7 +10,7 @@ endif()
 
 if(HETRA_WITH_CUDA)
   add_dependencies(codegen_test cuda_double)
-  hetra_add_test(codegen.nvrtc COMMAND codegen_test ~[source]
+  hetra_add_test(codegen.cuda_double COMMAND codegen_test ~[source]
     ENVIRONMENT CONFORMANCE_KIND=cuda ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
   hetra_add_test(codegen.cuda COMMAND codegen_test ~[source]
     ENVIRONMENT CONFORMANCE_KIND=cuda LABELS gpu)

@@ -101,12 +101,9 @@ std::vector<Result> run_everywhere(const Trial& trial, const ir::Kernel& kernel,
           codegen::applied(kernel, device->target().value_or(CodeTarget{}), trial.specialisation);
       CHECK(trial.specialisation.recipe.beyond(applied).text().empty());
     }
-    if (const CudaDouble* driver = info.kind == DeviceKind::cuda ? CudaDouble::find() : nullptr) {
-      // The double computes nothing, so one of its GPUs shows all that there is to see.
-      const std::size_t before = driver->launches().size();
-      run(*device, false, trial, kernel, chunk, inputs);
-      CHECK(driver->launches().size() > before);
-      break;
+    // Each of the double's two GPUs takes one order of threads.
+    if (CudaDouble* driver = info.kind == DeviceKind::cuda ? CudaDouble::find() : nullptr) {
+      driver->set_order(info.index == 0 ? CudaDouble::Order::forward : CudaDouble::Order::reverse);
     }
     results.push_back(run(*device, false, trial, kernel, chunk, inputs));
     if (trial.gpu_form_groups > 0 && info.runs_on_host) {

@@ -37,8 +37,7 @@ struct Result {
   std::vector<Bytes> arguments;  // all the private copies of a reduced one
 };
 
-// Runs it on each OpenCL and CUDA device under test. The CUDA double gives no result, but NVRTC
-// has to compile the kernel for it.
+// Runs it on each OpenCL and CUDA device under test.
 std::vector<Result> run_everywhere(const Trial& trial, const ir::Kernel& kernel,
                                    const detail::Box3& chunk, const std::vector<Input>& inputs);
 

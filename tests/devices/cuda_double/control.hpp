@@ -2,15 +2,18 @@
 //
 // Device memory is host memory, so a variant's queued host work can compute on it. A stream does
 // nothing until a thread synchronises with it, which is the latest that the manual allows.
-// Generated kernels are checked and recorded, but not run. A broken rule of the manual is a
+// Kernels are compiled a second time, for the host, and run there. A broken rule of the manual is a
 // violation, and one that no test has taken makes the process fail when it exits.
 #pragma once
 
 #include <dlfcn.h>
 
 #include <array>
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,14 +23,34 @@ namespace hetra::test {
 
 class CudaDouble {
  public:
+  // In which the blocks of a grid run, and the threads of a block.
+  enum class Order : std::uint8_t { forward, reverse, alternating };
+
   struct Settings {
     int gpus = 2;
+    int first_card = 0;  // the others follow it; a card's number makes its UUID
     bool peer_access = true;
     bool pools = true;
     int driver_version = 99'000;
     int architecture = 90;
-    std::size_t memory = std::size_t{256} << 20;
+    std::size_t memory = std::size_t{4} << 30;
+    std::size_t memory_of_others = 0;  // the part of it that other processes hold
+    std::size_t library_memory = 0;    // that must be free for a module or a handle to load
     std::size_t largest_pitch = (std::size_t{1} << 31) - 1;
+    std::size_t most_pending_children = 2048;
+    std::optional<Order> order;  // by default HETRA_CUDA_DOUBLE_ORDER's, or else alternating
+    bool measures_traffic = false;
+    std::chrono::milliseconds context_start_time{0};
+    std::chrono::milliseconds library_start_time{0};  // of a cuBLAS or cuSOLVER handle
+    std::chrono::milliseconds routine_load_time{0};   // in the first call of each of their routines
+  };
+
+  // What kernels have asked of global memory, if Settings::measures_traffic.
+  struct Traffic {
+    std::size_t bytes = 0;         // in sectors of 32, each counted once for a warp's load or store
+    std::size_t busy_threads = 0;  // that made any access
+    std::size_t most_accesses_by_a_thread = 0;
+    std::size_t child_grids = 0;
   };
 
   struct KernelLaunch {
@@ -55,6 +78,8 @@ class CudaDouble {
   // A new machine, with no counts and no planned failures. No context may be alive.
   virtual void reset(const Settings& settings) = 0;
 
+  virtual void set_order(Order order) = 0;
+
   // After `skip` more calls of that name (without _v2), one returns `result` and does nothing.
   virtual void fail_call(const std::string& name, int result = unknown_error, int skip = 0) = 0;
   // After `skip` more copies, kernels or host functions on that GPU, one faults. As on a real
@@ -69,7 +94,9 @@ class CudaDouble {
   virtual std::size_t pinned_bytes() const = 0;
   virtual int calls(const std::string& name) const = 0;
   virtual std::vector<std::string> names_called() const = 0;
-  virtual std::vector<KernelLaunch> launches() const = 0;
+  virtual int contexts_made(int gpu) const = 0;
+  virtual std::vector<KernelLaunch> launches() const = 0;  // the latest thousand
+  virtual Traffic take_traffic() = 0;
   virtual std::vector<std::string> take_violations() = 0;
 
  protected:

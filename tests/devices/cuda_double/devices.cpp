@@ -25,7 +25,7 @@ int attribute_value(CUdevice_attribute attribute) {
 }  // namespace
 
 CUresult cuGetErrorName(CUresult result, const char** name) {
-  static const std::map<CUresult, const char*> names{
+  const std::map<CUresult, const char*> names{
       {CUDA_ERROR_ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS"},
       {CUDA_ERROR_INVALID_VALUE, "CUDA_ERROR_INVALID_VALUE"},
       {CUDA_ERROR_OUT_OF_MEMORY, "CUDA_ERROR_OUT_OF_MEMORY"},
@@ -73,6 +73,14 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice /*device*/) {
                         [&] { std::snprintf(name, length, "CUDA test double"); });
 }
 
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  return machine().call(__func__, Needs::init, [&] {
+    const int card = machine().settings.first_card + machine().context_of(device)->gpu;
+    *uuid = {};
+    std::snprintf(uuid->bytes, sizeof uuid->bytes, "double %d", card);
+  });
+}
+
 CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice /*device*/) {
   return machine().call(__func__, Needs::init, [&] { *bytes = machine().settings.memory; });
 }
@@ -89,7 +97,7 @@ CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return machine().call(__func__, Needs::init, [&] {
     *context = machine().context_of(device);
-    ++(*context)->users;
+    machine().retain(*context);
   });
 }
 
@@ -110,6 +118,10 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
     *context = machine().current();
     Machine::context_stack().pop_back();
   });
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return machine().call(__func__, Needs::context, [&] { *device = machine().current()->gpu; });
 }
 
 // What cudaSetDevice does: it replaces the top of the stack.

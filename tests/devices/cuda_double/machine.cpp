@@ -3,23 +3,43 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
+
+#include "execution/host_module.hpp"
 
 namespace hetra::test::cuda {
 namespace {
 
-thread_local std::string current_call;
+// A runtime with static lifetime calls the driver during exit, when the main thread has destroyed
+// its thread-local variables. So these have no destructors, and the machine is never destroyed.
+thread_local std::string_view current_call;
 thread_local bool in_stream_work = false;
+
+CudaDouble::Order order_from_environment() {
+  const char* text = std::getenv("HETRA_CUDA_DOUBLE_ORDER");
+  const std::string_view name = text == nullptr ? "alternating" : text;
+  if (name == "forward") return CudaDouble::Order::forward;
+  if (name == "reverse") return CudaDouble::Order::reverse;
+  if (name == "alternating") return CudaDouble::Order::alternating;
+  std::fprintf(stderr, "HETRA_CUDA_DOUBLE_ORDER is '%s', not forward, reverse or alternating\n",
+               text);
+  std::_Exit(EXIT_FAILURE);
+}
+
+// It runs after the program's static destructors.
+__attribute__((destructor)) void fail_on_violations() {
+  const std::vector<std::string> violations = machine().take_violations();
+  if (violations.empty()) return;
+  std::fflush(stdout);
+  for (const auto& text : violations) std::fprintf(stderr, "CUDA double: %s\n", text.c_str());
+  std::_Exit(EXIT_FAILURE);
+}
 
 }  // namespace
 
 Machine& machine() {
-  static Machine instance;
-  return instance;
-}
-
-Machine::~Machine() {
-  for (const auto& text : violations_) std::fprintf(stderr, "CUDA double: %s\n", text.c_str());
-  if (!violations_.empty()) std::_Exit(EXIT_FAILURE);
+  static Machine* const instance = new Machine;
+  return *instance;
 }
 
 void Machine::reset(const Settings& wanted) {
@@ -31,11 +51,19 @@ void Machine::reset(const Settings& wanted) {
   }
   settings = wanted;
   initialised = false;
-  launched.clear();
+  if (!settings.order) settings.order = order_from_environment();
+  launched_.clear();
+  contexts_made_.clear();
+  traffic_ = {};
   calls_.clear();
   failures_.clear();
   contexts_.clear();
   for (int gpu = 0; gpu < settings.gpus; ++gpu) contexts_.push_back({.gpu = gpu});
+}
+
+void Machine::set_order(Order order) {
+  const std::lock_guard lock(mutex_);
+  settings.order = order;
 }
 
 void Machine::fail_call(const std::string& name, int result, int skip) {
@@ -84,7 +112,32 @@ std::vector<std::string> Machine::names_called() const {
 
 std::vector<CudaDouble::KernelLaunch> Machine::launches() const {
   const std::lock_guard lock(mutex_);
-  return launched;
+  return {launched_.begin(), launched_.end()};
+}
+
+int Machine::contexts_made(int gpu) const {
+  const std::lock_guard lock(mutex_);
+  return contexts_made_.contains(gpu) ? contexts_made_.at(gpu) : 0;
+}
+
+CudaDouble::Traffic Machine::take_traffic() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(traffic_, {});
+}
+
+void Machine::add_traffic(const Traffic& more) {
+  const std::lock_guard lock(mutex_);
+  traffic_.bytes += more.bytes;
+  traffic_.busy_threads += more.busy_threads;
+  traffic_.most_accesses_by_a_thread =
+      std::max(traffic_.most_accesses_by_a_thread, more.most_accesses_by_a_thread);
+  traffic_.child_grids += more.child_grids;
+}
+
+void Machine::fault(CUcontext context, const std::string& violation) {
+  const std::lock_guard lock(mutex_);
+  violations_.push_back(violation);
+  context->error = CUDA_ERROR_ILLEGAL_ADDRESS;
 }
 
 std::vector<std::string> Machine::take_violations() {
@@ -95,8 +148,8 @@ std::vector<std::string> Machine::take_violations() {
 CUresult Machine::call(std::string_view name, Needs needs, const std::function<void()>& body) {
   const std::lock_guard lock(mutex_);
   current_call = name.substr(0, name.find("_v"));
-  ++calls_[current_call];
-  if (const auto planned = failures_.find(current_call);
+  ++calls_[std::string(current_call)];
+  if (const auto planned = failures_.find(std::string(current_call));
       planned != failures_.end() && planned->second.skip-- == 0) {
     return static_cast<CUresult>(failures_.extract(planned).mapped().result);
   }
@@ -115,12 +168,12 @@ CUresult Machine::call(std::string_view name, Needs needs, const std::function<v
 
 void Machine::require(bool holds, const std::string& rule) {
   if (holds) return;
-  violations_.push_back(current_call + " broke the rule that " + rule);
+  violations_.push_back(std::string(current_call) + " broke the rule that " + rule);
   throw Refusal{CUDA_ERROR_NOT_PERMITTED};
 }
 
-std::vector<CUcontext>& Machine::context_stack() {
-  thread_local std::vector<CUcontext> stack;
+ContextStack& Machine::context_stack() {
+  thread_local ContextStack stack;
   return stack;
 }
 
@@ -132,6 +185,27 @@ CUcontext Machine::current() {
 CUcontext Machine::context_of(CUdevice device) {
   require(device >= 0 && device < settings.gpus, "the device exists");
   return &contexts_[device];
+}
+
+std::size_t Machine::free_memory() {
+  return settings.memory - settings.memory_of_others - current()->reserved;
+}
+
+bool Machine::next_launch_is_reversed() {
+  last_was_reversed_ =
+      settings.order == Order::alternating ? !last_was_reversed_ : settings.order == Order::reverse;
+  return last_was_reversed_;
+}
+
+void Machine::record(KernelLaunch launch) {
+  if (launched_.size() == 1000) launched_.pop_front();
+  launched_.push_back(std::move(launch));
+}
+
+void Machine::retain(CUcontext context) {
+  if (context->users++ > 0) return;
+  ++contexts_made_[context->gpu];
+  std::this_thread::sleep_for(settings.context_start_time);
 }
 
 void Machine::release(CUcontext context) {
@@ -157,7 +231,7 @@ std::shared_ptr<Allocation> Machine::allocation_at(CUdeviceptr address, std::siz
   const auto after = allocations.upper_bound(address);
   if (after == allocations.begin()) return nullptr;
   const auto& [start, allocation] = *std::prev(after);
-  return address + bytes <= start + allocation->size ? allocation : nullptr;
+  return AddressRange{start, allocation->size}.holds(address, bytes) ? allocation : nullptr;
 }
 
 void Machine::push(CUstream stream, Stream::Step step) {

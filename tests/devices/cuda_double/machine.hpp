@@ -6,6 +6,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <cstdlib>
 #include <deque>
 #include <map>
 #include <memory>
@@ -41,7 +42,9 @@ struct Pool : Object {
 };
 
 struct Allocation : Object {
-  std::unique_ptr<std::byte[]> bytes;
+  CUdeviceptr address() const { return reinterpret_cast<CUdeviceptr>(bytes.get()); }
+
+  std::unique_ptr<std::byte, decltype(&std::free)> bytes{nullptr, std::free};
   std::size_t size = 0;
   bool pinned = false;
   bool ready = true;  // a pool's allocation is not, until its stream reaches it
@@ -63,6 +66,18 @@ struct Stream : Object {
   bool running = false;
 };
 
+class ContextStack {
+ public:
+  bool empty() const { return size_ == 0; }
+  CUcontext back() const { return contexts_.at(size_ - 1); }
+  void push_back(CUcontext context) { contexts_.at(size_++) = context; }
+  void pop_back() { --size_; }
+
+ private:
+  std::array<CUcontext, 16> contexts_{};
+  std::size_t size_ = 0;
+};
+
 // Ends a call with an error.
 struct Refusal {
   CUresult result;
@@ -73,9 +88,9 @@ enum class Needs : std::uint8_t { nothing, init, context, working_context };
 class Machine final : public CudaDouble {
  public:
   Machine() { reset({}); }
-  ~Machine();
 
   void reset(const Settings& wanted) override;
+  void set_order(Order order) override;
   void fail_call(const std::string& name, int result, int skip) override;
   void fail_work(int gpu, int skip) override;
   int enqueue(CUstream stream, std::function<void()> work) override;
@@ -84,8 +99,15 @@ class Machine final : public CudaDouble {
   std::size_t pinned_bytes() const override;
   int calls(const std::string& name) const override;
   std::vector<std::string> names_called() const override;
+  int contexts_made(int gpu) const override;
   std::vector<KernelLaunch> launches() const override;
+  Traffic take_traffic() override;
   std::vector<std::string> take_violations() override;
+
+  // These two are for a kernel, which runs outside any call. A fault is a violation, and loses the
+  // context.
+  void fault(CUcontext context, const std::string& violation);
+  void add_traffic(const Traffic& more);
 
   // The frame of every driver function. What follows it may be used only from within `body`.
   CUresult call(std::string_view name, Needs needs, const std::function<void()>& body);
@@ -93,10 +115,15 @@ class Machine final : public CudaDouble {
   // Records a violation and refuses the call unless the rule `holds`.
   void require(bool holds, const std::string& rule);
 
-  static std::vector<CUcontext>& context_stack();
+  static ContextStack& context_stack();
   CUcontext current();
   CUcontext context_of(CUdevice device);
+  void retain(CUcontext context);
   void release(CUcontext context);
+  std::size_t free_memory();  // of the current context's GPU
+
+  bool next_launch_is_reversed();
+  void record(KernelLaunch launch);
 
   template <class T>
   std::shared_ptr<T> make() {
@@ -126,7 +153,6 @@ class Machine final : public CudaDouble {
   bool initialised = false;
   std::map<const void*, std::shared_ptr<Object>> objects;
   std::map<CUdeviceptr, std::shared_ptr<Allocation>> allocations;
-  std::vector<KernelLaunch> launched;
 
  private:
   struct PlannedFailure {
@@ -142,6 +168,10 @@ class Machine final : public CudaDouble {
   std::map<std::string, int> calls_;
   std::map<std::string, PlannedFailure> failures_;
   std::vector<std::string> violations_;
+  std::map<int, int> contexts_made_;
+  std::deque<KernelLaunch> launched_;
+  bool last_was_reversed_ = true;
+  Traffic traffic_;
 };
 
 Machine& machine();

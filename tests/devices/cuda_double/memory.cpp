@@ -13,18 +13,20 @@ CUdeviceptr address_of(const void* pointer) { return reinterpret_cast<CUdevicept
 std::shared_ptr<Allocation> allocate(std::size_t bytes) {
   machine().require(bytes > 0, "an allocation is not empty");
   auto allocation = machine().make<Allocation>();
-  allocation->bytes = std::make_unique_for_overwrite<std::byte[]>(bytes);
+  // As on a card. The size is rounded up too, so the end of one is never the start of the next.
+  constexpr std::size_t alignment = 256;
+  allocation->bytes.reset(
+      static_cast<std::byte*>(std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment)));
   allocation->size = bytes;
   // Not zeros, which would hide a missing copy. The rest of a large block stays uncommitted.
   std::memset(allocation->bytes.get(), 0xcd, std::min<std::size_t>(bytes, 1 << 20));
-  machine().allocations[address_of(allocation->bytes.get())] = allocation;
+  machine().allocations[allocation->address()] = allocation;
   return allocation;
 }
 
 void reserve(std::size_t bytes) {
-  std::size_t& reserved = machine().current()->reserved;
-  if (bytes > machine().settings.memory - reserved) throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
-  reserved += bytes;
+  if (bytes > machine().free_memory()) throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
+  machine().current()->reserved += bytes;
 }
 
 void trim(Pool& pool) {
@@ -104,10 +106,17 @@ void enqueue_box(CUstream stream, const Parameters& p, CUcontext source, CUconte
 
 }  // namespace
 
+CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
+  return machine().call(__func__, Needs::working_context, [&] {
+    *free = machine().free_memory();
+    *total = machine().settings.memory;
+  });
+}
+
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   return machine().call(__func__, Needs::working_context, [&] {
     reserve(bytes);
-    *address = address_of(allocate(bytes)->bytes.get());
+    *address = allocate(bytes)->address();
   });
 }
 
@@ -181,7 +190,7 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, std::size_t bytes, CUmemo
     allocation->pool = source.get();
     allocation->ready = false;
     machine().push(stream, {[allocation] { allocation->ready = true; }});
-    *address = address_of(allocation->bytes.get());
+    *address = allocation->address();
   });
 }
 
@@ -201,7 +210,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes,
         const unsigned type = found && found->pinned ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
         *static_cast<unsigned*>(values[i]) = found ? type : 0;
       } else if (attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
-        *static_cast<CUdeviceptr*>(values[i]) = found ? address_of(found->bytes.get()) : 0;
+        *static_cast<CUdeviceptr*>(values[i]) = found ? found->address() : 0;
       } else {
         machine().require(attributes[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE,
                           "the double knows the attribute");

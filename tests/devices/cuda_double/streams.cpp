@@ -61,8 +61,12 @@ CUresult cuEventDestroy(CUevent event) {
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   return machine().call(__func__, Needs::working_context, [&] {
     const auto recorded = machine().get<Event>(event);
-    machine().push(stream, {[recorded] { recorded->time = Clock::now(); }});
     recorded->stream = machine().get<Stream>(stream);
+    // On an idle stream it happens at once, so that whatever the host does next is timed.
+    const bool is_idle = recorded->stream->finished == recorded->stream->enqueued;
+    machine().push(stream, {[recorded, is_idle, now = Clock::now()] {
+                     recorded->time = is_idle ? now : Clock::now();
+                   }});
     recorded->position = recorded->stream->enqueued;
   });
 }
