@@ -32,8 +32,14 @@ constexpr auto over_ellpack =
       k::loop(starts[slice], starts[slice + 1], [&](auto step) {
         const auto place = (step << ellpack_height_bits) + lane;
         const auto offset = offsets[place];
+        // A compiler moves a load into the only branch that uses it, where it has to wait for the
+        // condition. So padding gets the column -1 by arithmetic, and its value, 0, is multiplied.
         const auto value = values[place];
-        k::when(offset != ellpack_padding, [&] { sum += value * x[bases[step] + offset]; });
+        const auto ones_if_padding = -((k::cast<Index>(offset) + 1) / (ellpack_padding + 1));
+        const auto column = (bases[step] + k::cast<Index>(offset)) | ones_if_padding;
+        auto element = k::var(row, typename decltype(x)::value_type{});
+        k::when(column >= 0, [&] { element = x[column]; });
+        sum += value * element;
       });
       Finish{}(row, sum, x, rest...);
     };

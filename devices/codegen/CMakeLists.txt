@@ -1,8 +1,9 @@
 hetra_add_part(hetra_codegen
-  body.cpp call.cpp emit.cpp helpers.cpp lower.cpp mapping.cpp operators.cpp reductions.cpp
-  spelling.cpp
-  passes/builder.cpp passes/coalesce.cpp passes/collective.cpp passes/cut.cpp passes/jammer.cpp
-  passes/lanes.cpp passes/narrow.cpp passes/shapes.cpp passes/stage.cpp passes/tiles.cpp
+  atomics.cpp body.cpp call.cpp copies.cpp defaults.cpp emit.cpp helpers.cpp lower.cpp mapping.cpp
+  operators.cpp reductions.cpp spelling.cpp
+  passes/builder.cpp passes/by_length.cpp passes/coalesce.cpp passes/collective.cpp passes/cut.cpp
+  passes/jammer.cpp passes/lanes.cpp passes/narrow.cpp passes/retries.cpp passes/shapes.cpp
+  passes/shared_loop.cpp passes/stage.cpp passes/subscripts.cpp passes/tiles.cpp
   passes/unroll.cpp passes/updates.cpp)
 target_include_directories(hetra_codegen PUBLIC include PRIVATE .)
 target_link_libraries(hetra_codegen PUBLIC hetra_ir)

@@ -122,20 +122,30 @@ class BodyWriter {
     }
   }
 
+  // Nothing unless the access is to a reduced argument.
+  std::optional<Kept> place_of(const ir::Node& access) const {
+    if (kernel_.parameters[access.parameter].kind != ir::ParameterKind::reduced)
+      return std::nullopt;
+    return dialect_.reduced[access.parameter].kept;
+  }
+
   void write_atomic(Id id) {
     const ir::Node& node = kernel_[id];
     const ir::Parameter& view = kernel_.parameters[node.parameter];
-    std::string values = operand(node, static_cast<std::size_t>(view.rank)).text;
+    std::string values;
+    for (auto at = static_cast<std::size_t>(view.rank); at < node.operands.size(); ++at)
+      values += (values.empty() ? "" : ", ") + operand(node, at).text;
     const auto kind = static_cast<ir::Atomic>(node.bits);
-    if (kind == ir::Atomic::compare_exchange)
-      values += ", " + operand(node, node.operands.size() - 1).text;
-    const bool is_reduced = view.kind == ir::ParameterKind::reduced;
-    if (is_reduced && dialect_.reductions != Reductions::in_local_memory) {
-      return text_.line("{} += {};", element(node), values);
+    const std::optional<Kept> kept = place_of(node);
+    if (kept == Kept::in_own_copy || kept == Kept::in_register) {
+      if (kind == ir::Atomic::add) return text_.line("{} += {};", element(node), values);
+      declare("const ", id, values);
+      return text_.line("{} = {};", element(node),
+                        combined(kind, element(node), expressions_[index_of(id)].text));
     }
-    const std::string call = dialect_.helpers.atomic(
-        kind, node.type, is_reduced || view.kind == ir::ParameterKind::local, element(node),
-        values);
+    const bool is_local = kept == Kept::in_local_memory || view.kind == ir::ParameterKind::local;
+    const std::string call =
+        dialect_.helpers.atomic(kind, view.type, is_local, element(node), values);
     uses_[index_of(id)] > 0 ? declare("const ", id, call) : text_.line("{};", call);
   }
 
@@ -147,6 +157,7 @@ class BodyWriter {
       text_.open("for (;;)");
     } else {
       const std::string& counter = name(id, 'j');
+      if (node.bits == runs_about_once) spelling_.forbid_unrolling(text_);
       text_.open(
           "for ({0} {1} = {2}; {1} < {3}; {4})", spelling_.type(node.type), counter,
           operand(node, 0).text, operand(node, 1).text,
@@ -169,10 +180,9 @@ class BodyWriter {
       return fmt::format("{}[{}]", array_name(kernel_, position), operand(node, 0).text);
     }
     const std::string base = argument_name(position);
-    const Reductions place =
-        view.kind == ir::ParameterKind::reduced ? dialect_.reductions : Reductions::in_copies;
-    if (place == Reductions::in_registers) return component_name(base + "_total", view, node.part);
-    const bool is_shared = place == Reductions::in_local_memory;
+    if (place_of(node) == Kept::in_register)
+      return component_name(base + "_total", view, node.part);
+    const bool is_shared = place_of(node) == Kept::in_local_memory;
     Expression at{view.kind == ir::ParameterKind::reduced ? "" : base + "_offset"};
     for (int d = 0; d < view.rank; ++d) {
       Expression term = operand(node, static_cast<std::size_t>(d));

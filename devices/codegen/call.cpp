@@ -73,9 +73,11 @@ Geometry geometry_of(const Layout& layout, const detail::Launch& launch) {
   }
   const Index cells = shape.counts.size();
   const auto group = static_cast<Index>(layout.group);
-  if (layout.reduces) {
+  if (layout.copies == Copies::shared) {
+    shape.groups[2] = std::min(ceil_divide(cells, group), layout.filling_groups);
+  } else if (layout.reduces()) {
     shape.block = ceil_divide(cells, launch.private_copies);
-    shape.groups[2] = ceil_divide(launch.private_copies * layout.items_for_each_copy, group);
+    shape.groups[2] = ceil_divide(launch.private_copies * layout.copy_needs.items_for_each, group);
   } else if (layout.mapping == Mapping::blocks) {
     shape.block = block_for(cells);
     shape.groups[2] = ceil_divide(cells, shape.block);
@@ -146,6 +148,19 @@ Call call_for(const Source& source, const detail::Launch& launch, const Geometry
   return call;
 }
 
+// Each with its number of groups.
+std::vector<std::pair<Phase, Index>> phases_of(const Layout& layout, Index producing_groups) {
+  // A group that has a copy of its own cannot be added later.
+  const Index many = layout.copies == Copies::for_groups ? producing_groups : layout.filling_groups;
+  std::vector<std::pair<Phase, Index>> phases{
+      {Phase::reset, layout.copies == Copies::shared ? many : 1},
+      {Phase::produce, producing_groups}};
+  if (layout.has_worklist) phases.emplace_back(Phase::drain, many);
+  // No more loops are listed than there are items that list them.
+  if (layout.splits_loops) phases.emplace_back(Phase::finish, std::min(many, producing_groups));
+  return phases;
+}
+
 }  // namespace
 
 std::vector<Call> make_calls(const Source& source, const detail::Launch& launch, void* workspace) {
@@ -163,11 +178,9 @@ std::vector<Call> make_calls(const Source& source, const detail::Launch& launch,
     }
     return calls;
   }
-  if (!source.layout.has_phases) return {call_for(source, launch, shape, workspace)};
+  if (!source.layout.has_phases()) return {call_for(source, launch, shape, workspace)};
   std::vector<Call> calls;
-  for (const auto& [phase, groups] :
-       {std::pair{Phase::reset, Index{1}}, std::pair{Phase::produce, shape.groups[2]},
-        std::pair{Phase::drain, source.layout.draining_groups}}) {
+  for (const auto& [phase, groups] : phases_of(source.layout, shape.groups[2])) {
     shape.phase = phase;
     shape.groups[2] = groups;
     calls.push_back(call_for(source, launch, shape, workspace));

@@ -49,7 +49,7 @@ class Emitter {
       new_line_ = true;
       bind_argument(position);
     }
-    const Dialect dialect = bind_worklist();
+    const Dialect dialect = bind_phases();
     Text body(1);
     declare_arrays(body);
     write_work(body, dialect);
@@ -99,7 +99,8 @@ class Emitter {
       }
     }
     if (layout_.mapping == Mapping::blocks) bind_index({Input::block}, "block");
-    if (has_strided_copies()) bind_index({Input::copies}, "copies");
+    if (has_strided_copies() || layout_.copies == Copies::shared)
+      bind_index({Input::copies}, "copies");
   }
 
   void bind_argument(std::size_t position) {
@@ -136,12 +137,9 @@ class Emitter {
   }
 
   // A child grid runs the same function, in another phase.
-  Dialect bind_worklist() {
-    Dialect dialect{spelling_, helpers_,
-                    specialisation_.scalar_reductions  ? Reductions::in_registers
-                    : lowered_.has(detail::Pass::tree) ? Reductions::in_local_memory
-                                                       : Reductions::in_copies};
-    if (!layout_.has_phases) return dialect;
+  Dialect bind_phases() {
+    Dialect dialect{spelling_, helpers_, lowered_.reduced};
+    if (!layout_.has_phases()) return dialect;
     new_line_ = true;
     bind({Input::workspace}, spelling_.pointer(Type::u8, true, false), "workspace");
     dialect.launch_start = source_.entry + "<<<";
@@ -160,8 +158,7 @@ class Emitter {
   }
 
   bool has_strided_copies() const {
-    return layout_.mapping == Mapping::strided && layout_.reduces &&
-           layout_.items_for_each_copy == 1;
+    return layout_.mapping == Mapping::strided && layout_.copies == Copies::for_items;
   }
 
   void declare_arrays(Text& text) {
@@ -171,8 +168,9 @@ class Emitter {
       const ir::Parameter& array = body.parameters[position];
       const std::string name = array_name(body, position);
       if (array.kind == ParameterKind::local) {
-        text.line("{} {} {}[{}];", spelling_.local(), spelling_.stored_type(array.type), name,
-                  array.elements);
+        // The alignment lets CUDA load vectors from it without a test.
+        text.line("{}{} {} {}[{}];", spelling_.is_cuda() ? "alignas(16) " : "", spelling_.local(),
+                  spelling_.stored_type(array.type), name, array.elements);
         continue;
       }
       text.line("{0} const {1} = ({0})(workspace + {2});",
@@ -189,17 +187,19 @@ class Emitter {
     std::vector<ReductionWriter> reductions;
     for (std::size_t position = 0; position < kernel_.parameters.size(); ++position) {
       if (kernel_.parameters[position].kind != ParameterKind::reduced) continue;
-      reductions
-          .emplace_back(text, dialect, kernel_.parameters[position], position,
-                        layout_.items_for_each_copy)
-          .start(std::max<Index>(1, specialisation_.reduced_elements));
+      reductions.emplace_back(text, dialect, layout_, kernel_.parameters[position], position);
     }
+    if (layout_.copies == Copies::shared) {
+      text.open("if (phase == {})", static_cast<int>(Phase::reset));
+      for (ReductionWriter& reduction : reductions) reduction.reset();
+      // A body that shares loops tests the phase itself, and may have a worklist to reset.
+      if (!layout_.shares_loops) text.line("return;");
+      text.close();
+    }
+    for (ReductionWriter& reduction : reductions) reduction.start();
     write_mapping(text, lowered_, spelling_,
                   [&](const ir::Kernel& body) { write_body(text, body, dialect); });
-    for (std::size_t at = 0; at < reductions.size(); ++at) {
-      reductions[at].finish(lowered_.has(detail::Pass::tree) ? specialisation_.combines[at]
-                                                             : ir::Combine::other);
-    }
+    for (ReductionWriter& reduction : reductions) reduction.finish();
   }
 
   const ir::Kernel& kernel_;

@@ -9,6 +9,12 @@
 
 namespace hetra::codegen {
 
+ir::Atomic atomic_for(ir::Combine operation);
+// `a` and `b` under an operation that adds, multiplies, or acts as std::min or std::max.
+std::string combined(ir::Atomic operation, std::string_view a, std::string_view b);
+// For the names of helpers.
+std::string_view short_name(ir::Type type);
+
 // Calls that need something declared before the kernel, and those declarations.
 class Helpers {
  public:
@@ -28,7 +34,11 @@ class Helpers {
 
  private:
   std::string native_atomic(ir::Atomic kind, ir::Type type) const;
-  void define_by_exchange(const std::string& name, ir::Atomic kind, ir::Type type, bool is_local);
+  std::string recast(ir::Type to, ir::Type from, const std::string& value) const;
+  void write_exchange_loop(Text& text, const std::string& name, ir::Atomic kind, ir::Type type,
+                           std::string_view space) const;
+  void write_word_access(Text& text, const std::string& name, ir::Atomic kind, ir::Type type,
+                         std::string_view space) const;
   void write_shuffles(Text& text, ir::Combine operation, ir::Type type, std::size_t team) const;
   void write_tree(Text& text, ir::Combine operation, ir::Type type, std::size_t team) const;
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "defaults.hpp"
 #include "passes/passes.hpp"
 
 namespace hetra::codegen {
@@ -33,7 +34,9 @@ class Lowering {
         "nested=off,team=off,threshold=off");
     done_ = nothing;
     choose_group(usual_group);
+    if (!target_.runs_on_host) asked_ = asked_.over(Recipe::parse("coalesce=on,narrow=on"));
     order_indices();
+    if (!target_.runs_on_host) asked_ = asked_.over(passes_for_gpus(body_, specialisation_));
     prepare_reductions();
     if (!share_loops()) widen();
     if (asked_[Pass::unroll] > 1 && has_room_for(asked_[Pass::unroll]) &&
@@ -46,7 +49,7 @@ class Lowering {
       done_.set(Pass::narrow, true);
     }
     choose_mapping();
-    return {done_, layout_, std::move(body_), std::move(edge_)};
+    return {done_, layout_, std::move(reduced_), std::move(body_), std::move(edge_)};
   }
 
  private:
@@ -85,44 +88,38 @@ class Lowering {
   }
 
   void prepare_reductions() {
-    layout_.reduces =
-        std::ranges::count(body_.parameters, ir::ParameterKind::reduced, &ir::Parameter::kind) > 0;
-    if (!layout_.reduces) return;
-    auto folded = with_folded_updates(body_);
-    can_interleave_ = folded.has_value();
-    if (folded) body_ = std::move(*folded);
-
-    const auto& combines = specialisation_.combines;
-    bool can_combine = !combines.empty() && layout_.group > 1;
-    std::size_t bytes = 0;
-    for (std::size_t at = 0; const ir::Parameter& view : body_.parameters) {
-      if (!can_combine || view.kind != ir::ParameterKind::reduced) continue;
-      const bool adds = combines[at] == ir::Combine::add;
-      const std::size_t size = size_of(view.type);
-      can_combine =
-          size >= 4 && combines[at++] != ir::Combine::other && (adds || view.components == 1);
-      if (specialisation_.scalar_reductions) continue;
-      // A group's copy of an array is updated with atomics.
-      can_combine = can_combine && adds && can_interleave_ && view.components == 1 &&
-                    (size == 4 || target_.has_wide_atomics);
-      bytes += static_cast<std::size_t>(specialisation_.reduced_elements) * size;
+    if (std::ranges::count(body_.parameters, ir::ParameterKind::reduced, &ir::Parameter::kind) == 0)
+      return;
+    body_ = with_folded_updates(body_);
+    can_interleave_ = !has_unfolded_updates(body_);
+    auto shared = layout_.group > 1 && is_on(Pass::tree, true)
+                      ? kept_by_groups(body_, target_, specialisation_)
+                      : std::nullopt;
+    if (!shared) {
+      layout_.copies = Copies::for_items;
+      reduced_ = kept_by_items(body_, specialisation_);
+      return;
     }
-    if (!can_combine || bytes > target_.local_bytes / 2 || !is_on(Pass::tree, true)) return;
-    reduction_bytes_ = bytes;
+    body_ = std::move(shared->body);
+    reduced_ = std::move(shared->arguments);
+    reduction_bytes_ = shared->local_bytes;
     done_.set(Pass::tree, true);
+    layout_.copy_needs.items_for_each = static_cast<Index>(layout_.group);
+    layout_.copies =
+        specialisation_.most_reduced_elements() > 1 ? Copies::shared : Copies::for_groups;
+    if (layout_.copies != Copies::shared) return;
+    // Where items update global memory directly, a few copies keep them from queueing at one
+    // element.
+    const bool is_direct =
+        std::ranges::count(reduced_, Kept::in_shared_copy, &ReducedArgument::kept) > 0;
+    layout_.copy_needs.most_bytes = is_direct ? std::size_t{1} << 20 : 0;
   }
 
-  // Until it is measured, a GPU guards against long loops with the form that costs short ones
-  // least.
   bool share_loops() {
-    Nested form = asked_.nested();
-    if (!asked_.has(Pass::nested)) {
-      form =
-          !target_.runs_on_host && has_uneven_loop(body_) ? Nested::work_group : Nested::in_place;
-    }
-    // Private copies are not kept from one launch to the next.
-    if (layout_.reduces)
-      form = done_.is_on(Pass::tree) ? std::min(form, Nested::work_group) : Nested::in_place;
+    Nested form = asked_.has(Pass::nested) ? asked_.nested() : Nested::in_place;
+    // A team needs a copy that outlasts one item's part, and a child grid would have none.
+    if (layout_.reduces())
+      form = done_.is_on(Pass::tree) ? std::min(form, Nested::by_length) : Nested::in_place;
     if (form == Nested::in_place || layout_.group == 1 || !specialisation_.small) return false;
     const auto group = static_cast<Index>(layout_.group);
     Collective how{form, group, group, 256};
@@ -131,11 +128,13 @@ class Lowering {
           std::min<Index>(group, asked_[Pass::team] > 1 ? asked_[Pass::team] : 32);
     }
     if (asked_.has(Pass::threshold)) how.threshold = asked_[Pass::threshold];
-    if (!adopt(collective(body_, how))) return false;
+    if (!adopt((form == Nested::by_length ? shared_by_length : collective)(body_, how)))
+      return false;
     done_.set(Pass::nested, form).set(Pass::threshold, how.threshold);
     if (form == Nested::sub_group) done_.set(Pass::team, how.team);
     layout_.shares_loops = true;
-    layout_.has_phases = form >= Nested::worklist;
+    layout_.has_worklist = form >= Nested::by_length;
+    layout_.splits_loops = form == Nested::by_length;
     return true;
   }
 
@@ -174,7 +173,7 @@ class Lowering {
   }
 
   void stage() {
-    if (!asked_.is_on(Pass::stage) || layout_.reduces || specialisation_.aliased) return;
+    if (!asked_.is_on(Pass::stage) || layout_.reduces() || specialisation_.aliased) return;
     const auto group = static_cast<Index>(layout_.group);
     const Index width = last_ == 0 ? group : std::min(group, staged_width);
     const detail::Extent3 items{1, group / width, width};
@@ -188,21 +187,24 @@ class Lowering {
   }
 
   void choose_mapping() {
-    const bool must_collapse = last_ == 0 || layout_.reduces || done_.is_on(Pass::nested);
+    const bool must_collapse = last_ == 0 || layout_.reduces() || done_.is_on(Pass::nested);
     layout_.mapping = layout_.group == 1 ? Mapping::blocks
                       : !layout_.tile && (must_collapse || asked_.is_on(Pass::collapse))
                           ? Mapping::strided
                           : Mapping::tiles;
     done_.set(Pass::collapse, layout_.mapping != Mapping::tiles);
-    if (done_.is_on(Pass::tree)) layout_.items_for_each_copy = static_cast<Index>(layout_.group);
-    layout_.draining_groups = target_.runs_on_host ? 16 : 2048;
+    layout_.filling_groups =
+        target_.runs_on_host
+            ? 16
+            : std::max<Index>(1, target_.items_to_fill / static_cast<Index>(layout_.group));
   }
 
   const Target& target_;
   const detail::Specialisation& specialisation_;
-  const Recipe& asked_;
+  Recipe asked_;  // with the defaults for the device
   Recipe done_;
   Layout layout_;
+  ReducedArguments reduced_;
   ir::Kernel body_;
   std::optional<ir::Kernel> edge_;
   int last_;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "codegen/codegen.hpp"
+#include "copies.hpp"
 #include "ir.hpp"
 
 namespace hetra::codegen {
@@ -12,6 +13,7 @@ namespace hetra::codegen {
 struct Lowered {
   detail::Recipe recipe;  // what was applied, with every pass set
   Layout layout;
+  ReducedArguments reduced;
   ir::Kernel body;  // runs a cell
   // Runs one iteration, where the chunk ends inside a cell or a staged tile.
   std::optional<ir::Kernel> edge;

@@ -35,15 +35,20 @@ class MappingWriter {
   }
 
   void end_trip() {
-    if (!layout_.shares_loops || !layout_.reduces) return;
-    text_.line("if (first + {} * {} >= {}) break;", spelling_.group_count(0), layout_.group,
-               cells());
+    if (!layout_.shares_loops || !layout_.reduces()) return;
+    // The other phases go round within the body.
+    text_.line("if ({}first + {} * {} >= {}) break;",
+               layout_.has_phases()
+                   ? fmt::format("phase != {} || ", static_cast<int>(Phase::produce))
+                   : "",
+               spelling_.group_count(0), layout_.group, cells());
   }
 
   void open_edge_loops() {
     for (int d = 0; d < rank_; ++d) {
       if (cell(d) == 1 && !layout_.tile) continue;
       constant(fmt::format("edge{}", d), fmt::format("i{}", d));
+      spelling_.forbid_unrolling(text_);
       text_.open("for ({0} i{1} = edge{1}; i{1} < min(edge{1} + {2}, end{1}); ++i{1})", index_, d,
                  cell(d));
     }
@@ -98,6 +103,7 @@ class MappingWriter {
     }
     for (int d = 0; d < rank_; ++d) {
       const int axis = rank_ - 1 - d;
+      spelling_.forbid_unrolling(text_);
       text_.line("for ({0} at{1} = ({2} << tile_bits{1}) + lane{1}; at{1} < count{1};", index_, d,
                  spelling_.group_id(axis));
       text_.open("     at{0} += {1} << tile_bits{0})", d, spelling_.group_count(axis));
@@ -121,25 +127,28 @@ class MappingWriter {
   }
 
   void open_strided_loop() {
-    const bool has_own_copy = layout_.reduces && layout_.items_for_each_copy == 1;
+    const bool has_own_copy = layout_.copies == Copies::for_items;
     const std::string items =
         has_own_copy ? "copies" : fmt::format("{} * {}", spelling_.group_count(0), layout_.group);
     if (!layout_.shares_loops) {
+      // With reductions there are few groups, and unrolling puts more loads in flight.
+      if (!layout_.reduces()) spelling_.forbid_unrolling(text_);
       text_.open("for ({} at = {}; at < {}; at += {})", index_, spelling_.global_id(), cells(),
                  items);
       return unflatten("at", rank_);
     }
     // Only private copies make fewer groups than the cells need. A group then goes round together.
     // The test is at the end, since PoCL 3.1 miscompiles this loop if it may be skipped.
-    if (layout_.reduces) {
+    if (layout_.reduces()) {
       text_.open("for ({0} first = {1} * {2};; first += {3})", index_, spelling_.group_id(0),
                  layout_.group, items);
     }
-    constant("at", layout_.reduces ? "first + " + spelling_.local_id() : spelling_.global_id());
-    text_.line(
-        "const bool in_range = {}at < {};",
-        layout_.has_phases ? fmt::format("phase == {} && ", static_cast<int>(Phase::produce)) : "",
-        cells());
+    constant("at", layout_.reduces() ? "first + " + spelling_.local_id() : spelling_.global_id());
+    text_.line("const bool in_range = {}at < {};",
+               layout_.has_phases()
+                   ? fmt::format("phase == {} && ", static_cast<int>(Phase::produce))
+                   : "",
+               cells());
     unflatten("at", rank_);
   }
 

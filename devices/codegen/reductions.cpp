@@ -1,76 +1,109 @@
 #include "reductions.hpp"
 
 #include "mapping.hpp"
+#include "passes/passes.hpp"
 
 namespace hetra::codegen {
 
-ReductionWriter::ReductionWriter(Text& text, const Dialect& dialect, const ir::Parameter& view,
-                                 std::size_t position, std::size_t items_for_each_copy)
+ReductionWriter::ReductionWriter(Text& text, const Dialect& dialect, const Layout& layout,
+                                 const ir::Parameter& view, std::size_t position)
     : text_(text),
       dialect_(dialect),
       spelling_(dialect.spelling),
+      layout_(layout),
       view_(view),
+      argument_(dialect.reduced[position]),
       name_(argument_name(position)),
-      size_(product_of(name_ + "_extent", 0, view.rank)),
-      items_(items_for_each_copy) {}
+      size_(product_of(name_ + "_extent", 0, view.rank)) {}
 
 void ReductionWriter::open_element_loop() {
+  const bool is_own = layout_.copies == Copies::for_items;
   text_.open("for ({} e = {}; e < {}; e += {})", spelling_.index(),
-             items_ == 1 ? "0" : spelling_.local_id(), size_, items_);
+             is_own ? "0" : spelling_.local_id(), size_, is_own ? 1 : layout_.group);
 }
 
-void ReductionWriter::store(std::string_view element, const std::string& value) {
+std::string ReductionWriter::element(std::string_view at, int component) const {
+  if (view_.components == 1) return fmt::format("{}[{}]", name_, at);
+  return fmt::format("{}[2 * ({}) + {}]", name_, at, component);
+}
+
+void ReductionWriter::store(std::string_view at, const std::string& value) {
+  for (int c = 0; c < view_.components; ++c)
+    text_.line("{} = {};", element(at, c), component_name(value, view_, c));
+}
+
+// Most elements of a group's sparse histogram are untouched, and need no atomic.
+void ReductionWriter::merge(std::string_view at, const std::string& value) {
   for (int c = 0; c < view_.components; ++c) {
-    text_.line(
-        "{}[{}] = {};", name_,
-        view_.components == 1 ? std::string(element) : fmt::format("2 * {} + {}", element, c),
-        component_name(value, view_, c));
+    const std::string part = component_name(value, view_, c);
+    text_.line("if ({} != {}) {};", part, component_name(name_ + "_identity", view_, c),
+               dialect_.helpers.atomic(atomic_for(argument_.combine), view_.type, false,
+                                       element(at, c), part));
   }
 }
 
-void ReductionWriter::start(Index most_elements) {
-  const std::string_view type = spelling_.type(view_.type);
-  const std::string copy = fmt::format("{}_offset + {} * {}", name_,
-                                       items_ == 1 ? "item" : spelling_.group_id(0), size_);
-  text_.line("{} += {};", name_, view_.components == 1 ? copy : fmt::format("2 * ({})", copy));
-  if (dialect_.reductions == Reductions::in_registers) {
-    for (int c = 0; c < view_.components; ++c) {
-      text_.line("{} {} = {};", type, component_name(name_ + "_total", view_, c),
-                 component_name(name_ + "_identity", view_, c));
+void ReductionWriter::reset() {
+  text_.open("for ({} e = {}; e < copies * {}; e += {} * {})", spelling_.index(),
+             spelling_.global_id(), size_, spelling_.group_count(0), layout_.group);
+  store(name_ + "_offset + e", name_ + "_identity");
+  text_.close();
+}
+
+// The launches that follow the first go on from what it has left in the group's copy.
+void ReductionWriter::start_register() {
+  const bool goes_on = layout_.has_worklist && layout_.copies == Copies::for_groups;
+  for (int c = 0; c < view_.components; ++c) {
+    std::string first = component_name(name_ + "_identity", view_, c);
+    if (goes_on) {
+      first = fmt::format("phase > {} && {} == 0 ? {} : {}", static_cast<int>(Phase::produce),
+                          spelling_.local_id(), element("0", c), first);
     }
-    return;
+    text_.line("{} {} = {};", spelling_.type(view_.type),
+               component_name(name_ + "_total", view_, c), first);
   }
+}
+
+void ReductionWriter::start() {
+  std::string copy = layout_.copies == Copies::for_items ? "item" : spelling_.group_id(0);
+  if (layout_.copies == Copies::shared) copy += " % copies";
+  const std::string offset = fmt::format("{}_offset + {} * {}", name_, copy, size_);
+  text_.line("{} += {};", name_, view_.components == 1 ? offset : fmt::format("2 * ({})", offset));
+  if (argument_.kept == Kept::in_register) return start_register();
   for (int d = 0; d + 1 < view_.rank; ++d) {
     text_.line("const {} {}_stride{} = {};", spelling_.index(), name_, d,
                product_of(name_ + "_extent", d + 1, view_.rank));
   }
-  if (dialect_.reductions == Reductions::in_copies) {
+  if (argument_.kept == Kept::in_shared_copy) return;
+  if (argument_.kept == Kept::in_own_copy) {
     open_element_loop();
     store("e", name_ + "_identity");
     return text_.close();
   }
-  text_.line("{} {} {}_shared[{}];", spelling_.local(), type, name_, most_elements);
+  text_.line("{} {} {}_shared[{}];", spelling_.local(), spelling_.type(view_.type), name_,
+             argument_.most_elements);
   open_element_loop();
   text_.line("{0}_shared[e] = {0}_identity;", name_);
   text_.close();
   text_.line("{};", spelling_.barrier());
 }
 
-void ReductionWriter::finish(ir::Combine operation) {
-  if (dialect_.reductions == Reductions::in_copies) return;
-  if (dialect_.reductions == Reductions::in_local_memory) {
+void ReductionWriter::finish() {
+  if (argument_.kept == Kept::in_local_memory) {
     text_.line("{};", spelling_.barrier());
     open_element_loop();
-    store("e", name_ + "_shared[e]");
+    merge("e", name_ + "_shared[e]");
     return text_.close();
   }
-  if (items_ == 1) return store("0", name_ + "_total");
+  if (argument_.kept != Kept::in_register) return;
+  const std::string total = name_ + "_total";
+  if (layout_.copies == Copies::for_items) return store("0", total);
   for (int c = 0; c < view_.components; ++c) {
-    const std::string total = component_name(name_ + "_total", view_, c);
-    text_.line("{} = {};", total, dialect_.helpers.combine(operation, view_.type, items_, total));
+    const std::string part = component_name(total, view_, c);
+    text_.line("{} = {};", part,
+               dialect_.helpers.combine(argument_.combine, view_.type, layout_.group, part));
   }
   text_.open("if ({} == 0)", spelling_.local_id());
-  store("0", name_ + "_total");
+  layout_.copies == Copies::shared ? merge("0", total) : store("0", total);
   text_.close();
 }
 

@@ -7,23 +7,29 @@ namespace hetra::codegen {
 // The code before and after the loops that sets up the copy of a reduced argument, and stores it.
 class ReductionWriter {
  public:
-  ReductionWriter(Text& text, const Dialect& dialect, const ir::Parameter& view,
-                  std::size_t position, std::size_t items_for_each_copy);
+  ReductionWriter(Text& text, const Dialect& dialect, const Layout& layout,
+                  const ir::Parameter& view, std::size_t position);
 
-  void start(Index most_elements);
-  void finish(ir::Combine operation);
+  // For copies that groups share, which need a launch of their own to get the identity.
+  void reset();
+  void start();
+  void finish();
 
  private:
   void open_element_loop();
-  void store(std::string_view element, const std::string& value);
+  std::string element(std::string_view at, int component) const;
+  void store(std::string_view at, const std::string& value);
+  void merge(std::string_view at, const std::string& value);
+  void start_register();
 
   Text& text_;
   const Dialect& dialect_;
   const Spelling& spelling_;
+  const Layout& layout_;
   const ir::Parameter& view_;
+  ReducedArgument argument_;
   std::string name_;
   std::string size_;
-  std::size_t items_;
 };
 
 }  // namespace hetra::codegen

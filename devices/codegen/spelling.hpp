@@ -8,6 +8,7 @@
 
 #include "codegen/codegen.hpp"
 #include "ir.hpp"
+#include "text.hpp"
 
 namespace hetra::codegen {
 
@@ -35,6 +36,11 @@ class Spelling {
   // Lets a product fuse with a sum in a later statement, as NVRTC and g++ do unasked.
   std::string_view enable_fusing() const {
     return cuda_ ? "" : "#ifdef __clang__\n#pragma clang fp contract(fast)\n#endif";
+  }
+  // For the next loop, if it runs about once. Unrolled, it would divide to count its trips, and
+  // take the registers of several bodies.
+  void forbid_unrolling(Text& text) const {
+    if (cuda_) text.line("#pragma unroll 1");
   }
   // What comes before the entry's name.
   std::string declaration(std::size_t group) const;

@@ -55,7 +55,7 @@ class CudaDevice final : public Device {
       : gpu_(std::move(gpu)), info_(std::move(info)), cache_(cache_dir) {}
 
   const DeviceInfo& info() const override { return info_; }
-  std::optional<CodeTarget> target() const override { return code_target; }
+  std::optional<CodeTarget> target() const override { return target_of(info_); }
 
   std::string card() const override { return gpu_.uuid; }
 
@@ -97,7 +97,8 @@ class CudaDevice final : public Device {
       throw DeviceError(fmt::format("'{}' has no variant for {}", work.name, info_.id()));
     }
     const ContextScope scope(context());
-    auto program = std::make_unique<CudaProgram>(gpu_, context(), cache_, work, specialisation);
+    auto program = std::make_unique<CudaProgram>(gpu_, target_of(info_), context(), cache_, work,
+                                                 specialisation);
     if (program->workspace_bytes() == 0) return program;
     auto workspace = allocate(program->workspace_bytes());
     if (!workspace) {

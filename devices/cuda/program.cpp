@@ -8,9 +8,10 @@
 
 namespace hetra::detail::cuda {
 
-CudaProgram::CudaProgram(const Gpu& gpu, CUcontext context, const KernelCache& cache,
-                         const Work& work, const Specialisation& specialisation)
-    : source_(codegen::emit(*work.portable, code_target, specialisation)) {
+CudaProgram::CudaProgram(const Gpu& gpu, const CodeTarget& target, CUcontext context,
+                         const KernelCache& cache, const Work& work,
+                         const Specialisation& specialisation)
+    : source_(codegen::emit(*work.portable, target, specialisation)) {
   // The toolkit's version stands for NVRTC's, so that a warm cache need not load NVRTC at all.
   const auto identity = fmt::format("sm_{}; driver {}; toolkit {}", gpu.architecture,
                                     gpu.driver_version, CUDA_VERSION);

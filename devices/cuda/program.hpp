@@ -11,19 +11,21 @@ namespace hetra::detail::cuda {
 
 // Any card gives a block 48 KiB of static shared memory. __launch_bounds__ keeps its registers few
 // enough for its threads.
-inline constexpr CodeTarget code_target{DeviceKind::cuda, false, 1024, std::size_t{48} << 10};
+inline CodeTarget target_of(const DeviceInfo& info) {
+  return {DeviceKind::cuda, false, 1024, std::size_t{48} << 10, true, info.items_to_fill};
+}
 
 // A portable kernel, loaded into a context. That context must be current for both calls.
 class CudaProgram final : public Program {
  public:
-  CudaProgram(const Gpu& gpu, CUcontext context, const KernelCache& cache, const Work& work,
-              const Specialisation& specialisation);
+  CudaProgram(const Gpu& gpu, const CodeTarget& target, CUcontext context, const KernelCache& cache,
+              const Work& work, const Specialisation& specialisation);
 
   std::size_t workspace_bytes() const { return source_.workspace_bytes; }
   // One is enough, since all launches are on one stream.
   void set_workspace(std::unique_ptr<Memory> memory) { workspace_ = std::move(memory); }
 
-  Index items_for_each_copy() const override { return source_.layout.items_for_each_copy; }
+  CopyNeeds copy_needs() const override { return source_.layout.copy_needs; }
   void enqueue(CUstream stream, const Launch& launch) const;
 
  private:

@@ -154,7 +154,7 @@ class PortableProgram final : public OpenClProgram {
                         cl_mem_flags{CL_MEM_READ_WRITE}, source_.workspace_bytes, nullptr);
   }
 
-  Index items_for_each_copy() const override { return source_.layout.items_for_each_copy; }
+  CopyNeeds copy_needs() const override { return source_.layout.copy_needs; }
 
   void enqueue(cl_command_queue queue, const Launch& launch, Operation& operation) const override {
     for (const codegen::Call& call : codegen::make_calls(source_, launch, workspace_.get())) {
@@ -183,10 +183,12 @@ class PortableProgram final : public OpenClProgram {
 
 CodeTarget target_of(cl_device_id device, const DeviceInfo& info) {
   const auto extensions = device_property<std::string>(device, CL_DEVICE_EXTENSIONS);
-  return {DeviceKind::opencl, info.runs_on_host,
+  return {DeviceKind::opencl,
+          info.runs_on_host,
           device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
           device_property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE),
-          extensions.find("cl_khr_int64_base_atomics") != std::string::npos};
+          extensions.find("cl_khr_int64_base_atomics") != std::string::npos,
+          info.items_to_fill};
 }
 
 std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const DeviceInfo& device,

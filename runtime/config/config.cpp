@@ -85,7 +85,8 @@ constexpr std::array rows{
     Row{{"explain", "", "at the end, say where each kernel ran and why, on the standard error"},
         [](Config& config, std::string_view value) { config.explain = truth(value); }},
     Row{{"nested", "FORM",
-         "for inner loops: auto, in-place, sub-group, work-group, worklist, warp-launch or "
+         "for inner loops: auto, in-place, sub-group, work-group, by-length, worklist, warp-launch "
+         "or "
          "block-launch"},
         [](Config& config, std::string_view value) {
           detail::Recipe::parse_nested(value);

@@ -9,6 +9,7 @@
 #include <hetra/error.hpp>
 #include <hetra/hints.hpp>
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <exception>
@@ -60,13 +61,24 @@ struct Copy {
 
 // What shapes the code of a portable kernel besides its IR.
 struct Specialisation {
+  struct Reduction {
+    ir::Combine combine = ir::Combine::other;
+    Index most_elements = 1;
+
+    friend auto operator<=>(const Reduction&, const Reduction&) = default;
+  };
+
+  Index most_reduced_elements() const {
+    Index most = 0;
+    for (const Reduction& reduction : reductions) most = std::max(most, reduction.most_elements);
+    return most;
+  }
+
   bool aliased = false;  // a written argument overlaps another, so pointers cannot be `restrict`
-  // Every reduced argument has one element, which a work item can keep in a register.
-  bool scalar_reductions = false;
   // The range and all buffers are so small that sums of a few indices fit in 32 bits.
   bool small = false;
-  Index reduced_elements = 0;         // no reduced argument has more
-  std::vector<ir::Combine> combines;  // for each reduced argument
+  bool is_broad = false;              // the range holds whole tiles of a GPU's groups
+  std::vector<Reduction> reductions;  // for each reduced argument
   Recipe recipe;                      // a pass that is not valid here is left out
 
   friend auto operator<=>(const Specialisation&, const Specialisation&) = default;
@@ -79,14 +91,20 @@ struct CodeTarget {
   std::size_t largest_group = 256;
   std::size_t local_bytes = 32768;  // the least that OpenCL allows
   bool has_wide_atomics = true;     // of 64 bits
+  Index items_to_fill = 1 << 18;
+};
+
+// How many private copies of its reductions a program can use.
+struct CopyNeeds {
+  Index items_for_each = 1;
+  std::size_t most_bytes = std::size_t{8} << 20;  // of all, which come back to the host
 };
 
 // Code that is ready to launch on one device, for any range and arguments.
 class Program {
  public:
   virtual ~Program() = default;
-  // The work items that share one private copy of a reduction.
-  virtual Index items_for_each_copy() const { return 1; }
+  virtual CopyNeeds copy_needs() const { return {}; }
 };
 
 // What a simulated device takes its time from.
@@ -110,7 +128,7 @@ struct Launch {
   std::vector<RawView> views;        // one for each argument
   // For generated code with reduced arguments: their views point at room for this many dense
   // copies, one after another. The kernel sets each to the identity and shares the chunk among
-  // them.
+  // them. The room ends on a multiple of four bytes, since atomics take whole words.
   Index private_copies = 1;
   // For each argument, whether the launch leaves its memory as it is. It may be empty.
   std::vector<bool> only_reads;

@@ -29,6 +29,7 @@ enum class Nested : std::uint8_t {
   in_place,
   sub_group,
   work_group,
+  by_length,
   worklist,
   warp_launch,
   block_launch,

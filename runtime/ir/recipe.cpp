@@ -33,8 +33,8 @@ constexpr std::array<PassName, pass_count> pass_names{{{"group", 1, 256, 1024},
                                                        {"team", 1, 32, 32},
                                                        {"threshold", 0, 256, 1 << 30}}};
 
-constexpr std::array<std::string_view, 6> nested_names{"in-place", "sub-group",   "work-group",
-                                                       "worklist", "warp-launch", "block-launch"};
+constexpr std::array<std::string_view, 7> nested_names{
+    "in-place", "sub-group", "work-group", "by-length", "worklist", "warp-launch", "block-launch"};
 
 int setting_in(Pass pass, std::string_view text) {
   const PassName& known = pass_names[static_cast<std::size_t>(pass)];

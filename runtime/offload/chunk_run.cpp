@@ -60,7 +60,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   void add_temporaries(ChunkNeeds& chunk) {
     if (choice_ != nullptr) {
       copies_ = private_copies(workload(), device().info(), order_.chunk, store().budget(),
-                               program_ != nullptr ? program_->items_for_each_copy() : 1);
+                               program_ != nullptr ? program_->copy_needs() : CopyNeeds{});
     }
     for (std::size_t i = 0; i < chunk.need_of.size(); ++i) {
       const bool reduced = workload().is_reduced(i);
@@ -69,8 +69,10 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
       const Extent3 extent =
           reduced ? workload().access_of(i)->box.extent() : operand.scratch_extent;
       if (extent.size() == 0) continue;
-      const BufferShape shape{.element_size = workload().work().arguments[i].size,
-                              .extent = {1, 1, extent.size() * (reduced ? copies_ : 1)}};
+      const std::size_t element_size = workload().work().arguments[i].size;
+      Index elements = extent.size() * (reduced ? copies_ : 1);
+      while (reduced && elements * element_size % 4 != 0) ++elements;
+      const BufferShape shape{.element_size = element_size, .extent = {1, 1, elements}};
       auto buffer = std::make_shared<BufferState>(shape, workload().label().where);
       Need need{buffer.get(), buffer->box(), buffer->box(), true, {}, {buffer->box()}};
       // Generated code sets its copies to the identity itself.

@@ -107,15 +107,14 @@ ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Bo
 }
 
 Index private_copies(const Workload& workload, const DeviceInfo& device, const Box3& chunk,
-                     std::size_t budget, Index items_for_each_copy) {
+                     std::size_t budget, CopyNeeds needs) {
   const double bytes =
       workload.bytes_where([](const AccessRecord& access) { return access.mode == Mode::reduce; });
   if (bytes == 0) return 1;
-  // They come back to the host, so they must stay small.
-  const auto room = static_cast<double>(std::min(std::size_t{8} << 20, budget / 8));
+  const auto room = static_cast<double>(std::min(needs.most_bytes, budget / 8));
   const Index items = std::min(chunk.size(), device.items_to_fill);
   return std::clamp<Index>(static_cast<Index>(room / bytes), 1,
-                           (items + items_for_each_copy - 1) / items_for_each_copy);
+                           (items + needs.items_for_each - 1) / needs.items_for_each);
 }
 
 std::vector<Need> reduction_targets(const Workload& workload) {

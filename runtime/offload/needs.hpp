@@ -31,7 +31,7 @@ ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Bo
 
 // How many copies of its reductions generated code gets, given the budget of the device's memory.
 Index private_copies(const Workload& workload, const DeviceInfo& device, const Box3& chunk,
-                     std::size_t budget, Index items_for_each_copy);
+                     std::size_t budget, CopyNeeds needs);
 
 // The buffers that private copies are combined into, always on the host.
 std::vector<Need> reduction_targets(const Workload& workload);

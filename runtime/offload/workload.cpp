@@ -61,17 +61,19 @@ Specialisation Workload::specialisation() const {
   Specialisation result{.aliased = touches_.aliased(),
                         .small = range.size() < limit &&
                                  contains({{-limit, -limit, -limit}, {limit, limit, limit}}, range),
+                        .is_broad = work().rank == 1
+                                        ? range.size() >= 4096
+                                        : std::min(range.extent()[1], range.extent()[2]) >= 64,
                         .recipe = recipe_};
   for (std::size_t i = 0; i < plan_.operands.size(); ++i) {
     const AccessRecord* access = access_of(i);
     if (access == nullptr) continue;
     result.small = result.small && state_of(*access).extent.size() < limit;
     if (!is_reduced(i)) continue;
-    const Index size = access->box.size();
-    result.scalar_reductions = size == 1 && (result.scalar_reductions || result.combines.empty());
-    result.reduced_elements = std::max(
-        result.reduced_elements, static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(size))));
-    result.combines.push_back(plan_.operands[i].operation);
+    // An empty array has no element that a register could stand for.
+    const auto size = static_cast<std::size_t>(access->box.empty() ? 2 : access->box.size());
+    result.reductions.push_back(
+        {plan_.operands[i].operation, static_cast<Index>(std::bit_ceil(size))});
   }
   return result;
 }

@@ -71,7 +71,7 @@ void ScratchBench::make_copies() {
   const Workload& workload = *chunk_.workload;
   std::vector<RawView>& views = chunk_.launch.views;
   const auto most_copies = static_cast<std::size_t>(
-      private_copies(workload, device_.info(), chunk_.launch.chunk, chunk_.budget, 1));
+      private_copies(workload, device_.info(), chunk_.launch.chunk, chunk_.budget, {}));
   for (const auto& [memory, bytes] : chunk_.written) {
     const auto first = std::ranges::find(views, memory->handle(), &RawView::memory);
     Scratch& scratch =
@@ -79,7 +79,7 @@ void ScratchBench::make_copies() {
     if (workload.is_reduced(scratch.argument)) {
       const auto elements = static_cast<std::size_t>(first->extent.size());
       scratch.bytes = elements * workload.work().arguments[scratch.argument].size;
-      scratch.working = reserve(scratch.bytes * most_copies);
+      scratch.working = reserve((scratch.bytes * most_copies + 3) / 4 * 4);
     } else {
       // Other chunks may be writing other parts of the original.
       scratch.pristine = reserve(bytes);
@@ -111,7 +111,7 @@ double ScratchBench::seconds(const Recipe& recipe) {
   Launch& launch = chunk_.launch;
   launch.program = programs_.at(recipe).get();
   launch.private_copies = private_copies(*chunk_.workload, device_.info(), launch.chunk,
-                                         chunk_.budget, launch.program->items_for_each_copy());
+                                         chunk_.budget, launch.program->copy_needs());
   const Outcome run =
       on_device([this](Done done) { device_.launch(chunk_.launch, std::move(done)); });
   const double start = now();

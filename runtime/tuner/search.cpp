@@ -17,7 +17,8 @@ using Alternatives = std::vector<std::string>;
 std::vector<Alternatives> steps_for(const SearchOrder& order) {
   Alternatives forms{"nested=in-place",         "nested=sub-group,team=4",
                      "nested=sub-group,team=8", "nested=sub-group,team=32",
-                     "nested=work-group",       "nested=worklist"};
+                     "nested=work-group",       "nested=by-length",
+                     "nested=worklist"};
   if (order.kind == DeviceKind::cuda) {
     forms.insert(forms.end(), {"nested=warp-launch", "nested=block-launch"});
   }

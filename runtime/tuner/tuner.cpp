@@ -42,10 +42,12 @@ Tuner::Choice Tuner::first_choice(const Device& device, const Workload& workload
   const auto& [kernel, specialisation, iterations, bytes] = kind;
   const Recipe& forced = specialisation.recipe;
   Choice choice{specialisation};
+  // Only a GPU's code depends on it, and nothing else should be compiled twice for it.
+  if (device.info().runs_on_host || !device.target()) choice.specialisation.is_broad = false;
   if (!device.target()) return choice;
   choice.key = fmt::format("{} on {}; 4^{} iterations, 4^{} bytes, {} reduced{}; {}",
                            kernel_digest(workload.plan()), hardware_name(device.info()), iterations,
-                           bytes, specialisation.reduced_elements,
+                           bytes, specialisation.most_reduced_elements(),
                            specialisation.aliased ? ", aliased" : "", forced.text());
   if (config_.tune) {
     choice.plan = Choice::Plan::tune;

@@ -15,7 +15,7 @@ if(HETRA_WITH_CUDA)
   target_compile_definitions(device_harness PUBLIC HETRA_TEST_CUDA)
   target_include_directories(device_harness SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
   target_link_libraries(device_harness PUBLIC hetra_cuda)
-  list(APPEND backend_sources cuda_test.cpp)
+  list(APPEND backend_sources cuda_double_test.cpp cuda_test.cpp)
 endif()
 
 hetra_add_test_program(device_conformance

@@ -206,7 +206,8 @@ TEST_CASE("a reduction fills all its private copies") {
       INFO(device->info().id() << (in_registers ? ", in registers" : ""));
       const auto input = upload(*device, values);
       const auto totals = upload(*device, pattern(copies, 2));
-      const auto program = device->compile(work, {.scalar_reductions = in_registers});
+      const auto program =
+          device->compile(work, {.reductions = {{.most_elements = in_registers ? 1 : 2}}});
       const Launch launch{&work,
                           program.get(),
                           range(7, count),

@@ -7,7 +7,7 @@
 #include "cuda/discover.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/nvrtc.hpp"
-#include "devices/cuda_double/control.hpp"
+#include "devices/cuda_double/fresh_machine.hpp"
 #include "devices/harness.hpp"
 #include "devices/saxpy.hpp"
 #include "support/catch.hpp"
@@ -20,28 +20,6 @@ using namespace hetra::test;
 namespace {
 
 constexpr std::size_t mebibyte = 1 << 20;
-
-// A fresh machine. Declared before the devices, it checks that they leave it clean.
-class Machine {
- public:
-  explicit Machine(const CudaDouble::Settings& settings = {}) : double_(CudaDouble::find()) {
-    REQUIRE(double_ != nullptr);
-    double_->reset(settings);
-  }
-  Machine(const Machine&) = delete;
-  Machine& operator=(const Machine&) = delete;
-  ~Machine() {
-    CHECK(double_->live_contexts() == 0);
-    CHECK(double_->current_gpu() == -1);
-    // NOLINTNEXTLINE(readability-container-size-empty): a comparison prints the violations
-    CHECK(double_->take_violations() == std::vector<std::string>{});
-  }
-
-  CudaDouble* operator->() const { return double_; }
-
- private:
-  CudaDouble* double_;
-};
 
 Devices gpus(const std::filesystem::path& cache_dir = {}) {
   return discover_cuda({cache_dir}).devices;
@@ -106,7 +84,7 @@ void use_everything(const std::filesystem::path& cache_dir) {
 }  // namespace
 
 TEST_CASE("discovery lists every GPU and makes no context", "[.][cuda_double]") {
-  const Machine machine({.gpus = 3});
+  const FreshMachine machine({.gpus = 3});
   const auto devices = gpus();
   REQUIRE(devices.size() == 3);
   CHECK(devices[2]->info().id() == "cuda:2");
@@ -116,7 +94,7 @@ TEST_CASE("discovery lists every GPU and makes no context", "[.][cuda_double]") 
 
 TEST_CASE("discovery says why there is no GPU", "[.][cuda_double]") {
   const auto absence = [] { return discover_cuda({}).absence; };
-  const Machine machine({.gpus = 0});
+  const FreshMachine machine({.gpus = 0});
   CHECK_THAT(absence(), test::contains("finds no GPU"));
   machine->reset({.driver_version = 11'080});
   CHECK_THAT(absence(), test::contains("too old: it supports CUDA 11.8"));
@@ -135,7 +113,7 @@ TEST_CASE("discovery says that there is no NVIDIA driver", "[.][no_driver]") {
 
 TEST_CASE("a GPU reaches a peer only if the driver says so", "[.][cuda_double]") {
   const bool peer_access = GENERATE(false, true);
-  const Machine machine({.peer_access = peer_access});
+  const FreshMachine machine({.peer_access = peer_access});
   const auto devices = gpus();
   CHECK(devices[0]->reaches(*devices[1]) == peer_access);
   if (!peer_access) return;
@@ -145,14 +123,14 @@ TEST_CASE("a GPU reaches a peer only if the driver says so", "[.][cuda_double]")
 }
 
 TEST_CASE("a box whose pitch is over the limit goes row by row", "[.][cuda_double]") {
-  const Machine machine({.largest_pitch = 7});
+  const FreshMachine machine({.largest_pitch = 7});
   const auto devices = gpus();
   strided_round_trip(*devices[0], *devices[1]);
   CHECK(machine->calls("cuMemcpyPeerAsync") == 12);
 }
 
 TEST_CASE("a box that the driver refuses goes plane by plane", "[.][cuda_double]") {
-  const Machine machine;
+  const FreshMachine machine;
   const auto devices = gpus();
   machine->fail_call("cuMemcpy3DPeerAsync", CudaDouble::invalid_value);
   strided_round_trip(*devices[0], *devices[1]);
@@ -160,7 +138,7 @@ TEST_CASE("a box that the driver refuses goes plane by plane", "[.][cuda_double]
 }
 
 TEST_CASE("a large copy is staged through bounded pinned memory", "[.][cuda_double]") {
-  const Machine machine;
+  const FreshMachine machine;
   const auto devices = gpus();
   const Words words = pattern(5 * mebibyte, 1);
   CHECK(first_difference(download(*upload(*devices[0], words), words.size()), words) == -1);
@@ -168,7 +146,7 @@ TEST_CASE("a large copy is staged through bounded pinned memory", "[.][cuda_doub
 }
 
 TEST_CASE("memory that the program has pinned is copied directly", "[.][cuda_double]") {
-  const Machine machine;
+  const FreshMachine machine;
   const auto devices = gpus();
   const Words words = pattern(mebibyte, 1);
   const auto memory = upload(*devices[0], words);
@@ -188,7 +166,7 @@ TEST_CASE("memory that the program has pinned is copied directly", "[.][cuda_dou
 }
 
 TEST_CASE("the pool is trimmed before memory is said to have run out", "[.][cuda_double]") {
-  const Machine machine({.memory = 64 * mebibyte});
+  const FreshMachine machine({.memory = 64 * mebibyte});
   const auto devices = gpus();
   for (int i = 0; i < 2; ++i) CHECK(devices[0]->allocate(40 * mebibyte) != nullptr);
   CHECK(machine->calls("cuMemPoolTrimTo") == 0);
@@ -198,8 +176,20 @@ TEST_CASE("the pool is trimmed before memory is said to have run out", "[.][cuda
   CHECK(devices[0]->allocate(40 * mebibyte) == nullptr);
 }
 
+TEST_CASE("an allocation leaves room for code, whatever other processes take", "[.][cuda_double]") {
+  const FreshMachine machine({.pools = GENERATE(true, false),
+                              .memory = 64 * mebibyte,
+                              .memory_of_others = 40 * mebibyte,
+                              .library_memory = mebibyte});
+  const auto devices = gpus();
+  CHECK(devices[0]->allocate(24 * mebibyte) == nullptr);
+  const auto held = devices[0]->allocate(20 * mebibyte);
+  CHECK(held != nullptr);
+  CHECK(devices[0]->compile(saxpy_work(1), {}) != nullptr);
+}
+
 TEST_CASE("a GPU without pools gets plain allocations", "[.][cuda_double]") {
-  const Machine machine({.pools = false});
+  const FreshMachine machine({.pools = false});
   const auto devices = gpus();
   strided_round_trip(*devices[0], *devices[1]);
   CHECK(machine->calls("cuMemFree") == 3);
@@ -208,7 +198,7 @@ TEST_CASE("a GPU without pools gets plain allocations", "[.][cuda_double]") {
 }
 
 TEST_CASE("a variant gets its GPU's context, and the caller keeps its own", "[.][cuda_double]") {
-  const Machine machine;
+  const FreshMachine machine;
   const auto devices = gpus();
   const auto set_current =
       cuda::driver().library.function<decltype(&cuCtxSetCurrent)>("cuCtxSetCurrent");
@@ -227,7 +217,7 @@ TEST_CASE("a variant gets its GPU's context, and the caller keeps its own", "[.]
 }
 
 TEST_CASE("CUDA copies pass a running kernel, and nothing polls for its end", "[.][cuda_double]") {
-  const Machine machine;
+  const FreshMachine machine;
   const auto devices = gpus();
   std::promise<void> running;
   std::promise<void> release;
@@ -247,7 +237,7 @@ TEST_CASE("CUDA copies pass a running kernel, and nothing polls for its end", "[
 
 TEST_CASE("a generated kernel is launched as the code generator asks", "[.][cuda_double]") {
   const int architecture = GENERATE(90, 990);  // NVRTC has never heard of the second
-  const Machine machine({.architecture = architecture});
+  const FreshMachine machine({.architecture = architecture});
   const auto devices = gpus();
   const auto x = allocate(*devices[1], 4000);
   const auto y = allocate(*devices[1], 4000);
@@ -280,7 +270,7 @@ TEST_CASE("NVRTC's failures are explained", "[.][cuda_double]") {
 }
 
 TEST_CASE("a cached image that the driver rejects is compiled again", "[.][cuda_double]") {
-  const Machine machine;
+  const FreshMachine machine;
   const TemporaryDirectory directory;
   gpus(directory.path())[0]->compile(saxpy_work(1), {});
   machine->fail_call("cuModuleLoadData");
@@ -294,7 +284,7 @@ TEST_CASE("a cached image that the driver rejects is compiled again", "[.][cuda_
 
 TEST_CASE("a fault ends all that is in flight on its GPU, and spares the other",
           "[.][cuda_double]") {
-  const Machine machine;
+  const FreshMachine machine;
   const auto devices = gpus();
   Words words = pattern(9, 1);
   const auto memory = upload(*devices[0], words);
@@ -313,7 +303,7 @@ TEST_CASE("a fault in any piece of work is reported", "[.][cuda_double]") {
   const TemporaryDirectory directory;
   const int gpu = GENERATE(0, 1);
   for (int skip = 0; skip < 5; ++skip) {
-    const Machine machine;
+    const FreshMachine machine;
     machine->fail_work(gpu, skip);
     CHECK_THROWS_WITH(use_everything(directory.path()), test::contains("ILLEGAL_ADDRESS"));
   }
@@ -323,7 +313,7 @@ TEST_CASE("any one call may fail without a wrong result, a hang or a leak", "[.]
   const TemporaryDirectory directory;
   std::vector<std::pair<std::string, int>> calls;
   {
-    const Machine machine;
+    const FreshMachine machine;
     use_everything(directory.path());
     for (const auto& name : machine->names_called()) calls.emplace_back(name, machine->calls(name));
   }
@@ -337,7 +327,7 @@ TEST_CASE("any one call may fail without a wrong result, a hang or a leak", "[.]
   for (const auto& [name, count] : calls) {
     for (const int skip : std::set{0, count / 3, count / 2, count - 1}) {
       INFO(name << " after " << skip);
-      const Machine machine;
+      const FreshMachine machine;
       machine->fail_call(name, CudaDouble::unknown_error, skip);
       try {
         use_everything(directory.path());
@@ -350,7 +340,7 @@ TEST_CASE("any one call may fail without a wrong result, a hang or a leak", "[.]
 }
 
 TEST_CASE("the double notices broken rules", "[.][cuda_double]") {
-  const Machine machine;
+  const FreshMachine machine;
   const cuda::Driver& api = cuda::driver();
   const auto violation = [&] { return machine->take_violations().at(0); };
   api.cuInit(0);

@@ -7,5 +7,6 @@ foreach(client examples contract clang manual deb)
   hetra_add_test(package.${client}
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${client}.sh
     ENVIRONMENT CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER} BUILD_DIR=${PROJECT_BINARY_DIR}
-                LIBDIR=${CMAKE_INSTALL_LIBDIR} WITH_OPENCL=${HETRA_WITH_OPENCL})
+                LIBDIR=${CMAKE_INSTALL_LIBDIR} WITH_OPENCL=${HETRA_WITH_OPENCL}
+                CUDA_DOUBLE=$<$<BOOL:${HETRA_WITH_CUDA}>:${PROJECT_BINARY_DIR}/lib/cuda_double>)
 endforeach()

@@ -24,6 +24,9 @@ run_everywhere() {
   local program
   for program; do
     run_on "$program" HETRA_DEVICES=cpu
+    if [[ -n $CUDA_DOUBLE ]]; then
+      run_on "$program" LD_LIBRARY_PATH="$CUDA_DOUBLE" HETRA_DEVICES=cpu,cuda HETRA_SPLIT=static:1,1,1
+    fi
     [[ $WITH_OPENCL == ON ]] || continue
     run_on "$program" HETRA_DEVICES=opencl
     run_on "$program" HETRA_DEVICES=cpu,opencl

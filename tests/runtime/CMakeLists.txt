@@ -1,5 +1,6 @@
 hetra_add_test_program(runtime_test
-  SOURCES check_test.cpp config_test.cpp data_test.cpp errors_test.cpp kernels_test.cpp
+  SOURCES check_test.cpp config_test.cpp cuda_test.cpp data_test.cpp errors_test.cpp
+          gpu_shares_test.cpp kernels_test.cpp
           models_test.cpp primitives_test.cpp property_test.cpp ranks_test.cpp schedulers_test.cpp
           simulation_test.cpp soak_test.cpp splitters_test.cpp tasks_test.cpp trace_endings_test.cpp
           trace_test.cpp tuner_test.cpp
@@ -33,6 +34,11 @@ foreach(ranks 1 2 3 4)
   hetra_add_mpi_test(runtime.mpi${ranks} ${ranks} COMMAND runtime_test [ranks])
 endforeach()
 hetra_add_mpi_test(runtime.large_message 2 COMMAND runtime_test [large_message])
+if(HETRA_WITH_MPI AND NOT HETRA_SANITIZE)
+  hetra_add_test_program(mpi_threads_test
+    SOURCES mpi_threads_test.cpp LIBRARIES hetra::hetra MPI::MPI_CXX)
+  hetra_add_mpi_test(runtime.mpi_threads 2 COMMAND mpi_threads_test)
+endif()
 
 if(HETRA_WITH_OPENCL)
   hetra_add_test(runtime.opencl COMMAND runtime_test [opencl]
@@ -42,4 +48,6 @@ if(HETRA_WITH_CUDA)
   add_dependencies(runtime_test cuda_double)
   hetra_add_test(runtime.cuda_double COMMAND runtime_test [cuda_double]
     ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT} LABELS runtime)
+  hetra_add_mpi_test(runtime.mpi2_cuda_double 2 COMMAND runtime_test [cuda_double_ranks]
+    ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
 endif()

@@ -1,4 +1,5 @@
 // Random programs give the sequential result on any machine, or fail cleanly.
+#include "devices/cuda_double/fresh_machine.hpp"
 #include "runtime/support/machines.hpp"
 #include "runtime/support/random_program.hpp"
 #include "support/catch.hpp"
@@ -76,8 +77,8 @@ TEST_CASE("random programs with faults") {
   CHECK(reported > 30);
 }
 
-TEST_CASE("random programs on two OpenCL devices", "[.opencl]") {
-  Config config{.devices = "cpu,opencl", .split = "static:1,1,1"};
+void check_on_two_devices(const char* devices) {
+  Config config{.devices = devices, .split = "static:1,1,1"};
   config.device_memory = GENERATE(0, 600);
   config.shuffle = GENERATE(0, 1);
   Faults faults;
@@ -88,6 +89,15 @@ TEST_CASE("random programs on two OpenCL devices", "[.opencl]") {
   }
   CHECK(runtime.usage()[1].chunks > 50);
   CHECK(runtime.usage()[2].chunks > 50);
+}
+
+TEST_CASE("random programs on two OpenCL devices", "[.opencl]") {
+  check_on_two_devices("cpu,opencl");
+}
+
+TEST_CASE("random programs on the CUDA double", "[.cuda_double]") {
+  const FreshMachine machine;
+  check_on_two_devices("cpu,cuda");
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
-hetra_add_test_program(cli_test SOURCES amr_test.cpp cli_test.cpp command.cpp dense_test.cpp
-  json_keys_test.cpp kernel_test.cpp ranks_test.cpp sparse_test.cpp trace_command_test.cpp
+hetra_add_test_program(cli_test SOURCES amr_test.cpp cli_test.cpp command.cpp cuda_double_test.cpp
+  dense_test.cpp json_keys_test.cpp kernel_test.cpp ranks_test.cpp sparse_test.cpp trace_command_test.cpp
   LIBRARIES hetra_trace nlohmann_json::nlohmann_json)
 add_dependencies(cli_test hetra_cli)
 target_compile_definitions(cli_test PRIVATE
@@ -11,6 +11,14 @@ target_compile_definitions(cli_test PRIVATE
 hetra_add_test(cli COMMAND cli_test)
 hetra_add_test(cli.samples COMMAND cli_test [samples])
 hetra_add_test(cli.amrex_inputs COMMAND cli_test [amrex_inputs])
+if(HETRA_WITH_CUDA)
+  add_dependencies(cli_test cuda_double)
+  hetra_add_test(cli.cuda_double COMMAND cli_test [cuda_double]
+    ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
+  hetra_add_test(cli.cuda_double_samples COMMAND cli_test [cuda_double_samples]
+    ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
+endif()
+hetra_add_test(gpu_check COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_check.sh)
 if(HETRA_WITH_MPI AND NOT HETRA_SANITIZE)
   hetra_add_test(cli.ranks COMMAND cli_test [ranks] LABELS mpi
     ENVIRONMENT TEST_MPIEXEC=${MPIEXEC_EXECUTABLE} ${HETRA_MPI_ENVIRONMENT})

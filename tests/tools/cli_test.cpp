@@ -179,16 +179,9 @@ std::vector<std::string> cells_of(const std::string& line) {
   return cells;
 }
 
-TEST_CASE("public matrices give their expected products at any split", "[.][samples]") {
+void check_public_matrices(const std::vector<std::string>& settings) {
   const char* samples = std::getenv("HETRA_TEST_MATRICES");
   if (samples == nullptr || *samples == '\0') std::exit(77);
-  std::vector<std::string> settings{"--devices cpu"};
-  if (with_opencl) {
-    for (const char* split : {"static:0.5,0.5", "static:0,1", "static:0.87,0.13", "auto"}) {
-      settings.push_back(fmt::format("--devices cpu,opencl:0 --split {} --repeat 2", split));
-    }
-  }
-
   const Folder folder;
   const std::filesystem::path home = std::filesystem::absolute(samples);
   std::ifstream table(home / "expected.tsv");
@@ -213,6 +206,20 @@ TEST_CASE("public matrices give their expected products at any split", "[.][samp
       CHECK(near(total_share(report), 1));
     }
   }
+}
+
+TEST_CASE("public matrices give their expected products at any split", "[.][samples]") {
+  std::vector<std::string> settings{"--devices cpu"};
+  if (with_opencl) {
+    for (const char* split : {"static:0.5,0.5", "static:0,1", "static:0.87,0.13", "auto"}) {
+      settings.push_back(fmt::format("--devices cpu,opencl:0 --split {} --repeat 2", split));
+    }
+  }
+  check_public_matrices(settings);
+}
+
+TEST_CASE("public matrices give their expected products on CUDA", "[.][cuda_double_samples]") {
+  check_public_matrices({"--devices cpu,cuda", "--devices cpu,cuda --split static:1,2,3"});
 }
 
 }  // namespace

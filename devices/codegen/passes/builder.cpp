@@ -104,11 +104,11 @@ void Builder::store(int array, Id at, Id value) {
   emit({.op = Op::store, .type = kernel_[value].type, .parameter = array, .operands = {at, value}});
 }
 
-Id Builder::fetch_add(int array, Id at, Id value) {
+Id Builder::atomic(ir::Atomic kind, int array, Id at, Id value) {
   return emit({.op = Op::atomic,
                .type = kernel_[value].type,
                .parameter = array,
-               .bits = static_cast<std::uint64_t>(ir::Atomic::add),
+               .bits = static_cast<std::uint64_t>(kind),
                .operands = {at, value}});
 }
 

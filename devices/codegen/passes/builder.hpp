@@ -29,6 +29,8 @@ enum class Grid : std::uint8_t {
 
 // In Node::bits of a loop that is not worth unrolling.
 inline constexpr std::uint64_t stays_rolled = 1;
+// The same, where the device's compiler should not unroll it either.
+inline constexpr std::uint64_t runs_about_once = 2;
 
 class Builder {
  public:
@@ -61,7 +63,8 @@ class Builder {
   int array(ir::ParameterKind kind, Type type, Index elements);
   Id load(int array, Id at);
   void store(int array, Id at, Id value);
-  Id fetch_add(int array, Id at, Id value);
+  Id atomic(ir::Atomic kind, int array, Id at, Id value);
+  Id fetch_add(int array, Id at, Id value) { return atomic(ir::Atomic::add, array, at, value); }
 
   void barrier() { emit({.op = Op::barrier}); }
   void when(Id condition, const Code& then, const Code& otherwise = {});

@@ -1,9 +1,9 @@
-// Every form puts the contexts of long loops in a list, and has a team run each entry. They differ
-// in where the list is, and in who comes for it.
+// Each of these forms puts the contexts of long loops in a list, and has a team run each entry.
+// They differ in where the list is, and in who comes for it.
 #include <algorithm>
+#include <utility>
 
-#include "passes/cut.hpp"
-#include "passes/passes.hpp"
+#include "passes/shared_loop.hpp"
 
 namespace hetra::codegen {
 namespace {
@@ -16,21 +16,14 @@ constexpr Index worklist_capacity = 1 << 16;
 constexpr Index most_child_grids = 1024;
 constexpr Index warp_size = 32;
 
-class Collector {
+class Collector : SharedLoop {
  public:
   Collector(const ir::Kernel& kernel, Cut cut, const Collective& how)
-      : cut_(std::move(cut)),
-        loop_(kernel[cut_.loop()]),
-        how_(how),
-        to_(kernel),
-        cloner_(kernel, to_) {
+      : SharedLoop(kernel, std::move(cut)), how_(how) {
     const auto kind = is_global() ? ir::ParameterKind::workspace : ir::ParameterKind::local;
     counts_ = to_.array(kind, Type::i32, 2);  // of entries, and of child grids
     if (launches()) taken_ = to_.array(kind, Type::i32, worklist_capacity);
-    for (const Id id : cut_.context()) {
-      lists_.push_back(
-          to_.array(kind, kernel[id].type, is_global() ? worklist_capacity : how.group));
-    }
+    lists_ = arrays_for(cut_.context(), kind, is_global() ? worklist_capacity : how.group);
   }
 
   ir::Kernel run() {
@@ -53,20 +46,6 @@ class Collector {
  private:
   bool is_global() const { return how_.form >= Nested::worklist; }
   bool launches() const { return how_.form >= Nested::warp_launch; }
-  Id is_phase(Phase phase) {
-    return to_.apply(Op::equal, to_.grid(Grid::phase), static_cast<Index>(phase));
-  }
-  Id lane_in(Index team) { return to_.apply(Op::remainder, to_.grid(Grid::local_id), team); }
-  Id leads(Index team) { return to_.apply(Op::equal, lane_in(team), 0); }
-  Id int32(Index value) { return to_.constant(Type::i32, value); }
-  Id wide(Id value) { return to_.convert(Type::i64, value); }
-  Id count_one(int array, Id at) { return wide(to_.fetch_add(array, at, int32(1))); }
-
-  Id trips() {
-    const Id begin = cloner_[loop_.operands[0]];
-    const Id end = wide(to_.apply(Op::max, begin, cloner_[loop_.operands[1]]));
-    return to_.apply(Op::subtract, end, wide(begin));
-  }
 
   void reset_counts() {
     to_.when(leads(how_.group), [&] {
@@ -75,34 +54,23 @@ class Collector {
   }
 
   void produce() {
-    std::vector<Id> saved;
-    for (const Id id : cut_.context())
-      saved.push_back(to_.variable(to_.zero(cloner_.from[id].type)));
-    const Id is_waiting = to_.variable(to_.zero(Type::boolean));
-    const Id is_long = to_.variable(to_.zero(Type::boolean));
-    to_.when(to_.grid(Grid::in_range), [&] {
-      cut_.begin(cloner_, [&](const std::vector<Id>& values) {
-        for (std::size_t at = 0; at < saved.size(); ++at) to_.set(saved[at], values[at]);
-        to_.set(is_waiting, to_.constant(Type::boolean, 1));
-        to_.set(is_long, to_.apply(Op::less, to_.index(how_.threshold - 1), trips()));
-      });
-    });
-    for (Id& value : saved) value = to_.get(value);
-
+    const Arrival own = run_first_part();
+    const Id is_long = to_.apply(Op::bit_and, to_.get(own.is_waiting),
+                                 to_.apply(Op::less, to_.index(how_.threshold - 1), own.trips));
     const auto list_at = [&](Id slot) {
       to_.when(to_.apply(Op::less, slot, worklist_capacity), [&] {
-        for (std::size_t at = 0; at < saved.size(); ++at) to_.store(lists_[at], slot, saved[at]);
+        store_all(lists_, slot, own.context);
         if (launches()) to_.store(taken_, slot, int32(0));
-        to_.set(is_waiting, to_.zero(Type::boolean));
+        to_.set(own.is_waiting, to_.zero(Type::boolean));
       });
     };
     if (launches()) {
-      list_and_launch(to_.get(is_long), list_at);
+      list_and_launch(is_long, list_at);
     } else {
-      to_.when(to_.get(is_long), [&] { list_at(count_one(counts_, to_.index(0))); });
+      to_.when(is_long, [&] { list_at(count_one(counts_, to_.index(0))); });
     }
-    to_.when(to_.get(is_waiting), [&] {
-      cut_.resume(cloner_, saved);
+    to_.when(to_.get(own.is_waiting), [&] {
+      cut_.resume(cloner_, own.context);
       cloner_.copy(cut_.loop());
       cut_.finish(cloner_);
     });
@@ -183,27 +151,9 @@ class Collector {
 
   // A team without an entry still goes through the motions, since they include barriers.
   void serve(Id entry, Id is_due) {
-    std::vector<Id> values(lists_.size());
-    std::ranges::transform(lists_, values.begin(), [&](int list) { return to_.load(list, entry); });
-    cut_.resume(cloner_, values);
-    const Id begin = wide(cloner_[loop_.operands[0]]);
-    const Id all = trips();
-    const Id end = to_.select(is_due, all, to_.index(0));
-    const Id lane = lane_in(how_.team);
-    to_.loop(loop_, lane, end, to_.index(how_.team), [&](Id trip) {
-      cloner_[cut_.loop()] = to_.convert(loop_.type, to_.apply(Op::add, begin, trip));
-      cloner_.block(loop_.blocks[0]);
-    });
-    for (const Id id : loop_.blocks[0]) {
-      const ir::Node& node = cloner_.from[id];
-      if (node.op != Op::accumulate) continue;
-      const Id total = cloner_[node.operands[0]];
-      to_.set(total, to_.emit({.op = Op::combine,
-                               .type = node.type,
-                               .part = static_cast<int>(ir::Combine::add),
-                               .bits = static_cast<std::uint64_t>(how_.team),
-                               .operands = {to_.get(total)}}));
-    }
+    cut_.resume(cloner_, load_all(lists_, entry));
+    const Id none = to_.index(0);
+    run_as_team(none, to_.select(is_due, trips(), none), how_.team);
     // The rest may read what the loop wrote, or write what it read.
     if (any_node(cloner_.from, loop_.blocks[0], [&](const ir::Node& node) {
           return is_access(node) &&
@@ -214,11 +164,7 @@ class Collector {
     to_.when(to_.apply(Op::bit_and, is_due, leads(how_.team)), [&] { cut_.finish(cloner_); });
   }
 
-  Cut cut_;
-  const ir::Node& loop_;
   Collective how_;
-  Builder to_;
-  Cloner cloner_;
   int counts_ = 0;
   int taken_ = 0;  // for each entry, whether a child grid has it
   std::vector<int> lists_;

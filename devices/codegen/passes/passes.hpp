@@ -15,9 +15,17 @@ int contiguous_dimension(const ir::Kernel& kernel);
 // The same kernel, with this index and the last exchanged.
 ir::Kernel with_last_index(const ir::Kernel& kernel, int dimension);
 
-// Each `reduced[e] += v` as one Op::atomic, so that it can be interleaved with others. Nothing if a
-// reduced argument is used in any other way.
-std::optional<ir::Kernel> with_folded_updates(const ir::Kernel& kernel);
+// Where two subscripts of reduced arguments are surely equal, makes them one node.
+void unify_reduced_subscripts(ir::Kernel& kernel);
+// Each `reduced[e] += v`, and the like for *, min and max, as one Op::atomic, so that it can be
+// interleaved with others.
+ir::Kernel with_folded_updates(const ir::Kernel& kernel);
+// Whether it uses a reduced argument in any other way.
+bool has_unfolded_updates(const ir::Kernel& kernel);
+// Makes those other uses atomic, for the parameters that `is_shared` marks. Nothing unless each is
+// an update of one element, whose old value has no other use.
+std::optional<ir::Kernel> with_retried_updates(const ir::Kernel& kernel,
+                                               const std::vector<bool>& is_shared);
 
 // How independent iterations are run side by side.
 struct Jam {
@@ -51,11 +59,13 @@ struct Collective {
   Index threshold;
 };
 
-// The launches of a kernel with a worklist. The host makes the first three.
-enum class Phase : std::uint8_t { reset, produce, drain, child };
+// The launches of a kernel with a worklist or shared copies. The host makes all but the last.
+enum class Phase : std::uint8_t { reset, produce, drain, finish, child };
 
 // Shares the long runs of one sum or for_each among items. The whole group must run the result.
 std::optional<ir::Kernel> collective(const ir::Kernel& kernel, const Collective& how);
+// The same for Nested::by_length.
+std::optional<ir::Kernel> shared_by_length(const ir::Kernel& kernel, const Collective& how);
 
 // Indices, and what provably fits, in 32 bits. It needs Specialisation::small.
 ir::Kernel narrowed(const ir::Kernel& kernel);

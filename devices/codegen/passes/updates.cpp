@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "passes/passes.hpp"
 #include "simplify.hpp"
@@ -6,45 +7,72 @@
 namespace hetra::codegen {
 namespace {
 
-// Rewrites the store at `at` if it adds to what the block loaded from the same element, with no
-// other store to that argument in between.
+std::optional<ir::Atomic> update_for(Op op) {
+  switch (op) {
+    case Op::add:
+      return ir::Atomic::add;
+    case Op::multiply:
+      return ir::Atomic::multiply;
+    case Op::min:
+      return ir::Atomic::min;
+    case Op::max:
+      return ir::Atomic::max;
+    default:
+      return std::nullopt;
+  }
+}
+
+// Rewrites the store at `at` if it combines a value with what the block loaded from the same
+// element, with no other access to that argument in between.
 void fold_update(ir::Kernel& kernel, const ir::Block& block, ir::Block::const_iterator at) {
   ir::Node& store = kernel[*at];
-  const ir::Node& sum = kernel[store.operands.back()];
-  if (sum.op != Op::add) return;
-  const auto loaded = std::find(block.begin(), at, sum.operands[0]);
+  const ir::Node& result = kernel[store.operands.back()];
+  const auto kind = update_for(result.op);
+  if (!kind || size_of(result.type) < 4) return;
   const auto is_same = [&](const ir::Node& other) {
     return is_access(other) && other.parameter == store.parameter && other.part == store.part;
   };
-  if (loaded == at || kernel[*loaded].op != Op::load || !is_same(kernel[*loaded]) ||
-      !std::ranges::equal(kernel[*loaded].operands,
-                          std::span(store.operands).first(store.operands.size() - 1)) ||
-      any_node(kernel, {loaded + 1, at}, is_same)) {
-    return;
-  }
+  const auto is_old_value = [&](Id id) {
+    const auto loaded = std::find(block.begin(), at, id);
+    return loaded != at && kernel[id].op == Op::load && is_same(kernel[id]) &&
+           std::ranges::equal(kernel[id].operands,
+                              std::span(store.operands).first(store.operands.size() - 1)) &&
+           !any_node(kernel, {loaded + 1, at}, is_same);
+  };
+  // With a NaN, the order matters to a minimum or a maximum.
+  const bool commutes =
+      result.op == Op::add || result.op == Op::multiply || !is_floating(result.type);
+  const bool comes_first = is_old_value(result.operands[0]);
+  if (!comes_first && !(commutes && is_old_value(result.operands[1]))) return;
   store.op = Op::atomic;
-  store.bits = static_cast<std::uint64_t>(ir::Atomic::add);
-  store.operands.back() = sum.operands[1];
+  store.bits = static_cast<std::uint64_t>(*kind);
+  store.operands.back() = result.operands[comes_first ? 1 : 0];
+}
+
+bool is_plain_reduction(const ir::Kernel& kernel, const ir::Node& node) {
+  return (node.op == Op::load || node.op == Op::store) &&
+         kernel.parameters[node.parameter].kind == ir::ParameterKind::reduced;
 }
 
 }  // namespace
 
-std::optional<ir::Kernel> with_folded_updates(const ir::Kernel& kernel) {
+ir::Kernel with_folded_updates(const ir::Kernel& kernel) {
   ir::Kernel result = kernel;
-  const auto is_plain_use = [&](const ir::Node& node) {
-    return (node.op == Op::load || node.op == Op::store) &&
-           kernel.parameters[node.parameter].kind == ir::ParameterKind::reduced;
-  };
+  unify_reduced_subscripts(result);
   const auto fold_block = [&](const ir::Block& block) {
     for (auto at = block.begin(); at != block.end(); ++at) {
-      if (kernel[*at].op == Op::store && is_plain_use(kernel[*at])) fold_update(result, block, at);
+      if (kernel[*at].op == Op::store && is_plain_reduction(kernel, kernel[*at]))
+        fold_update(result, block, at);
     }
   };
   fold_block(kernel.body);
   for (const ir::Node& node : kernel.nodes) std::ranges::for_each(node.blocks, fold_block);
-  result = detail::simplified(std::move(result));
-  if (std::ranges::any_of(result.nodes, is_plain_use)) return std::nullopt;
-  return result;
+  return detail::simplified(std::move(result));
+}
+
+bool has_unfolded_updates(const ir::Kernel& kernel) {
+  return std::ranges::any_of(
+      kernel.nodes, [&](const ir::Node& node) { return is_plain_reduction(kernel, node); });
 }
 
 }  // namespace hetra::codegen

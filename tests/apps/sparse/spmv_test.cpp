@@ -191,12 +191,13 @@ TEST_CASE("an infinity in x reaches only the rows that have its column") {
 
 TEST_CASE("every nested form gives the product, even when its worklist overflows") {
   Config config = config_for(static_split(0.05));
-  config.nested =
-      GENERATE("sub-group:2", "work-group", "worklist:2", "warp-launch:2", "block-launch:2");
+  config.nested = GENERATE("sub-group:2", "work-group", "by-length:2", "worklist:2",
+                           "warp-launch:2", "block-launch:2");
+  config.passes = "group=32";  // a group for each short row is slow where a GPU is imitated
   CAPTURE(config.nested);
   Runtime runtime(config);
   check_products<double>(runtime,
-                         {"half of the entries in one row", 150'000, 300'000,
+                         {"half of the entries in one row", 210'000, 300'000,
                           [](int r) { return r == 90'000  ? 300'000
                                              : r % 3 == 0 ? 0
                                                           : 3; }},

@@ -133,7 +133,7 @@ TEST_CASE("private copies start at the identity and share the chunk") {
   trial.private_copies = GENERATE(1, 7, 300);
   compare(trial, Box<3>{{1, 0, 2}, {4, 5, 9}}, samples::histogram,
           Array<const unsigned, 3>({4, 5, 9}, noise), Total<int, 2>({2, 4}));
-  trial.specialisation.scalar_reductions = true;
+  trial.specialisation.reductions = {{}};
   compare(trial, Box<1>{3, 200}, samples::add_up, Array<const Single>(200, whole<Single>),
           Total<Single>(1));
 }

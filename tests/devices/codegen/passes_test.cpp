@@ -23,9 +23,7 @@ Trial with_passes(const std::string& passes) {
 
 Trial summing(const std::string& passes, Index elements) {
   Trial trial = with_passes(passes);
-  trial.specialisation.scalar_reductions = elements == 1;
-  trial.specialisation.reduced_elements = elements;
-  trial.specialisation.combines = {ir::Combine::add};
+  trial.specialisation.reductions = {{ir::Combine::add, elements}};
   trial.private_copies = 3;
   return trial;
 }
@@ -136,8 +134,8 @@ TEST_CASE("a group combines its reductions") {
 }
 
 TEST_CASE("every nested form multiplies by uneven rows") {
-  const std::string form =
-      GENERATE("sub-group,team=8", "work-group", "worklist", "warp-launch", "block-launch");
+  const std::string form = GENERATE("sub-group,team=8", "work-group", "by-length", "worklist",
+                                    "warp-launch", "block-launch");
   CAPTURE(form);
   constexpr int rows = 300;
   const Array<const int> starts = uneven_starts(rows);
@@ -184,9 +182,9 @@ constexpr auto random_body = [](auto i, auto j, auto first, auto a, auto x, auto
 
 std::string random_passes(std::mt19937& random, unsigned turn) {
   const std::vector<std::string> leading{
-      "vector=4",          "nested=sub-group,team=4", "stage=8",  "nested=work-group",
-      "outputs=2",         "nested=worklist",         "unroll=4", "nested=warp-launch",
-      "tree=on,narrow=on", "nested=block-launch"};
+      "vector=4",          "nested=sub-group,team=4", "stage=8",         "nested=work-group",
+      "outputs=2",         "nested=worklist",         "unroll=4",        "nested=warp-launch",
+      "tree=on,narrow=on", "nested=block-launch",     "nested=by-length"};
   std::string passes = leading[turn % leading.size()];
   for (const char* more : {",vector=2", ",outputs=2", ",unroll=2", ",narrow=on", ",coalesce=on",
                            ",collapse=on", ",group=32", ",threshold=2"}) {

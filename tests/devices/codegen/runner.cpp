@@ -32,11 +32,8 @@ void launch_on(Device& device, Launch launch, const Specialisation& specialisati
   start(device, std::move(launch)).wait();
 }
 
-// The back end would choose the host's form, so this one goes in as hand-written source.
-void launch_gpu_form(Device& device, const Launch& portable, const Trial& trial) {
-  const codegen::Source source =
-      codegen::emit(*portable.work->portable, {.runs_on_host = false}, trial.specialisation);
-  const codegen::Call call = codegen::make_calls(source, portable).front();
+void launch_as_source(Device& device, const codegen::Source& source, const codegen::Call& call,
+                      const Trial& trial) {
   Work work{.name = trial.name, .rank = 3, .opencl_source = {source.text, source.entry}};
   Launch launch{.work = &work};
   for (const codegen::Parameter& parameter : call.parameters) {
@@ -44,11 +41,25 @@ void launch_gpu_form(Device& device, const Launch& portable, const Trial& trial)
                               parameter.size, parameter.value});
     launch.views.push_back({.memory = parameter.memory});
   }
+  const codegen::Layout& layout = source.layout;
+  const bool has_grid_loop = !layout.tile && !layout.shares_loops;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    launch.chunk.hi[2 - static_cast<int>(axis)] = static_cast<Index>(
-        std::min(call.groups[axis], trial.gpu_form_groups) * (axis == 0 ? source.layout.group : 1));
+    const std::size_t groups =
+        has_grid_loop ? std::min(call.groups[axis], trial.gpu_form_groups) : call.groups[axis];
+    launch.chunk.hi[2 - static_cast<int>(axis)] =
+        static_cast<Index>(groups * (axis == 0 ? layout.group : 1));
   }
   launch_on(device, launch, {});
+}
+
+// The back end would choose the host's form, so this one goes in as hand-written source.
+void launch_gpu_form(Device& device, const Launch& portable, const Trial& trial) {
+  const codegen::Source source =
+      codegen::emit(*portable.work->portable, {.runs_on_host = false, .items_to_fill = 512},
+                    trial.specialisation);
+  const auto workspace = device.allocate(source.workspace_bytes);
+  for (const codegen::Call& call : codegen::make_calls(source, portable, workspace->handle()))
+    launch_as_source(device, source, call, trial);
 }
 
 Result run(Device& device, bool gpu_form, const Trial& trial, const ir::Kernel& kernel,
@@ -68,7 +79,7 @@ Result run(Device& device, bool gpu_form, const Trial& trial, const ir::Kernel& 
       const std::size_t offset = margin * input.argument.size;
       memory = trial.specialisation.aliased && !memories.empty()
                    ? memories.front()
-                   : device.allocate(offset + bytes.size());
+                   : device.allocate((offset + bytes.size() + 3) / 4 * 4);
       transfer(device, *memory, offset, bytes, true);
     }
     launch.views.push_back(

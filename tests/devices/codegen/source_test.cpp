@@ -24,7 +24,7 @@ TEST_CASE("the source asks for no more than the kernel needs", "[source]") {
   CHECK_THAT(text_of(saxpy<double>(), DeviceKind::opencl), contains("cl_khr_fp64"));
   CHECK_THAT(text_of(saxpy<float>(), DeviceKind::opencl), !contains("cl_khr_fp64"));
   CHECK_THAT(text_of(saxpy<double>(), DeviceKind::cuda),
-             contains("extern \"C\"") && !contains("#"));
+             contains("extern \"C\"") && !contains("#include"));
   for (const DeviceKind dialect : {DeviceKind::opencl, DeviceKind::cuda}) {
     CHECK_THAT(text_of(saxpy<float>(), dialect), contains("restrict"));
     CHECK_THAT(text_of(saxpy<float>(), dialect, true), !contains("restrict"));

@@ -8,6 +8,7 @@
 
 #include <cstdio>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 namespace hetra::bench {
@@ -38,6 +39,12 @@ GpuMemory gpu_copy_of(const std::vector<T>& host) {
   GpuMemory memory = gpu_memory(host.size() * sizeof(T));
   check(cudaMemcpy(memory.get(), host.data(), host.size() * sizeof(T), cudaMemcpyHostToDevice));
   return memory;
+}
+
+// tools/gpu-check gathers these lines at its end. A missed target is a finding and not a failure.
+inline void print_target(std::string_view what, double ratio, double target) {
+  fmt::print("target: {:<44}{:6.2f}, {} {:.2f}\n", what, ratio,
+             ratio >= target ? "meets" : "MISSES", target);
 }
 
 // Names the first GPU and runs `benchmark`. Returns the exit status, 77 if there is no GPU.

@@ -36,6 +36,10 @@ bool compare_with_cusolver(const DenseRoutine& routine, int n) {
     fmt::print("{:9}{:7}  {:12}{:7}{:10.0f}{:13.2f}{:10.2g}\n", routine.name, n, devices,
                solver.blocks_for(routine.problem(n)).outer, gflop / time, vendor.with_copies / time,
                residual);
+    if (n == 16'384 && devices == std::string_view("cuda:0")) {
+      print_target(fmt::format("{} of order {} / cuSOLVER", routine.name, n),
+                   vendor.with_copies / time, 0.9);
+    }
   }
   return is_right;
 }

@@ -40,6 +40,10 @@ bool time_tuned_kernels() {
     fmt::print("{:<12}{:>10.1f}{:>10.1f}{:>9.0f}{:>13.0f}%  {}\n", name, 1e6 * tuning.plain_seconds,
                1e6 * tuning.seconds, 1e-9 * cost.flops / tuning.seconds,
                100 * cost.bytes / tuning.seconds / bandwidth, tuning.passes);
+    if (name == std::string_view("saxpy") || name == std::string_view("jacobi")) {
+      print_target(fmt::format("untuned {} / copy bandwidth", name),
+                   cost.bytes / tuning.plain_seconds / bandwidth, 0.85);
+    }
   }
   return true;
 }

@@ -102,12 +102,15 @@ bool compare_on(std::string_view name) {
   };
   report("cuSPARSE", vendor);
   Config config{.devices = "cuda:0", .cold = true};
-  report("default", run_hetra(a, x, config));
+  const Run untuned = run_hetra(a, x, config);
+  report("default", untuned);
+  print_target(fmt::format("untuned SpMV of {} / cuSPARSE", name),
+               vendor.times.waited / untuned.times.waited, 1);
   report("with the CPU", run_hetra(a, x, {.devices = "cpu,cuda:0", .cold = true}));
   report("tuned",
          run_hetra(a, x, {.devices = "cuda:0", .cold = true, .tune = true, .tune_seconds = 8}));
-  for (const char* form :
-       {"in-place", "sub-group", "work-group", "worklist", "warp-launch", "block-launch", "auto"}) {
+  for (const char* form : {"in-place", "sub-group", "work-group", "by-length", "worklist",
+                           "warp-launch", "block-launch", "auto"}) {
     config.nested = form;
     report(fmt::format("CSR {}", form), run_hetra(a, x, config, sparse::Formats::csr));
   }

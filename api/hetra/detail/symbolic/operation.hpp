@@ -119,7 +119,16 @@ enum class Op : std::uint8_t {
   for_each,
 };
 
-enum class Atomic : std::uint8_t { add, min, max, exchange, compare_exchange };
+enum class Atomic : std::uint8_t {
+  add,
+  min,
+  max,
+  exchange,
+  compare_exchange,
+  multiply,  // *
+  peek,      // * with no value
+  replace,   // * (old, new): yields whether the element had the old one's bits, and so is changed
+};
 
 // A reduction's operation, where a device can apply it.
 enum class Combine : std::uint8_t { other, add, multiply, min, max };

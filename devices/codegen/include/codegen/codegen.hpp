@@ -24,6 +24,14 @@ enum class Mapping : std::uint8_t {
   strided,  // item t of n runs cells t, t + n and so on
 };
 
+// Who has a private copy of the reduced arguments.
+enum class Copies : std::uint8_t {
+  none,
+  for_items,
+  for_groups,
+  shared,  // any number of groups update one with atomics
+};
+
 // Dimensions are padded, and in the order of the generated code.
 struct Layout {
   Mapping mapping = Mapping::blocks;
@@ -31,11 +39,16 @@ struct Layout {
   std::array<int, 3> order{0, 1, 2};    // the launch's dimension for each
   detail::Extent3 cell{1, 1, 1};        // the iterations that an item runs at once
   std::optional<detail::Extent3> tile;  // in items; else its shape follows the chunk's
-  bool reduces = false;
-  Index items_for_each_copy = 1;
+  Copies copies = Copies::none;
+  detail::CopyNeeds copy_needs;
   bool shares_loops = false;  // then there are fewer than 2^29 cells
-  bool has_phases = false;    // it has a worklist, and so takes several launches
-  Index draining_groups = 1;
+  bool has_worklist = false;
+  bool splits_loops = false;  // into pieces on that list
+  Index filling_groups = 1;   // enough for the whole device
+
+  bool reduces() const { return copies != Copies::none; }
+  // Whether a chunk takes several launches.
+  bool has_phases() const { return has_worklist || copies == Copies::shared; }
 };
 
 // What one parameter of the generated function receives.
