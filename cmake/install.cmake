@@ -37,6 +37,12 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  if(TARGET hetra_dense_cuda)
+    # dpkg must find each library that a module names. The driver is not there without a GPU, and
+    # the package must not depend on it, so the toolkit's stub stands in.
+    set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/cuda_stub)
+    configure_file(${CUDA_cuda_driver_LIBRARY} cuda_stub/libcuda.so.1 COPYONLY)
+  endif()
   # It is opened at run time, so dpkg does not see it.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ocl-icd-libopencl1)
   include(CPack)

@@ -72,7 +72,7 @@ Buffer<T> zeros(Runtime& runtime, Index size) {
 template <class T>
 double peak_flops(Runtime& runtime, Index most_bytes) {
   const Index most = most_bytes / Index{sizeof(T)};
-  for (Index size = std::min<Index>(1 << 18, most);; size *= 4) {
+  for (Index size = std::min<Index>(1 << 14, most);; size *= 4) {
     const Buffer<T> x = zeros<T>(runtime, size);
     const auto launch = [&] {
       runtime.parallel_for(size, peak, T{0.5}, inout(x), each_item(flops_of_item, 2 * sizeof(T)));
@@ -83,11 +83,18 @@ double peak_flops(Runtime& runtime, Index most_bytes) {
   }
 }
 
-double bandwidth(Runtime& runtime, Index bytes) {
-  const Buffer<float> x = zeros<float>(runtime, bytes / Index{sizeof(float)});
-  return 2 * static_cast<double>(bytes) / least_seconds(runtime, 8, [&] {
-           runtime.parallel_for(x.size(), stream, inout(x), each_item(1, 2 * sizeof(float)));
-         });
+// The buffer grows to `most_bytes`, unless a pass over less is already too slow to be a cache's.
+double bandwidth(Runtime& runtime, Index most_bytes) {
+  for (Index bytes = std::min(Index{1} << 21, most_bytes);;
+       bytes = std::min(8 * bytes, most_bytes)) {
+    const Buffer<float> x = zeros<float>(runtime, bytes / Index{sizeof(float)});
+    const auto launch = [&] {
+      runtime.parallel_for(x.size(), stream, inout(x), each_item(1, 2 * sizeof(float)));
+    };
+    if (bytes == most_bytes || least_seconds(runtime, 2, launch) > 0.05) {
+      return 2 * static_cast<double>(bytes) / least_seconds(runtime, 8, launch);
+    }
+  }
 }
 
 // From pageable memory, which is what a program wraps.

@@ -112,6 +112,7 @@ TEST_CASE("the double reports a kernel's misuse", "[.][cuda_double]") {
        "written before it is read"},
       {"__shared__ int s[63]; __shared__ int u[64]; u[t] = 1; s[t] = 1;", "a store stays within"},
       {"a[t] = a[t + 1];", "a load stays within the memory"},
+      {"a[t] = t / n;", "divided by zero"},
       {"a[t - 1] = 0;", "a store stays within the memory"},
       {"if (t == 0) *(long long*)(a + 1) = 0;", "aligned"},
       {"a[t] = __shfl_down_sync(1, t, 1);", "names the thread that calls it"},

@@ -66,6 +66,8 @@ class GridRun final : public Executor {
     }
   }
 
+  void divide_by_zero() override { throw Misuse("no integer is divided by zero"); }
+
   void barrier(int line) override {
     if (settings_.measures_traffic) meter_.meet(block_.thread());
     block_.barrier(line);

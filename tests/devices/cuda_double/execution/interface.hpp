@@ -40,6 +40,7 @@ class Executor {
   // `site` tells one instruction from another.
   virtual void access(const void* address, unsigned long bytes, unsigned long alignment, Access how,
                       const void* site) = 0;
+  virtual void divide_by_zero() = 0;
   virtual void barrier(int line) = 0;
   // Returns the `bits` of the lane that is `delta` further on.
   virtual unsigned long long shuffle_down(unsigned mask, unsigned long long bits, unsigned delta,

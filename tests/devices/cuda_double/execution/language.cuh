@@ -176,4 +176,8 @@ HETRA_HOOK(__tsan_read_range, bytes, 1, read, long bytes)
 HETRA_HOOK(__tsan_write_range, bytes, 1, write, long bytes)
 extern "C" HETRA_UNWATCHED void __tsan_init() {}
 asm(".hidden __tsan_init");
+extern "C" HETRA_UNWATCHED void __ubsan_handle_divrem_overflow(void*, void*, void*) {
+  hetra_executor->divide_by_zero();
+}
+asm(".hidden __ubsan_handle_divrem_overflow");
 // clang-format on

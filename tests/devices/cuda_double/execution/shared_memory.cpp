@@ -21,7 +21,9 @@ bool SharedMemory::access(std::uintptr_t address, std::size_t bytes, Access how,
 
 void SharedMemory::note(History& byte, Access how, std::int16_t thread) const {
   if (how != Access::write && byte.last_written < block_began_)
-    throw Misuse("shared memory is written before it is read");
+    throw Misuse(
+        "shared memory is written before it is read, which an index past the end of a reduced "
+        "array breaks too: --hetra-check finds that");
   if (byte.period != period_) byte = {byte.last_written, period_};
 
   const auto is_other = [&](std::int16_t who) { return who != nobody && who != thread; };
