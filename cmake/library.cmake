@@ -6,7 +6,8 @@ foreach(part IN LISTS parts)
   target_sources(hetra PRIVATE $<TARGET_OBJECTS:${part}>)
 endforeach()
 target_link_libraries(hetra PUBLIC hetra_api PRIVATE ${parts})
-target_link_options(hetra PRIVATE LINKER:-Bsymbolic-functions)
+# It has a handler for the exit of the process, so dlclose() must not unload it.
+target_link_options(hetra PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 set_target_properties(hetra PROPERTIES
   LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${HETRA_ABI_VERSION})
 

@@ -91,8 +91,8 @@ void select_devices(const std::vector<DeviceName>& names, Devices found, Machine
 Machine simulated_machine(const Config& config, const std::vector<DeviceName>& names) {
   Platform platform = load_platform(config.simulate);
   if (config.cpus > 0) platform.cores = std::min(platform.cores, config.cpus);
-  auto executor =
-      std::make_unique<VirtualExecutor>(platform, config.seed, JobHooks{demand_of, note_core});
+  auto executor = std::make_unique<VirtualExecutor>(platform, config.seed,
+                                                    JobHooks{demand_of, depth_of, note_core});
   Devices gpus = make_simulated_gpus(platform, *executor, config.seed, !config.dry_run);
 
   Machine machine{platform.cores, [](int /*core*/) {},

@@ -10,6 +10,7 @@
 #include "distributed/team.hpp"
 #include "execution/plans.hpp"
 #include "execution/running.hpp"
+#include "execution/unwinding.hpp"
 #include "execution/waits.hpp"
 #include "graph/scope.hpp"
 
@@ -31,7 +32,7 @@ Machine prepared_machine(const Config& config) {
   const std::shared_ptr<Transport> transport = connect(validated(config));
   std::optional<SignalCatcher> catcher;
   if (!config.trace.empty()) catcher.emplace();
-  if (!transport) return discover_machine(config);
+  if (!transport) return discover_machine(config, share_by_launcher());
   if (!config.simulate.empty()) {
     throw UsageError("simulate: a simulation has one node, so start it without mpirun");
   }
@@ -55,48 +56,60 @@ Core* make_core(const Config& config, Machine&& machine) {
 }  // namespace
 
 Draft::Draft(Core& core, const Label& label, std::size_t access_count, std::size_t closure_size)
-    : task_(&core.submitter.draft(TaskKind::host, label, access_count, closure_size)),
+    : task_(runtime_call([&] {
+        return &core.submitter.draft(TaskKind::host, label, access_count, closure_size);
+      })),
       accesses_(task_->first_access),
       closure_(task_->closure) {}
 
 TaskHandle Draft::submit(const ClosureType& type, int priority) {
-  Task& task = *std::exchange(task_, nullptr);
-  task.closure_type = &type;
-  task.priority = priority;
-  Core& core = *task.core;
-  try {
-    core.submitter.validate(task.label, task.accesses(), task.parent);
-  } catch (...) {
-    core.submitter.abandon(task);
-    throw;
-  }
-  if (core.team && task.parent == nullptr) [[unlikely]] {
-    return core.team->submit(task);
-  }
-  return core.submitter.submit(task);
+  return runtime_call([&] {
+    Task& task = *std::exchange(task_, nullptr);
+    task.closure_type = &type;
+    task.priority = priority;
+    Core& core = *task.core;
+    try {
+      core.submitter.validate(task.label, task.accesses(), task.parent);
+    } catch (...) {
+      core.submitter.abandon(task);
+      throw;
+    }
+    if (core.team && task.parent == nullptr) [[unlikely]] {
+      if (core.spans_ranks()) return core.team->submit(task);
+      task.step = 0;
+      task.runs_on = every_rank;
+    }
+    return core.submitter.submit(task);
+  });
 }
 
 void Draft::abandon() noexcept { task_->core->submitter.abandon(*task_); }
 
 TaskHandle submit_plan(Core& core, const Label& label, Plan&& plan) {
-  Task* const parent = core.submitter.current_parent("submit");
-  core.submitter.validate(label, plan.accesses, parent);
-  if (!plan.portions.empty()) {
-    if (parent != nullptr)
-      misuse(label, "a task's children stay on its rank, so on() cannot apply");
-    const std::string flaw =
-        flaw_in(plan.portions, plan.work.range, plan.work.rank, core.team ? core.team->ranks() : 1);
-    if (!flaw.empty()) misuse(label, "on(): " + flaw);
-  }
-  if (core.team && parent == nullptr) return core.team->submit(label, std::move(plan));
-  return submit_locally(core, label, std::move(plan));
+  return runtime_call([&] {
+    Task* const parent = core.submitter.current_parent("submit");
+    core.submitter.validate(label, plan.accesses, parent);
+    if (!plan.portions.empty()) {
+      if (parent != nullptr)
+        misuse(label, "a task's children stay on its rank, so on() cannot apply");
+      const std::string flaw = flaw_in(plan.portions, plan.work.range, plan.work.rank,
+                                       core.team ? core.team->ranks() : 1);
+      if (!flaw.empty()) misuse(label, "on(): " + flaw);
+      core.has_distributed = true;
+    }
+    if (core.spans_ranks() && parent == nullptr) return core.team->submit(label, std::move(plan));
+    return submit_locally(core, label, std::move(plan));
+  });
 }
 
 TaskHandle open_host_view(Core& core, SourceLine where, const AccessRecord& access) {
-  Task* const parent = core.submitter.current_parent("submit");
-  core.submitter.validate({"host view", where}, {&access, 1}, parent);
-  if (core.team && parent == nullptr) return core.team->open_view(where, access, every_rank);
-  return open_view_locally(core, where, access);
+  return runtime_call([&] {
+    Task* const parent = core.submitter.current_parent("submit");
+    core.submitter.validate({"host view", where}, {&access, 1}, parent);
+    if (core.spans_ranks() && parent == nullptr)
+      return core.team->open_view(where, access, every_rank);
+    return open_view_locally(core, where, access);
+  });
 }
 
 CombiningLock::CombiningLock(BufferHeader& buffer) : buffer_(buffer) {
@@ -106,18 +119,21 @@ CombiningLock::CombiningLock(BufferHeader& buffer) : buffer_(buffer) {
 CombiningLock::~CombiningLock() { static_cast<BufferState&>(buffer_).mutex.unlock(); }
 
 BufferRef allocate_buffer(Core& core, const BufferShape& shape, SourceLine where) {
-  return core.registry->allocate(shape, where, creator(core));
+  return runtime_call([&] { return core.registry->allocate(shape, where, creator(core)); });
 }
 
 BufferRef wrap_buffer(Core& core, const BufferShape& shape, SourceLine where) {
-  BufferRef ref = core.registry->wrap(shape, where, creator(core));
-  auto& buffer = static_cast<BufferState&>(*ref.buffer());
-  if (shape.writable && buffer.on_devices) core.coordinator.lend(buffer.shared_from_this());
-  if (Task* task = running_task(core); task != nullptr && buffer.creator != task->ref()) {
-    auto& ids = scope_of(*task).wrapped_again;
-    if (std::ranges::count(ids, buffer.id) == 0) ids.push_back(buffer.id);
-  }
-  return ref;
+  return runtime_call([&] {
+    BufferRef ref = core.registry->wrap(shape, where, creator(core));
+    note_wrapping(core.registry);
+    auto& buffer = static_cast<BufferState&>(*ref.buffer());
+    if (shape.writable && buffer.on_devices) core.coordinator.lend(buffer.shared_from_this());
+    if (Task* task = running_task(core); task != nullptr && buffer.creator != task->ref()) {
+      auto& ids = scope_of(*task).wrapped_again;
+      if (std::ranges::count(ids, buffer.id) == 0) ids.push_back(buffer.id);
+    }
+    return ref;
+  });
 }
 
 Task& TaskHandle::task() const {
@@ -126,20 +142,27 @@ Task& TaskHandle::task() const {
 }
 
 bool TaskHandle::ready() const {
-  if (task().finished()) return true;
-  if (const auto& team = task_->core->team) team->peers().poll();
-  task_->core->executor->note_polling();
-  return false;
+  return runtime_call([&] {
+    if (task().finished()) return true;
+    if (const auto& team = task_->core->team) team->peers().poll();
+    task_->core->executor->note_polling();
+    return false;
+  });
 }
 
-void TaskHandle::wait(std::span<std::byte> result) const { wait_for_task(task(), result); }
+void TaskHandle::wait(std::span<std::byte> result) const {
+  runtime_call([&] { wait_for_task(task(), result); });
+}
 
 bool TaskHandle::ran_on_one_rank() const { return task().parent == nullptr && task_->runs_on >= 0; }
 
 bool TaskHandle::cancel() { return !task().claimed.exchange(true); }
 
 void TaskHandle::close_view() noexcept {
-  if (task_ != nullptr) detail::close_view(*task_);
+  if (task_ == nullptr) return;
+  runtime_call([&] { detail::close_view(*task_); });
+  // The view may have been in the way of an earlier attempt.
+  if (std::uncaught_exceptions() > 0) settle_wrapped_memory();
 }
 
 void TaskHandle::drop() noexcept { task_->pool->release(*task_, -1); }
@@ -152,9 +175,14 @@ Runtime::Runtime(const Config& config, detail::Machine&& machine)
     : core_(detail::make_core(config, std::move(machine))),
       needs_{config.check, core_->team != nullptr} {}
 
-Runtime::~Runtime() { delete core_; }
+Runtime::~Runtime() {
+  const detail::RuntimeCall inside;
+  delete core_;
+}
 
-void Runtime::wait() { detail::wait_for_all(*core_); }
+void Runtime::wait() {
+  detail::runtime_call([&] { detail::wait_for_all(*core_); });
+}
 
 void Runtime::cancel() { core_->submitter.cancel_all(); }
 
@@ -180,6 +208,7 @@ double Runtime::seconds() const { return core_->devices.seconds(); }
 const Config& Runtime::config() const { return core_->config; }
 
 std::vector<DeviceInfo> Runtime::devices() const {
+  const detail::RuntimeCall inside;
   const auto selected = core_->devices.selected();
   for (std::size_t i = 0; i < selected.size(); ++i) core_->devices.budget(static_cast<int>(i));
   return {selected.begin(), selected.end()};

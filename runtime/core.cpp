@@ -6,6 +6,7 @@
 #include "execution/traced_wait.hpp"
 #include "execution/waits.hpp"
 #include "execution/worker_pool.hpp"
+#include "unobserved.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -62,6 +63,7 @@ Core::Core(const Config& given, Machine found)
       dispatcher(*executor, devices, coordinator, tracer.get(), config.check, config.window),
       submitter(*this, config) {
   tasks->is_traced = tracer != nullptr;
+  watch_until_exit(*this);
 }
 
 void Core::join_team() {
@@ -71,12 +73,14 @@ void Core::join_team() {
 }
 
 Core::~Core() {
+  stop_watching(*this);
+  registry->end_settling();
   for (Task* view : views.all()) close_view(*view);
   const auto failures = [&] {
     const TracedWait wait(*this, nullptr, WaitKind::all);
     return team ? team->finish() : drain(*this);
   }();
-  tasks->is_traced = tasks->has_team = false;
+  tasks->has_runtime = tasks->is_traced = tasks->has_team = false;
   registry->detach();
   // The thread that ended the last task may still be on its way out of these parts.
   coordinator.stop();
@@ -84,11 +88,7 @@ Core::~Core() {
   executor->stop();
   if (team) team->peers().take_leave();
 
-  for (const auto& failure : failures) {
-    Cause& cause = *failure->cause;
-    if (cause.is_cancellation || cause.observed.exchange(true)) continue;
-    if (config.on_unobserved_failure) config.on_unobserved_failure(cause.error);
-  }
+  report_unobserved(*this, failures);
 }
 
 }  // namespace hetra::detail

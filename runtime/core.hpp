@@ -25,6 +25,8 @@ class Core {
 
   // Once all ranks have their parts.
   void join_team();
+  // Whether the ranks run one program. Until it distributes something, each works by itself.
+  bool spans_ranks() const { return team && has_distributed.load(std::memory_order_relaxed); }
 
   const RunMode mode;
   const Config config;
@@ -39,6 +41,7 @@ class Core {
   OpenViews views;
   Submitter submitter;
   std::unique_ptr<Team> team;  // null with one rank
+  std::atomic<bool> has_distributed{false};
 };
 
 }  // namespace hetra::detail

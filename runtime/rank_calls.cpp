@@ -8,6 +8,7 @@
 #include "distributed/division.hpp"
 #include "distributed/team.hpp"
 #include "execution/plans.hpp"
+#include "execution/unwinding.hpp"
 #include "support/text.hpp"
 
 namespace hetra {
@@ -40,13 +41,17 @@ int ranks_of(const Core& core) { return core.team ? core.team->ranks() : 1; }
 
 void distribute(Core& core, const BufferRef& buffer, const Ownership<3>& portions,
                 SourceLine where) {
-  require_program(core, where, "distribute", &buffer);
-  require_shared(buffer, where, "distribute");
-  const std::string flaw =
-      flaw_in(portions, {{}, buffer.box().extent()},
-              static_cast<BufferState*>(buffer.buffer())->rank, ranks_of(core));
-  if (!flaw.empty()) refuse_call(where, "distribute", flaw);
-  if (core.team) core.team->distribute(buffer, portions, where);
+  runtime_call([&] {
+    require_program(core, where, "distribute", &buffer);
+    require_shared(buffer, where, "distribute");
+    const std::string flaw =
+        flaw_in(portions, {{}, buffer.box().extent()},
+                static_cast<BufferState*>(buffer.buffer())->rank, ranks_of(core));
+    if (!flaw.empty()) refuse_call(where, "distribute", flaw);
+    if (!core.team) return;
+    core.has_distributed = true;
+    core.team->distribute(buffer, portions, where);
+  });
 }
 
 Ownership<3> ownership_of(Core& core, const BufferRef& buffer, SourceLine where) {
@@ -63,28 +68,35 @@ Ownership<3> ownership_of(Core& core, const BufferRef& buffer, SourceLine where)
 }
 
 void drop_copies(Core& core, const BufferRef& buffer, SourceLine where) {
-  require_program(core, where, "drop_copies", &buffer);
-  if (core.team) core.team->drop_copies(buffer, where);
+  runtime_call([&] {
+    require_program(core, where, "drop_copies", &buffer);
+    if (core.spans_ranks()) core.team->drop_copies(buffer, where);
+  });
 }
 
 TaskHandle open_host_view_on(Core& core, SourceLine where, const BufferRef& buffer, Mode mode,
                              int rank) {
-  const std::string_view call = mode == Mode::in ? "gather" : "scatter";
-  require_program(core, where, call, &buffer);
-  require_shared(buffer, where, call);
-  if (rank < 0 || rank >= ranks_of(core)) {
-    refuse_call(where, call,
-                fmt::format("there is no rank {}; they are 0 to {}", rank, ranks_of(core) - 1));
-  }
-  const AccessRecord access{buffer.buffer(), buffer.box(), nullptr, mode};
-  return core.team ? core.team->open_view(where, access, rank)
-                   : open_view_locally(core, where, access);
+  return runtime_call([&] {
+    const std::string_view call = mode == Mode::in ? "gather" : "scatter";
+    require_program(core, where, call, &buffer);
+    require_shared(buffer, where, call);
+    if (rank < 0 || rank >= ranks_of(core)) {
+      refuse_call(where, call,
+                  fmt::format("there is no rank {}; they are 0 to {}", rank, ranks_of(core) - 1));
+    }
+    const AccessRecord access{buffer.buffer(), buffer.box(), nullptr, mode};
+    core.has_distributed = true;
+    return core.team ? core.team->open_view(where, access, rank)
+                     : open_view_locally(core, where, access);
+  });
 }
 
 std::vector<std::string> all_gather(Core& core, std::string own, SourceLine where) {
-  require_program(core, where, "all_gather");
-  if (core.team) return core.team->all_gather(std::move(own), where);
-  return {std::move(own)};
+  return runtime_call([&]() -> std::vector<std::string> {
+    require_program(core, where, "all_gather");
+    if (core.team) return core.team->all_gather(std::move(own), where);
+    return {std::move(own)};
+  });
 }
 
 }  // namespace detail
@@ -95,9 +107,11 @@ int Runtime::ranks() const { return detail::ranks_of(*core_); }
 
 void Runtime::together(const std::function<void()>& work, detail::SourceLine where) {
   if (!core_->team) return work();
-  detail::succeed_together(
-      [&] { work(); },
-      [&](const std::string& own) { return detail::all_gather(*core_, own, where); });
+  detail::runtime_call([&] {
+    detail::succeed_together(
+        [&] { work(); },
+        [&](const std::string& own) { return detail::all_gather(*core_, own, where); });
+  });
 }
 
 MessageCount Runtime::messages_sent() const {

@@ -3,14 +3,16 @@
 
 #include <hetra/buffer.hpp>
 
+#include <concepts>
 #include <cstdint>
+#include <hetra/error.hpp>
 #include <limits>
 #include <type_traits>
 #include <utility>
 
 namespace hetra {
 
-enum class Mode : std::uint8_t { in, out, inout, commute, reduce };
+enum class Mode : std::uint8_t { in, out, inout, commute, reduce, overwrite };
 
 // The body gets a View<T, Rank>, whose `T` is const for `in`. A std::vector of accesses is an
 // argument of a task too, and gives a std::vector of views.
@@ -98,10 +100,17 @@ Access<const T, Rank> in(const Buffer<T, Rank>& buffer) {
   return {buffer, Mode::in};
 }
 
-// A task must write every element. A kernel may leave some, which keep their values.
+// For data that is written and not read. Elements that are left unwritten keep their values.
 template <class T, int Rank>
 Access<T, Rank> out(Buffer<T, Rank> buffer) {
   return detail::writing(std::move(buffer), Mode::out);
+}
+
+// Like out, with the promise to write every element, so that the old values need not be copied to
+// the device or rank. A kernel promises that for its footprint. --check verifies it.
+template <class T, int Rank>
+Access<T, Rank> overwrite(Buffer<T, Rank> buffer) {
+  return detail::writing(std::move(buffer), Mode::overwrite);
 }
 
 template <class T, int Rank>
@@ -125,6 +134,11 @@ detail::Narrowed<const T, Rank, Footprint> in(const Buffer<T, Rank>& buffer, Foo
 template <class T, int Rank, class Footprint>
 detail::Narrowed<T, Rank, Footprint> out(Buffer<T, Rank> buffer, Footprint footprint) {
   return {out(std::move(buffer)), std::move(footprint)};
+}
+
+template <class T, int Rank, class Footprint>
+detail::Narrowed<T, Rank, Footprint> overwrite(Buffer<T, Rank> buffer, Footprint footprint) {
+  return {overwrite(std::move(buffer)), std::move(footprint)};
 }
 
 template <class T, int Rank, class Footprint>
@@ -156,11 +170,21 @@ inline constexpr detail::Extreme<false> minimum;
 inline constexpr detail::Extreme<true> maximum;
 
 // The body gets a private copy that starts at `identity`, and is then combined into the buffer,
-// element by element. `operation` must be associative and commutative.
+// element by element. `operation` must be associative and commutative. A buffer of the runtime's
+// that nothing has used yet starts at the identity too.
 template <class T, int Rank, class Operation>
 detail::Reduction<T, Rank, Operation> reduce(Buffer<T, Rank> buffer, Operation operation,
                                              std::type_identity_t<T> identity) {
   static_assert(std::is_trivially_copyable_v<T>, "a reduced type must be trivially copyable");
+  if constexpr (std::is_arithmetic_v<T> && (std::same_as<Operation, detail::Plus> ||
+                                            std::same_as<Operation, detail::Multiplies>)) {
+    if (identity != Operation::template identity<T>()) {
+      throw UsageError(
+          "reduce: the identity of plus is 0, and that of multiplies is 1. Every private copy "
+          "starts from it, so put a starting value into the buffer instead");
+    }
+  }
+  detail::fill_if_unused(detail_ref(buffer), &identity);
   return {detail::writing(std::move(buffer), Mode::reduce), std::move(operation), identity};
 }
 

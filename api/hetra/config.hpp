@@ -29,6 +29,8 @@ struct PolicyInfo {
 struct Launcher {
   int rank = 0;
   int ranks = 1;
+  int rank_on_node = 0;
+  int ranks_on_node = 1;
 };
 
 // What mpirun or srun has told this process, for use before it has a runtime.
@@ -74,7 +76,8 @@ struct Config {
 
   // Gets what went wrong without harming the run, such as a cache that cannot be read.
   std::function<void(const std::string&)> on_warning;
-  // Gets each failure that nothing had reported when the runtime was destroyed.
+  // Gets each failure that nothing had reported when the runtime was destroyed. Without a handler,
+  // the failure is printed, and an exit status of 0 becomes 1.
   std::function<void(std::exception_ptr)> on_unobserved_failure;
 
   // The defaults, changed by the HETRA_* variables.

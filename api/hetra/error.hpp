@@ -6,9 +6,17 @@
 
 namespace hetra {
 
+namespace detail {
+// Set on a thread that has wrapped memory. An exception may free that memory as it unwinds, so
+// this first waits for the tasks that use it.
+inline thread_local void (*before_error)() = nullptr;
+}  // namespace detail
+
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(const std::string& message) : std::runtime_error(message) {
+    if (detail::before_error != nullptr) detail::before_error();
+  }
 };
 
 // The program broke a rule of the API, or an option is wrong.

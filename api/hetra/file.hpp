@@ -8,6 +8,7 @@ namespace hetra {
 
 // Replaces `path` with what `write` produces, atomically: if `write` throws or the process dies,
 // the old file stays whole. A symbolic link is followed, and a pipe or device is written in place.
+// A descriptor's name, such as /dev/stdout, is appended to.
 // Throws FileError.
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(std::ostream&)>& write);

@@ -23,7 +23,8 @@ class Future {
 
   bool ready() const { return task_.ready(); }
 
-  // Waits for this task alone. Throws what it threw, or what made the runtime skip it.
+  // Waits for this task alone, and hands back the wrapped memory that it used.
+  // Throws what it threw, or what made the runtime skip it.
   // A result can be taken once. With several ranks, all call it, and all get the same.
   T get() {
     if constexpr (std::is_void_v<T>) {

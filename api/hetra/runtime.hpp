@@ -136,7 +136,8 @@ class Runtime {
   // and hands wrapped memory back. Rethrows the exception of the earliest task that failed.
   void wait();
 
-  // Under mpirun, every rank makes the same calls in the same order; docs/ranks.md has the rules.
+  // Under mpirun, each rank works by itself until the program first distributes something. From
+  // then on, every rank makes the same calls in the same order; docs/ranks.md has the rules.
   // With one rank, these do what is left of their meaning.
   int rank() const;
   int ranks() const;
@@ -164,7 +165,7 @@ class Runtime {
     detail::drop_copies(*core_, detail_ref(buffer), where);
   }
 
-  // Host views that are empty on all ranks but one, which reads all, or must write all.
+  // Host views that are empty on all ranks but one, which reads or writes all of the buffer.
   template <class T, int Rank>
   HostView<const T, Rank> gather(const Buffer<T, Rank>& buffer, int root, HETRA_CALLER) {
     return host_view_on(root, in(buffer), where);

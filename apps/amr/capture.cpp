@@ -79,8 +79,8 @@ Future<Snapshot> capture(Runtime& runtime, std::span<const Level> levels, Snapsh
       fill(*snapshot, layouts, owner, views);
       anchor[0] = mark[0] = 1;
     };
-    runtime.submit("snapshot", copy, out(anchors.slice(rank, rank + 1)),
-                   out(done.slice(rank, rank + 1)), states_of(levels, owner));
+    runtime.submit("snapshot", copy, overwrite(anchors.slice(rank, rank + 1)),
+                   overwrite(done.slice(rank, rank + 1)), states_of(levels, owner));
   }
   return runtime.submit(
       "hand over snapshot", [snapshot](View<const char>) { return std::move(*snapshot); },
@@ -95,7 +95,7 @@ void restore(Runtime& runtime, const Level& level, const Snapshot::Level& from) 
           *layout, layout->batches()[batch], state, from.grids,
           [](double* row, const double* given, Index length) { std::copy_n(given, length, row); });
     };
-    runtime.submit("restore", write, out(level.state()[batch]));
+    runtime.submit("restore", write, overwrite(level.state()[batch]));
   }
 }
 

@@ -74,7 +74,7 @@ Arrays Exchange::send(Arrays sources) const {
     Job job(packing.site);
     job.use(sources[first_message + packing.message].slice(
                 {{0, packing.begin}, {components_, packing.end}}),
-            Mode::out);
+            Mode::overwrite);
     for (const Part& part : packing.parts) job.use(sources[part.array], Mode::in);
     const auto pack = [self = shared_from_this(), &packing](Job::Fields fields) {
       for (std::size_t i = 0; i < packing.parts.size(); ++i) {

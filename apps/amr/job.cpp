@@ -13,7 +13,7 @@ detail::Table::Table(const Site& site, std::vector<int> values, Index columns)
   buffer_ = site.array<int>({rows(), columns});
   site.runtime->submit(
       "describe boxes", [copy = values_](View<int, 2> to) { std::ranges::copy(copy, to.data()); },
-      hetra::out(buffer_), priority(3));
+      hetra::overwrite(buffer_), priority(3));
 }
 
 std::size_t Job::use(const Array& array, Mode mode) {

@@ -22,8 +22,8 @@ struct Tally {
 
   Tally in(Job& job, const Coupling::Register& side, std::size_t batch) const {
     if (side.sums[batch].size() == 0) return {};
-    return {owner, &side.faces[batch], job.use(side.sums[batch], adds ? Mode::inout : Mode::out),
-            weights, adds};
+    return {owner, &side.faces[batch],
+            job.use(side.sums[batch], adds ? Mode::inout : Mode::overwrite), weights, adds};
   }
   void count(const Site& site, Job::Fields fields, const Field& flux) const {
     if (faces != nullptr) faces->run(site, fields[field], flux, weights, adds);
@@ -48,7 +48,7 @@ void Level::initialise() {
   for (std::size_t index = 0; index < state_.size(); ++index) {
     const Batch& batch = layout_->batches()[index];
     Job job(batch.site);
-    job.use(state_[index], Mode::out);
+    job.use(state_[index], Mode::overwrite);
     std::move(job).submit(
         "initialise", cost_of_batch(batch, layout_->components(), 0), 0,
         [physics = law_.physics, layout = layout_, &batch](Job::Fields fields) {
@@ -76,7 +76,7 @@ void Level::take_over(const Level* old, const Level& coarse) {
   for (std::size_t index = 0; index < state_.size(); ++index) {
     const Batch& batch = layout_->batches()[index];
     Job job(batch.site);
-    job.use(state_[index], Mode::out);
+    job.use(state_[index], Mode::overwrite);
     const Fill::Delivery delivery = fill->receive(job, index, sent);
     std::move(job).submit("fill new grids", cost_of_moving(2 * batch.cells, layout_->components()),
                           0, [delivery, layout = layout_, &batch](Job::Fields fields) {
@@ -120,7 +120,7 @@ void Level::advance(double time, double dt, const Level* coarse, Level* fine) {
   for (std::size_t index = 0; index < state_.size(); ++index) {
     const Batch& batch = layout_->batches()[index];
     Job job(batch.site);
-    job.use(state_[index], Mode::out);
+    job.use(state_[index], Mode::overwrite);
     const Fill::Delivery ghosts = ghosts_->receive(job, index, sent);
     const std::array tallies{
         above.owner ? above.in(job, above.owner->fine_side(), index) : Tally{},
@@ -174,7 +174,7 @@ std::function<Level::Answer()> Level::ask(Question question, double time, const 
   for (std::size_t index = 0; index < state_.size(); ++index) {
     const Batch& batch = layout_->batches()[index];
     Job job(batch.site);
-    job.use(results.slice(places[index]), Mode::out);
+    job.use(results.slice(places[index]), Mode::overwrite);
     const auto ghosts = reads_state ? ghosts_->receive(job, index, sent) : Fill::Delivery{};
     const auto survey =
         [physics = law_.physics, layout = layout_, &batch, ghosts, time, is_tags,

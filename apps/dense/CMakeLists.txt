@@ -11,7 +11,7 @@ target_link_libraries(hetra_lapack INTERFACE ${LAPACK_LIBRARIES})
 
 hetra_add_app(dense
   algebra.cpp backends.cpp checks.cpp graph.cpp model.cpp solver.cpp steps.cpp tiling.cpp
-  cholesky.cpp dealing.cpp inversion.cpp lu.cpp qr.cpp solves.cpp
+  cholesky.cpp dealing.cpp inversion.cpp lu.cpp pivot_test.cpp qr.cpp solves.cpp
   cpu/cpu_kernels.cpp cpu/serial_blas.cpp cpu/substitution.cpp)
 target_link_libraries(hetra_dense PRIVATE hetra::roofline hetra_lapack ${CMAKE_DL_LIBS})
 target_compile_options(hetra_dense PRIVATE -ffp-contract=fast)

@@ -72,6 +72,11 @@ class Graph {
       numbers.push_back({use.data, use.mode});
       return [i = numbers.size() - 1](const Tiles& tiles) { return tiles.numbers[i]; };
     }
+    // overwrite() of a whole Buffer is the runtime's.
+    template <class Element>
+    auto add(const Access<Element>& access) {
+      return add(Use<Buffer<Element>>{access.buffer, access.mode});
+    }
     auto add(Workspace size) {
       work = size;
       return [](const Tiles& tiles) { return tiles.work; };

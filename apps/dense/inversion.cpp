@@ -2,6 +2,7 @@
 // into W, which is -P D^-1 but D^-1 on the diagonal. Every other column C gives up its rows B
 // beside D, and gains W B. So all but the panel is one product, of the same size at every step.
 #include "checks.hpp"
+#include "pivot_test.hpp"
 #include "routines.hpp"
 
 namespace hetra::dense {
@@ -27,6 +28,7 @@ class Inversion {
       : graph_(graph),
         tiling_(tiling),
         checks_(graph, tiling),
+        test_(graph, tiling, a),
         a_(a),
         lifted_(graph.matrix(std::min(tiling.outer, a.rows()), a.cols())),
         pivots_(graph.numbers(a.rows())) {}
@@ -40,6 +42,7 @@ class Inversion {
       graph_.drop_copies(a_({0, a_.rows()}, panel));
     }
     for (const Span column : panels) graph_.send_home(a_({0, a_.rows()}, column));
+    test_.submit();
     if (tiling_.ranks > 1) return exchange_columns_among_ranks();
     for (const Span rows : cut({0, a_.rows()}, tiling_.host_strip())) {
       exchange_columns(a_(rows, {0, a_.cols()}));
@@ -65,6 +68,7 @@ class Inversion {
         overwrite(lifted(panel, panel)));
     checks_.submit(panel, lifted(panel, panel),
                    [panel](Tile<T> tile) { require_regular(tile, panel.begin); });
+    test_.screen(panel, lifted(panel, panel));
     for (const Span rows : tiling_.pieces_from(0)) {
       const Span upper{rows.begin, std::clamp(panel.end, rows.begin, rows.end)};
       graph_.submit(
@@ -148,6 +152,7 @@ class Inversion {
   const Graph<T>& graph_;
   const Tiling& tiling_;
   Checks<T> checks_;
+  InversionTest<T> test_;
   Part<T> a_;
   Part<T> lifted_;  // each column's B
   Buffer<Pivot> pivots_;

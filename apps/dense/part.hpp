@@ -57,7 +57,7 @@ Use<Data> read(Data data) {
 
 template <class Data>
 Use<Data> overwrite(Data data) {
-  return {std::move(data), Mode::out};
+  return {std::move(data), Mode::overwrite};
 }
 
 template <class Data>

@@ -7,6 +7,7 @@
 
 #include "dealing.hpp"
 #include "model.hpp"
+#include "pivot_test.hpp"
 #include "routines.hpp"
 
 namespace hetra::dense {
@@ -146,7 +147,7 @@ detail::Factored<T> Solver::prepare(Routine routine, const Matrix<T>& a) const {
                                 blocks.outer, a.cols() / most_columns_of_blocks + 1);
     blocks.inner = std::min(blocks.inner, blocks.outer);
   }
-  return {backends_, a, blocks};
+  return {backends_, a, blocks, std::make_shared<detail::PivotTest>(routine)};
 }
 
 template <Real T>

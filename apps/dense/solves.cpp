@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "checks.hpp"
+#include "pivot_test.hpp"
 #include "routines.hpp"
 
 namespace hetra::dense {
@@ -42,6 +43,15 @@ void submit_solution_check(const Graph<T>& graph, Index block, const Part<T>& x)
   }
 }
 
+// Its failure spoils no result, only a number that nothing reads.
+template <class T>
+void submit_pivot_test(const detail::Factored<T>& factored, bool is_transposed) {
+  if (factored.matrix.columns.size() == 0) return;
+  const Graph<T> graph(factored.backends);
+  factored.pivot_test->submit(graph, factored.blocks.outer, Part<T>{factored.matrix, is_transposed},
+                              graph.matrix(1, 1));
+}
+
 // False if there is nothing to do.
 template <class T>
 bool accepts(const char* call, const Matrix<T>& a, const Matrix<T>& b) {
@@ -59,18 +69,34 @@ bool accepts(const char* call, const Matrix<T>& a, const Matrix<T>& b) {
 
 template <Real T>
 void Cholesky<T>::solve(const Matrix<T>& b) const {
-  const auto& [backends, a, blocks] = factored_;
+  const auto& [backends, a, blocks, pivot_test] = factored_;
   if (!accepts("solve", a, b)) return;
   const Graph<T> graph(backends);
   const Part<T> l{a, triangle_ == Triangle::upper};
   submit_substitution(graph, blocks.outer, l, true, Triangular<T>::stored, {b});
   submit_substitution(graph, blocks.outer, l.transposed(), false, Triangular<T>::stored, {b});
+  pivot_test->submit(graph, blocks.outer, l, {b});
   submit_solution_check(graph, blocks.outer, {b});
 }
 
 template <Real T>
+void Cholesky<T>::check_pivots() const {
+  submit_pivot_test(factored_, triangle_ == Triangle::upper);
+}
+
+template <Real T>
+void Lu<T>::check_pivots() const {
+  submit_pivot_test(factored_, false);
+}
+
+template <Real T>
+void Qr<T>::check_pivots() const {
+  submit_pivot_test(factored_, false);
+}
+
+template <Real T>
 void Lu<T>::solve(const Matrix<T>& b) const {
-  const auto& [backends, a, blocks] = factored_;
+  const auto& [backends, a, blocks, pivot_test] = factored_;
   if (a.rows() != a.cols()) {
     throw UsageError(fmt::format("solve: the matrix is {} x {}, not square", a.rows(), a.cols()));
   }
@@ -86,26 +112,27 @@ void Lu<T>::solve(const Matrix<T>& b) const {
   }
   submit_substitution(graph, blocks.outer, {a}, true, Triangular<T>::ones, {b});
   submit_substitution(graph, blocks.outer, {a}, false, Triangular<T>::stored, {b});
+  pivot_test->submit(graph, blocks.outer, Part<T>{a}, {b});
   submit_solution_check(graph, blocks.outer, {b});
 }
 
 template <Real T>
 void Qr<T>::apply_q(const Matrix<T>& c) const {
-  const auto& [backends, a, blocks] = factored_;
+  const auto& [backends, a, blocks, pivot_test] = factored_;
   if (!accepts("apply_q", a, c)) return;
   submit_reflections<T>(Graph<T>(backends), blocks.outer, {a}, {triangles_}, false, {c});
 }
 
 template <Real T>
 void Qr<T>::apply_q_transposed(const Matrix<T>& c) const {
-  const auto& [backends, a, blocks] = factored_;
+  const auto& [backends, a, blocks, pivot_test] = factored_;
   if (!accepts("apply_q_transposed", a, c)) return;
   submit_reflections<T>(Graph<T>(backends), blocks.outer, {a}, {triangles_}, true, {c});
 }
 
 template <Real T>
 void Qr<T>::solve(const Matrix<T>& b) const {
-  const auto& [backends, a, blocks] = factored_;
+  const auto& [backends, a, blocks, pivot_test] = factored_;
   if (a.rows() < a.cols()) {
     throw UsageError(
         fmt::format("solve: the matrix is {} x {}, and least squares needs at least "
@@ -127,6 +154,7 @@ void Qr<T>::solve(const Matrix<T>& b) const {
         read(r(panel, panel)), update(x(panel, {0, x.cols()})));
   }
   submit_substitution(graph, blocks.outer, r, false, Triangular<T>::stored, x);
+  pivot_test->submit(graph, blocks.outer, r, x);
   submit_solution_check(graph, blocks.outer, x);
 }
 

@@ -185,7 +185,7 @@ class Cholesky final : public Problem {
     for (Index i = 0; i < across_; ++i) {
       for (Index j = 0; j <= i; ++j) {
         storage_.runtime().parallel_for(tile(i, j).extent(), fill_tile, i * block_, j * block_, n_,
-                                        out(tile(i, j)), on(DeviceKind::cpu));
+                                        overwrite(tile(i, j)), on(DeviceKind::cpu));
       }
     }
   }

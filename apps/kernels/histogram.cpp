@@ -30,7 +30,8 @@ class Histogram final : public Problem {
   void launch() override {
     Runtime& runtime = storage_.runtime();
     runtime.submit(
-        "clear bins", [](View<std::uint32_t> bins) { std::ranges::fill(bins, 0); }, out(bins_));
+        "clear bins", [](View<std::uint32_t> bins) { std::ranges::fill(bins, 0); },
+        overwrite(bins_));
     runtime.parallel_for(n_, histogram, in(x_), reduce(bins_, plus), cost(launch_cost()));
   }
   int launches() const override { return 16; }

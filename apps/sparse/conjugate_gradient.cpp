@@ -77,7 +77,7 @@ struct ConjugateGradient<T>::State {
       if (rank == runtime.rank()) std::ranges::transform(diagonal, view.data(), invert);
     }
     if (division().empty()) {
-      std::ranges::transform(diagonal, runtime.host_view(out(inverse)).data(), invert);
+      std::ranges::transform(diagonal, runtime.host_view(overwrite(inverse)).data(), invert);
     }
     const auto bad = std::ranges::find_if(diagonal, [](double entry) { return !(entry > 0); });
     if (bad != diagonal.end()) {
@@ -167,7 +167,7 @@ class ConjugateGradient<T>::Run {
     runtime_.parallel_for(n_, kernel, arguments..., on(state_.division()));
   }
   Buffer<double> zeroed(const Buffer<double>& sum) const {
-    runtime_.host_view(out(sum))[0] = 0;
+    runtime_.host_view(overwrite(sum))[0] = 0;
     return sum;
   }
   double value_of(const Buffer<double>& sum) const { return runtime_.host_view(in(sum))[0]; }

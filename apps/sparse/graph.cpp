@@ -51,11 +51,11 @@ Traversal Graph::breadth_first(Index source) const {
   auto next = runtime.buffer<std::int32_t>(vertices);
   const auto count = runtime.buffer<std::int32_t>(1);
   runtime.parallel_for(vertices, mark_source, source, out(found.distances));
-  runtime.host_view(out(frontier))[0] = static_cast<std::int32_t>(source);
+  runtime.host_view(overwrite(frontier.slice(0, 1)))[0] = static_cast<std::int32_t>(source);
   for (Index size = 1; size > 0; std::swap(frontier, next)) {
     found.reached += size;
     ++found.depth;
-    runtime.host_view(out(count))[0] = 0;
+    runtime.host_view(overwrite(count))[0] = 0;
     runtime.parallel_for(size, visit_neighbours, in(frontier), in(starts_), in(targets_),
                          static_cast<std::int32_t>(found.depth + 1), inout(found.distances),
                          out(next), inout(count));

@@ -53,10 +53,10 @@ struct SlicedEllpack {
 
  private:
   void fill(Runtime& runtime, const Csr<T>& csr) const {
-    const auto all_starts = runtime.host_view(out(starts));
-    const auto all_bases = runtime.host_view(out(bases));
-    const auto all_offsets = runtime.host_view(out(offsets));
-    const auto all_values = runtime.host_view(out(values));
+    const auto all_starts = runtime.host_view(overwrite(starts));
+    const auto all_bases = runtime.host_view(overwrite(bases));
+    const auto all_offsets = runtime.host_view(overwrite(offsets));
+    const auto all_values = runtime.host_view(overwrite(values));
     std::ranges::copy(first_steps, all_starts.data());
     inspect_in_parts(runtime, std::ssize(first_steps) - 1, [&](Index slice, Index end) {
       for (Index step = first_steps[slice] - 1; slice < end; ++slice) {

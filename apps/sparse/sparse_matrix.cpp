@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "inspected.hpp"
+#include "same_matrix.hpp"
 
 namespace hetra::sparse {
 namespace {
@@ -34,6 +35,7 @@ auto inspect(Runtime& runtime, const Csr<T>& csr, Formats formats) {
         fmt::format("a CSR matrix of {} x {} cannot have {} row starts, {} columns and {} values",
                     csr.rows, csr.cols, csr.starts.size(), csr.columns.size(), csr.values.size()));
   });
+  detail::require_same_matrix(runtime, csr);
   const std::vector<DeviceInfo> devices = runtime.devices();
   const auto is_cpu = [](const DeviceInfo& device) { return device.kind == DeviceKind::cpu; };
   // A core that strides through a slice, row by row, takes twice as long as it does with CSR.

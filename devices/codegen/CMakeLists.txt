@@ -1,7 +1,8 @@
 hetra_add_part(hetra_codegen
   atomics.cpp body.cpp call.cpp copies.cpp defaults.cpp emit.cpp helpers.cpp lower.cpp mapping.cpp
   operators.cpp reductions.cpp spelling.cpp
-  passes/builder.cpp passes/by_length.cpp passes/coalesce.cpp passes/collective.cpp passes/cut.cpp
+  passes/blocked_sums.cpp passes/builder.cpp passes/by_length.cpp passes/coalesce.cpp
+  passes/collective.cpp passes/cut.cpp
   passes/jammer.cpp passes/lanes.cpp passes/narrow.cpp passes/retries.cpp passes/shapes.cpp
   passes/shared_loop.cpp passes/stage.cpp passes/subscripts.cpp passes/tiles.cpp
   passes/unroll.cpp passes/updates.cpp)

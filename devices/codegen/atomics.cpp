@@ -112,4 +112,50 @@ void Helpers::write_word_access(Text& text, const std::string& name, Atomic kind
   text.line("return {}(word, from, to) == from;", exchange);
 }
 
+// An atomic addition returns the old value, from which its exact error follows.
+void Helpers::write_shared_sum(Text& text, ir::Type type, bool is_local) {
+  const auto add = [&](const std::string& element, const std::string& value) {
+    return atomic(Atomic::add, type, is_local, element, value);
+  };
+  text.open("for (bool is_first = true;; is_first = false)");
+  text.line("const {} old = {};", spelling_.type(type), add("at[0]", "value"));
+  text.line("const {0} sum = old + value, taken = sum - old;", spelling_.type(type));
+  text.line("const {} error = (old - (sum - taken)) + (value - taken);", spelling_.type(type));
+  text.line("if (error == 0 || !isfinite(sum)) return;");
+  text.line("const {} lost = {};", spelling_.type(type), add("at[errors]", "error"));
+  // The errors are a running total too, and have to be moved back before they grow large.
+  text.line(
+      "if (!is_first || (lost < 0 ? -lost : lost) * 1048576 <= (sum < 0 ? -sum : sum)) return;");
+  text.line("value = {};", atomic(Atomic::exchange, type, is_local, "at[errors]", "0"));
+}
+
+std::string Helpers::add_compensated(Kept kept, ir::Type type, const std::string& element,
+                                     const std::string& errors, const std::string& value) {
+  const bool is_local = kept == Kept::in_local_memory;
+  const bool is_own = kept == Kept::in_own_copy;
+  // Definitions are sorted by name, and this one comes after those that it calls.
+  const std::string name = fmt::format("sum_{}_{}",
+                                       is_own     ? "own"
+                                       : is_local ? "local"
+                                                  : "global",
+                                       short_name(type));
+  Text text;
+  text.open("{0}void {1}({2}{3}* at, {4} errors, {3} value)", spelling_.helper(), name,
+            spelling_.is_cuda() ? ""
+            : is_local          ? "__local "
+                                : "__global ",
+            spelling_.type(type), spelling_.index());
+  if (is_own) {
+    text.line("const {} term = value + at[errors], old = at[0], sum = old + term;",
+              spelling_.type(type));
+    text.line("at[0] = sum;");
+    text.line("at[errors] = isfinite(sum) ? term - (sum - old) : 0;");
+  } else {
+    write_shared_sum(text, type, is_local);
+  }
+  text.close_to(0);
+  definitions_[name] = text.take();
+  return fmt::format("{}(&{}, {}, {})", name, element, errors, value);
+}
+
 }  // namespace hetra::codegen

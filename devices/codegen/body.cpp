@@ -137,6 +137,15 @@ class BodyWriter {
       values += (values.empty() ? "" : ", ") + operand(node, at).text;
     const auto kind = static_cast<ir::Atomic>(node.bits);
     const std::optional<Kept> kept = place_of(node);
+    if (kept && kept != Kept::in_register && kind == ir::Atomic::add &&
+        dialect_.reduced[node.parameter].is_compensated) {
+      const std::string errors =
+          kept == Kept::in_local_memory
+              ? std::to_string(dialect_.reduced[node.parameter].most_elements)
+              : argument_name(node.parameter) + "_errors";
+      return text_.line(
+          "{};", dialect_.helpers.add_compensated(*kept, view.type, element(node), errors, values));
+    }
     if (kept == Kept::in_own_copy || kept == Kept::in_register) {
       if (kind == ir::Atomic::add) return text_.line("{} += {};", element(node), values);
       declare("const ", id, values);

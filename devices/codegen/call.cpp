@@ -61,8 +61,13 @@ struct Geometry {
   Extent3 tile_bits;
   Extent3 groups{1, 1, 1};
   Index block = 1;
+  Index copies = 1;
   Phase phase = Phase::produce;
 };
+
+Index copies_or_pairs(const Layout& layout, const detail::Launch& launch) {
+  return launch.private_copies / (layout.copy_needs.come_in_pairs ? 2 : 1);
+}
 
 Geometry geometry_of(const Layout& layout, const detail::Launch& launch) {
   Geometry shape;
@@ -71,13 +76,14 @@ Geometry geometry_of(const Layout& layout, const detail::Launch& launch) {
     shape.chunk.hi[d] = launch.chunk.hi[layout.order[d]];
     shape.counts[d] = ceil_divide(shape.chunk.hi[d] - shape.chunk.lo[d], layout.cell[d]);
   }
+  shape.copies = copies_or_pairs(layout, launch);
   const Index cells = shape.counts.size();
   const auto group = static_cast<Index>(layout.group);
   if (layout.copies == Copies::shared) {
     shape.groups[2] = std::min(ceil_divide(cells, group), layout.filling_groups);
   } else if (layout.reduces()) {
-    shape.block = ceil_divide(cells, launch.private_copies);
-    shape.groups[2] = ceil_divide(launch.private_copies * layout.copy_needs.items_for_each, group);
+    shape.block = ceil_divide(cells, shape.copies);
+    shape.groups[2] = ceil_divide(shape.copies * layout.copy_needs.items_for_each, group);
   } else if (layout.mapping == Mapping::blocks) {
     shape.block = block_for(cells);
     shape.groups[2] = ceil_divide(cells, shape.block);
@@ -108,7 +114,7 @@ Index index_for(const Binding& binding, const detail::Launch& launch, const Geom
     case Input::block:
       return shape.block;
     case Input::copies:
-      return launch.private_copies;
+      return shape.copies;
     case Input::offset:
       return launch.views[binding.argument].offset;
     case Input::stride:

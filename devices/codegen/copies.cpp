@@ -38,8 +38,9 @@ ReducedArguments kept_by_items(const ir::Kernel& kernel,
     if (kernel.parameters[position].kind != ir::ParameterKind::reduced) continue;
     if (at == specialisation.reductions.size()) break;
     const auto [combine, elements] = specialisation.reductions[at++];
-    arguments[position] = {elements == 1 ? Kept::in_register : Kept::in_own_copy, combine,
-                           elements};
+    arguments[position] = {
+        elements == 1 ? Kept::in_register : Kept::in_own_copy, combine, elements,
+        combine == ir::Combine::add && is_floating(kernel.parameters[position].type)};
   }
   return arguments;
 }
@@ -63,7 +64,8 @@ std::optional<SharedCopies> kept_by_groups(const ir::Kernel& kernel, const Targe
     if (combines && (argument.combine == ir::Combine::min || argument.combine == ir::Combine::max))
       make_looks_atomic(shared.body, static_cast<int>(position));
     // With more than half, too few groups would fit on a compute unit at once.
-    const std::size_t bytes = shared.local_bytes + argument.most_elements * size_of(view.type);
+    const std::size_t bytes = shared.local_bytes + argument.most_elements * size_of(view.type) *
+                                                       (argument.is_compensated ? 2 : 1);
     const bool is_local = combines && view.components == 1 && bytes <= target.local_bytes / 2;
     argument.kept = is_local ? Kept::in_local_memory : Kept::in_shared_copy;
     if (is_local) shared.local_bytes = bytes;

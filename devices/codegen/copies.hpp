@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "codegen/codegen.hpp"
+#include "ir.hpp"
 
 namespace hetra::codegen {
 
@@ -21,6 +22,9 @@ struct ReducedArgument {
   Kept kept = Kept::in_own_copy;
   ir::Combine combine = ir::Combine::other;
   Index most_elements = 1;
+  // A floating-point sum, whose rounding errors are collected and added back. A register does that
+  // with `arg1_moved`, and an element with the one `arg1_errors` places further on.
+  bool is_compensated = false;
 };
 
 // Each has an entry for every parameter. Those of parameters that are not reduced mean nothing.

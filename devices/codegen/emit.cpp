@@ -99,7 +99,8 @@ class Emitter {
       }
     }
     if (layout_.mapping == Mapping::blocks) bind_index({Input::block}, "block");
-    if (has_strided_copies() || layout_.copies == Copies::shared)
+    if (has_strided_copies() || layout_.copies == Copies::shared ||
+        layout_.copy_needs.come_in_pairs)
       bind_index({Input::copies}, "copies");
   }
 
@@ -197,8 +198,16 @@ class Emitter {
       text.close();
     }
     for (ReductionWriter& reduction : reductions) reduction.start();
-    write_mapping(text, lowered_, spelling_,
-                  [&](const ir::Kernel& body) { write_body(text, body, dialect); });
+    const bool counts_trips =
+        std::ranges::any_of(reductions, &ReductionWriter::is_compensated_register);
+    if (counts_trips) text.line("unsigned trips = 0;");
+    write_mapping(text, lowered_, spelling_, [&](const ir::Kernel& body) {
+      write_body(text, body, dialect);
+      if (!counts_trips) return;
+      text.open("if (++trips % 32 == 0)");
+      for (ReductionWriter& reduction : reductions) reduction.move_register();
+      text.close();
+    });
     for (ReductionWriter& reduction : reductions) reduction.finish();
   }
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "copies.hpp"
 #include "spelling.hpp"
 #include "text.hpp"
 
@@ -23,6 +24,9 @@ class Helpers {
   // `element` is an lvalue, and `values` a list.
   std::string atomic(ir::Atomic kind, ir::Type type, bool is_local, const std::string& element,
                      const std::string& values);
+  // Adds to an element whose rounding errors collect `errors` places further on.
+  std::string add_compensated(Kept kept, ir::Type type, const std::string& element,
+                              const std::string& errors, const std::string& value);
   std::string combine(ir::Combine operation, ir::Type type, std::size_t team,
                       const std::string& value);
   std::string load(int lanes, const std::string& element);
@@ -39,6 +43,7 @@ class Helpers {
                            std::string_view space) const;
   void write_word_access(Text& text, const std::string& name, ir::Atomic kind, ir::Type type,
                          std::string_view space) const;
+  void write_shared_sum(Text& text, ir::Type type, bool is_local);
   void write_shuffles(Text& text, ir::Combine operation, ir::Type type, std::size_t team) const;
   void write_tree(Text& text, ir::Combine operation, ir::Type type, std::size_t team) const;
 

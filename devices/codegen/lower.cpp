@@ -39,6 +39,8 @@ class Lowering {
     if (!target_.runs_on_host) asked_ = asked_.over(passes_for_gpus(body_, specialisation_));
     prepare_reductions();
     if (!share_loops()) widen();
+    if (has_room_for(2)) body_ = with_blocked_sums(body_);
+    if (edge_) edge_ = with_blocked_sums(*edge_);
     if (asked_[Pass::unroll] > 1 && has_room_for(asked_[Pass::unroll]) &&
         adopt(unrolled(body_, {asked_[Pass::unroll]}))) {
       done_.set(Pass::unroll, asked_[Pass::unroll]);
@@ -98,6 +100,10 @@ class Lowering {
     if (!shared) {
       layout_.copies = Copies::for_items;
       reduced_ = kept_by_items(body_, specialisation_);
+      layout_.copy_needs.come_in_pairs =
+          std::ranges::any_of(reduced_, [](const ReducedArgument& each) {
+            return each.is_compensated && each.kept == Kept::in_own_copy;
+          });
       return;
     }
     body_ = std::move(shared->body);
@@ -108,6 +114,8 @@ class Lowering {
     layout_.copies =
         specialisation_.most_reduced_elements() > 1 ? Copies::shared : Copies::for_groups;
     if (layout_.copies != Copies::shared) return;
+    layout_.copy_needs.come_in_pairs =
+        std::ranges::any_of(reduced_, &ReducedArgument::is_compensated);
     // Where items update global memory directly, a few copies keep them from queueing at one
     // element.
     const bool is_direct =

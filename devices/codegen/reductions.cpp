@@ -36,6 +36,12 @@ void ReductionWriter::store(std::string_view at, const std::string& value) {
 void ReductionWriter::merge(std::string_view at, const std::string& value) {
   for (int c = 0; c < view_.components; ++c) {
     const std::string part = component_name(value, view_, c);
+    if (argument_.is_compensated) {
+      text_.line("if ({} != 0) {};", part,
+                 dialect_.helpers.add_compensated(Kept::in_shared_copy, view_.type, element(at, c),
+                                                  name_ + "_errors", part));
+      continue;
+    }
     text_.line("if ({} != {}) {};", part, component_name(name_ + "_identity", view_, c),
                dialect_.helpers.atomic(atomic_for(argument_.combine), view_.type, false,
                                        element(at, c), part));
@@ -43,8 +49,9 @@ void ReductionWriter::merge(std::string_view at, const std::string& value) {
 }
 
 void ReductionWriter::reset() {
-  text_.open("for ({} e = {}; e < copies * {}; e += {} * {})", spelling_.index(),
-             spelling_.global_id(), size_, spelling_.group_count(0), layout_.group);
+  text_.open("for ({} e = {}; e < {}copies * {}; e += {} * {})", spelling_.index(),
+             spelling_.global_id(), has_pairs() ? "2 * " : "", size_, spelling_.group_count(0),
+             layout_.group);
   store(name_ + "_offset + e", name_ + "_identity");
   text_.close();
 }
@@ -60,6 +67,21 @@ void ReductionWriter::start_register() {
     }
     text_.line("{} {} = {};", spelling_.type(view_.type),
                component_name(name_ + "_total", view_, c), first);
+    if (argument_.is_compensated)
+      text_.line("{} {} = 0;", spelling_.type(view_.type),
+                 component_name(name_ + "_moved", view_, c));
+  }
+}
+
+// Kahan's step: what rounding drops stays in the register.
+void ReductionWriter::move_register() {
+  if (!is_compensated_register()) return;
+  for (int c = 0; c < view_.components; ++c) {
+    const std::string total = component_name(name_ + "_total", view_, c);
+    const std::string moved = component_name(name_ + "_moved", view_, c);
+    text_.line("const {0} {1}_sum = {1} + {2};", spelling_.type(view_.type), moved, total);
+    text_.line("{1} = isfinite({0}_sum) ? {1} - ({0}_sum - {0}) : 0;", moved, total);
+    text_.line("{0} = {0}_sum;", moved);
   }
 }
 
@@ -68,6 +90,15 @@ void ReductionWriter::start() {
   if (layout_.copies == Copies::shared) copy += " % copies";
   const std::string offset = fmt::format("{}_offset + {} * {}", name_, copy, size_);
   text_.line("{} += {};", name_, view_.components == 1 ? offset : fmt::format("2 * ({})", offset));
+  if (has_pairs()) {
+    text_.line("const {} {}_errors = {}copies * {};", spelling_.index(), name_,
+               view_.components == 1 ? "" : "2 * ", size_);
+  }
+  if (has_pairs() && layout_.copies == Copies::for_items) {
+    open_element_loop();
+    store(fmt::format("copies * {} + e", size_), name_ + "_identity");
+    text_.close();
+  }
   if (argument_.kept == Kept::in_register) return start_register();
   for (int d = 0; d + 1 < view_.rank; ++d) {
     text_.line("const {} {}_stride{} = {};", spelling_.index(), name_, d,
@@ -80,9 +111,11 @@ void ReductionWriter::start() {
     return text_.close();
   }
   text_.line("{} {} {}_shared[{}];", spelling_.local(), spelling_.type(view_.type), name_,
-             argument_.most_elements);
+             argument_.most_elements * (argument_.is_compensated ? 2 : 1));
   open_element_loop();
   text_.line("{0}_shared[e] = {0}_identity;", name_);
+  if (argument_.is_compensated)
+    text_.line("{}_shared[{} + e] = 0;", name_, argument_.most_elements);
   text_.close();
   text_.line("{};", spelling_.barrier());
 }
@@ -91,11 +124,16 @@ void ReductionWriter::finish() {
   if (argument_.kept == Kept::in_local_memory) {
     text_.line("{};", spelling_.barrier());
     open_element_loop();
+    if (argument_.is_compensated)
+      text_.line("{0}_shared[e] += {0}_shared[{1} + e];", name_, argument_.most_elements);
     merge("e", name_ + "_shared[e]");
     return text_.close();
   }
   if (argument_.kept != Kept::in_register) return;
   const std::string total = name_ + "_total";
+  for (int c = 0; argument_.is_compensated && c < view_.components; ++c)
+    text_.line("{} += {};", component_name(total, view_, c),
+               component_name(name_ + "_moved", view_, c));
   if (layout_.copies == Copies::for_items) return store("0", total);
   for (int c = 0; c < view_.components; ++c) {
     const std::string part = component_name(total, view_, c);

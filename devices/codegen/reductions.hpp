@@ -13,9 +13,15 @@ class ReductionWriter {
   // For copies that groups share, which need a launch of their own to get the identity.
   void reset();
   void start();
+  bool is_compensated_register() const {
+    return argument_.is_compensated && argument_.kept == Kept::in_register;
+  }
+  // For every few trips of the loops, between two runs of the body.
+  void move_register();
   void finish();
 
  private:
+  bool has_pairs() const { return layout_.copy_needs.come_in_pairs; }
   void open_element_loop();
   std::string element(std::string_view at, int component) const;
   void store(std::string_view at, const std::string& value);

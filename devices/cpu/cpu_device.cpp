@@ -78,6 +78,7 @@ class SharedLaunch {
     if (failed_) return;
     if (!started_ && !started_.exchange(true)) outcome_.start = host_seconds();
     try {
+      if (launch_.run_piece) return launch_.run_piece(launch_, piece);
       const Box3 box = pieces_ == 1 ? launch_.chunk : launch_.piece(piece);
       if (!box.empty()) launch_.work->cpu(box, launch_.views);
     } catch (...) {

@@ -61,11 +61,12 @@ class SourceProgram final : public OpenClProgram {
 
   void enqueue(cl_command_queue queue, const Launch& launch, Operation& operation) const override {
     const Work& work = *launch.work;
-    if (work.arguments.size() != kernel_.signature.size()) {
+    const std::size_t given = work.arguments.size() - work.globals;
+    if (given != kernel_.signature.size()) {
       reject(fmt::format("takes {} arguments, but '{}' passes {}", kernel_.signature.size(),
-                         work.name, work.arguments.size()));
+                         work.name, given));
     }
-    for (cl_uint i = 0; i < work.arguments.size(); ++i) {
+    for (cl_uint i = 0; i < given; ++i) {
       set_argument(i, work.arguments[i], launch.views[i]);
     }
 

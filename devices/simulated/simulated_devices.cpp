@@ -22,6 +22,11 @@ void report_outcome(const Done& done, double start, double end, const Body& body
   done(outcome);
 }
 
+void run_whole(const Launch& launch) {
+  if (!launch.run_piece) return launch.work->cpu(launch.chunk, launch.views);
+  for (int piece = 0; piece < launch.pieces; ++piece) launch.run_piece(launch, piece);
+}
+
 class VirtualCpu final : public Device {
  public:
   VirtualCpu(const Platform& platform, VirtualExecutor& executor)
@@ -49,7 +54,7 @@ class VirtualCpu final : public Device {
     executor_.run_on_cores(launch, std::min(launch.pieces, executor_.cores()),
                            [this, launch, done = std::move(done)](double start) {
                              report_outcome(done, start, executor_.now(),
-                                            [&] { launch.work->cpu(launch.chunk, launch.views); });
+                                            [&] { run_whole(launch); });
                            });
   }
 

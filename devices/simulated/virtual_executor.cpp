@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+#include "stack.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -57,7 +58,8 @@ void VirtualExecutor::enqueue(Gang gang, const Demand& demand, int cores, int pr
   const std::scoped_lock lock(mutex_);
   gang.seconds = roofline_seconds(platform_.core, demand) / cores * noise_.next();
   gang.unstarted = gang.unfinished = cores;
-  waiting_for_cores_.emplace(priority, std::make_shared<Gang>(std::move(gang)));
+  const int depth = gang.job != nullptr ? hooks_.depth_of(*gang.job) : 0;
+  waiting_for_cores_.emplace(std::pair(priority, depth), std::make_shared<Gang>(std::move(gang)));
   fill_cores();
 }
 
@@ -89,6 +91,17 @@ void VirtualExecutor::fill_cores() {
 }
 
 void VirtualExecutor::run_job(Job& job) {
+  // A task that waits for this job lends it its thread, as it would on a real machine.
+  const auto host =
+      std::find_if(suspended_.rbegin(), suspended_.rend(), [&](const Suspended& each) {
+        return job.is_task && each.guest != nullptr && each.wait->wanted && each.wait->wanted(job);
+      });
+  if (host != suspended_.rend()) {
+    const Suspended lender = *host;
+    suspended_.erase(std::next(host).base());
+    *lender.guest = &job;
+    return lender.coroutine->resume();
+  }
   if (idle_.empty()) idle_.push_back(&coroutines_.emplace_back());
   Coroutine* coroutine = idle_.back();
   idle_.pop_back();
@@ -113,9 +126,13 @@ void VirtualExecutor::resume_waiters() {
 
 void VirtualExecutor::help_until(const Wait& wait) {
   if (is_inside_job()) {
-    if (wait.done()) return;
-    suspended_.push_back({Coroutine::current(), &wait});
-    return Coroutine::current()->yield();
+    while (!wait.done()) {
+      Job* guest = nullptr;
+      suspended_.push_back({Coroutine::current(), &wait, has_stack_to_spare() ? &guest : nullptr});
+      Coroutine::current()->yield();
+      if (Job* next = guest != nullptr ? guest->run(*guest) : nullptr) push(*next);
+    }
+    return;
   }
   for (;;) {
     {

@@ -52,6 +52,7 @@ class VirtualExecutor final : public Executor {
   struct Suspended {
     Coroutine* coroutine = nullptr;
     const Wait* wait = nullptr;
+    Job** guest = nullptr;  // where to put a job for it to run; null if its stack is full
   };
 
   bool run_next_event(double latest);
@@ -73,7 +74,8 @@ class VirtualExecutor final : public Executor {
   std::condition_variable changed_;
   std::atomic<double> now_{0};
   std::multimap<double, std::function<void()>> events_;
-  std::multimap<int, std::shared_ptr<Gang>, std::greater<>> waiting_for_cores_;  // by priority
+  // By priority and then by depth. Children before others keeps few parents waiting at a time.
+  std::multimap<std::pair<int, int>, std::shared_ptr<Gang>, std::greater<>> waiting_for_cores_;
   std::set<int> free_cores_;
   Noise noise_;
 };

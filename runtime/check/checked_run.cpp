@@ -6,7 +6,9 @@
 #include <optional>
 
 #include "check/access_checker.hpp"
+#include "check/overwrites.hpp"
 #include "execution/running.hpp"
+#include "graph/scope.hpp"
 #include "offload/host_call.hpp"
 #include "support/text.hpp"
 
@@ -75,6 +77,24 @@ void for_each_chunk(const Workload& workload, const Visit& visit) {
   }
 }
 
+// For each argument that promises to overwrite, what it has to write. One that overlaps another
+// argument is left out, since that may read the old values.
+std::vector<std::pair<const AccessRecord*, std::vector<Box3>>> promises_of(
+    const Workload& workload) {
+  std::vector<std::pair<const AccessRecord*, std::vector<Box3>>> promises;
+  for (std::size_t i = 0; i < workload.work().arguments.size(); ++i) {
+    const AccessRecord* access = workload.access_of(i);
+    if (access == nullptr || access->mode != Mode::overwrite) continue;
+    const bool is_alone =
+        std::ranges::none_of(workload.plan().accesses, [&](const AccessRecord& other) {
+          return &other != access && other.buffer == access->buffer &&
+                 overlap(other.box, access->box);
+        });
+    if (is_alone) promises.emplace_back(access, workload.touch(i, workload.work().range).writes);
+  }
+  return promises;
+}
+
 }  // namespace
 
 std::vector<std::vector<Box3>> note_start(const Workload& workload) {
@@ -108,6 +128,8 @@ void run_checked(const Workload& workload, const Core* core) {
   std::optional<Running> kernel;
   if (plan.form != Form::task) kernel.emplace(core, nullptr);
 
+  const auto promises = promises_of(workload);
+  for (const auto& [access, boxes] : promises) write_pattern(*access, boxes);
   with_private_storage(plan, host_views(plan), [&](std::span<const RawView> own) {
     std::vector<RawView> views(own.begin(), own.end());
     std::deque<AccessChecker> checkers;
@@ -122,6 +144,11 @@ void run_checked(const Workload& workload, const Core* core) {
       for (AccessChecker& checker : checkers) checker.end_chunk();
     });
   });
+  // Children that are still to run may write the rest.
+  const Task* task = Running::in(core)->task();
+  if (task != nullptr && task->scope != nullptr && task->scope->submitted > 0) return;
+  for (const auto& [access, boxes] : promises)
+    require_pattern_gone(workload.label(), *access, boxes);
 }
 
 }  // namespace hetra::detail

@@ -208,10 +208,16 @@ Launcher launcher() {
     return value != nullptr ? parse_number<int>(value) : std::nullopt;
   };
   // Open MPI's, MPICH's and Slurm's.
-  for (const auto& [rank, ranks] : {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
-                                    {"PMI_RANK", "PMI_SIZE"},
-                                    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}) {
-    if (const auto size = number_in(ranks)) return {number_in(rank).value_or(0), *size};
+  constexpr std::array<const char*, 4> variables[]{
+      {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
+       "OMPI_COMM_WORLD_LOCAL_SIZE"},
+      {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+      {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_NTASKS_PER_NODE"}};
+  for (const auto& [rank, ranks, local_rank, local_ranks] : variables) {
+    if (const auto size = number_in(ranks)) {
+      return {number_in(rank).value_or(0), *size, number_in(local_rank).value_or(0),
+              number_in(local_ranks).value_or(1)};
+    }
   }
   return {};
 }

@@ -97,6 +97,7 @@ BufferRef BufferRegistry::wrap(const BufferShape& shape, SourceLine where, TaskR
         describe(where), describe(*live)));
   }
   if (shape.writable) live->writable = true;
+  if (creator.id == 0) live->wrapper = std::this_thread::get_id();
   add_reference(*live);
   return {live, *box};
 }
@@ -105,6 +106,7 @@ BufferRef BufferRegistry::enrol(std::shared_ptr<BufferState> buffer, TaskRef cre
   BufferState& state = *buffer;
   state.core = core_;
   state.creator = creator;
+  if (creator.id == 0) state.wrapper = std::this_thread::get_id();
   state.registry = shared_from_this();
   live_.emplace(&state, std::move(buffer));
   return {&state, state.box()};
@@ -160,6 +162,56 @@ void BufferRegistry::waited_for(std::uint64_t epoch) {
     forget(*buffer);
     return true;
   });
+}
+
+BufferRegistry::Settling::Settling(BufferRegistry& registry) : registry_(registry) {
+  const std::scoped_lock lock(registry_.mutex_);
+  if (!registry_.is_ending_) core_ = registry_.core_;
+  ++registry_.settling_;
+}
+
+BufferRegistry::Settling::~Settling() {
+  if (!buffers_.empty()) {
+    buffers_.clear();
+    registry_.waited_for(0);
+  }
+  const std::scoped_lock lock(registry_.mutex_);
+  if (--registry_.settling_ == 0) registry_.settled_.notify_all();
+}
+
+const std::vector<BufferRef>& BufferRegistry::Settling::take_wrapped(BufferState* only) {
+  const std::scoped_lock lock(registry_.mutex_);
+  std::vector<BufferState*> found;
+  const auto consider = [&](BufferState& buffer) {
+    // What ranks share may have been used on another rank only.
+    const bool is_used = buffer.last_epoch > registry_.waited_epoch_ || buffer.directory;
+    if (is_used && buffer.wrapper == std::this_thread::get_id()) found.push_back(&buffer);
+  };
+  if (only != nullptr) {
+    consider(*only);
+  } else {
+    for (const auto& [bits, by_address] : registry_.wrapped_) {
+      for (const auto& [address, buffer] : by_address) consider(*buffer);
+    }
+  }
+  // Addresses differ between ranks, and the order must not.
+  std::ranges::sort(found, {}, &BufferState::id);
+  for (BufferState* buffer : found) {
+    last_epoch_ = std::max(last_epoch_, buffer->last_epoch.exchange(0));
+    buffers_.push_back(buffer->new_reference());
+  }
+  return buffers_;
+}
+
+void BufferRegistry::Settling::give_up() {
+  for (const BufferRef& buffer : buffers_)
+    note_use(static_cast<BufferState&>(*buffer.buffer()), last_epoch_);
+}
+
+void BufferRegistry::end_settling() {
+  std::unique_lock lock(mutex_);
+  is_ending_ = true;
+  settled_.wait(lock, [&] { return settling_ == 0; });
 }
 
 void BufferRegistry::detach() {

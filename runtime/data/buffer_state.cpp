@@ -11,6 +11,8 @@
 #include <memory_resource>
 #include <new>
 
+#include <cstring>
+#include "data/exact_sums.hpp"
 #include "data/residency.hpp"
 #include "distributed/directory.hpp"
 #include "support/text.hpp"
@@ -99,6 +101,7 @@ BufferState::BufferState(const BufferShape& shape, SourceLine line, bool is_spar
       is_plain(shape.is_plain),
       writable(shape.writable) {
   strides = strides_of(shape, where);
+  is_wrapped = shape.host != nullptr;
   if (shape.host == nullptr) {
     storage = is_sparse ? reserve_addresses(bytes(box())) : allocate_host_memory(bytes(box()));
   }
@@ -140,6 +143,19 @@ BufferRef BufferRef::slice(const Box3& part, int rank) const {
   }
   add_reference(*buffer_);
   return {buffer_, shifted(part, box_.lo)};
+}
+
+void fill_if_unused(const BufferRef& buffer, const void* element) {
+  if (buffer.buffer() == nullptr) return;  // submission refuses it
+  BufferState& state = state_of(buffer);
+  if (!state.owned() || state.first_user.load(std::memory_order_relaxed) != 0) return;
+  const std::scoped_lock lock(state.mutex);
+  if (state.first_user != 0) return;
+  for (std::size_t at = 0; at < state.bytes(state.box()); at += state.element_size)
+    std::memcpy(state.host + at, element, state.element_size);
+  state.written = std::make_unique<BoxMap<bool>>(state.extent, true);
+  // No task has this id, so none takes the buffer for blank.
+  state.first_user = std::numeric_limits<TaskId>::max();
 }
 
 void require_size(const Extent3& extent, int rank, std::size_t size, SourceLine where) {

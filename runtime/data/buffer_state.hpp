@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string>
 
+#include <thread>
 #include "graph/access_history.hpp"
 #include "support/box_map.hpp"
 
@@ -14,6 +15,7 @@ namespace hetra::detail {
 
 class BufferRegistry;
 class Directory;
+class ExactSums;
 struct Residency;
 
 struct FreeMemory {
@@ -82,12 +84,20 @@ struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   std::shared_ptr<BufferRegistry> registry;
   bool orphaned = false;  // the registry's
 
-  std::mutex mutex;                       // for combining reductions, and for `written`
+  std::thread::id wrapper;  // the thread that last wrapped it outside a task; the registry's
+
+  std::mutex mutex;  // for combining reductions, and for the next three
+  std::unique_ptr<ExactSums> sums;
+  double largest_part = 0;                // of a sum, since ranks last compared it
   std::unique_ptr<BoxMap<bool>> written;  // of an owned buffer, in checking mode
 };
 
 inline BufferState& state_of(const AccessRecord& access) {
   return *static_cast<BufferState*>(access.buffer);
+}
+
+inline BufferState& state_of(const BufferRef& buffer) {
+  return static_cast<BufferState&>(*buffer.buffer());
 }
 
 // Wrapped memory cannot be forgotten before the wait that covers this epoch.

@@ -214,10 +214,10 @@ void Stager::lend(BufferState& buffer) {
 
 // Tasks that another thread submitted after the wait can be running, and what they are writing
 // is theirs. It stays where it is, and comes back with that thread's own wait.
-void Stager::hand_back(std::vector<Part> parts, Ended ended) {
+void Stager::hand_back(std::vector<BufferPart> parts, Ended ended) {
   const auto arrivals = Arrivals::make();
   const auto settled = [](const Holders& holders) { return !holders.being_written(); };
-  for (const Part& part : parts) {
+  for (const BufferPart& part : parts) {
     if (residency_of(*part.buffer).forgotten) continue;
     note_host_read(*part.buffer, part.box);
     for (const Box3& piece : pieces_where(*part.buffer, part.box, settled)) {
@@ -225,7 +225,7 @@ void Stager::hand_back(std::vector<Part> parts, Ended ended) {
     }
   }
   arrivals->then([parts = std::move(parts), ended = std::move(ended)](std::exception_ptr error) {
-    for (const Part& part : parts) {
+    for (const BufferPart& part : parts) {
       part.buffer->residency->directory.update(part.box, [&](const Box3&, Holders& holders) {
         // After a failure the program owns the memory all the same: no later copy may land on it.
         if (error && !holders.being_written() && holders.find(nullptr) == nullptr) {
@@ -241,12 +241,12 @@ void Stager::hand_back(std::vector<Part> parts, Ended ended) {
 }
 
 void Stager::hand_back_wrapped(Ended ended) {
-  std::vector<Part> parts;
+  std::vector<BufferPart> parts;
   parts.reserve(lent_.size());
   for (const auto& buffer : lent_) parts.push_back({buffer, buffer->box()});
   // A buffer leaves the list only once it is back, so that a concurrent wait also waits for it.
   hand_back(parts, [this, parts, ended = std::move(ended)](std::exception_ptr error) {
-    for (const Part& part : parts) {
+    for (const BufferPart& part : parts) {
       const auto away = [](const Holders& h) { return h.places.size() > 1 || !h.arrived(nullptr); };
       if (pieces_where(*part.buffer, part.box, away).empty()) part.buffer->residency->lent = false;
     }

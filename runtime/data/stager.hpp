@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "data/buffer_part.hpp"
 #include "data/device_store.hpp"
 #include "data/transfers.hpp"
 
@@ -44,11 +45,7 @@ class Stager {
   void send_to_host(BufferState& buffer, const Box3& box, Arrivals& arrivals);
 
   // Makes the host the only holder of these boxes, or of all wrapped memory that it may write.
-  struct Part {
-    std::shared_ptr<BufferState> buffer;
-    Box3 box;
-  };
-  void hand_back(std::vector<Part> parts, Ended ended);
+  void hand_back(std::vector<BufferPart> parts, Ended ended);
   void hand_back_wrapped(Ended ended);
   void lend(BufferState& buffer);
   bool anything_lent() const { return lent_count_ > 0; }  // from any thread

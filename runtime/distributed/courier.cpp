@@ -26,7 +26,7 @@ struct Postmark {
 
 void note_written(const Core& core, const Label& label, std::span<const AccessRecord> accesses) {
   for (const AccessRecord& access : accesses) {
-    if (core.mode.checking && access.mode == Mode::out) note_host_view(label, access);
+    if (core.mode.checking && access.mode == Mode::overwrite) note_host_view(label, access);
   }
 }
 
@@ -52,7 +52,7 @@ void Courier::ship(BufferState& buffer, const Shipments& shipments) {
     const auto& [box, from, to] = shipment;
     const Mail::Key key = key_for(buffer, shipment);
     if (from == peers_.rank()) submit_message(key, to, {&buffer, box, nullptr, Mode::in});
-    if (to == peers_.rank()) submit_message(key, from, {&buffer, box, nullptr, Mode::out});
+    if (to == peers_.rank()) submit_message(key, from, {&buffer, box, nullptr, Mode::overwrite});
   }
 }
 
@@ -64,7 +64,7 @@ BufferRef Courier::ship_aside(BufferState& buffer, const Shipment& shipment) {
   BufferRef aside = core_.registry->allocate(
       {.element_size = buffer.element_size, .rank = buffer.rank, .extent = box.extent()},
       buffer.where, {});
-  submit_message(key, from, {aside.buffer(), aside.box(), nullptr, Mode::out});
+  submit_message(key, from, {aside.buffer(), aside.box(), nullptr, Mode::overwrite});
   return aside;
 }
 

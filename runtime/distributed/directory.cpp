@@ -74,13 +74,16 @@ void Directory::bring(const Box3& box, int rank, Shipments& shipments) {
   shipments.insert(shipments.end(), own.begin(), own.end());
 }
 
+bool Directory::is_everywhere(const Box3& box) const {
+  bool is = true;
+  holders_.visit(
+      box, [&](const Box3& /*piece*/, const RankSet& holders) { is = is && holders.first() < 0; });
+  return is;
+}
+
 void Directory::read(const Box3& box, int rank, Shipments& shipments) {
   if (rank != every_rank) return bring(box, rank, shipments);
-  bool is_everywhere = true;
-  holders_.visit(box, [&](const Box3& /*piece*/, const RankSet& holders) {
-    is_everywhere = is_everywhere && holders.first() < 0;
-  });
-  if (is_everywhere) return;
+  if (is_everywhere(box)) return;
   for (int each = 0; each < ranks_; ++each) bring(box, each, shipments);
   holders_.update(box, [](const Box3& /*piece*/, RankSet& holders) {
     if (holders.first() >= 0) holders = RankSet(every_rank);

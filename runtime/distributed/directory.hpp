@@ -28,6 +28,8 @@ class Directory {
   Directory(const Extent3& extent, bool is_blank, int ranks, std::uint64_t own_number);
 
   bool is_distributed() const { return owners_.has_value(); }
+  // Whether every rank has its own copy, or none has any.
+  bool is_everywhere(const Box3& box) const;
   // Of the box's first element; no_rank if that is not distributed.
   int owner_of(const Box3& box) const;
   // Covers the box, with no_rank where it is not distributed.
@@ -46,6 +48,9 @@ class Directory {
 
   const std::uint64_t number;  // the same on all ranks
   bool is_lent = false;        // wrapped, and used since the last wait
+  // The steps that have used it since the program last had it; the first is 0 if there are none.
+  std::uint64_t first_step = 0;
+  std::uint64_t last_step = 0;
 
  private:
   void bring(const Box3& box, int rank, Shipments& shipments);

@@ -32,6 +32,12 @@ void HeldViews::note(const AccessRecord& access) {
   }
 }
 
+bool HeldViews::holds(const BufferHeader& buffer) const {
+  return std::ranges::any_of(views_, [&](const Held& view) {
+    return view.access.buffer == &buffer && !view.task.finished();
+  });
+}
+
 const SourceLine* HeldViews::first_that(bool Held::* quality) {
   std::erase_if(views_, [](const Held& view) { return view.task.finished(); });
   const auto found = std::ranges::find(views_, true, quality);

@@ -17,6 +17,7 @@ class HeldViews {
 
   // Where a view was opened that a later step conflicts with; else null.
   const SourceLine* in_the_way();
+  bool holds(const BufferHeader& buffer) const;
   // These throw UsageError.
   void require_none_in_the_way(std::string_view waiting);
   void require_none_before_wait();

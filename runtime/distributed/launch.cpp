@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include <unistd.h>
 #include "device_list.hpp"
 #include "distributed/blame.hpp"
 #include "distributed/bytes.hpp"
@@ -86,6 +87,19 @@ NodeShare share_of_node(Transport& transport, const Config& config) {
   sched_getaffinity(0, sizeof allowed, allowed);
   return {turn_among_equals(transport, bytes_of(std::hash<std::string_view>{}(bytes_of(allowed)))),
           turn_among_equals(transport, {}).count};
+}
+
+NodeShare share_by_launcher() {
+  const Launcher job = launcher();
+  if (job.rank_on_node < 0 || job.rank_on_node >= job.ranks_on_node || job.ranks_on_node == 1)
+    return {};
+  // A launcher that has bound this rank has already given it its share.
+  cpu_set_t own[8]{};
+  cpu_set_t launchers[8]{};
+  sched_getaffinity(0, sizeof own, own);
+  const bool is_bound = sched_getaffinity(getppid(), sizeof launchers, launchers) == 0 &&
+                        !CPU_EQUAL_S(sizeof own, own, launchers);
+  return {is_bound ? NodeTurn{} : NodeTurn{job.rank_on_node, job.ranks_on_node}, job.ranks_on_node};
 }
 
 void share_out_gpus(Transport& transport, const Config& config, Machine& machine) {

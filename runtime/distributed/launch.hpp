@@ -16,6 +16,8 @@ std::shared_ptr<Transport> connect(const Config& config);
 
 // Which ranks have the same cores.
 NodeShare share_of_node(Transport& transport, const Config& config);
+// The same for a rank that runs by itself, from what the launcher says. It does not block.
+NodeShare share_by_launcher();
 
 // Leaves this rank its part of the GPUs that it has selected. Their numbers cannot tell them apart,
 // since a batch system may show each rank a different card as number 0.

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "distributed/host_box.hpp"
+#include "data/host_box.hpp"
 #include "transport.hpp"
 
 namespace hetra::detail {

@@ -11,11 +11,12 @@ namespace hetra::detail {
 
 class Reductions {
  public:
-  Reductions(Courier& courier, int rank) : courier_(courier), rank_(rank) {}
+  Reductions(Courier& courier, int rank, int ranks)
+      : courier_(courier), rank_(rank), ranks_(ranks) {}
 
-  // Lets `rank` reduce into the box. With every_rank, all make the same contributions or commuting
-  // updates, and since their order may differ, rank 0's result counts. `operand` may then be null.
-  void join(const AccessRecord& access, const Operand* operand, int rank);
+  // Lets `rank` reduce into the box. With every_rank, all are to make the same contributions. Their
+  // results may differ by rounding, and rank 0's then counts. A larger difference is an error.
+  void join(const AccessRecord& access, const Operand& operand, int rank);
   // Makes the value whole on one rank.
   void close(const BufferState& buffer, const Box3& box);
   void close_all();
@@ -24,15 +25,17 @@ class Reductions {
   struct Open {
     BufferRef buffer;
     AccessRecord access;
-    decltype(Operand::combine) combine;
+    Operand operand;
     std::vector<int> ranks;  // every_rank alone, or those that take part
   };
 
   void clear_to_identity(const AccessRecord& access, const Operand& operand);
   void finish(const Open& open);
+  void compare(const AccessRecord& access, NumberKind number);
 
   Courier& courier_;
   const int rank_;
+  const int ranks_;
   std::list<Open> open_;
 };
 

@@ -22,10 +22,6 @@ constexpr std::size_t least_released = std::size_t{64} << 10;
 // A huge page at either end of a run is then a small part of it.
 constexpr std::size_t least_for_huge_pages = std::size_t{8} << 20;
 
-BufferState& state_of(const BufferRef& buffer) {
-  return static_cast<BufferState&>(*buffer.buffer());
-}
-
 HostBox memory_of(const BufferState& buffer, const Box3& box) {
   return {buffer.host, buffer.strides, buffer.element_size, box};
 }
@@ -46,7 +42,7 @@ Team::Team(Core& core, Transport& transport)
     : core_(core),
       peers_(transport, *core.executor, [&core] { core.machine.bind(-1); }),
       courier_(core, peers_),
-      reductions_(courier_, peers_.rank()) {}
+      reductions_(courier_, peers_.rank(), peers_.ranks()) {}
 
 void Team::begin_step(const Label& label) {
   if (!peers_.is_program_thread()) {
@@ -70,12 +66,14 @@ void Team::call(std::string_view name, SourceLine where, const BufferRef& buffer
 Directory* Team::directory_of(BufferState& buffer) {
   if (!buffer.directory) {
     if (buffer.creator.id != 0 || !buffer.writable || !buffer.is_plain) return nullptr;
-    buffer.directory =
-        std::make_unique<Directory>(buffer.extent, buffer.owned(), ranks(), ++buffers_);
+    buffer.directory = std::make_unique<Directory>(
+        buffer.extent, buffer.owned() && buffer.first_user == 0, ranks(), ++buffers_);
   }
   if (!buffer.owned() && !std::exchange(buffer.directory->is_lent, true)) {
     lent_.push_back(buffer.new_reference());
   }
+  buffer.directory->last_step = peers_.journal().steps() + 1;
+  if (buffer.directory->first_step == 0) buffer.directory->first_step = buffer.directory->last_step;
   return buffer.directory.get();
 }
 
@@ -105,7 +103,7 @@ TaskHandle Team::open_view(SourceLine where, const AccessRecord& access, int ran
   held_.require_none_in_the_way("opening this host view");
   if (buffer.directory) {
     reductions_.close(buffer, access.box);
-    if (reads(access.mode)) read(buffer, access.box, rank);
+    if (needs_old_values(access.mode)) read(buffer, access.box, rank);
   }
   TaskHandle view;
   TaskRef opened;
@@ -139,7 +137,7 @@ void Team::distribute(const BufferRef& buffer, const Ownership<3>& portions, Sou
     peers_.journal().mix(box);
     peers_.journal().mix(static_cast<std::uint64_t>(owner));
   }
-  call("distribute", where, buffer, Mode::out);
+  call("distribute", where, buffer, Mode::overwrite);
   reductions_.close(state, buffer.box());
   const bool is_unused = state.first_user == 0;
   if (is_unused && state.owned() && std::ranges::count(portions, rank(), &Portion<3>::rank) == 0) {
@@ -159,7 +157,7 @@ void Team::distribute(const BufferRef& buffer, const Ownership<3>& portions, Sou
 }
 
 void Team::drop_copies(const BufferRef& buffer, SourceLine where) {
-  call("drop_copies", where, buffer, Mode::out);
+  call("drop_copies", where, buffer, Mode::overwrite);
   BufferState& state = state_of(buffer);
   if (!state.directory) return;
   reductions_.close(state, buffer.box());
@@ -173,7 +171,7 @@ void Team::release_foreign_pages(BufferState& buffer, const Box3& box) {
   for (const auto& [part, owner] : buffer.directory->ownership(box)) {
     const HostBox memory = memory_of(buffer, part);
     if (owner == no_rank || owner == rank() || memory.size() < least_released) continue;
-    const AccessRecord access{&buffer, part, nullptr, Mode::out};
+    const AccessRecord access{&buffer, part, nullptr, Mode::overwrite};
     courier_.submit_chore("drop copies", {&access, 1}, [memory] { advise(memory, MADV_DONTNEED); });
   }
 }
@@ -190,6 +188,7 @@ void Team::agree_on(const std::shared_ptr<Cause>& own) {
 void Team::share_outcome(Task& task, std::span<std::byte> result) {
   peers_.journal().mix(task.step);
   call("the get() of a future", task.label.where);
+  hand_back_after(task.step);
   agree_on(task.uses_extras ? task.cold_extras.outcome : nullptr);
   if (task.runs_on < 0 || result.empty()) return;
   std::string own;
@@ -198,14 +197,45 @@ void Team::share_outcome(Task& task, std::span<std::byte> result) {
   std::ranges::copy(std::as_bytes(std::span(value)), result.begin());
 }
 
+void Team::hand_back(BufferState& buffer) {
+  reductions_.close(buffer, buffer.box());
+  Shipments shipments;
+  buffer.directory->first_step = 0;
+  buffer.directory->hand_back(buffer.box(), shipments);
+  courier_.ship(buffer, shipments);
+}
+
 void Team::hand_back() {
   reductions_.close_all();
   for (const BufferRef& lent : std::exchange(lent_, {})) {
-    BufferState& buffer = state_of(lent);
-    Shipments shipments;
-    buffer.directory->is_lent = false;
-    buffer.directory->hand_back(buffer.box(), shipments);
-    courier_.ship(buffer, shipments);
+    state_of(lent).directory->is_lent = false;
+    hand_back(state_of(lent));
+  }
+}
+
+// All wrapped memory that the step may have used, since a rank keeps no list of that.
+void Team::hand_back_after(std::uint64_t step) {
+  std::vector<BufferRef> used;
+  for (const BufferRef& lent : lent_) {
+    const Directory& directory = *state_of(lent).directory;
+    if (directory.first_step == 0 || step < directory.first_step || directory.last_step < step ||
+        held_.holds(*lent.buffer()))
+      continue;
+    hand_back(state_of(lent));
+    used.push_back(lent);
+  }
+  if (!used.empty()) await_users(core_, used);
+}
+
+void Team::bring_home(std::span<const BufferRef> wrapped) {
+  if (!peers_.is_program_thread() || peers_.verdict()) return;
+  for (const BufferRef& each : wrapped) {
+    BufferState& buffer = state_of(each);
+    if (!buffer.directory) continue;
+    reductions_.close(buffer, buffer.box());
+    for (const auto& [part, owner] : buffer.directory->ownership(buffer.box())) {
+      if (owner == no_rank) read(buffer, part, every_rank);
+    }
   }
 }
 
@@ -232,7 +262,8 @@ std::vector<std::shared_ptr<Failure>> Team::finish() {
   } catch (const RankError&) {
     std::erase_if(failures,
                   [&](const auto& failure) { return failure->cause->error == peers_.verdict(); });
-    if (!was_told)
+    // A rank that leaves by an exception has that to report.
+    if (!was_told && std::uncaught_exceptions() == 0)
       failures.push_back(std::make_shared<Failure>(Failure{cause_of(peers_.verdict())}));
   }
   return failures;

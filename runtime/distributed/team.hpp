@@ -39,6 +39,9 @@ class Team {
   std::vector<std::string> all_gather(std::string own, SourceLine where);
   // Makes the outcome of a task that has ended, or ran elsewhere, that of all ranks.
   void share_outcome(Task& task, std::span<std::byte> result);
+  // For an exception that may free this wrapped memory: starts the messages that wait() would send
+  // into it. If there are any, ranks that have no such exception are out of step afterwards.
+  void bring_home(std::span<const BufferRef> wrapped);
   void wait();
   // For ~Runtime: a wait that throws nothing, and returns this rank's failures.
   std::vector<std::shared_ptr<Failure>> finish();
@@ -65,12 +68,14 @@ class Team {
   void write(BufferState& buffer, const Box3& box, int rank);
   void release_foreign_pages(BufferState& buffer, const Box3& box);
   void hand_back();
+  void hand_back(BufferState& buffer);
+  void hand_back_after(std::uint64_t step);
   void agree_on(const std::shared_ptr<Cause>& own);
 
   Index note_accesses(std::span<const AccessRecord> accesses);
   int rank_for(std::span<const AccessRecord> accesses) const;
   Ownership<3> divide(const Plan& plan, const Touches& touches, const Label& label) const;
-  void list_uses(std::span<const AccessRecord> accesses, const Plan* plan, int rank);
+  void list_uses(std::span<AccessRecord> accesses, const Plan* plan, int rank);
   void list_uses(const Plan& plan, const Touches& touches, const Portion<3>& portion);
   void require_sendable(std::span<const AccessRecord> accesses, const Label& label) const;
   void before_uses();

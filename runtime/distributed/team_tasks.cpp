@@ -100,25 +100,22 @@ void Team::require_sendable(std::span<const AccessRecord> accesses, const Label&
   }
 }
 
-void Team::list_uses(std::span<const AccessRecord> accesses, const Plan* plan, int rank) {
-  for (int index = 0; const AccessRecord& access : accesses) {
+void Team::list_uses(std::span<AccessRecord> accesses, const Plan* plan, int rank) {
+  for (int index = 0; AccessRecord & access : accesses) {
     const int position = index++;
     if (!state_of(access).directory || access.box.empty()) continue;
-    const bool is_unordered =
-        access.mode == Mode::reduce || (access.mode == Mode::commute && rank == every_rank);
-    if (is_unordered && !is_entangled(access, accesses)) {
-      const Operand* operand =
-          rank == every_rank ? nullptr
-                             : &*std::ranges::find(plan->operands, position, &Operand::access);
+    // Updates that all ranks make have to come in the same order on all.
+    if (access.mode == Mode::commute && rank == every_rank) access.mode = Mode::inout;
+    if (access.mode == Mode::reduce && !is_entangled(access, accesses)) {
+      const Operand* operand = &*std::ranges::find(plan->operands, position, &Operand::access);
       uses_.push_back({&access, operand, rank, access.box, Use::Kind::reduction});
       continue;
     }
     // Children need not write all that their parent's weak access allows.
-    if (reads(access.mode) || access.weak) uses_.push_back({&access, nullptr, rank, access.box});
-    if (writes(access.mode)) {
-      uses_.push_back({&access, nullptr, is_unordered ? std::max(rank, 0) : rank, access.box,
-                       Use::Kind::write});
-    }
+    if (needs_old_values(access.mode) || access.weak)
+      uses_.push_back({&access, nullptr, rank, access.box});
+    if (writes(access.mode))
+      uses_.push_back({&access, nullptr, rank, access.box, Use::Kind::write});
   }
 }
 
@@ -148,7 +145,7 @@ void Team::before_uses() {
   for (const Use& use : uses_) {
     BufferState& buffer = state_of(*use.access);
     if (use.kind == Use::Kind::reduction) {
-      reductions_.join(*use.access, use.operand, use.rank);
+      reductions_.join(*use.access, *use.operand, use.rank);
     } else if (use.kind == Use::Kind::read) {
       read(buffer, use.box, use.rank);
     } else {
@@ -211,6 +208,10 @@ TaskHandle Team::submit(const Label& label, Plan&& plan) {
     portions = {{plan.work.range, every_rank}};
   } else {
     portions = divide(plan, touches, label);
+    for (AccessRecord& access : plan.accesses) {
+      if (access.mode == Mode::commute && portions.front().rank == every_rank)
+        access.mode = Mode::inout;
+    }
     for (const Portion<3>& portion : portions) list_uses(plan, touches, portion);
   }
   for (const auto& [box, owner] : portions) {

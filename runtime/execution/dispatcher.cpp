@@ -30,9 +30,9 @@ void fail(Task& task, std::shared_ptr<Cause> cause) {
 void fail(Task& task, std::exception_ptr error, bool is_cancellation = false) {
   auto cause = cause_of(std::move(error));
   cause->is_cancellation = is_cancellation;
-  if (const auto& team = task.core->team; team && !is_cancellation) {
-    assign_blame(*cause, task, team->rank());
-  }
+  if (!is_cancellation) cause->task = describe(task.label);
+  if (task.core->spans_ranks() && !is_cancellation)
+    assign_blame(*cause, task, task.core->team->rank());
   fail(task, std::move(cause));
 }
 
@@ -41,7 +41,24 @@ FailureLog& log_of(Task& task) {
 }
 
 const Epoch& epoch_of(const Task& task) {
-  return task.parent != nullptr ? epoch_of(*task.parent) : *task.epoch;
+  const Task* root = &task;
+  while (root->parent != nullptr) root = root->parent;
+  return *root->epoch;
+}
+
+// Devices got the globals as they were at submission, while the CPU reads them as it runs.
+void require_same_globals(const Task& task) {
+  const Plan& plan = workload_of(task).plan();
+  if (plan.fingerprinter == nullptr || plan.fingerprinter() == plan.fingerprint) return;
+  misuse(task.label,
+         "a global that it reads changed before it had ended; wait() before changing the global, "
+         "or pass it as an argument");
+}
+
+// For the future's get(), which makes this memory the program's again.
+void keep_wrapped_part(Task& task, BufferState& buffer, const Box3& box) {
+  if (!buffer.owned() && buffer.writable && buffer.on_devices)
+    task.extras().wrapped.push_back({buffer.shared_from_this(), box});
 }
 
 }  // namespace
@@ -55,6 +72,8 @@ Demand demand_of(const Job& job) {
     return {};  // running it calls the same functions, and reports what they throw
   }
 }
+
+int depth_of(const Job& job) { return static_cast<const Task&>(job).depth; }
 
 void note_core(const Job& job, int core) {
   const auto& task = static_cast<const Task&>(job);
@@ -263,6 +282,13 @@ bool Dispatcher::run_planned(Task& task) {
 }
 
 void Dispatcher::body_ended(Task& task, Wave& wave) {
+  if (task.kind == TaskKind::planned && !task.failed) {
+    try {
+      require_same_globals(task);
+    } catch (...) {
+      note_error(task, std::current_exception());
+    }
+  }
   if (tracer_ != nullptr) tracer_->end(task.id());
   if (task.scope == nullptr || task.scope->live.fetch_sub(1) == 1) wave.ended.push(task);
 }
@@ -275,7 +301,9 @@ void Dispatcher::retire_scope(Task& task) {
   const std::unique_ptr<Scope> scope(std::exchange(task.scope, nullptr));
   // No wait inside the task has handed these back, so the one outside has to.
   for (const BufferRef& buffer : scope->borrowed) {
-    note_use(static_cast<BufferState&>(*buffer.buffer()), epoch_of(task).number);
+    auto& state = static_cast<BufferState&>(*buffer.buffer());
+    note_use(state, epoch_of(task).number);
+    keep_wrapped_part(task, state, state.box());
   }
   const auto failures = scope->failures.sorted();
   if (failures.empty()) return;
@@ -297,6 +325,10 @@ void Dispatcher::retire(Task& task, Wave& wave) {
   }
   if (task.closure_type != nullptr && task.closure_type->destroy != nullptr) {
     task.closure_type->destroy(task.closure);
+  }
+  if (has_accelerators_ && !task.is_join() && task.references.load(std::memory_order_relaxed) > 1) {
+    for (const AccessRecord& access : task.accesses())
+      keep_wrapped_part(task, state_of(access), access.box);
   }
   if (task.holds_buffers) drop_owned_buffers(task);
   if (task.commutes) {

@@ -21,15 +21,34 @@ void JobQueues::push(Job& job, int core) {
   }
 }
 
-Job* JobQueues::take(int core, Wanted wanted) {
+Job* JobQueues::take(int core, Wanted wanted, Wanted in_front) {
   if (has_urgent()) {
     if (Job* job = take_ranked(wanted, true)) return job;
   }
   if (Job* job = take_ordinary(core)) {
     if (!wanted || wanted(*job)) return job;
-    push(*job, core);
+    if (in_front && in_front(*job)) {
+      if (Job* behind = take_behind(*job, core, wanted, in_front)) return behind;
+    } else {
+      push(*job, core);
+    }
   }
   return ranked_count_.load(std::memory_order_relaxed) > 0 ? take_ranked(wanted, false) : nullptr;
+}
+
+// Futures are mostly taken in the order of submission. So the jobs that were in the way go back
+// with the oldest on top, and the next get() finds its task at once.
+Job* JobQueues::take_behind(Job& first, int core, Wanted wanted, Wanted in_front) {
+  StealDeque& own = deques_[static_cast<std::size_t>(core)];
+  thread_local std::vector<Job*> passed;
+  passed.assign(1, &first);
+  Job* job = own.pop();
+  for (; job != nullptr && !wanted(*job) && in_front(*job); job = own.pop()) passed.push_back(job);
+  const bool is_found = job != nullptr && wanted(*job);
+  if (job != nullptr && !is_found) own.push(*job);
+  if (!is_found) std::ranges::reverse(passed);
+  for (Job* other : passed) own.push(*other);
+  return is_found ? job : nullptr;
 }
 
 Job* JobQueues::take_ordinary(int core) {

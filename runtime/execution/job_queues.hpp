@@ -21,7 +21,7 @@ class JobQueues {
 
   // `core` is the one that the calling thread holds, or -1.
   void push(Job& job, int core);
-  Job* take(int core, Wanted wanted);
+  Job* take(int core, Wanted wanted, Wanted in_front = {});
 
   bool empty() const;
   // Whether that core's next job, if any, is one that another thread has queued.
@@ -32,6 +32,7 @@ class JobQueues {
   bool has_urgent() const { return urgent_.load(std::memory_order_relaxed) > 0; }
 
  private:
+  Job* take_behind(Job& first, int core, Wanted wanted, Wanted in_front);
   Job* take_ordinary(int core);
   Job* take_ranked(Wanted wanted, bool urgent_only);
 

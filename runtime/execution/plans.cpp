@@ -1,7 +1,11 @@
 #include "execution/plans.hpp"
 
+#include <cstring>
+#include <hetra/detail/launch.hpp>
 #include "core.hpp"
+#include "execution/unwinding.hpp"
 #include "execution/waits.hpp"
+#include "ir.hpp"
 #include "offload/tracing.hpp"
 
 namespace hetra::detail {
@@ -11,6 +15,27 @@ constexpr ClosureType workload_type{
     nullptr, [](void* closure) { static_cast<Workload*>(closure)->~Workload(); }};
 
 }  // namespace
+
+void add_recording(Plan& plan, const Label& label, symbolic::PortableBody& body) {
+  const symbolic::Recorded recorded = runtime_call([&] {
+    try {
+      return symbolic::find_or_record(body, plan.fingerprinter, label.name);
+    } catch (const UsageError& error) {
+      misuse(label, error.what());
+    }
+  });
+  plan.work.portable = recorded.kernel;
+  plan.work.globals = recorded.globals.size();
+  plan.fingerprint = recorded.fingerprint;
+  for (const std::uint64_t bits : recorded.globals) {
+    const ir::Type type = recorded.kernel->parameters[plan.operands.size()].type;
+    Argument& argument = plan.work.arguments.emplace_back();
+    argument.size = size_of(type);
+    static_assert(std::endian::native == std::endian::little);
+    std::memcpy(argument.value.data(), &bits, argument.size);
+    plan.operands.emplace_back();
+  }
+}
 
 TaskHandle submit_locally(Core& core, const Label& label, Plan&& plan, Origin origin) {
   Task& task =

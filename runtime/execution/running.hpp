@@ -21,6 +21,15 @@ class Running {
     const Running* running = innermost_;
     return running != nullptr && running->core_ == core ? running : nullptr;
   }
+  // The same, where a body of another runtime may have been called from there.
+  static bool is_anywhere_in(const Core* core) {
+    const Running* running = innermost_;
+    while (running != nullptr && running->core_ != core) running = running->outer_;
+    return running != nullptr;
+  }
+
+  static const Running* innermost() { return innermost_; }
+
   Task* task() const { return task_; }
 
  private:

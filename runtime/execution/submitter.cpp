@@ -15,6 +15,9 @@
 namespace hetra::detail {
 namespace {
 
+// Each level that waits takes about a kilobyte of some thread's stack.
+constexpr int deepest_nesting = 1'000'000;
+
 constexpr std::size_t round_up(std::size_t size, std::size_t unit) {
   return (size + unit - 1) / unit * unit;
 }
@@ -59,7 +62,9 @@ Task& Submitter::draft(TaskKind kind, const Label& label, std::size_t access_cou
   if (parent == nullptr) {
     core_.executor->note_submission();
     // A team makes room between its steps, once the other ranks can have heard of them.
-    if (window_is_full_.load(std::memory_order_relaxed) && !core_.team) wait_for_room();
+    if (window_is_full_.load(std::memory_order_relaxed) && !core_.spans_ranks()) wait_for_room();
+  } else if (parent->depth >= deepest_nesting) {
+    misuse(label, fmt::format("tasks cannot be nested more than {} deep", deepest_nesting));
   } else if (scope_of(*parent).submitted % 64 == 63) {
     run_excess_children(*parent);
   }
@@ -81,6 +86,7 @@ Task& Submitter::draft(TaskKind kind, const Label& label, std::size_t access_cou
   task.run = &Dispatcher::run_job;
   task.core = &core_;
   task.parent = parent;
+  task.depth = parent != nullptr ? parent->depth + 1 : 0;
   task.closure = payload;
   task.first_access = reinterpret_cast<AccessRecord*>(payload + accesses_at);
   task.access_count = access_count;
@@ -133,7 +139,9 @@ bool Submitter::link_at_root(Task& task, int core) {
                             std::memory_order_relaxed);
     }
   }
-  for (const AccessRecord& access : task.accesses()) note_use(state_of(access), epoch.number);
+  if (task.kind != TaskKind::marker) {
+    for (const AccessRecord& access : task.accesses()) note_use(state_of(access), epoch.number);
+  }
   return link(task, core, core_.tracer.get()).seal();
 }
 
@@ -178,6 +186,20 @@ std::vector<std::shared_ptr<Epoch>> Submitter::close_epoch() {
   lock.unlock();
   core_.executor->notify_waiters();  // those that wait for room in it
   return epochs;
+}
+
+void Submitter::fail_later(Task* parent, std::exception_ptr error) {
+  const std::scoped_lock lock(lock_);
+  FailureLog& log = parent != nullptr ? parent->scope->failures : open_->failures;
+  log.add(parent != nullptr ? parent->scope->submitted : sequence_, cause_of(std::move(error)));
+}
+
+std::vector<std::shared_ptr<Failure>> Submitter::failures_so_far() {
+  const std::scoped_lock lock(lock_);
+  auto failures = open_->failures.sorted();
+  for (const auto& epoch : closed_)
+    std::ranges::move(epoch->failures.sorted(), std::back_inserter(failures));
+  return failures;
 }
 
 void Submitter::forget_epochs(std::uint64_t last) {

@@ -37,6 +37,10 @@ class Submitter {
 
   // Starts a new epoch, and returns the unfinished ones before it, oldest first.
   std::vector<std::shared_ptr<Epoch>> close_epoch();
+  // Leaves an error for the next wait() of `parent`, or of the program.
+  void fail_later(Task* parent, std::exception_ptr error);
+  // Those that no wait has come for.
+  std::vector<std::shared_ptr<Failure>> failures_so_far();
   void forget_epochs(std::uint64_t last);
   void cancel_all();
 

@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "check/checked_run.hpp"
+#include "check/overwrites.hpp"
 #include "core.hpp"
 #include "distributed/team.hpp"
 #include "execution/running.hpp"
 #include "execution/traced_wait.hpp"
+#include "execution/unwinding.hpp"
 #include "graph/scope.hpp"
 #include "support/text.hpp"
 
@@ -36,8 +38,8 @@ void await_copies(Core& core, Failures& failures, const Start& start) {
 }
 
 // What the task's body may go on to touch: its own accesses, and the memory that it wrapped.
-std::vector<Stager::Part> parts_to_hand_back(const Task& task) {
-  std::vector<Stager::Part> parts;
+std::vector<BufferPart> parts_to_hand_back(const Task& task) {
+  std::vector<BufferPart> parts;
   const auto add = [&](BufferHeader* header, const Box3& box) {
     auto& buffer = static_cast<BufferState&>(*header);
     if (buffer.on_devices && buffer.writable) parts.push_back({buffer.shared_from_this(), box});
@@ -51,30 +53,89 @@ std::vector<Stager::Part> parts_to_hand_back(const Task& task) {
   return parts;
 }
 
+// Returns what went wrong in copying.
+Failures hand_back(Core& core, std::vector<BufferPart> parts) {
+  Failures failures;
+  std::erase_if(parts, [](const BufferPart& part) { return !part.buffer->on_devices; });
+  if (parts.empty()) return failures;
+  await_copies(core, failures,
+               [&](auto ended) { core.coordinator.hand_back(std::move(parts), ended); });
+  return failures;
+}
+
 Failures drain_children(Core& core, Task& task) {
   if (task.scope == nullptr) return {};
-  Scope& scope = *task.scope;
   refuse_if_blocked(core.views.blocking_children_of(&task), "wait()");
+  await_children(core, task);
+  Failures failures = task.scope->failures.sorted();
+  task.scope->failures.clear();
+  core.dispatcher.poison().lift(failures);
+  return failures;
+}
+
+void await_task(Task& task) {
+  Core& core = *task.core;
+  const Task* caller = core.submitter.current_parent("wait");
+  if (caller != nullptr && belongs_to(*caller, task)) {
+    misuse(task.label, "its future cannot be waited for from inside it");
+  }
+  refuse_if_blocked(core.views.blocking(task), "waiting for this future");
+  task.mark_awaited();
+  const TracedWait wait(core, caller, WaitKind::future, task.id());
+  const auto is_sibling = [&](const Job& job) { return belongs_to(job, *caller); };
+  // An earlier sibling would have ended before it in a sequential run, and it may need those. Any
+  // other task could take long, or even wait for what this thread does next.
+  const auto is_wanted = [&](const Job& job) {
+    if (belongs_to(job, task)) return true;
+    const auto& other = static_cast<const Task&>(job);
+    return caller != nullptr && other.parent == caller && task.parent == caller &&
+           other.sequence < task.sequence && task.is_held_up();
+  };
+  core.executor->help_until(
+      {[&] { return task.finished(); }, is_wanted,
+       caller != nullptr ? Executor::Wanted(is_sibling) : Executor::Wanted()});
+}
+
+// The program's next wait() reports it, since a view's destructor cannot throw.
+void check_overwritten(Task& view) {
+  const AccessRecord& access = view.accesses().front();
+  try {
+    require_pattern_gone(view.label, access, {{{}, access.box.extent()}});
+  } catch (const UsageError&) {
+    view.core->submitter.fail_later(view.parent, std::current_exception());
+  }
+}
+
+}  // namespace
+
+void await_children(Core& core, Task& task) {
+  Scope& scope = *task.scope;
   core.executor->help_until(
       {[&] { return scope.live == 1; }, [&](const Job& job) { return belongs_to(job, task); }});
-  Failures failures = scope.failures.sorted();
-  scope.failures.clear();
-  if (core.devices.has_accelerators()) {
-    if (auto parts = parts_to_hand_back(task); !parts.empty()) {
-      await_copies(core, failures,
-                   [&](auto ended) { core.coordinator.hand_back(std::move(parts), ended); });
-    }
-  }
+  if (core.devices.has_accelerators())
+    scope.failures.adopt(scope.submitted, hand_back(core, parts_to_hand_back(task)));
   // A host view that is still open has to stay in the way of later children.
   if (!core.views.any_of(&task)) {
     scope.histories.clear();
     scope.borrowed.clear();
   }
-  core.dispatcher.poison().lift(failures);
-  return failures;
 }
 
-}  // namespace
+bool await_users(Core& core, std::span<const BufferRef> wrapped) {
+  Task& marker = core.submitter.draft(TaskKind::marker, {}, wrapped.size(), 0);
+  std::vector<BufferPart> parts;
+  for (AccessRecord* next = marker.first_access; const BufferRef& buffer : wrapped) {
+    new (next++) AccessRecord{buffer.buffer(), buffer.box(), nullptr, Mode::inout};
+    parts.push_back({state_of(buffer).shared_from_this(), buffer.box()});
+  }
+  const TaskHandle kept = core.submitter.submit(marker);
+  if (!marker.finished() && core.views.blocking(marker) != nullptr) return false;
+  marker.mark_awaited();
+  core.executor->help_until({[&] { return marker.finished(); }, is_kernel_piece});
+  for (const auto& failure : hand_back(core, std::move(parts)))
+    core.submitter.fail_later(nullptr, failure->cause->error);
+  return true;
+}
 
 Failures drain(Core& core) {
   refuse_if_blocked(core.views.blocking_children_of(nullptr), "wait()");
@@ -100,29 +161,19 @@ Failures drain(Core& core) {
 void wait_for_all(Core& core) {
   Task* const task = core.submitter.current_parent("wait");
   const TracedWait wait(core, task, WaitKind::all);
-  if (task == nullptr && core.team) return core.team->wait();
+  if (task == nullptr && core.spans_ranks()) return core.team->wait();
   const Failures failures = task != nullptr ? drain_children(core, *task) : drain(core);
   if (const auto cause = earliest_error(failures)) cause->rethrow();
 }
 
 void wait_for_task(Task& task, std::span<std::byte> result) {
-  const bool is_shared =
-      task.pool->has_team && task.parent == nullptr && Running::in(task.core) == nullptr;
+  const bool is_shared = task.pool->has_team && task.parent == nullptr && task.step != 0 &&
+                         Running::in(task.core) == nullptr;
   if (is_shared && task.core->team->peers().is_program_thread()) {
     task.core->team->held_views().require_none_in_the_way("waiting for this future");
   }
   if (!task.finished()) {
-    Core& core = *task.core;
-    const Task* caller = core.submitter.current_parent("wait");
-    if (caller != nullptr && belongs_to(*caller, task)) {
-      misuse(task.label, "its future cannot be waited for from inside it");
-    }
-    refuse_if_blocked(core.views.blocking(task), "waiting for this future");
-    task.mark_awaited();
-    const TracedWait wait(core, caller, WaitKind::future, task.id());
-    // Any other task could take long, or even wait for what this thread does next.
-    core.executor->help_until(
-        {[&] { return task.finished(); }, [&](const Job& job) { return belongs_to(job, task); }});
+    await_task(task);
   } else if (task.pool->is_traced && task.kind != TaskKind::marker) {
     // It takes no time, but what the caller does next follows the task all the same.
     const Running* running = Running::in(task.core);
@@ -130,6 +181,14 @@ void wait_for_task(Task& task, std::span<std::byte> result) {
       const TracedWait wait(*task.core, running != nullptr ? running->task() : nullptr,
                             WaitKind::future, task.id());
     }
+  }
+  if (task.uses_extras && !task.cold_extras.wrapped.empty() && task.pool->has_runtime) {
+    const Running* running = Running::in(task.core);
+    const bool may_wait = running == nullptr || running->task() != nullptr;
+    const Failures failures =
+        may_wait ? hand_back(*task.core, task.cold_extras.wrapped) : Failures{};
+    if (!failures.empty() && !task.cold_extras.outcome)
+      task.cold_extras.outcome = failures.front()->cause;
   }
   if (is_shared) return task.core->team->share_outcome(task, result);
   if (task.uses_extras && task.cold_extras.outcome) task.cold_extras.outcome->rethrow();
@@ -146,7 +205,10 @@ void wait_for_view(Task& view) {
   core.executor->help_until({is_open, is_kernel_piece});
   try {
     if (view.failed) view.cold_extras.own_cause->rethrow();
-    if (core.mode.checking) note_host_view(view.label, view.accesses().front());
+    const AccessRecord& access = view.accesses().front();
+    if (core.mode.checking) note_host_view(view.label, access);
+    if (core.mode.checking && access.mode == Mode::overwrite)
+      write_pattern(access, {{{}, access.box.extent()}});
   } catch (...) {
     core.dispatcher.end(view);
     throw;
@@ -156,6 +218,9 @@ void wait_for_view(Task& view) {
 
 void close_view(Task& view) {
   if (view.finished()) return;
+  if (view.core->mode.checking && view.accesses().front().mode == Mode::overwrite &&
+      std::uncaught_exceptions() == 0)
+    check_overwritten(view);
   view.core->views.remove(view);
   view.core->dispatcher.end(view);
 }

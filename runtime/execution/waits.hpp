@@ -15,6 +15,11 @@ void wait_for_all(Core& core);
 // The same outside a task, but it returns what went wrong, earliest first.
 std::vector<std::shared_ptr<Failure>> drain(Core& core);
 
+// These two wait without taking any failure, and hand the memory back. The second returns false
+// at once if a host view of this thread is in the way.
+void await_children(Core& core, Task& task);
+bool await_users(Core& core, std::span<const BufferRef> wrapped);
+
 // With ranks, `result` is filled from the one that ran it.
 void wait_for_task(Task& task, std::span<std::byte> result);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "execution/pacer.hpp"
+#include "stack.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -193,7 +194,8 @@ void WorkerPool::work(Seat& seat, const Wait* wait, bool is_searching) {
     }
     if (job == nullptr) {
       if (wait == nullptr && queues_.runs_dry(seat.core)) pacer.before_looking();
-      job = queues_.take(seat.core, wanted);
+      job = queues_.take(seat.core, wanted, wait != nullptr ? wait->in_front : Wanted{});
+      if (job != nullptr && wait != nullptr && wait->in_front) wake_worker_if_needed();
     }
     if (job == nullptr) {
       ++searching_;
@@ -233,7 +235,8 @@ Job* WorkerPool::search(Seat& seat, const Wait* wait) {
 void WorkerPool::help_until(const Wait& wait) {
   if (wait.done()) return;
   if (Seat* seat = own_seat()) {
-    work(*seat, &wait, false);
+    // Another thread, with a stack of its own, takes over from one that is deep in nested waits.
+    if (has_stack_to_spare()) work(*seat, &wait, false);
     if (wait.done()) return;
     block(*seat, wait);
     return regain_core(*seat);
@@ -256,7 +259,7 @@ void WorkerPool::help_until(const Wait& wait) {
 
 void WorkerPool::help_while_possible(const Wait& wait) {
   const Seat& seat = *own_seat();
-  while (!wait.done()) {
+  while (!wait.done() && has_stack_to_spare()) {
     Job* job = queues_.take(seat.core, wait.wanted);
     if (job == nullptr) return;
     if (Job* next = job->run(*job)) push(*next);

@@ -7,7 +7,7 @@
 
 namespace hetra::detail {
 
-inline bool is_exclusive(Mode mode) { return mode == Mode::out || mode == Mode::inout; }
+inline bool is_exclusive(Mode mode) { return mode == Mode::inout || !reads(mode); }
 
 // The latest accesses to some elements, which need no order among themselves, and the one task
 // that they all follow.

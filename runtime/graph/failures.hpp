@@ -28,6 +28,7 @@ struct Blame {
 // One exception, shared by the task that threw it and all that were skipped because of it.
 struct Cause {
   std::exception_ptr error;
+  std::string task;              // the one that threw it, for a message; it may be empty
   bool is_cancellation = false;  // the program asked for it, so wait() does not throw it
   std::atomic<bool> observed{false};
   Blame blame;

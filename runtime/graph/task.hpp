@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "data/buffer_part.hpp"
 #include "distributed/rank_set.hpp"
 #include "support/spin_lock.hpp"
 #include "trace/task_id.hpp"
@@ -48,6 +49,7 @@ struct TaskExtras {
   std::unique_ptr<std::byte[]> large_payload;
   std::shared_ptr<Cause> own_cause;  // why it failed or was skipped
   std::shared_ptr<Cause> outcome;    // what its future throws, which may be a child's
+  std::vector<BufferPart> wrapped;   // what it used of wrapped memory that devices hold
   std::atomic<bool> view_is_open{false};
 };
 
@@ -65,6 +67,9 @@ struct alignas(64) Task : Job {
   // To a trace, which shows it only as a place where edges meet.
   bool is_join() const { return kind != TaskKind::host && kind != TaskKind::planned; }
   bool finished() const { return (state.load(std::memory_order_seq_cst) & finished_flag) != 0; }
+
+  // Whether it is waiting for a predecessor. One that never had any keeps the bias.
+  bool is_held_up() const { return pending.load(std::memory_order_relaxed) % submission_bias != 0; }
 
   enum class Edge : std::uint8_t { added, exists, needless };
   static Edge add_edge(TaskRef from, Task& to);
@@ -120,6 +125,7 @@ struct alignas(64) Task : Job {
   TaskPool* pool = nullptr;
   std::uint64_t step = 0;  // this and the next are set only with ranks, and without a parent
   int runs_on = every_rank;
+  int depth = 0;  // the number of its ancestors
   TaskExtras cold_extras;
 
  private:
@@ -203,15 +209,18 @@ class TaskList {
   Task* tail_ = nullptr;
 };
 
-inline bool reads(Mode mode) { return mode != Mode::out; }
+inline bool reads(Mode mode) { return mode != Mode::out && mode != Mode::overwrite; }
+// Whether the old values have to be in place: they are read, or some of them may stay.
+inline bool needs_old_values(Mode mode) { return mode != Mode::overwrite; }
 inline bool writes(Mode mode) { return mode != Mode::in; }
 
 // Whether a thread that waits for `ancestor`, or inside it, may run this job.
 inline bool belongs_to(const Job& job, const Task& ancestor) {
   if (!job.is_task) return true;
   const Task* task = &static_cast<const Task&>(job);
-  while (task != nullptr && task != &ancestor) task = task->parent;
-  return task != nullptr;
+  if (task->parent == &ancestor) return true;
+  while (task->depth > ancestor.depth) task = task->parent;
+  return task == &ancestor;
 }
 
 }  // namespace hetra::detail

@@ -26,7 +26,8 @@ class TaskPool {
   // Drops one reference, and recycles the task if that was the last.
   void release(Task& task, int core);
 
-  // Both are false once the runtime is gone, which a future cannot ask the runtime.
+  // These are false once the runtime is gone, which a future cannot ask the runtime.
+  std::atomic<bool> has_runtime{true};
   std::atomic<bool> is_traced{false};
   std::atomic<bool> has_team{false};
   // So that those of all ranks differ.

@@ -98,6 +98,7 @@ struct CodeTarget {
 struct CopyNeeds {
   Index items_for_each = 1;
   std::size_t most_bytes = std::size_t{8} << 20;  // of all, which come back to the host
+  bool come_in_pairs = false;  // the second of each collects the rounding errors of the first
 };
 
 // Code that is ready to launch on one device, for any range and arguments.
@@ -136,6 +137,8 @@ struct Launch {
   // For the CPU, whose workers share the chunk in this many pieces of about equal cost.
   int pieces = 1;
   std::function<Box3(int piece)> piece;  // may be empty where `pieces` is 1
+  // If set, every piece must be run through this, and not by Work::cpu.
+  std::function<void(const Launch& launch, int piece)> run_piece;
   int priority = 0;
   bool shares_loops = false;  // idle workers help with a very long k::sum or k::for_each
   // If set, each worker that took part calls it, before the launch is reported as done.

@@ -30,6 +30,8 @@ class Executor : public Workers {
   struct Wait {
     FunctionRef<bool()> done;  // reads only atomics, with sequential consistency
     Wanted wanted;
+    // Unwanted jobs that may have been queued on top of a wanted one.
+    Wanted in_front;
   };
 
   // On the clock of the devices' outcomes.
@@ -71,6 +73,7 @@ class Executor : public Workers {
 // A simulation runs a job's body only when its time is up, so it asks and tells the runtime before.
 struct JobHooks {
   Demand (*demand_of)(const Job&) = nullptr;
+  int (*depth_of)(const Job&) = nullptr;              // of its nesting
   void (*note_core)(const Job&, int core) = nullptr;  // the job occupies it from now on
 };
 

@@ -13,7 +13,8 @@
 
 namespace hetra::detail {
 struct AccessPlan;
-}
+struct Updates;
+}  // namespace hetra::detail
 
 namespace hetra::detail::ir {
 
@@ -43,6 +44,7 @@ struct Kernel {
   // What footprint inference works from. It describes the body as recorded, and so stays true of
   // a rewritten one.
   std::shared_ptr<const detail::AccessPlan> accesses;
+  std::shared_ptr<const std::vector<detail::Updates>> updates;  // for each parameter
 
   const Node& operator[](Id id) const { return nodes[index_of(id)]; }
   Node& operator[](Id id) { return nodes[index_of(id)]; }

@@ -54,6 +54,7 @@ std::filesystem::path cache_dir_of(const Config& config);
 
 // For a simulation, about a job that the runtime has pushed.
 Demand demand_of(const Job& job);
+int depth_of(const Job& job);
 void note_core(const Job& job, int core);
 
 }  // namespace hetra::detail

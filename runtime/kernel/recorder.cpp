@@ -153,47 +153,43 @@ void Recorder::transcribe(const ir::Block& block, Site hidden, std::vector<std::
   }
 }
 
-namespace trace {
+namespace recorder {
 
 Id constant(Type type, std::uint64_t bits) {
   return Recorder::current().append({.op = Op::constant, .type = type, .bits = bits});
 }
 
 Id input(Op op, Type type, int parameter, int part) {
-  Recorder& recorder = Recorder::current();
+  Recorder& current = Recorder::current();
   if (op == Op::extent) {
-    const int rank = recorder.kernel().parameters[static_cast<std::size_t>(parameter)].rank;
+    const int rank = current.kernel().parameters[static_cast<std::size_t>(parameter)].rank;
     if (part < 0 || part >= rank) {
-      recorder.refuse(
+      current.refuse(
           fmt::format("argument {} has rank {}, and so no extent({})", parameter + 1, rank, part));
     }
   }
-  return recorder.append({.op = op, .type = type, .parameter = parameter, .part = part});
+  return current.append({.op = op, .type = type, .parameter = parameter, .part = part});
 }
 
 Id apply(Op op, Type result, std::initializer_list<Id> operands) {
   return Recorder::current().append({.op = op, .type = result, .operands = operands});
 }
 
-Id convert(Type type, Id value) {
-  return Recorder::current().type_of(value) == type ? value : apply(Op::convert, type, {value});
-}
-
 Cell variable(Id initial) {
-  Recorder& recorder = Recorder::current();
-  const Type type = recorder.type_of(initial);
-  return recorder.cell(
+  Recorder& current = Recorder::current();
+  const Type type = current.type_of(initial);
+  return current.cell(
       {.op = Op::get, .type = type, .operands = {apply(Op::variable, type, {initial})}});
 }
 
 Cell element(int parameter, int component, std::initializer_list<Id> indices) {
-  Recorder& recorder = Recorder::current();
-  const Type type = recorder.kernel().parameters[static_cast<std::size_t>(parameter)].type;
-  return recorder.cell({.op = Op::load,
-                        .type = type,
-                        .parameter = parameter,
-                        .part = component,
-                        .operands = indices});
+  Recorder& current = Recorder::current();
+  const Type type = current.kernel().parameters[static_cast<std::size_t>(parameter)].type;
+  return current.cell({.op = Op::load,
+                       .type = type,
+                       .parameter = parameter,
+                       .part = component,
+                       .operands = indices});
 }
 
 Id read(Cell cell) { return Recorder::current().read(cell); }
@@ -206,15 +202,13 @@ Id atomic(ir::Atomic kind, Cell cell, std::initializer_list<Id> values) {
 
 void accumulate(Cell total, Id term) { Recorder::current().write(Op::accumulate, total, term); }
 
-void exit_unless(Id condition) { apply(Op::exit_unless, Type::boolean, {condition}); }
-
 void nest(Op op, std::initializer_list<Id> operands, std::initializer_list<BlockCode> blocks) {
-  Recorder& recorder = Recorder::current();
-  const Type type = is_counted_loop(op) ? recorder.type_of(*operands.begin()) : Type::boolean;
-  recorder.nest({.op = op, .type = type, .operands = operands}, blocks);
+  Recorder& current = Recorder::current();
+  const Type type = is_counted_loop(op) ? current.type_of(*operands.begin()) : Type::boolean;
+  current.nest({.op = op, .type = type, .operands = operands}, blocks);
 }
 
 void* allocate(std::size_t bytes) { return Recorder::current().allocate(bytes); }
 
-}  // namespace trace
+}  // namespace recorder
 }  // namespace hetra::detail::symbolic

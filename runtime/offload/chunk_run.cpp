@@ -6,6 +6,7 @@
 #include "offload/demand.hpp"
 #include "offload/host_call.hpp"
 #include "offload/needs.hpp"
+#include "offload/private_copies.hpp"
 #include "offload/tracing.hpp"
 
 namespace hetra::detail {

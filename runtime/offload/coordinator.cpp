@@ -143,7 +143,7 @@ void Coordinator::hand_back_wrapped(Ended ended) {
   strand_.run([this, ended = std::move(ended)] { stager_.hand_back_wrapped(ended); });
 }
 
-void Coordinator::hand_back(std::vector<Stager::Part> parts, Ended ended) {
+void Coordinator::hand_back(std::vector<BufferPart> parts, Ended ended) {
   strand_.run([this, parts = std::move(parts), ended = std::move(ended)] {
     stager_.hand_back(parts, ended);
   });

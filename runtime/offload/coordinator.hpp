@@ -42,7 +42,7 @@ class Coordinator {
 
   bool anything_lent() const { return lends_queued_ > 0 || stager_.anything_lent(); }
   void hand_back_wrapped(Ended ended);
-  void hand_back(std::vector<Stager::Part> parts, Ended ended);
+  void hand_back(std::vector<BufferPart> parts, Ended ended);
   // Wrapped memory that devices hold has become writable.
   void lend(std::shared_ptr<BufferState> buffer);
   void discard(std::shared_ptr<BufferState> buffer);

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <bit>
 #include "execution/running.hpp"
+#include "ir.hpp"
+#include "offload/private_copies.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -15,12 +18,6 @@ constexpr Index alignment = 64;
 
 const AccessRecord& access_of(const Plan& plan, std::size_t argument) {
   return plan.accesses[static_cast<std::size_t>(plan.operands[argument].access)];
-}
-
-bool is_private(const Plan& plan, std::size_t argument) {
-  const ArgumentKind kind = plan.work.arguments[argument].kind;
-  return kind == ArgumentKind::reduced ||
-         (kind == ArgumentKind::view && plan.operands[argument].access < 0);
 }
 
 // Where piece `piece` of `pieces` starts along `dimension`.
@@ -48,6 +45,27 @@ Index piece_start(const Workload& workload, const Box3& chunk, int dimension, in
   return first + (aligned ? offset / alignment * alignment : offset);
 }
 
+// The number of pieces for a reduction that rounds. It follows from the work alone, so that the
+// result is the same on any number of cores.
+Index pieces_by_work(const Workload& workload, const Box3& chunk, Index reduced_elements) {
+  const Plan& plan = workload.plan();
+  // Inner loops and hand-written code may take any time, so they count as slow.
+  double operations = 4096;
+  if (plan.cpu_is_portable) {
+    const auto& nodes = plan.work.portable->nodes;
+    const bool has_loop = std::ranges::any_of(
+        nodes, [](const ir::Node& node) { return node.op >= ir::Op::loop_while; });
+    operations = static_cast<double>(nodes.size()) * (has_loop ? 256 : 1);
+  }
+  const double work =
+      plan.cost ? workload.cost(chunk) : operations * static_cast<double>(chunk.size());
+  // More work makes the pieces both more and longer. Their copies have to stay a small part of it.
+  const double wanted =
+      std::min({std::sqrt(work / 8192),
+                std::max(2.0, work / 32 / static_cast<double>(reduced_elements)), 1024.0});
+  return static_cast<Index>(std::bit_floor(static_cast<unsigned>(std::max(wanted, 1.0))));
+}
+
 // A variant may run on the thread that feeds a device, where a wait would never end.
 template <class Function>
 void forbid_runtime_calls(Function& variant, const Core* core) {
@@ -72,32 +90,12 @@ std::vector<RawView> host_views(const Plan& plan) {
   return views;
 }
 
-void combine_copies(const Plan& plan, std::size_t argument, const void* copies, Index count) {
-  const AccessRecord& access = access_of(plan, argument);
-  BufferState& buffer = state_of(access);
-  const std::scoped_lock lock(buffer.mutex);
-  plan.operands[argument].combine(buffer.host_view(access.box), copies, count);
-}
-
 void with_private_storage(const Plan& plan, std::span<const RawView> views,
                           FunctionRef<void(std::span<const RawView>)> body) {
-  std::vector<RawView> own_views;
-  std::vector<HostMemory> storage;
-  for (std::size_t i = 0; i < views.size(); ++i) {
-    if (!is_private(plan, i)) continue;
-    if (own_views.empty()) own_views.assign(views.begin(), views.end());
-    RawView& view = own_views[i];
-    const Index count = view.extent.size();
-    const std::size_t bytes = static_cast<std::size_t>(count) * plan.work.arguments[i].size;
-    view.memory = storage.emplace_back(allocate_host_memory(bytes)).get();
-    view.offset = 0;
-    view.strides = dense_strides(view.extent);
-    if (plan.operands[i].fill) plan.operands[i].fill(view.memory, count);
-  }
-  body(own_views.empty() ? views : own_views);
-  for (std::size_t i = 0; i < own_views.size(); ++i) {
-    if (plan.operands[i].combine) combine_copies(plan, i, own_views[i].memory, 1);
-  }
+  if (!PrivateStorage::is_needed(plan)) return body(views);
+  const PrivateStorage storage(plan, views);
+  body(storage.views());
+  storage.deliver(plan);
 }
 
 void make_self_contained(Plan& plan, const Core* core) {
@@ -115,7 +113,8 @@ void make_self_contained(Plan& plan, const Core* core) {
 Launch cpu_launch(const Workload& workload, const Box3& chunk, int cores) {
   Launch launch{&workload.work(), nullptr, chunk, host_views(workload.plan())};
   launch.priority = workload.plan().priority;
-  if (cores == 1 || workload.plan().form != Form::kernel) return launch;
+  const bool rounds = workload.rounds_reductions();
+  if ((cores == 1 && !rounds) || workload.plan().form != Form::kernel) return launch;
   launch.shares_loops = workload.shares_loops();
 
   // Each piece fills and combines its own copy of a reduction, which has to stay a small part.
@@ -124,11 +123,14 @@ Launch cpu_launch(const Workload& workload, const Box3& chunk, int cores) {
     if (workload.is_reduced(i)) reduced += launch.views[i].extent.size();
   }
   Index wanted = pieces_for_each_core * cores;
-  if (reduced > 0) wanted = std::clamp<Index>(chunk.size() / (16 * reduced), cores, wanted);
+  if (reduced > 0) {
+    wanted = rounds ? pieces_by_work(workload, chunk, reduced)
+                    : std::clamp<Index>(chunk.size() / (16 * reduced), cores, wanted);
+  }
 
   const Extent3 extent = chunk.extent();
   int dimension = 0;
-  for (int d = 1; d < 3 && extent[dimension] < Index{4} * cores; ++d) {
+  for (int d = 1; d < 3 && extent[dimension] < (rounds ? wanted : Index{4} * cores); ++d) {
     if (extent[d] > extent[dimension]) dimension = d;
   }
   launch.pieces = static_cast<int>(std::min(wanted, extent[dimension]));
@@ -137,6 +139,14 @@ Launch cpu_launch(const Workload& workload, const Box3& chunk, int cores) {
     box.lo[dimension] = piece_start(workload, chunk, dimension, piece, pieces);
     box.hi[dimension] = piece_start(workload, chunk, dimension, piece + 1, pieces);
     return box;
+  };
+  if (!rounds || reduced == 0 || launch.pieces == 1) return launch;
+  launch.run_piece = [&plan = workload.plan(),
+                      tree = std::make_shared<PieceTree>(workload.plan(), launch.pieces)](
+                         const Launch& own, int piece) {
+    PrivateStorage storage(plan, own.views);
+    if (const Box3 box = own.piece(piece); !box.empty()) plan.work.bare_cpu(box, storage.views());
+    tree->add(piece, std::move(storage));
   };
   return launch;
 }

@@ -17,9 +17,6 @@ std::vector<RawView> host_views(const Plan& plan);
 void with_private_storage(const Plan& plan, std::span<const RawView> views,
                           FunctionRef<void(std::span<const RawView>)> body);
 
-// Combines `count` dense copies into the buffer of a reduced argument.
-void combine_copies(const Plan& plan, std::size_t argument, const void* copies, Index count);
-
 // Makes Work::cpu do all of that itself, for a Plan that does not move any more.
 void make_self_contained(Plan& plan, const Core* core);
 

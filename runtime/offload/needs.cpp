@@ -113,8 +113,10 @@ Index private_copies(const Workload& workload, const DeviceInfo& device, const B
   if (bytes == 0) return 1;
   const auto room = static_cast<double>(std::min(needs.most_bytes, budget / 8));
   const Index items = std::min(chunk.size(), device.items_to_fill);
-  return std::clamp<Index>(static_cast<Index>(room / bytes), 1,
-                           (items + needs.items_for_each - 1) / needs.items_for_each);
+  const Index each = needs.come_in_pairs ? 2 : 1;
+  // Rounded up, so that there is never less room for pairs than for single copies.
+  return each * std::clamp<Index>((static_cast<Index>(room / bytes) + each - 1) / each, 1,
+                                  (items + needs.items_for_each - 1) / needs.items_for_each);
 }
 
 std::vector<Need> reduction_targets(const Workload& workload) {
@@ -127,7 +129,7 @@ std::vector<Need> reduction_targets(const Workload& workload) {
 
 Need need_of(const AccessRecord& access) {
   Need need{&state_of(access), access.box, access.box};
-  if (reads(access.mode)) need.reads = {access.box};
+  if (needs_old_values(access.mode)) need.reads = {access.box};
   if (writes(access.mode)) need.writes = {access.box};
   return need;
 }

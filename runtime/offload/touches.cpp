@@ -8,6 +8,7 @@
 #include <array>
 
 #include "graph/task.hpp"
+#include "kernel/updates.hpp"
 #include "support/text.hpp"
 
 namespace hetra::detail {
@@ -37,6 +38,14 @@ void require_separate_reductions(const Plan& plan, const Label& label) {
   }
 }
 
+void require_matching_updates(const Plan& plan, const Label& label) {
+  for (std::size_t i = 0; i < plan.operands.size(); ++i) {
+    if (plan.work.arguments[i].kind != ArgumentKind::reduced) continue;
+    const std::string problem = mismatch(*plan.work.portable, i, plan.operands[i].operation);
+    if (!problem.empty()) misuse(label, problem);
+  }
+}
+
 // Under a global offset, these would answer for the chunk and not for the launch.
 bool asks_for_its_grid(std::string_view source) {
   return std::ranges::any_of(
@@ -59,6 +68,7 @@ Touches::Touches(const Plan& plan, const Label& label) : plan_(plan) {
   require_valid_range(plan.work, label);
   if (plan.form == Form::kernel) require_separate_reductions(plan, label);
   if (plan.work.portable == nullptr || plan.work.range.empty()) return;
+  if (plan.work.range.size() > 1) require_matching_updates(plan, label);
   std::vector<BoundArgument> bound(plan.operands.size());
   for (std::size_t i = 0; i < bound.size(); ++i) {
     if (const AccessRecord* access = access_of(i)) {
@@ -91,15 +101,14 @@ Touch Touches::touch(std::size_t argument, const Box3& chunk) const {
     const Footprint footprint = footprints_->of(argument, chunk);
     add(result.reads, footprint.read);
     add(result.writes, footprint.written);
-    result.overwrites = footprint.overwrites;
+    result.overwrites = footprint.overwrites || access.mode == Mode::overwrite;
     return result;
   }
   for (const Box3& box : narrowed ? narrowed(chunk) : std::vector{view}) {
     if (reads(access.mode)) add(result.reads, box);
     if (writes(access.mode)) add(result.writes, box);
   }
-  // Nothing proves that a hand-written kernel fills its output; a task promises to.
-  result.overwrites = plan_.form != Form::kernel && access.mode == Mode::out;
+  result.overwrites = access.mode == Mode::overwrite;
   return result;
 }
 

@@ -22,7 +22,8 @@ void skip_bodies(Plan& plan) {
   for (Operand& operand : plan.operands) {
     if (!operand.combine) continue;
     operand.fill = [](void* /*elements*/, Index /*count*/) {};
-    operand.combine = [](const RawView& /*target*/, const void* /*copies*/, Index /*count*/) {};
+    operand.combine = [](void* /*elements*/, const void* /*terms*/, Index /*count*/) {};
+    operand.number = NumberKind::integer;  // so that nothing treats it as a sum that rounds
   }
 }
 
@@ -46,6 +47,10 @@ Workload::Workload(Plan&& plan, TaskId task, const Label& label, const DeviceTab
                   std::ranges::count(plan_.accesses, Mode::reduce, &AccessRecord::mode) == 0;
   eligible_ = devices.eligible(plan_, label, mode.checking);
   if (mode.dry_run && plan_.form != Form::task) skip_bodies(plan_);
+  rounds_reductions_ = std::ranges::any_of(plan_.operands, [](const Operand& operand) {
+    return operand.combine && operand.number != NumberKind::integer &&
+           operand.operation != ir::Combine::min && operand.operation != ir::Combine::max;
+  });
   make_self_contained(plan_, core);
   if (work().range.empty()) return;
   const bool cpu_only = eligible_ == DeviceSet().set(static_cast<std::size_t>(devices.cpu()));

@@ -38,6 +38,8 @@ class Workload {
   Specialisation specialisation() const;
   // Whether the CPU's workers may share one inner loop, which would share its private copies too.
   bool shares_loops() const { return shares_loops_; }
+  // Whether the order in which its private copies are combined can change the result.
+  bool rounds_reductions() const { return rounds_reductions_; }
 
   // The positions at which it can be shared among devices: 1 if it cannot.
   Index length() const { return length_; }
@@ -85,6 +87,7 @@ class Workload {
   DeviceSet eligible_;
   bool stays_with_workers_ = true;
   bool shares_loops_ = false;
+  bool rounds_reductions_ = false;
   Recipe recipe_;
   int dimension_ = 2;
   Index granule_ = 1;  // indices for each position

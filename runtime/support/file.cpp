@@ -10,6 +10,7 @@
 #include <fstream>
 #include <memory>
 #include <system_error>
+#include "descriptors.hpp"
 
 namespace hetra {
 namespace {
@@ -19,7 +20,7 @@ namespace fs = std::filesystem;
 [[noreturn]] void throw_errno() { throw std::system_error(errno, std::generic_category()); }
 
 void write_to(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  std::ofstream stream(path, std::ios::binary);
+  std::ofstream stream(path, std::ios::binary | std::ios::app);
   if (!stream) throw_errno();
   write(stream);
   stream.close();
@@ -31,7 +32,7 @@ void write_draft(const fs::path& draft, const std::function<void(std::ostream&)>
   // A file without a name vanishes with a process that is killed, but NFS has none.
   const int unnamed = open(draft.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
   const int descriptor =
-      unnamed >= 0 ? unnamed : open(draft.c_str(), O_CREAT | O_WRONLY | O_CLOEXEC, 0666);
+      unnamed >= 0 ? unnamed : open(draft.c_str(), O_CREAT | O_TRUNC | O_WRONLY | O_CLOEXEC, 0666);
   if (descriptor < 0) throw_errno();
   const std::unique_ptr<const int, void (*)(const int*)> closer(
       &descriptor, [](const int* own) { close(*own); });
@@ -61,7 +62,11 @@ void write_and_rename(const fs::path& target, const std::function<void(std::ostr
 
 void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
   try {
-    if (fs::exists(path) && !fs::is_regular_file(path)) {
+    if (const auto descriptor = detail::descriptor_named(path)) {
+      std::fflush(nullptr);
+      write_to(path, write);
+      lseek(*descriptor, 0, SEEK_END);  // so that what is printed next comes after it
+    } else if (fs::exists(path) && !fs::is_regular_file(path)) {
       write_to(path, write);
     } else {
       write_and_rename(fs::weakly_canonical(fs::absolute(path)), write);

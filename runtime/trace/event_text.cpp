@@ -3,16 +3,28 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <unistd.h>
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include "descriptors.hpp"
 
 namespace hetra::detail {
 
-EventText::EventText(const std::filesystem::path& path) : path_(path) {
+EventText::EventText(const std::filesystem::path& path)
+    : path_(std::filesystem::absolute(path)), descriptor_(descriptor_named(path)) {
   // Else what a failed write left would be tried again on closing, where SIGPIPE is not blocked.
   file_.rdbuf()->pubsetbuf(nullptr, 0);
-  file_.open(path, std::ios::binary);
+  file_.open(path, std::ios::binary | std::ios::app);
+  note_error();
+  std::error_code unknown;
+  holds_earlier_ = !descriptor_ && std::filesystem::is_regular_file(path, unknown) &&
+                   !std::filesystem::is_empty(path, unknown);
+}
+
+void EventText::replace_earlier() {
+  if (!std::exchange(holds_earlier_, false)) return;
+  if (truncate(path_.c_str(), 0) != 0) file_.setstate(std::ios::failbit);
   note_error();
 }
 
@@ -30,9 +42,11 @@ void EventText::grow(std::size_t bytes) {
 }
 
 void EventText::flush() {
+  if (holds_earlier_) return;
   file_.write(buffer_.data(), next_ - buffer_.data());
   next_ = buffer_.data();
   note_error();
+  if (descriptor_) lseek(*descriptor_, 0, SEEK_END);  // so that what is printed next comes after it
 }
 
 EventText& EventText::operator<<(Micro micro) {

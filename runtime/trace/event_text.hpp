@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <optional>
 #include "trace/records.hpp"
 
 namespace hetra::detail {
@@ -36,6 +37,8 @@ class EventText {
     return *this << ",\n";
   }
   void flush();
+  // An earlier trace stays in the file, and all text is held back, until this is called.
+  void replace_earlier();
   // Why some of it could not be written; empty if all was.
   const std::string& error() const { return error_; }
 
@@ -67,6 +70,8 @@ class EventText {
 
   std::filesystem::path path_;
   std::ofstream file_;
+  std::optional<int> descriptor_;  // if the path names one
+  bool holds_earlier_ = false;
   std::vector<char> buffer_;
   char* next_ = nullptr;
   char* limit_ = nullptr;

@@ -72,12 +72,13 @@ Tracer::Tracer(const TraceSetting& setting, const Executor& executor,
 
 void Tracer::write_until_finished() {
   while (alarm_.sleep(writing_period)) transcriber_->catch_up(logs_);
-  transcriber_->finish(logs_);
+  transcriber_->finish(logs_, has_failed_);
   alarm_.confirm_finished();
 }
 
 void Tracer::finish() {
   if (!writer_.joinable()) return;
+  has_failed_ = std::uncaught_exceptions() > 0;
   alarm_.ring_last();
   writer_.join();
 }

@@ -91,6 +91,7 @@ class Tracer {
   BlockPool blocks_;
   std::atomic<ThreadLog*> logs_{nullptr};
   std::atomic<std::uint64_t> phases_{0};
+  std::atomic<bool> has_failed_{false};
   std::thread writer_;
 };
 

@@ -71,6 +71,7 @@ void Transcriber::read(ThreadLog& log, Word* record) {
     case Record::submit: {
       const std::string_view name(reinterpret_cast<const char*>(&record[3]), head.small());
       const TaskId parent = record[2];
+      out_.replace_earlier();
       return tasks_.submit(
           id, time, {name, parent, parent == 0 ? lane_of(log) : lanes_.first_thread}, log.after);
     }
@@ -195,7 +196,8 @@ void Transcriber::add(const traced::Phase& phase, Nanoseconds time) {
   if (!phase.begins) open_phases_.erase(phase.id);
 }
 
-void Transcriber::finish(const std::atomic<ThreadLog*>& logs) {
+void Transcriber::finish(const std::atomic<ThreadLog*>& logs, bool has_failed) {
+  if (!has_failed) out_.replace_earlier();
   catch_up(logs);
   for (ThreadLog* log = logs; log != nullptr; log = log->next) {
     while (!log->waits.empty()) end_wait(*log, now_);

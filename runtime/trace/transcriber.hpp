@@ -33,7 +33,8 @@ class Transcriber {
 
   // Writes what these logs held when it was called.
   void catch_up(const std::atomic<ThreadLog*>& logs);
-  void finish(const std::atomic<ThreadLog*>& logs);
+  // A program that fails before its first task leaves an earlier trace as it was.
+  void finish(const std::atomic<ThreadLog*>& logs, bool has_failed);
   void append(std::string_view text) { (out_ << text).flush(); }
   const std::string& error() const { return out_.error(); }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "offload/needs.hpp"
+#include "offload/private_copies.hpp"
 #include "tuner/agreement.hpp"
 
 namespace hetra::detail {
@@ -70,8 +71,8 @@ std::unique_ptr<Memory> ScratchBench::reserve(std::size_t bytes) {
 void ScratchBench::make_copies() {
   const Workload& workload = *chunk_.workload;
   std::vector<RawView>& views = chunk_.launch.views;
-  const auto most_copies = static_cast<std::size_t>(
-      private_copies(workload, device_.info(), chunk_.launch.chunk, chunk_.budget, {}));
+  const auto most_copies = static_cast<std::size_t>(private_copies(
+      workload, device_.info(), chunk_.launch.chunk, chunk_.budget, {.come_in_pairs = true}));
   for (const auto& [memory, bytes] : chunk_.written) {
     const auto first = std::ranges::find(views, memory->handle(), &RawView::memory);
     Scratch& scratch =
@@ -97,9 +98,10 @@ void ScratchBench::combine(Scratch& reduction, Index copies) {
   transfer({reduction.working.get()}, {.host = all.data()}, all.size());
   const Extent3& extent = chunk_.launch.views[reduction.argument].extent;
   const Operand& operand = chunk_.workload->plan().operands[reduction.argument];
-  reduction.found.resize(reduction.bytes);
-  operand.fill(reduction.found.data(), extent.size());
-  operand.combine({reduction.found.data(), 0, extent, dense_strides(extent)}, all.data(), copies);
+  fold_copies(operand, chunk_.workload->work().arguments[reduction.argument].size, all.data(),
+              extent.size(), copies);
+  all.resize(reduction.bytes);
+  reduction.found = std::move(all);
 }
 
 // The number of private copies depends on the passes, so their return and combining count.

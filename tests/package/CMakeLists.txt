@@ -3,7 +3,7 @@ if(HETRA_SANITIZE)
   return()
 endif()
 
-foreach(client examples contract clang manual deb)
+foreach(client examples contract clang manual released deb)
   hetra_add_test(package.${client}
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${client}.sh
     ENVIRONMENT CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER} BUILD_DIR=${PROJECT_BINARY_DIR}

@@ -1,9 +1,9 @@
 hetra_add_test_program(runtime_test
-  SOURCES check_test.cpp config_test.cpp cuda_test.cpp data_test.cpp errors_test.cpp
-          gpu_shares_test.cpp kernels_test.cpp
-          models_test.cpp primitives_test.cpp property_test.cpp ranks_test.cpp schedulers_test.cpp
-          simulation_test.cpp soak_test.cpp splitters_test.cpp tasks_test.cpp trace_endings_test.cpp
-          trace_test.cpp tuner_test.cpp
+  SOURCES check_test.cpp config_test.cpp cuda_test.cpp data_test.cpp endings_test.cpp errors_test.cpp
+          globals_test.cpp gpu_shares_test.cpp handing_back_test.cpp kernels_test.cpp
+          models_test.cpp nesting_test.cpp primitives_test.cpp property_test.cpp ranks_test.cpp
+          schedulers_test.cpp simulation_test.cpp soak_test.cpp splitters_test.cpp sums_test.cpp
+          tasks_test.cpp trace_test.cpp tuner_test.cpp
           support/machines.cpp support/program_runs.cpp support/random_program.cpp
           support/ranks.cpp support/trace_file.cpp
   LIBRARIES hetra::hetra nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
@@ -13,7 +13,8 @@ target_include_directories(runtime_test PRIVATE
   $<TARGET_PROPERTY:hetra_cpu,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(runtime_test PRIVATE
   HETRA_OPTIONS_PAGE="${PROJECT_SOURCE_DIR}/docs/options.md"
-  HETRA_DYING_PROGRAM="${PROJECT_BINARY_DIR}/bin/tests/dying_program")
+  HETRA_DYING_PROGRAM="${PROJECT_BINARY_DIR}/bin/tests/dying_program"
+  HETRA_FORGETFUL_PROGRAM="${PROJECT_BINARY_DIR}/bin/tests/forgetful_program")
 
 # What the sanitizer builds make, and run as the label `runtime`.
 add_custom_target(runtime_tests DEPENDS runtime_test)
@@ -22,11 +23,13 @@ set_tests_properties(runtime PROPERTIES TIMEOUT 1200)  # ThreadSanitizer on a bu
 
 # A sanitizer has handlers of its own for the signals.
 if(NOT HETRA_SANITIZE)
-  add_executable(dying_program dying_program.cpp)
-  set_target_properties(dying_program PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/tests)
-  target_link_libraries(dying_program PRIVATE hetra::hetra)
-  add_dependencies(runtime_test dying_program)
+  foreach(program dying_program forgetful_program)
+    add_executable(${program} ${program}.cpp)
+    set_target_properties(${program} PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/tests)
+    target_link_libraries(${program} PRIVATE hetra::hetra)
+    add_dependencies(runtime_test ${program})
+  endforeach()
   hetra_add_test(runtime.endings COMMAND runtime_test [endings])
 endif()
 
@@ -41,13 +44,13 @@ if(HETRA_WITH_MPI AND NOT HETRA_SANITIZE)
 endif()
 
 if(HETRA_WITH_OPENCL)
-  hetra_add_test(runtime.opencl COMMAND runtime_test [opencl]
-    ENVIRONMENT "POCL_DEVICES=pthread pthread" LABELS runtime)
+  hetra_add_test(runtime.opencl COMMAND runtime_test [opencl],[everywhere]
+    ENVIRONMENT "POCL_DEVICES=pthread pthread" TEST_ACCELERATOR=opencl LABELS runtime)
 endif()
 if(HETRA_WITH_CUDA)
   add_dependencies(runtime_test cuda_double)
-  hetra_add_test(runtime.cuda_double COMMAND runtime_test [cuda_double]
-    ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT} LABELS runtime)
+  hetra_add_test(runtime.cuda_double COMMAND runtime_test [cuda_double],[everywhere]
+    ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT} TEST_ACCELERATOR=cuda LABELS runtime)
   hetra_add_mpi_test(runtime.mpi2_cuda_double 2 COMMAND runtime_test [cuda_double_ranks]
     ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
 endif()

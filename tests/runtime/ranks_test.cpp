@@ -224,6 +224,7 @@ TEST_CASE("ranks whose programs differ hear of the first difference", "[ranks]")
       runtime.wait();
     });
     expect_error(ranks, "the runtime of rank 1", [&](Runtime& runtime) {
+      slots(runtime);
       if (runtime.rank() == 1) throw Error("this ends the runtime of rank 1");
       runtime.wait();
     });

@@ -172,6 +172,7 @@ TEST_CASE("a trace tells which tasks failed and why, and which were skipped") {
     runtime.submit("thrower", [](auto) { throw std::runtime_error("a \"bad\" pivot"); }, out(x));
     runtime.submit("reader", no_work, in(x));
     runtime.submit("bystander", no_work);
+    CHECK_THROWS(runtime.wait());
   });
   CHECK(trace.task("thrower")["status"] == "failed");
   CHECK(trace.task("thrower")["error"] == "a \"bad\" pivot");

@@ -1,12 +1,14 @@
 find_package(nlohmann_json REQUIRED)
 
 hetra_add_test_program(cli_test SOURCES amr_test.cpp cli_test.cpp command.cpp cuda_double_test.cpp
-  dense_test.cpp json_keys_test.cpp kernel_test.cpp ranks_test.cpp sparse_test.cpp trace_command_test.cpp
+  dense_test.cpp earlier_files_test.cpp json_keys_test.cpp kernel_test.cpp ranks_test.cpp
+  released_test.cpp sparse_test.cpp trace_command_test.cpp
   LIBRARIES hetra_trace nlohmann_json::nlohmann_json)
 add_dependencies(cli_test hetra_cli)
 target_compile_definitions(cli_test PRIVATE
   HETRA_TEST_COMMAND="$<TARGET_FILE:hetra_cli>"
   HETRA_TEST_EXAMPLES="${PROJECT_SOURCE_DIR}/examples"
+  HETRA_RELEASED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/released"
   HETRA_TEST_OPENCL=$<BOOL:${HETRA_WITH_OPENCL}> HETRA_TEST_CUDA=$<BOOL:${HETRA_WITH_CUDA}>)
 hetra_add_test(cli COMMAND cli_test)
 hetra_add_test(cli.samples COMMAND cli_test [samples])

@@ -53,8 +53,10 @@ TEST_CASE("amr writes the first step, every interval and the last, and loses no 
   const std::string last = folder.read("chk00005");
   const Json rest = json_of(folder.hetra(command + " amr.restart=chk00004 --sync"));
   CHECK(folder.read("chk00005") == last);
-  CHECK(folder.read("plt00005/Level_1/Cell_D_00000") ==
-        folder.read("plt00005.old.1/Level_1/Cell_D_00000"));
+  CHECK(!folder.names().contains("plt00005.old.1"));
+  const std::string plotted = folder.read("plt00005/Level_1/Cell_D_00000");
+  json_of(folder.hetra(command + " adv.cfl=0.5"));
+  CHECK(folder.read("plt00005.old.1/Level_1/Cell_D_00000") == plotted);
   for (const char* key : {"steps", "cell_updates", "mass", "mass_drift"})
     CHECK(rest.at(key) == whole.at(key));
   check_failure(folder.hetra(command + " amr.restart=chk00004 amr.n_cell=64 64"), 2, "amr.n_cell");
@@ -110,7 +112,7 @@ TEST_CASE("amr names the key or the file that is wrong") {
       {"amr.ref_ratio=3", "amr.ref_ratio must be 2 or 4"},
       {"amr.blocking_factor=6", "power of 2"},
       {"amr.max_grid_size=4", "amr.max_grid_size (4) must be a multiple"},
-      {"'amr.plot_file=my plots'", "amr.plot_file must be one word"},
+      {"'amr.plot_file=my plots'", "amr.plot_file takes one value"},
       {"--png absent/slice.png", "the folder of absent/slice.png"},
       {"amr.max_level=-1", "amr.max_level must be from 0"},
       {"geometry.prob_hi=1 0", "geometry.prob_hi (0) must be above"},

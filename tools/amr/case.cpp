@@ -56,7 +56,7 @@ const Definition& required(Inputs& inputs, const std::string& name) {
 }
 
 template <class T>
-void take(Inputs& inputs, const std::string& name, T& value, std::size_t position = 0) {
+void take(Inputs& inputs, const std::string& name, T& value, std::size_t position) {
   const Definition* definition = inputs.find(name);
   if (definition == nullptr) return;
   if constexpr (std::is_same_v<T, bool>) {
@@ -66,10 +66,14 @@ void take(Inputs& inputs, const std::string& name, T& value, std::size_t positio
   } else if constexpr (std::is_floating_point_v<T>) {
     value = definition->real(position);
   } else {
-    if (definition->values.size() > 1)
-      definition->refuse("must be one word, or be in double quotes");
     value = definition->text(position);
   }
+}
+
+template <class T>
+void take(Inputs& inputs, const std::string& name, T& value) {
+  if (const Definition* definition = inputs.find(name)) definition->single();
+  take(inputs, name, value, 0);
 }
 
 // The last value stands for the remaining levels.
@@ -102,7 +106,7 @@ Domain domain_of(Inputs& inputs, std::optional<int> dimensions) {
 }
 
 std::vector<LevelSettings> levels_of(Inputs& inputs, int dimensions) {
-  const Definition& max_level = required(inputs, "amr.max_level");
+  const Definition& max_level = required(inputs, "amr.max_level").single();
   if (max_level.whole(0) < 0 || max_level.whole(0) > deepest_level) {
     max_level.refuse(fmt::format("must be from 0 to {}", deepest_level));
   }
@@ -151,7 +155,7 @@ void judge_rest(const Inputs& inputs, std::vector<std::string>& warnings) {
 Case::Case(Inputs inputs, std::optional<int> dimensions) {
   settings.domain = domain_of(inputs, dimensions);
   settings.levels = levels_of(inputs, settings.domain.dimensions);
-  take(inputs, "amr.regrid_int", settings.regrid_int);
+  take(inputs, "amr.regrid_int", settings.regrid_int, 0);  // AMReX has one for each level
   take(inputs, "amr.grid_eff", settings.grid_eff);
   take(inputs, "amr.n_proper", settings.n_proper);
   take(inputs, "adv.cfl", settings.cfl);

@@ -110,7 +110,7 @@ void Inputs::parse(std::string_view text, const std::filesystem::path& file) {
       continue;
     }
     // AMReX looks in the working folder.
-    const std::filesystem::path named = definition.text(0);
+    const std::filesystem::path named = definition.single().text(0);
     std::error_code ignored;
     include(std::filesystem::exists(named, ignored) ? named : file.parent_path() / named);
   }
@@ -129,6 +129,16 @@ std::vector<const Inputs::Definition*> Inputs::unused() const {
     if (!definition.is_used) all.push_back(&definition);
   }
   return all;
+}
+
+const Inputs::Definition& Inputs::Definition::single() const {
+  if (values.size() > 1) {
+    refuse(
+        fmt::format("takes one value, but has {}: write a number without spaces, and text with "
+                    "spaces in double quotes",
+                    values.size()));
+  }
+  return *this;
 }
 
 void Inputs::Definition::refuse(std::string_view cause) const {

@@ -26,6 +26,9 @@ class Inputs {
     double real(std::size_t position) const;
     bool truth(std::size_t position) const;
 
+    // For a key that does not take a value for each level or axis.
+    const Definition& single() const;
+
     [[noreturn]] void refuse(std::string_view cause) const;
   };
 

@@ -27,6 +27,7 @@ class FileWriter {
     };
     Order order{name_for(given_.plots, true), name_for(given_.checkpoints, !is_first)};
     if (order.plot.empty() && order.checkpoint.empty()) return;
+    order.is_restored = is_first && !given_.restart.empty();
     order.snapshot = simulation.snapshot(Gather::on_first);
     taken_ = std::move(order);
   }
@@ -41,6 +42,7 @@ class FileWriter {
     std::filesystem::path plot;
     std::filesystem::path checkpoint;
     Future<Snapshot> snapshot;
+    bool is_restored = false;  // so the run that wrote the checkpoint may have plotted it
   };
 
   void start_writing() {
@@ -50,7 +52,7 @@ class FileWriter {
     if (!taken_) return;
     Order order = *std::exchange(taken_, std::nullopt);
     Snapshot taken = order.snapshot.get();
-    if (rank_ > 0) return;
+    if (rank_ > 0 || (order.is_restored && std::filesystem::exists(order.plot))) return;
     writing_ = std::async(std::launch::async, [plot = order.plot, checkpoint = order.checkpoint,
                                                snapshot = std::move(taken)] {
       if (!checkpoint.empty()) write_checkpoint(checkpoint, snapshot);

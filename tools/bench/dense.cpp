@@ -115,7 +115,7 @@ class DenseRace {
                                std::chrono::milliseconds(250)};
     std::vector<double> times(rivals.size());
     std::ranges::transform(measure::take_turns(rivals, turns), times.begin(), median);
-    if (!(run.residual(solver_) <= dense_runs::largest_residual)) throw Error("a wrong result");
+    if (!(run.residual() <= dense_runs::largest_residual)) throw Error("a wrong result");
     return times;
   }
 

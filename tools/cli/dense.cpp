@@ -148,7 +148,7 @@ Report factorise_in(Runtime& runtime, const DenseOptions& options, const System&
                  {"inner_block", blocks.inner}}};
   if (system.b) report.fields.push_back({"right_hand_sides", system.b->cols()});
   if (!runtime.config().dry_run) {
-    const double residual = run.residual(solver);
+    const double residual = run.residual();
     if (!(residual <= dense_runs::largest_residual)) {
       throw Error(fmt::format("the scaled residual is {:.3g}, and may be at most {}", residual,
                               dense_runs::largest_residual));

@@ -31,7 +31,7 @@ auto Factors<T>::block(const Box<2>& box, std::vector<T>& storage) const -> Bloc
   const auto copies = runtime_.buffer<T>(extent);
   for (const Portion<2>& portion : runtime_.ownership(wanted)) {
     runtime_.submit("copy for checking", copy, in(wanted.slice(portion.box)),
-                    out(copies.slice(portion.box)));
+                    overwrite(copies.slice(portion.box)));
   }
   const auto view = runtime_.gather(copies, 0);
   storage.assign(view.data(), view.data() + view.size());

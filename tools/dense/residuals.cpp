@@ -150,16 +150,9 @@ double solution_residual(const Source& a, std::span<const T> b, std::span<const 
   return static_cast<double>(worst);
 }
 
-template <class T>
-double condition_times_epsilon(const Source& a, const Factors<T>& inverse) {
-  return inverse.as_on_first_rank(static_cast<double>(norm(a) * norm(inverse) * unit_roundoff<T>));
-}
-
 template double factor_residual(const Source&, const Factors<float>&);
 template double factor_residual(const Source&, const Factors<double>&);
 template double solution_residual(const Source&, std::span<const float>, std::span<const float>);
 template double solution_residual(const Source&, std::span<const double>, std::span<const double>);
-template double condition_times_epsilon(const Source&, const Factors<float>&);
-template double condition_times_epsilon(const Source&, const Factors<double>&);
 
 }  // namespace hetra::dense_runs

@@ -24,8 +24,4 @@ double factor_residual(const Source& a, const Factors<T>& factors);
 template <class T>
 double solution_residual(const Source& a, std::span<const T> b, std::span<const T> x);
 
-// |A| |X| eps
-template <class T>
-double condition_times_epsilon(const Source& a, const Factors<T>& inverse);
-
 }  // namespace hetra::dense_runs

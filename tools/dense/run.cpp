@@ -4,15 +4,10 @@
 
 #include <cmath>
 
-#include "dense/pivots.hpp"
-
 namespace hetra::dense_runs {
 namespace {
 
 using dense::Routine;
-
-// Far above this, an inverse has no correct digit.
-constexpr double suspect_condition = 1e-3;
 
 template <class T>
 std::vector<T> contents(Runtime& runtime, const Buffer<const T>& buffer) {
@@ -63,7 +58,7 @@ dense::Matrix<T> Run<T>::filled(const dense::Solver& solver) {
     fill(columns.data(), first, columns.extent(0));
   };
   for (const auto& [box, rank] : ownership) {
-    runtime_.submit("fill", write, box.lo[0], out(distributed_.slice(box)));
+    runtime_.submit("fill", write, box.lo[0], overwrite(distributed_.slice(box)));
   }
   runtime_.wait();
   return {distributed_};
@@ -73,8 +68,12 @@ template <class T>
 measure::Sample Run<T>::repeat(const dense::Solver& solver) {
   const dense::Matrix<T> a = filled(solver);
   if (b_ != nullptr) b_->fill(std::span(x_));
+  std::function<void()> check_pivots;
   const auto solve_with = [&](const auto& factors) {
     if (b_ != nullptr) factors.solve(solver.wrap(x_.data(), a_.rows(), b_->cols(), a_.rows()));
+    // A matrix of lower rank has a QR factorisation.
+    if (b_ == nullptr && routine_ != Routine::qr)
+      check_pivots = [factors] { factors.check_pivots(); };
     return factors;
   };
   Buffer<const std::int32_t> pivots;
@@ -95,6 +94,10 @@ measure::Sample Run<T>::repeat(const dense::Solver& solver) {
     }
   });
   if (runtime_.config().dry_run) return sample;
+  if (check_pivots) {
+    check_pivots();
+    runtime_.wait();
+  }
   pivots_ = contents(runtime_, pivots);
   tau_ = contents(runtime_, tau);
   return sample;
@@ -111,19 +114,9 @@ Factors<T> Run<T>::factors() const {
 }
 
 template <class T>
-double Run<T>::residual(const dense::Solver& solver) const {
+double Run<T>::residual() const {
   const double residual = factor_residual(a_, factors());
-  if (routine_ == Routine::invert) {
-    // The pivots are gone, but LU meets the same ones.
-    if (condition_times_epsilon(a_, factors()) > suspect_condition) {
-      Run lu(runtime_, Routine::lu, a_, nullptr);
-      lu.repeat(solver);
-      require_significant_pivots(lu.factors());
-    }
-    return residual;
-  }
-  if (routine_ != Routine::qr || b_ != nullptr) require_significant_pivots(factors());
-  if (b_ == nullptr || std::isnan(residual)) return residual;
+  if (routine_ == Routine::invert || b_ == nullptr || std::isnan(residual)) return residual;
   std::vector<T> b(x_.size());
   b_->fill(std::span(b));
   return std::max(solution_residual<T>(a_, b, x_), residual);

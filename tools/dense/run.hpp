@@ -17,10 +17,11 @@ class Run {
   // `b` is null, or has as many rows as `a`. Both must outlive this.
   Run(Runtime& runtime, dense::Routine routine, const Source& a, const Source* b);
 
-  // Times the routine, and the solve after it.
+  // Times the routine, and the solve after it. Throws Breakdown if the matrix is singular in this
+  // precision.
   measure::Sample repeat(const dense::Solver& solver);
-  // Of the last repetition. Throws Breakdown if the matrix is singular in this precision.
-  double residual(const dense::Solver& solver) const;
+  // Of the last repetition.
+  double residual() const;
 
   Factors<T> factors() const;
   // A row for each of the matrix's columns. All ranks call it, and rank 0's counts.

@@ -22,22 +22,27 @@ class Solver;
 namespace detail {
 
 class Backends;
+class PivotTest;
 
 template <Real T>
 struct Factored {
   std::shared_ptr<Backends> backends;
   Matrix<T> matrix;
   Blocks blocks;
+  std::shared_ptr<PivotTest> pivot_test;
 };
 
 }  // namespace detail
 
-// Each solve overwrites the right-hand sides, the columns of `b`, with the solutions.
+// Each solve overwrites the right-hand sides, the columns of `b`, with the solutions. It fails with
+// Breakdown if a pivot is no larger than the rounding error of the sum that made it, which is what
+// a singular matrix mostly gives in place of zero. check_pivots() submits that test alone.
 
 template <Real T>
 class Cholesky {
  public:
   void solve(const Matrix<T>& b) const;
+  void check_pivots() const;
 
  private:
   friend Solver;
@@ -51,6 +56,7 @@ class Lu {
   // Row i was exchanged with row pivots[i], which is counted from 1.
   Buffer<const std::int32_t> pivots() const { return pivots_; }
   void solve(const Matrix<T>& b) const;
+  void check_pivots() const;
 
  private:
   friend Solver;
@@ -68,6 +74,7 @@ class Qr {
   void apply_q_transposed(const Matrix<T>& c) const;
   // Least squares. `b` has a row for each of the matrix's, and the solutions take its first rows.
   void solve(const Matrix<T>& b) const;
+  void check_pivots() const;
 
  private:
   friend Solver;
@@ -97,7 +104,7 @@ class Solver {
   // A = Q R, with Q as Householder reflectors under the diagonal.
   template <Real T>
   Qr<T> qr(const Matrix<T>& a) const;
-  // Gauss-Jordan elimination with partial pivoting.
+  // Gauss-Jordan elimination with partial pivoting. It keeps a copy of `a` for the test of pivots.
   template <Real T>
   void invert(const Matrix<T>& a) const;
 

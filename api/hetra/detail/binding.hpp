@@ -9,6 +9,7 @@
 #include <hetra/view.hpp>
 
 #include <cstring>
+#include <hetra/detail/reduced_type.hpp>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -53,7 +54,7 @@ struct ValueBinding {
   }
 };
 
-template <class T, int Rank, bool Reduced = false>
+template <class T, int Rank>
 struct ViewBinding {
   std::size_t index = 0;
 
@@ -62,6 +63,19 @@ struct ViewBinding {
     return Maker::template make<T, Rank>(views[index]);
   }
 };
+
+template <class T, int Rank, class Operation>
+struct ReducedBinding : ViewBinding<T, Rank> {
+  Operation operation;
+  T identity;
+};
+
+template <class T>
+inline constexpr NumberKind number_kind =
+    std::is_same_v<T, float>                 ? NumberKind::f32
+    : std::is_same_v<T, double>              ? NumberKind::f64
+    : std::is_integral_v<T> && sizeof(T) > 1 ? NumberKind::integer
+                                             : NumberKind::other;
 
 template <class T, int Rank>
 struct ListBinding {
@@ -114,11 +128,7 @@ std::size_t add_argument(Plan& plan, ArgumentKind kind, const T* value = nullptr
   Argument& argument = plan.work.arguments.emplace_back();
   argument.kind = kind;
   argument.size = sizeof(T);
-  using Plain = std::remove_const_t<T>;
-  argument.number = std::is_same_v<Plain, float>                 ? NumberKind::f32
-                    : std::is_same_v<Plain, double>              ? NumberKind::f64
-                    : std::is_integral_v<Plain> && sizeof(T) > 1 ? NumberKind::integer
-                                                                 : NumberKind::other;
+  argument.number = number_kind<std::remove_const_t<T>>;
   if constexpr (std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof argument.value) {
     if (value != nullptr) std::memcpy(argument.value.data(), value, sizeof(T));
   }
@@ -203,33 +213,25 @@ struct Binder<Weak<T, Rank>> {
   }
 };
 
-template <class Operation>
-constexpr ir::Combine combine_of = std::is_same_v<Operation, Plus>         ? ir::Combine::add
-                                   : std::is_same_v<Operation, Multiplies> ? ir::Combine::multiply
-                                   : std::is_same_v<Operation, Extreme<false>> ? ir::Combine::min
-                                   : std::is_same_v<Operation, Extreme<true>>  ? ir::Combine::max
-                                                                               : ir::Combine::other;
-
 template <class T, int Rank, class Operation>
 struct Binder<Reduction<T, Rank, Operation>> {
   template <int LaunchRank>
-  static ViewBinding<T, Rank, true> bind(Plan& plan, const Reduction<T, Rank, Operation>& r) {
+  static ReducedBinding<T, Rank, Operation> bind(Plan& plan,
+                                                 const Reduction<T, Rank, Operation>& r) {
     const std::size_t index = add_access(plan, r.access, ArgumentKind::reduced, &r.identity);
     plan.accesses.back() = record_of(r);
     Operand& operand = plan.operands[index];
-    operand.operation = combine_of<Operation>;
+    operand.operation = combine_of<Operation, T>();
+    operand.number = number_kind<RealPart<T>>;
     operand.fill = [identity = r.identity](void* elements, Index count) {
       for (Index i = 0; i < count; ++i) static_cast<T*>(elements)[i] = identity;
     };
-    operand.combine = [operation = r.operation](const RawView& target, const void* copies,
-                                                Index count) {
-      const auto* next = static_cast<const T*>(copies);
-      const auto view = Pointers::make<T, Rank>(target);
-      for (Index copy = 0; copy < count; ++copy) {
-        for (T& element : view) element = operation(element, *next++);
-      }
+    operand.combine = [operation = r.operation](void* elements, const void* terms, Index count) {
+      T* const into = static_cast<T*>(elements);
+      for (Index i = 0; i < count; ++i)
+        into[i] = operation(into[i], static_cast<const T*>(terms)[i]);
     };
-    return {index};
+    return {{index}, r.operation, r.identity};
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <exception>
 #include <utility>
 
 namespace hetra::detail {
@@ -11,12 +12,16 @@ namespace hetra::detail {
 // The part of a buffer's state that the templates need.
 struct BufferHeader {
   std::atomic<int> references{1};
+  bool is_wrapped = false;
   std::byte* host = nullptr;
   Extent3 strides;
 };
 
 // Drops what may be the last reference, under the lock that wrapping the memory again takes.
 void drop_last_reference(BufferHeader& buffer) noexcept;
+
+// An exception may be about to free this wrapped memory. Waits for the tasks that use it.
+void settle_for_unwinding(BufferHeader& buffer) noexcept;
 
 inline void add_reference(BufferHeader& buffer) noexcept {
   buffer.references.fetch_add(1, std::memory_order_relaxed);
@@ -48,7 +53,9 @@ class BufferRef {
     return *this;
   }
   ~BufferRef() {
-    if (buffer_ != nullptr) drop_reference(*buffer_);
+    if (buffer_ == nullptr) return;
+    if (buffer_->is_wrapped && std::uncaught_exceptions() > 0) settle_for_unwinding(*buffer_);
+    drop_reference(*buffer_);
   }
 
   BufferHeader* buffer() const { return buffer_; }
@@ -61,5 +68,8 @@ class BufferRef {
   BufferHeader* buffer_ = nullptr;
   Box3 box_;
 };
+
+// Copies `element` all over an owned buffer, if no task has been given that yet.
+void fill_if_unused(const BufferRef& buffer, const void* element);
 
 }  // namespace hetra::detail

@@ -25,7 +25,7 @@ enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
 
 InstructionSet best_instruction_set();
 
-// Without reductions, the iterations are independent, which the compiler is told.
+// The compiler is told if the iterations are independent.
 template <bool Independent, class Step>
 inline void loop_over(Index begin, Index end, const Step& step) {
   if constexpr (Independent) {
@@ -38,23 +38,27 @@ inline void loop_over(Index begin, Index end, const Step& step) {
   }
 }
 
+// Calls `visit` with all indices but the last.
+template <int Rank, class Visit>
+inline void for_each_row(const Box<Rank>& chunk, const Visit& visit) {
+  if constexpr (Rank == 1) {
+    visit();
+  } else if constexpr (Rank == 2) {
+    for (Index i = chunk.lo[0]; i < chunk.hi[0]; ++i) visit(i);
+  } else {
+    for (Index i = chunk.lo[0]; i < chunk.hi[0]; ++i) {
+      for (Index j = chunk.lo[1]; j < chunk.hi[1]; ++j) visit(i, j);
+    }
+  }
+}
+
 template <class Body, bool Independent, int Rank, class... Args>
 inline void loop_over(const Box<Rank>& chunk, const Args&... args) {
   const Index begin = chunk.lo[Rank - 1];
   const Index end = chunk.hi[Rank - 1];
-  if constexpr (Rank == 1) {
-    loop_over<Independent>(begin, end, [&](Index i) { Body{}(i, args...); });
-  } else if constexpr (Rank == 2) {
-    for (Index i = chunk.lo[0]; i < chunk.hi[0]; ++i) {
-      loop_over<Independent>(begin, end, [&](Index j) { Body{}(i, j, args...); });
-    }
-  } else {
-    for (Index i = chunk.lo[0]; i < chunk.hi[0]; ++i) {
-      for (Index j = chunk.lo[1]; j < chunk.hi[1]; ++j) {
-        loop_over<Independent>(begin, end, [&](Index k) { Body{}(i, j, k, args...); });
-      }
-    }
-  }
+  for_each_row(chunk, [&](auto... row) {
+    loop_over<Independent>(begin, end, [&](Index last) { Body{}(row..., last, args...); });
+  });
 }
 
 // `loop` is taken by value, so that the compiler knows that no store changes what it holds.

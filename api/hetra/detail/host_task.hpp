@@ -47,7 +47,17 @@ class PrivateCopy {
   void end() {
     const CombiningLock lock(*buffer_);
     const T* next = several_.empty() ? &single_ : &several_.front().value;
-    for (T& element : target_) element = operation_(element, *next++);
+    if constexpr (RoundedSum<Operation, T>) {
+      const Extent3 extent = pad(target_.extent());
+      const Extent3 strides = buffer_->strides;
+      for (Index row = 0; row < extent[0] * extent[1]; ++row, next += extent[2]) {
+        T* const first = target_.data() + offset_of({row / extent[1], row % extent[1], 0}, strides);
+        add_exactly(*buffer_, reinterpret_cast<RealPart<T>*>(first),
+                    reinterpret_cast<const RealPart<T>*>(next), extent[2] * parts_in<T>);
+      }
+    } else {
+      for (T& element : target_) element = operation_(element, *next++);
+    }
   }
 
  private:

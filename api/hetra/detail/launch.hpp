@@ -7,10 +7,14 @@
 #include <hetra/detail/symbolic/record.hpp>
 #include <hetra/error.hpp>
 
+#include <hetra/detail/reducing_loop.hpp>
 #include <tuple>
 #include <type_traits>
 
 namespace hetra::detail {
+
+// Gives the plan the body's IR, and the globals that the body reads now as further arguments.
+void add_recording(Plan& plan, const Label& label, symbolic::PortableBody& body);
 
 template <class Binding>
 struct ParameterOf;
@@ -23,78 +27,58 @@ struct ParameterOf<ValueBinding<T>> {
   static constexpr bool reduced = false;
 };
 
-template <class T, int Rank, bool Reduced>
-struct ParameterOf<ViewBinding<T, Rank, Reduced>> {
+template <class T, int Rank>
+struct ParameterOf<ViewBinding<T, Rank>> {
   static_assert(KernelValue<std::remove_const_t<T>>,
                 "the buffers of a portable kernel hold numbers or std::complex");
-  using Type = std::conditional_t<Reduced, ReducedParameter<T, Rank>, ViewParameter<T, Rank>>;
-  static constexpr bool reduced = Reduced;
+  using Type = ViewParameter<T, Rank>;
+  static constexpr bool reduced = false;
 };
 
-// An argument of the chunk loop. One that is a reduced scalar gets a local to accumulate in.
-template <class Value, bool InRegister>
-struct LoopArgument {
-  Value value;
-
-  const Value& get() { return value; }
-  void store() {}
+template <class T, int Rank, class Operation>
+struct ParameterOf<ReducedBinding<T, Rank, Operation>> : ParameterOf<ViewBinding<T, Rank>> {
+  using Type = ReducedParameter<T, Rank>;
+  static constexpr bool reduced = true;
 };
-
-template <class T, int Rank>
-struct LoopArgument<View<T, Rank>, true> {
-  View<T, Rank> target;
-  T local = *target.data();
-
-  View<T, Rank> get() {
-    const auto ones = unpad<Rank>(Extent3{1, 1, 1});
-    return {&local, ones, ones};
-  }
-  void store() { *target.data() = local; }
-};
-
-// g++ cannot see that a body with an array to reduce into never gets the local.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Warray-bounds"
-template <class Body, bool Independent, int Rank, class... LoopArguments>
-void run_loop(const Box<Rank>& chunk, LoopArguments... arguments) {
-  run_vectorised([=] {
-    [&](LoopArguments... local) {
-      loop_over<Body, Independent>(chunk, local.get()...);
-      (local.store(), ...);
-    }(arguments...);
-  });
-}
-#pragma GCC diagnostic pop
 
 template <class Binding>
-using PointerArgument =
-    std::decay_t<decltype(std::declval<Binding&>().template get<Pointers>(RawViews{}))>;
+auto loop_argument(Binding& binding, RawViews views) {
+  if constexpr (ParameterOf<Binding>::reduced) {
+    return ReducedArgument{binding.template get<Pointers>(views), binding.operation,
+                           binding.identity};
+  } else {
+    return binding.template get<Pointers>(views);
+  }
+}
 
 template <class Body, int Rank, class... Bindings>
 void run_portable(const Box<Rank>& chunk, [[maybe_unused]] RawViews views, Bindings... bindings) {
-  constexpr bool reduces = (ParameterOf<Bindings>::reduced || ...);
-  if constexpr (reduces) {
-    const auto fits_register = [&]<class Binding>(const Binding& binding) {
+  if constexpr ((ParameterOf<Bindings>::reduced || ...)) {
+    const auto fits_lanes = [&]<class Binding>(const Binding& binding) {
       if constexpr (ParameterOf<Binding>::reduced) return views[binding.index].extent.size() == 1;
       return true;
     };
-    if ((fits_register(bindings) && ...)) {
-      return run_loop<Body, false>(
-          chunk, LoopArgument<PointerArgument<Bindings>, ParameterOf<Bindings>::reduced>{
-                     bindings.template get<Pointers>(views)}...);
-    }
+    if ((fits_lanes(bindings) && ...))
+      return reduce_in_lanes<Body>(chunk, loop_argument(bindings, views)...);
+    reduce_in_memory<Body>(chunk, loop_argument(bindings, views)...);
+  } else {
+    run_vectorised([chunk, ... arguments = loop_argument(bindings, views)] {
+      loop_over<Body, true>(chunk, arguments...);
+    });
   }
-  run_loop<Body, !reduces>(chunk, LoopArgument<PointerArgument<Bindings>, false>{
-                                      bindings.template get<Pointers>(views)}...);
 }
 
-template <class Body, int Rank, class... Bindings>
+// Where the CPU runs the body itself, a launch may be so short that the cost of a replay counts.
+template <class Body, int Rank, bool RunsOnCpu, class... Bindings>
 void add_portable(Plan& plan, const Label& label) {
-  try {
-    plan.work.portable = &recorded<Rank, Body, typename ParameterOf<Bindings>::Type...>(label.name);
-  } catch (const UsageError& error) {
-    misuse(label, error.what());
+  using Calls = symbolic::Calls<Rank, Body, typename ParameterOf<Bindings>::Type...>;
+  if constexpr (RunsOnCpu) {
+    plan.fingerprinter = Calls::folded_fingerprint;
+  } else {
+    plan.fingerprinter = Calls::fingerprint;
   }
+  add_recording(plan, label,
+                symbolic::body_of<Rank, Body, typename ParameterOf<Bindings>::Type...>);
 }
 
 template <class Body, int Rank, class... Bindings>
@@ -131,9 +115,8 @@ inline constexpr bool fits_opencl_source<ValueBinding<T>> =
 
 template <class Binding>
 inline constexpr bool can_be_copied = true;
-template <class T, int Rank, bool Reduced>
-inline constexpr bool can_be_copied<ViewBinding<T, Rank, Reduced>> =
-    std::is_trivially_copyable_v<T>;
+template <class T, int Rank>
+inline constexpr bool can_be_copied<ViewBinding<T, Rank>> = std::is_trivially_copyable_v<T>;
 template <class T, int Rank>
 inline constexpr bool can_be_copied<ListBinding<T, Rank>> = std::is_trivially_copyable_v<T>;
 
@@ -145,7 +128,7 @@ void add_code(Plan& plan, const Label& label, const Code& code, Bindings... bind
   constexpr bool has_cpu_function = requires { code.cpu_function; };
   if constexpr (requires { typename Code::Portable; }) {
     using Body = typename Code::Portable;
-    add_portable<Body, Rank, Bindings...>(plan, label);
+    add_portable<Body, Rank, !has_cpu_function, Bindings...>(plan, label);
     if constexpr (!has_cpu_function) add_portable_loop<Body, Rank>(plan, bindings...);
   }
   if constexpr (requires { code.passes; }) plan.work.passes = code.passes;

@@ -11,6 +11,7 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
+#include <hetra/detail/symbolic/replay.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -112,15 +113,21 @@ class CombiningLock {
   BufferHeader& buffer_;
 };
 
+// Adds a term to each of `count` elements of the buffer, under its CombiningLock. The buffer
+// remembers what rounding has dropped, so the result does not depend on the order of such calls.
+void add_exactly(BufferHeader& buffer, float* elements, const float* terms, Index count);
+void add_exactly(BufferHeader& buffer, double* elements, const double* terms, Index count);
+
 // What the runtime knows of an argument beyond Work::arguments.
 struct Operand {
   int access = -1;  // its place in Plan::accesses; none for a scalar or scratch memory
   Extent3 scratch_extent;
   std::function<std::vector<Box3>(const Box3& chunk)> footprint;
-  // For a reduction: sets `count` elements to the identity; combines `count` dense copies.
+  // For a reduction: sets `count` elements to the identity; combines `count` terms, one into each.
   std::function<void(void* elements, Index count)> fill;
-  std::function<void(const RawView& target, const void* copies, Index count)> combine;
+  std::function<void(void* elements, const void* terms, Index count)> combine;
   ir::Combine operation = ir::Combine::other;
+  NumberKind number = NumberKind::other;  // of an element, or of the parts of a complex one
 };
 
 enum class Form : std::uint8_t {
@@ -136,7 +143,9 @@ struct Plan {
   Work work;
   VariantFunction<> checked;  // Work::cpu with views that report each index
   bool cpu_is_portable = false;
-  std::vector<Operand> operands;  // one for each of Work::arguments
+  symbolic::Fingerprinter fingerprinter = nullptr;  // of the portable body
+  symbolic::Fingerprint fingerprint;                // at submission
+  std::vector<Operand> operands;                    // one for each of Work::arguments
   std::vector<AccessRecord> accesses;
   std::function<Cost(const Box3& chunk)> cost;
   std::function<Cost(const Box3& chunk)> simulated_cost;

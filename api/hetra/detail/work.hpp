@@ -71,6 +71,8 @@ struct Work {
   int rank = 1;
   Box3 range{{0, 0, 0}, {1, 1, 1}};
   std::vector<Argument> arguments;
+  // The last arguments may not come from the call, but be globals that the portable body reads.
+  std::size_t globals = 0;
 
   const ir::Kernel* portable = nullptr;
   std::string_view passes;

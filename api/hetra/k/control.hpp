@@ -31,7 +31,7 @@ void counted_loop([[maybe_unused]] Op op, const Begin& begin, const End& end, Bo
   using Counter = Promoted<Begin, End>;
   if constexpr (Symbolic<Begin, End>) {
     trace::nest(op, {read_as<Counter>(begin), read_as<Counter>(end)},
-                {BlockCode([&](Id counter) { body(Value<Counter>(counter)); })});
+                [&](Id counter) { body(Value<Counter>(counter)); });
   } else {
     // The bounds are read once, and the body gets a copy of the counter.
     const auto last = static_cast<Counter>(end);
@@ -74,8 +74,8 @@ void when(const Condition& condition, Then&& then, Otherwise&& otherwise) {
   using namespace detail::symbolic;
   if constexpr (Symbolic<Condition>) {
     namespace trace = detail::symbolic::trace;
-    trace::nest(Op::when, {read_as<bool>(condition)},
-                {BlockCode([&](Id) { then(); }), BlockCode([&](Id) { otherwise(); })});
+    trace::nest(
+        Op::when, {read_as<bool>(condition)}, [&](Id) { then(); }, [&](Id) { otherwise(); });
   } else if (condition) {
     then();
   } else {
@@ -146,10 +146,10 @@ void loop_while(Condition&& condition, Body&& body) {
                 "k::loop_while takes its condition as a lambda: [&] { return n < 100; }");
   if constexpr (Symbolic<decltype(condition())>) {
     namespace trace = detail::symbolic::trace;
-    trace::nest(Op::loop_while, {}, {BlockCode([&](Id) {
-                  trace::exit_unless(read_as<bool>(condition()));
-                  body();
-                })});
+    trace::nest(Op::loop_while, {}, [&](Id) {
+      trace::exit_unless(read_as<bool>(condition()));
+      body();
+    });
   } else {
     while (condition()) body();
   }

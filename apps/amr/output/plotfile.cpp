@@ -113,6 +113,18 @@ void write_level(const fs::path& folder, const Snapshot& snapshot, const Snapsho
   });
 }
 
+// Whether every file of the draft is already there, byte for byte.
+bool is_written(const fs::path& draft, const fs::path& path) {
+  return std::ranges::all_of(
+      fs::recursive_directory_iterator(draft), [&](const fs::directory_entry& entry) {
+        if (entry.is_directory()) return true;
+        std::ifstream fresh(entry.path(), std::ios::binary);
+        std::ifstream earlier(path / entry.path().lexically_relative(draft), std::ios::binary);
+        using Bytes = std::istreambuf_iterator<char>;
+        return earlier && std::equal(Bytes(fresh), Bytes(), Bytes(earlier), Bytes());
+      });
+}
+
 }  // namespace
 
 void write_plotfile(const fs::path& path, const Snapshot& snapshot) {
@@ -123,6 +135,10 @@ void write_plotfile(const fs::path& path, const Snapshot& snapshot) {
     write_plain(draft / "Header", [&](std::ostream& header) { header << header_text(snapshot); });
     for (std::size_t level = 0; level < snapshot.levels.size(); ++level) {
       write_level(draft / fmt::format("Level_{}", level), snapshot, snapshot.levels[level]);
+    }
+    if (is_written(draft, path)) {
+      fs::remove_all(draft);
+      return;
     }
     set_aside(path);
     fs::rename(draft, path);

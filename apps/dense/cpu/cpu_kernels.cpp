@@ -3,6 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include <cmath>
+#include <limits>
 #include "by_precision.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/serial_blas.hpp"
@@ -22,6 +24,19 @@ class ByAddress {
 };
 
 const char* letter_for(bool is_transposed) { return is_transposed ? "T" : "N"; }
+
+// Whether a pivot that is more than rounding error could be subnormal.
+template <class T>
+bool has_tiny_column(const Tile<T>& a) {
+  const auto is_tiny = [](T value) {
+    return std::abs(value) < std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon();
+  };
+  for (Index j = 0; j < a.cols; ++j) {
+    // The pivot of an ordinary column is among these.
+    if (std::all_of(&a(j, j), &a(0, j) + a.rows, is_tiny)) return true;
+  }
+  return false;
+}
 
 template <class T>
 class CpuKernels final : public Kernels<T> {
@@ -89,7 +104,9 @@ class CpuKernels final : public Kernels<T> {
   // A zero pivot stays on the diagonal, where the check finds it.
   void getrf(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) override {
     int info = 0;
-    by_precision<T>(lapack::sgetrf_, lapack::dgetrf_)(
+    // OpenBLAS's getrf multiplies by a pivot's reciprocal, even if that overflows.
+    (has_tiny_column(a) ? by_precision<T>(lapack::sgetrf2_, lapack::dgetrf2_)
+                        : by_precision<T>(lapack::sgetrf_, lapack::dgetrf_))(
         ByAddress(a.rows), ByAddress(a.cols), a.data(), ByAddress(a.ld), pivots.data(), &info);
     for (Index i = 0; i < pivots.rows; ++i) pivots(i, 0) += static_cast<Pivot>(first);
   }

@@ -37,6 +37,8 @@ Potrf<float> spotrf_;
 Potrf<double> dpotrf_;
 Getrf<float> sgetrf_;
 Getrf<double> dgetrf_;
+Getrf<float> sgetrf2_;
+Getrf<double> dgetrf2_;
 Geqr2<float> sgeqr2_;
 Geqr2<double> dgeqr2_;
 }

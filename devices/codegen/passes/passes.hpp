@@ -27,6 +27,9 @@ bool has_unfolded_updates(const ir::Kernel& kernel);
 std::optional<ir::Kernel> with_retried_updates(const ir::Kernel& kernel,
                                                const std::vector<bool>& is_shared);
 
+// A long k::sum of floating-point terms adds them in blocks, and those with compensation.
+ir::Kernel with_blocked_sums(const ir::Kernel& kernel);
+
 // How independent iterations are run side by side.
 struct Jam {
   int lanes = 1;

@@ -33,6 +33,57 @@ Index broken_column(Doubles a, const Call& call, const std::string& cause) {
   return 0;
 }
 
+TEST_CASE("every solve refuses a pivot that is only rounding error") {
+  const auto solve = [](const auto& factors) {
+    factors.solve(dense::Matrix<double>{[] {
+      const auto b = shared_runtime().buffer<double>(Extent{1, order});
+      shared_runtime().fill(b, 1);
+      return b;
+    }()});
+  };
+  const Call solve_by_lu = [&](const Solver& solver, const auto& a) { solve(solver.lu(a)); };
+  const Call solve_by_qr = [&](const Solver& solver, const auto& a) { solve(solver.qr(a)); };
+  for (const Index column : {9, 41, 70}) {
+    Doubles a = uniform(order, order);
+    for (Index i = 0; i < order; ++i) a(i, column - 1) = a(i, 1) / 3 - a(i, 4) / 7;
+    for (const Call& call : {solve_by_lu, solve_by_qr, by_inversion})
+      CHECK(broken_column(a, call, "only rounding error") == column);
+    CHECK(broken_column(a, by_qr, "") == 0);
+  }
+  Doubles graded = uniform(order, order);
+  for (Index j = 0; j < order; ++j) {
+    for (Index i = 0; i < order; ++i) graded(i, j) *= std::pow(10.0, static_cast<double>(j - i));
+  }
+  for (const Call& call : {solve_by_lu, by_inversion}) CHECK(broken_column(graded, call, "") == 0);
+
+  Doubles barely(order, order);
+  for (Index i = 0; i < order; ++i) barely(i, i) = 1;
+  barely(50, 3) = barely(3, 50) = 1 - 0x1p-52;
+  const Call solve_by_cholesky = [&](const Solver& solver, const auto& a) {
+    solve(solver.cholesky(a));
+  };
+  CHECK(broken_column(barely, solve_by_cholesky, "not positive definite in this precision") == 51);
+}
+
+TEST_CASE("a matrix at either end of the exponent's range is solved") {
+  const double scale = GENERATE(0x1p-1030, 0x1p-1021, 0x1p+1020);
+  const int routine = GENERATE(0, 1, 2);
+  CAPTURE(scale, routine);
+  // A device's own library decides what becomes of a subnormal pivot.
+  if (!std::isnormal(scale) && shared_runtime().config().devices != "cpu") return;
+  const Solver solver = solver_with({16, 4});
+  Doubles a = conditioned(order, order, 2, true);
+  Doubles x(order, 1);
+  for (Index j = 0; j < order; ++j) {
+    for (Index i = 0; i < order; ++i) x(i, 0) += (a(i, j) *= scale);
+  }
+  if (routine == 0) solver.cholesky(a.in(solver)).solve(x.in(solver));
+  if (routine == 1) solver.lu(a.in(solver)).solve(x.in(solver));
+  if (routine == 2) solver.qr(a.in(solver)).solve(x.in(solver));
+  shared_runtime().wait();
+  for (Index i = 0; i < order; ++i) REQUIRE(std::abs(x(i, 0) - 1) < 1e-9);
+}
+
 TEST_CASE("a breakdown names its column in the whole matrix") {
   for (const Index column : {1, 16, 17, 40, 70}) {
     Doubles indefinite = conditioned(order, order, 10, true);

@@ -48,7 +48,7 @@ TEST_CASE("a matrix of several times a device's budget is factorised on it") {
     const dense::Solver solver(runtime);
     Run<double> run(runtime, routine, a, nullptr);
     run.repeat(solver);
-    CHECK(run.residual(solver) < dense_runs::largest_residual);
+    CHECK(run.residual() < dense_runs::largest_residual);
     const DeviceUsage gpu = runtime.usage().at(0);
     CHECK(gpu.peak_memory <= budget);
     CHECK(gpu.work > dense::Problem{routine, a.rows(), a.cols()}.flops() * 0.9);

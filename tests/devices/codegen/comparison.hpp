@@ -113,14 +113,11 @@ struct Passing<Array<T, Rank, Reduced>> {
 
 template <int Rank, class Body, class... Arguments>
 void compare(const Trial& trial, Box<Rank> chunk, Body body, Arguments... arguments) {
-  static detail::symbolic::Recordings recordings{nullptr};
-  if (trial.records_afresh) recordings = nullptr;
-  const ir::Kernel& kernel = detail::symbolic::find_or_record(
-      recordings, trial.name, Rank, {Passing<Arguments>::Parameter::description...}, [] {
-        detail::symbolic::call<Body, typename Passing<Arguments>::Parameter...>(
-            std::make_integer_sequence<int, Rank>{},
-            std::make_integer_sequence<int, sizeof...(Arguments)>{});
-      });
+  if (trial.records_afresh)
+    detail::symbolic::body_of<Rank, Body, typename Passing<Arguments>::Parameter...>.recordings =
+        nullptr;
+  const ir::Kernel& kernel =
+      detail::recorded<Rank, Body, typename Passing<Arguments>::Parameter...>(trial.name);
   const std::vector<Input> inputs{Passing<Arguments>::input(arguments)...};
 
   const detail::Box3 box = detail::pad(chunk);

@@ -66,13 +66,13 @@ Result run(Device& device, bool gpu_form, const Trial& trial, const ir::Kernel& 
            const Box3& chunk, const std::vector<Input>& inputs) {
   Result result{device.info().id() + (gpu_form ? " in the form for GPUs" : "")};
   Work work{.name = trial.name, .rank = kernel.rank, .range = chunk, .portable = &kernel};
-  Launch launch{.work = &work, .chunk = chunk, .private_copies = trial.private_copies};
+  Launch launch{.work = &work, .chunk = chunk, .private_copies = 2 * trial.private_copies};
   std::vector<std::shared_ptr<Memory>> memories;
   for (const Input& input : inputs) {
     work.arguments.push_back(input.argument);
     Bytes& bytes = result.arguments.emplace_back(input.elements);
     if (input.argument.kind == ArgumentKind::reduced) {
-      bytes.assign(bytes.size() * static_cast<std::size_t>(trial.private_copies), std::byte{0x55});
+      bytes.assign(bytes.size() * static_cast<std::size_t>(launch.private_copies), std::byte{0x55});
     }
     std::shared_ptr<Memory> memory;
     if (!bytes.empty()) {

@@ -23,7 +23,7 @@ struct Input {
 struct Trial {
   std::string_view name = "sample";
   detail::Specialisation specialisation;  // if aliased, all views share the first one's memory
-  Index private_copies = 1;
+  Index private_copies = 1;               // in pairs, which some code needs
   bool bit_exact = false;
   bool needs_every_pass = false;  // of the recipe: none may be left out as not valid
   bool records_afresh = false;    // the body has changed since its last trial

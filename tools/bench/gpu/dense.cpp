@@ -31,7 +31,7 @@ bool compare_with_cusolver(const DenseRoutine& routine, int n) {
     dense_runs::Run<double> run(runtime, routine.routine, a, nullptr);
     run.repeat(solver);
     const double time = run.repeat(solver).seconds;
-    const double residual = run.residual(solver);
+    const double residual = run.residual();
     is_right = is_right && residual <= dense_runs::largest_residual;
     fmt::print("{:9}{:7}  {:12}{:7}{:10.0f}{:13.2f}{:10.2g}\n", routine.name, n, devices,
                solver.blocks_for(routine.problem(n)).outer, gflop / time, vendor.with_copies / time,

@@ -168,16 +168,18 @@ Finding exposed_transfers(const Evidence& evidence, const Copies& copies) {
             "Data made its first trip to or from a device: moving {} of {} held work up for {}.",
             bytes_text(copies.bytes), buffers_of(evidence, copies),
             evidence.of_run(copies.at_stake)),
-        "A longer run repays this. Otherwise produce the data on the device, declare out() for "
+        "A longer run repays this. Otherwise produce the data on the device, declare overwrite() "
+        "for "
         "what is overwritten, or compare with --devices cpu."};
   }
-  return {"exposed_transfers", copies.at_stake,
-          fmt::format("Copies are not hidden: moving {} of {} held work up for {}.",
-                      bytes_text(copies.bytes), buffers_of(evidence, copies),
-                      evidence.of_run(copies.at_stake)),
-          "Do more with the data while it is on the device: keep it in an owned or const buffer, "
-          "declare out() for what is overwritten, narrow footprints, and submit independent work "
-          "that can run meanwhile."};
+  return {
+      "exposed_transfers", copies.at_stake,
+      fmt::format("Copies are not hidden: moving {} of {} held work up for {}.",
+                  bytes_text(copies.bytes), buffers_of(evidence, copies),
+                  evidence.of_run(copies.at_stake)),
+      "Do more with the data while it is on the device: keep it in an owned or const buffer, "
+      "declare overwrite() for what is overwritten, narrow footprints, and submit independent work "
+      "that can run meanwhile."};
 }
 
 }  // namespace

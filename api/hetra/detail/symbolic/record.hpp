@@ -3,11 +3,14 @@
 
 #include <hetra/detail/symbolic/view.hpp>
 
+#include <array>
 #include <atomic>
 #include <initializer_list>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace hetra::detail::ir {
 struct Kernel;
@@ -28,18 +31,66 @@ constexpr ir::Parameter describe(ir::ParameterKind kind, int rank) {
   }
 }
 
-// The recordings of one body with one list of parameters: a list with an entry for each name.
-struct Recording;
-using Recordings = std::atomic<const Recording*>;
+class Recordings;
 
-const ir::Kernel& find_or_record(Recordings& recordings, std::string_view name, int rank,
-                                 std::initializer_list<ir::Parameter> parameters, void (*body)());
+// One lambda with one list of parameters.
+struct PortableBody {
+  int rank;
+  std::span<const ir::Parameter> parameters;
+  void (*record)();
+  Fingerprint (*list_constants)(std::vector<std::uint64_t>& constants);
+  std::atomic<Recordings*> recordings{nullptr};  // made at the first launch, and never freed
+};
+
+// The IR of a body as it would run now. It lasts as long as the process.
+struct Recorded {
+  const ir::Kernel* kernel = nullptr;
+  Fingerprint fingerprint;
+  // The bits of constants that have changed since the first launch. The kernel takes them as
+  // parameters, after those of the body.
+  std::vector<std::uint64_t> globals;
+};
+
+// Any thread may call it. Throws UsageError.
+Recorded find_or_record(PortableBody& body, Fingerprinter fingerprinter, std::string_view name);
 
 template <class Body, class... Parameters, int... Dimension, int... Position>
 void call(std::integer_sequence<int, Dimension...>, std::integer_sequence<int, Position...>) {
   Body{}(Value<Index>(trace::input(Op::index, Type::i64, 0, Dimension))...,
          Parameters::stand_in(Position)...);
 }
+
+template <int Rank, class Body, class... Parameters>
+struct Calls {
+  static constexpr std::array<ir::Parameter, sizeof...(Parameters)> parameters{
+      Parameters::description...};
+
+  static void record() {
+    call<Body, Parameters...>(std::make_integer_sequence<int, Rank>{},
+                              std::make_integer_sequence<int, sizeof...(Parameters)>{});
+  }
+
+  static Fingerprint fingerprint() {
+    Replay replay;
+    record();
+    return replay.fingerprint();
+  }
+
+  // It takes longer to compile, and for most bodies is then a constant.
+  [[gnu::flatten]] static Fingerprint folded_fingerprint() { return fingerprint(); }
+
+  static Fingerprint list_constants(std::vector<std::uint64_t>& constants) {
+    Replay replay(&constants);
+    record();
+    return replay.fingerprint();
+  }
+};
+
+template <int Rank, class Body, class... Parameters>
+constinit inline PortableBody body_of{Rank, Calls<Rank, Body, Parameters...>::parameters,
+                                      Calls<Rank, Body, Parameters...>::record,
+
+                                      Calls<Rank, Body, Parameters...>::list_constants};
 
 }  // namespace symbolic
 
@@ -77,15 +128,12 @@ struct ReducedParameter : ViewParameter<T, Rank> {
       symbolic::describe<T>(ir::ParameterKind::reduced, Rank);
 };
 
-// The IR of Body for these parameters. It is recorded on first use, by any thread, and lasts as
-// long as the process. Throws UsageError.
+// The IR of Body for these parameters. Throws UsageError.
 template <int Rank, class Body, class... Parameters>
 const ir::Kernel& recorded(std::string_view name) {
-  static symbolic::Recordings recordings{nullptr};
-  return symbolic::find_or_record(recordings, name, Rank, {Parameters::description...}, [] {
-    symbolic::call<Body, Parameters...>(std::make_integer_sequence<int, Rank>{},
-                                        std::make_integer_sequence<int, sizeof...(Parameters)>{});
-  });
+  return *symbolic::find_or_record(symbolic::body_of<Rank, Body, Parameters...>,
+                                   symbolic::Calls<Rank, Body, Parameters...>::fingerprint, name)
+              .kernel;
 }
 
 }  // namespace hetra::detail

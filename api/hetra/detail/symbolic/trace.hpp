@@ -1,11 +1,11 @@
-// Appends to the kernel that this thread is recording. Each function throws UsageError if the body
-// breaks a rule of the language.
+// The steps of a body, which go to this thread's recording or replay.
 #pragma once
 
 #include <hetra/detail/symbolic/operation.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <hetra/detail/symbolic/replay.hpp>
 #include <initializer_list>
 
 namespace hetra::detail::symbolic {
@@ -31,12 +31,12 @@ struct BlockCode {
   Run run;
 };
 
-namespace trace {
+// Each function throws UsageError if the body breaks a rule of the language.
+namespace recorder {
 
 Id constant(Type type, std::uint64_t bits);
 Id input(Op op, Type type, int parameter, int part);  // an index, a scalar or an extent
 Id apply(Op op, Type result, std::initializer_list<Id> operands);
-Id convert(Type type, Id value);
 
 Cell variable(Id initial);
 Cell element(int parameter, int component, std::initializer_list<Id> indices);
@@ -46,10 +46,88 @@ Id atomic(ir::Atomic kind, Cell cell, std::initializer_list<Id> values);
 
 void nest(Op op, std::initializer_list<Id> operands, std::initializer_list<BlockCode> blocks);
 void accumulate(Cell total, Id term);
-void exit_unless(Id condition);
 
 // Room for an object without a destructor, until the recording ends.
 void* allocate(std::size_t bytes);
+
+}  // namespace recorder
+
+namespace trace {
+
+inline Id constant(Type type, std::uint64_t bits) {
+  Replay* const replay = Replay::active();
+  if (replay == nullptr) return recorder::constant(type, bits);
+  replay->constant(bits);
+  return replay->effect<Id>(Op::constant, type);
+}
+
+inline Id input(Op op, Type type, int parameter, int part) {
+  Replay* const replay = Replay::active();
+  return replay ? Replay::name_of<Id>(op, parameter, part)
+                : recorder::input(op, type, parameter, part);
+}
+
+inline Id apply(Op op, Type result, std::initializer_list<Id> operands) {
+  Replay* const replay = Replay::active();
+  if (replay == nullptr) return recorder::apply(op, result, operands);
+  return Replay::name_of<Id>(op, result, Replay::name_of_list(operands));
+}
+
+inline Cell variable(Id initial) {
+  Replay* const replay = Replay::active();
+  return replay ? static_cast<Cell>(initial) : recorder::variable(initial);
+}
+
+inline Cell element(int parameter, int component, std::initializer_list<Id> indices) {
+  Replay* const replay = Replay::active();
+  if (replay == nullptr) return recorder::element(parameter, component, indices);
+  return Replay::name_of<Cell>(Op::load, parameter, component, Replay::name_of_list(indices));
+}
+
+inline Id read(Cell cell) {
+  Replay* const replay = Replay::active();
+  return replay ? static_cast<Id>(cell) : recorder::read(cell);
+}
+
+// Returns the cell's name from now on. In a replay, that tells apart variables that began alike.
+inline Cell write(Cell cell, Id value) {
+  if (Replay* const replay = Replay::active()) return replay->effect<Cell>(Op::set, cell, value);
+  recorder::write(cell, value);
+  return cell;
+}
+
+inline Id atomic(ir::Atomic kind, Cell cell, std::initializer_list<Id> values) {
+  Replay* const replay = Replay::active();
+  if (replay == nullptr) return recorder::atomic(kind, cell, values);
+  return replay->effect<Id>(Op::atomic, kind, cell, Replay::name_of_list(values));
+}
+
+// Each block gets the node that owns it, which for a loop is the counter.
+template <class... Blocks>
+void nest(Op op, std::initializer_list<Id> operands, const Blocks&... blocks) {
+  Replay* const replay = Replay::active();
+  if (replay == nullptr) return recorder::nest(op, operands, {BlockCode(blocks)...});
+  const Id owner = replay->effect<Id>(op, Replay::name_of_list(operands));
+  ((blocks(owner), replay->effect(owner)), ...);
+}
+
+inline void accumulate(Cell total, Id term) {
+  Replay* const replay = Replay::active();
+  replay ? replay->effect(Op::accumulate, total, term) : recorder::accumulate(total, term);
+}
+
+inline void exit_unless(Id condition) {
+  Replay* const replay = Replay::active();
+  replay ? replay->effect(Op::exit_unless, condition)
+         : void(recorder::apply(Op::exit_unless, Type::boolean, {condition}));
+}
+
+template <class Element>
+void* allocate() {
+  static_assert(sizeof(Element) <= Replay::element_size);
+  Replay* const replay = Replay::active();
+  return replay ? replay->allocate() : recorder::allocate(sizeof(Element));
+}
 
 }  // namespace trace
 }  // namespace hetra::detail::symbolic

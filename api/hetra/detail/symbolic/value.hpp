@@ -103,7 +103,9 @@ constexpr std::uint64_t bits_of(T value) {
 template <KernelReal T, RealOperand Source>
 Id read_as(const Source& source) {
   if constexpr (Symbolic<Source>) {
-    return trace::convert(type_of<T>(), trace::read(source.cell()));
+    const Id value = trace::read(source.cell());
+    if constexpr (type_of<T>() == type_of<Native<Source>>()) return value;
+    return trace::apply(Op::convert, type_of<T>(), {value});
   } else {
     return trace::constant(type_of<T>(), bits_of(static_cast<T>(source)));
   }
@@ -121,12 +123,12 @@ class Value {
 
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it records a load and a store
   Value& operator=(const Value& other) {
-    trace::write(cell_, read_as<T>(other));
+    cell_ = trace::write(cell_, read_as<T>(other));
     return *this;
   }
   template <RealOperand Source>
   Value& operator=(const Source& source) {
-    trace::write(cell_, read_as<T>(source));
+    cell_ = trace::write(cell_, read_as<T>(source));
     return *this;
   }
 

@@ -42,7 +42,7 @@ class View {
 
  private:
   Element& element(std::initializer_list<Id> indices) const {
-    void* room = trace::allocate(sizeof(Element));
+    void* room = trace::allocate<Element>();
     const Cell first = trace::element(parameter_, 0, indices);
     if constexpr (KernelComplex<T>) {
       return *new (room) Element(first, trace::element(parameter_, 1, indices));

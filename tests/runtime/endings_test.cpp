@@ -1,4 +1,5 @@
-// A process that dies leaves a trace, and dies as it would have without one.
+// A process that dies leaves a trace, and dies as it would have without one. One that ends with a
+// failure unseen says so.
 #include <fmt/core.h>
 #include <sys/wait.h>
 
@@ -54,6 +55,23 @@ TEST_CASE("a killed process leaves a trace that lacks only its closing brackets"
   CHECK(WTERMSIG(status) == SIGKILL);
   std::ofstream(file.path(), std::ios::app) << "]}";
   CHECK(file.read().events("task").size() == 3);
+}
+
+TEST_CASE("a failure that nothing waits for is shown, and fails the process", "[.][endings]") {
+  const auto [how, status] =
+      GENERATE(table<std::string, int>({{"return", 1}, {"exit", 1}, {"seven", 7}, {"handler", 0}}));
+  const TraceFile output;
+  CHECK(WEXITSTATUS(std::system(
+            fmt::format("'{}' {} >'{}' 2>&1", HETRA_FORGETFUL_PROGRAM, how, output.path().string())
+                .c_str())) == status);
+  std::string text;
+  std::getline(std::ifstream(output.path()), text, '\0');
+  CHECK_THAT(text, contains("printed"));
+  if (status == 0) {
+    CHECK(text == "printed handled ");
+  } else {
+    CHECK_THAT(text, contains("'save'") && contains("disk full"));
+  }
 }
 
 }  // namespace

@@ -1,0 +1,179 @@
+#include "pivot_test.hpp"
+
+#include <hetra/dense/breakdown.hpp>
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <limits>
+
+#include "routines.hpp"
+
+namespace hetra::dense {
+namespace {
+
+double square(double value) { return value * value; }
+
+// For each pivot of a panel: the squares of the terms that cancelled in it, summed, over its own
+// square. `beside` has the panel's rows up to its last column, and `above` its columns likewise.
+template <class T>
+std::vector<double> cancellations(Routine routine, const Tile<T>& beside, const Tile<T>& above,
+                                  Span panel) {
+  std::vector<double> sums(static_cast<std::size_t>(panel.size()));
+  std::vector<double> pivots(sums.size());
+  for (Index j = 0; j < panel.size(); ++j) pivots[j] = beside(j, panel.begin + j);
+  for (Index k = 0; k < panel.end; ++k) {
+    for (Index j = std::max<Index>(0, k + 1 - panel.begin); j < panel.size(); ++j) {
+      const double term =
+          routine == Routine::lu ? double{beside(j, k)} * above(k, j) : beside(j, k);
+      sums[j] += square(term / pivots[j]);
+    }
+  }
+  // Cholesky's pivot is the square of what it stores.
+  if (routine == Routine::cholesky) std::ranges::transform(sums, sums.begin(), square);
+  return sums;
+}
+
+// Independent errors grow with the root of their number.
+template <class T>
+Pivot first_insignificant(const std::vector<double>& cancelled, Span panel) {
+  const double rounding = square(2 * std::numeric_limits<T>::epsilon());
+  for (Index column = panel.begin + 1; const double sum : cancelled) {
+    if (!(rounding * static_cast<double>(column) * sum < 1)) return static_cast<Pivot>(column);
+    ++column;
+  }
+  return 0;
+}
+
+template <class T>
+Buffer<Pivot> submit_verdicts(const Graph<T>& graph, Routine routine, Index block,
+                              const Part<T>& a) {
+  const std::vector<Span> panels = cut({0, std::min(a.rows(), a.cols())}, block);
+  const Buffer<Pivot> verdicts = graph.numbers(std::ssize(panels));
+  for (Index at = 0; const Span panel : panels) {
+    const Span before{0, panel.end};
+    const Part<T> beside =
+        routine == Routine::qr ? a(before, panel).transposed() : a(panel, before);
+    graph.submit(
+        {.name = "test pivots", .reach = Reach::host, .elements = panel.length() * before.length()},
+        [routine, panel](const Algebra<T>& /*algebra*/, Tile<T> above, Tile<T> rows,
+                         Tile<Pivot> verdict) {
+          verdict(0, 0) = first_insignificant<T>(cancellations(routine, rows, above, panel), panel);
+        },
+        read(routine == Routine::lu ? a(before, panel) : a(panel, panel)), read(beside),
+        overwrite(verdicts.slice(at, at + 1)));
+    ++at;
+  }
+  return verdicts;
+}
+
+}  // namespace
+
+template <class T>
+void detail::PivotTest::submit(const Graph<T>& graph, Index block, const Part<T>& factors,
+                               const Part<T>& result) {
+  std::call_once(is_submitted_,
+                 [&] { verdicts_ = submit_verdicts(graph, routine_, block, factors); });
+  for (const Span column : cut({0, result.cols()}, block)) {
+    graph.submit(
+        {.name = "check", .reach = Reach::host, .elements = 0},
+        [routine = routine_](const Algebra<T>& /*algebra*/, Tile<Pivot> verdicts,
+                             Tile<T> /*poisoned*/) {
+          for (const Pivot column_found :
+               std::span(verdicts.data(), static_cast<std::size_t>(verdicts.rows))) {
+            if (column_found == 0) continue;
+            throw Breakdown(
+                fmt::format("the matrix is {} in this precision: the pivot of column {} is only "
+                            "rounding error",
+                            routine == Routine::cholesky ? "not positive definite" : "singular",
+                            column_found),
+                column_found);
+          }
+        },
+        read(verdicts_), update(result({0, result.rows()}, column)));
+  }
+}
+
+template <class T>
+InversionTest<T>::InversionTest(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a)
+    : graph_(graph),
+      tiling_(tiling),
+      a_(a),
+      original_(graph.matrix(a.rows(), a.cols())),
+      largest_(graph.runtime().template buffer<T>(a.cols())),
+      suspects_(graph.numbers(std::ssize(tiling.panels()))) {
+  Runtime& runtime = graph.runtime();
+  if (runtime.ranks() > 1) {
+    for (const auto& [box, rank] : runtime.ownership(a.stored.columns))
+      runtime.distribute(original_.stored.columns.slice(box),
+                         Ownership<2>{{{{}, box.extent()}, rank}});
+  }
+  // Nothing can start before the first panel has been copied, so all cores share each.
+  std::vector<Span> strips;
+  for (const Span panel : tiling.panels())
+    std::ranges::copy(cut(panel, 32), std::back_inserter(strips));
+  for (const Span column : strips) {
+    graph.submit(
+        {.name = "keep columns", .priority = tiling.priority({}, {}), .reach = Reach::host},
+        [](const Algebra<T>& /*algebra*/, Tile<T> from, Tile<T> to, Tile<T> largest) {
+          for (Index j = 0; j < from.cols; ++j) {
+            const std::span values(&from(0, j), static_cast<std::size_t>(from.rows));
+            std::ranges::copy(values, &to(0, j));
+            largest(j, 0) =
+                std::abs(std::ranges::max(values, {}, [](T value) { return std::abs(value); }));
+          }
+        },
+        read(a({0, a.rows()}, column)), overwrite(original_({0, a.rows()}, column)),
+        overwrite(largest_.slice(column.begin, column.end)));
+  }
+}
+
+// The terms of a pivot are at most its column's entries, times what elimination has let them grow.
+template <class T>
+void InversionTest<T>::screen(Span panel, const Part<T>& factors) const {
+  if (tiling_.ranks > 1) return;
+  const auto order = static_cast<double>(a_.rows());
+  const double suspect =
+      2 * std::numeric_limits<T>::epsilon() * order * std::max(64.0, std::sqrt(order));
+  const Index at = panel.begin / tiling_.outer;
+  graph_.submit(
+      {.name = "check",
+       .priority = tiling_.priority(panel, panel),
+       .reach = Reach::host,
+       .elements = 0},
+      [suspect](const Algebra<T>& /*algebra*/, Tile<T> tile, Tile<T> largest, Tile<Pivot> found) {
+        found(0, 0) = 0;
+        for (Index j = 0; j < tile.cols; ++j)
+          found(0, 0) |= std::abs(tile(j, j)) <= suspect * largest(j, 0) ? 1 : 0;
+      },
+      read(factors), read(largest_.slice(panel.begin, panel.end)),
+      overwrite(suspects_.slice(at, at + 1)));
+}
+
+template <class T>
+void InversionTest<T>::submit() const {
+  const auto factorise = [graph = graph_, tiling = tiling_](const Part<T>& original,
+                                                            const Part<T>& inverse) {
+    submit_lu(graph, tiling, original, graph.numbers(original.rows()));
+    detail::PivotTest(Routine::lu).submit(graph, tiling.outer, original, inverse);
+  };
+  // A task's children stay on its rank, so ranks cannot wait to see whether it is needed.
+  if (tiling_.ranks > 1) return factorise(original_, a_);
+  if (graph_.runtime().config().dry_run || a_.cols() == 0) return;
+  graph_.runtime().submit(
+      "test suspect pivots",
+      [factorise](View<const Pivot> suspects, const Buffer<T, 2>& original,
+                  const Buffer<T, 2>& inverse) {
+        if (std::ranges::count(suspects, 1) > 0) factorise({{original}}, {{inverse}});
+      },
+      in(suspects_), weak(inout(original_.stored.columns)), weak(inout(a_.stored.columns)));
+}
+
+template void detail::PivotTest::submit(const Graph<float>&, Index, const Part<float>&,
+                                        const Part<float>&);
+template void detail::PivotTest::submit(const Graph<double>&, Index, const Part<double>&,
+                                        const Part<double>&);
+template class InversionTest<float>;
+template class InversionTest<double>;
+
+}  // namespace hetra::dense
