@@ -10,6 +10,7 @@
 #include "execution/running.hpp"
 #include "graph/scope.hpp"
 #include "offload/host_call.hpp"
+#include "offload/private_copies.hpp"
 #include "support/text.hpp"
 
 namespace hetra::detail {
@@ -130,20 +131,27 @@ void run_checked(const Workload& workload, const Core* core) {
 
   const auto promises = promises_of(workload);
   for (const auto& [access, boxes] : promises) write_pattern(*access, boxes);
-  with_private_storage(plan, host_views(plan), [&](std::span<const RawView> own) {
-    std::vector<RawView> views(own.begin(), own.end());
-    std::deque<AccessChecker> checkers;
-    for (std::size_t i = 0; i < views.size(); ++i) {
-      if (plan.work.arguments[i].kind == ArgumentKind::scalar) continue;
-      views[i].checker = &checkers.emplace_back(workload, i, views[i], std::move(unwritten[i]));
-      if (!plan.cpu_is_portable) checkers.back().watch_memory();
-    }
-    for_each_chunk(workload, [&](const Box3& chunk) {
-      for (AccessChecker& checker : checkers) checker.begin_chunk(chunk);
-      plan.checked(chunk, views);
-      for (AccessChecker& checker : checkers) checker.end_chunk();
-    });
+  const PrivateStorage storage(plan, host_views(plan));
+  std::vector<RawView> views(storage.views().begin(), storage.views().end());
+  std::deque<AccessChecker> checkers;
+  // Delivering the reductions after this many iterations keeps their sums accurate.
+  Index period = 32;
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    if (plan.work.arguments[i].kind == ArgumentKind::scalar) continue;
+    views[i].checker = &checkers.emplace_back(workload, i, views[i], std::move(unwritten[i]));
+    if (!plan.cpu_is_portable) checkers.back().watch_memory();
+    if (workload.is_reduced(i)) period += views[i].extent.size();
+  }
+  Index chunks = 0;
+  for_each_chunk(workload, [&](const Box3& chunk) {
+    for (AccessChecker& checker : checkers) checker.begin_chunk(chunk);
+    plan.checked(chunk, views);
+    for (AccessChecker& checker : checkers) checker.end_chunk();
+    if (++chunks % period != 0) return;
+    storage.deliver(plan);
+    storage.reset(plan);
   });
+  storage.deliver(plan);
   // Children that are still to run may write the rest.
   const Task* task = Running::in(core)->task();
   if (task != nullptr && task->scope != nullptr && task->scope->submitted > 0) return;

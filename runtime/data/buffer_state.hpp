@@ -64,7 +64,8 @@ struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   // Of a task that used it; no sooner can it be forgotten.
   std::atomic<std::uint64_t> last_epoch{0};
   std::atomic<TaskId> first_user{0};
-  AccessHistory history;  // of tasks without a parent
+  std::atomic<bool> is_reduced{false};  // by any task so far
+  AccessHistory history;                // of tasks without a parent
 
   // False while the host has the only copy, so that CPU tasks need no staging.
   alignas(64) std::atomic<bool> on_devices{false};

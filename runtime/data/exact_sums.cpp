@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/buffer_state.hpp"
+#include "data/host_box.hpp"
 #include "support/two_sum.hpp"
 
 namespace hetra::detail {
@@ -39,14 +40,28 @@ void add_to_buffer(BufferHeader& header, Real* elements, const Real* terms, Inde
   auto& buffer = static_cast<BufferState&>(header);
   const std::uint64_t epoch = buffer.last_epoch.load(std::memory_order_relaxed);
   if (!buffer.sums || buffer.sums->epoch != epoch)
-    buffer.sums = std::make_unique<ExactSums>(buffer.span_bytes() / sizeof(Real), epoch);
+    buffer.sums =
+        std::make_unique<ExactSums>(buffer.span_bytes() / sizeof(Real), sizeof(Real), epoch);
   buffer.sums->add(elements - reinterpret_cast<Real*>(buffer.host), elements, terms, count);
 }
 
 }  // namespace
 
-ExactSums::ExactSums(Index size, std::uint64_t own_epoch)
-    : epoch(own_epoch), page_size_(std::clamp<Index>(size, 1, 256)) {}
+ExactSums::ExactSums(Index size, std::size_t real_bytes, std::uint64_t own_epoch)
+    : epoch(own_epoch), page_size_(std::clamp<Index>(size, 1, 256)), real_bytes_(real_bytes) {}
+
+void ExactSums::forget(std::size_t begin, std::size_t end) {
+  const auto last = static_cast<Index>(end / real_bytes_);
+  for (auto position = static_cast<Index>(begin / real_bytes_); position < last;) {
+    const Index stop = std::min(last, (position / page_size_ + 1) * page_size_);
+    const auto page = pages_.find(position / page_size_);
+    for (; page != pages_.end() && position < stop; ++position) {
+      page->second[static_cast<std::size_t>(position % page_size_)] = {};
+      expansions_.erase(position);
+    }
+    position = stop;
+  }
+}
 
 void ExactSums::add(Index position, Pair& sum, double term) {
   const auto [high, error] = two_sum(sum.high, term);
@@ -88,6 +103,18 @@ void ExactSums::add(Index position, Real* elements, const Real* terms, Index cou
       add(position + at, sum, terms[at]);
       elements[at] = static_cast<Real>(sum.high);
     }
+  }
+}
+
+void forget_remainders(const AccessRecord& access) {
+  if (!writes(access.mode) || access.mode == Mode::reduce || access.box.empty()) return;
+  BufferState& buffer = state_of(access);
+  const std::scoped_lock lock(buffer.mutex);
+  if (!buffer.sums) return;
+  const HostBox memory(buffer.host, buffer.strides, buffer.element_size, access.box);
+  for (std::size_t done = 0; done < memory.size(); done += memory.run()) {
+    const auto begin = static_cast<std::size_t>(memory.at(done) - buffer.host);
+    buffer.sums->forget(begin, begin + memory.run());
   }
 }
 

@@ -35,7 +35,7 @@ struct JournalEntry {
         "{}{}{}",
         head.kind == Journal::Kind::task ? fmt::format("task '{}'", name) : std::string(name),
         file.empty() ? "" : fmt::format(" ({}:{})", file, head.line),
-        head.elements > 0 ? fmt::format(" on {} elements", head.elements) : "");
+        head.elements > 0 ? fmt::format(" on {} elements in all", head.elements) : "");
   }
 
   EntryHead head;

@@ -5,6 +5,7 @@
 
 #include "check/checked_run.hpp"
 #include "core.hpp"
+#include "data/exact_sums.hpp"
 #include "distributed/blame.hpp"
 #include "distributed/team.hpp"
 #include "execution/running.hpp"
@@ -51,7 +52,8 @@ void require_same_globals(const Task& task) {
   const Plan& plan = workload_of(task).plan();
   if (plan.fingerprinter == nullptr || plan.fingerprinter() == plan.fingerprint) return;
   misuse(task.label,
-         "a global that it reads changed before it had ended; wait() before changing the global, "
+         "a global that it reads is thread_local, or changed before the launch had ended; wait() "
+         "before changing the global, "
          "or pass it as an argument");
 }
 
@@ -305,7 +307,13 @@ void Dispatcher::retire_scope(Task& task) {
     note_use(state, epoch_of(task).number);
     keep_wrapped_part(task, state, state.box());
   }
-  const auto failures = scope->failures.sorted();
+  auto failures = scope->failures.sorted();
+  // The body has dealt with what a get() threw at it, unless that also made other tasks skip.
+  const auto caught = std::ranges::stable_partition(failures, [&](const auto& failure) {
+    return failure->cause->caught_in != task.id() || failure->cause->has_skipped_others;
+  });
+  poison_.lift(caught);
+  failures.erase(caught.begin(), caught.end());
   if (failures.empty()) return;
   log_of(task).adopt(task.sequence, failures);
   if (const auto cause = earliest_error(failures)) task.extras().outcome = cause;
@@ -330,6 +338,7 @@ void Dispatcher::retire(Task& task, Wave& wave) {
     for (const AccessRecord& access : task.accesses())
       keep_wrapped_part(task, state_of(access), access.box);
   }
+  if (task.replaces_sums) std::ranges::for_each(task.accesses(), forget_remainders);
   if (task.holds_buffers) drop_owned_buffers(task);
   if (task.commutes) {
     TaskList admitted = exclusion_.release(task);

@@ -1,6 +1,6 @@
 // An exception may free wrapped memory while tasks still use it, and they would then crash the
-// program before its handler is reached. So the tasks end first: before one of Hetra's errors
-// leaves, and when any exception destroys a handle to that memory.
+// program before its handler is reached. So the tasks end first: before any exception leaves a
+// call into Hetra, and when any exception destroys a handle to that memory.
 #pragma once
 
 #include <hetra/error.hpp>
@@ -47,7 +47,7 @@ decltype(auto) runtime_call(const Call& call) {
   try {
     const RuntimeCall inside;
     return call();
-  } catch (const Error&) {
+  } catch (...) {
     settle_wrapped_memory();
     throw;
   }

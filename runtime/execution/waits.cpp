@@ -191,7 +191,11 @@ void wait_for_task(Task& task, std::span<std::byte> result) {
       task.cold_extras.outcome = failures.front()->cause;
   }
   if (is_shared) return task.core->team->share_outcome(task, result);
-  if (task.uses_extras && task.cold_extras.outcome) task.cold_extras.outcome->rethrow();
+  if (!task.uses_extras || !task.cold_extras.outcome) return;
+  Cause& cause = *task.cold_extras.outcome;
+  if (const Running* running = Running::in(task.core); running && running->task() != nullptr)
+    cause.caught_in = running->task()->id();
+  cause.rethrow();
 }
 
 void wait_for_view(Task& view) {

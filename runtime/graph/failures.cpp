@@ -92,6 +92,7 @@ std::shared_ptr<Cause> Poison::read_by(std::span<const AccessRecord> accesses) c
       if (failure && !failure->lifted && (!cause || cause->is_cancellation)) cause = failure->cause;
     });
   }
+  if (cause) cause->has_skipped_others = true;
   return cause;
 }
 

@@ -14,6 +14,7 @@
 
 #include "graph/task.hpp"
 #include "support/box_map.hpp"
+#include "trace/task_id.hpp"
 
 namespace hetra::detail {
 
@@ -31,6 +32,8 @@ struct Cause {
   std::string task;              // the one that threw it, for a message; it may be empty
   bool is_cancellation = false;  // the program asked for it, so wait() does not throw it
   std::atomic<bool> observed{false};
+  std::atomic<TaskId> caught_in{0};  // the task whose get() last threw it
+  std::atomic<bool> has_skipped_others{false};
   Blame blame;
 
   [[noreturn]] void rethrow() {

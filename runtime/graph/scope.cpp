@@ -43,6 +43,11 @@ std::string_view verb(Mode mode) {
 void link_access(Task& task, const AccessRecord& access, Linker& linker) {
   BufferState& buffer = state_of(access);
   if (buffer.first_user.load(std::memory_order_relaxed) == 0) buffer.first_user = task.id();
+  if (access.mode == Mode::reduce) {
+    buffer.is_reduced.store(true, std::memory_order_relaxed);
+  } else if (writes(access.mode) && buffer.is_reduced.load(std::memory_order_relaxed)) {
+    task.replaces_sums = true;
+  }
   if (task.parent == nullptr) return buffer.history.add(access, task.ref(), linker);
 
   Scope& scope = *task.parent->scope;

@@ -8,6 +8,7 @@ void Task::renew(TaskKind new_kind, TaskId new_id) {
   kind = new_kind;
   claimed.store(false, std::memory_order_relaxed);
   commutes = false;
+  replaces_sums = false;
   pending.store(submission_bias, std::memory_order_relaxed);
   successor_count = 0;
   references.store(1, std::memory_order_relaxed);

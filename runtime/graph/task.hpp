@@ -96,6 +96,7 @@ struct alignas(64) Task : Job {
   TaskKind kind = TaskKind::host;
   std::atomic<bool> claimed{false};  // by whoever starts or cancels it
   bool commutes = false;
+  bool replaces_sums = false;                       // it writes a buffer that has been reduced into
   std::atomic<std::uint64_t> state{finished_flag};  // the id, and the flags below
   std::atomic<int> pending{0};                      // predecessors that have not finished
   std::uint32_t successor_count = 0;

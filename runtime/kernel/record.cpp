@@ -165,9 +165,9 @@ class NamedRecordings {
     if (Structure* known = find(now)) return *known;
     if (count_ == most_structures) {
       refuse_globals(
-          name,
-          fmt::format("globals have steered its plain C++ conditions or loops in more than {} ways",
-                      most_structures));
+          name, fmt::format(
+                    "globals have steered its conditions or its loops' bounds in more than {} ways",
+                    most_structures));
     }
     const ir::Kernel signature = signature_of(body, name);
     Recorder recorder(signature, {});

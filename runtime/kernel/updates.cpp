@@ -31,6 +31,9 @@ class UpdateSearch {
   }
 
  private:
+  // Beside the kinds, a path says whether the old value's sign has been turned.
+  static constexpr unsigned negated = 128;
+
   // The kinds of operation that a value has gone through; nothing if it is not from an old value.
   using Path = std::optional<unsigned>;
 
@@ -38,12 +41,29 @@ class UpdateSearch {
 
   static Path merged(const Path& a, const Path& b) { return a && b ? *a | *b : a ? a : b; }
 
+  // A uniform operand only clamps the old value, which any number of private copies do alike.
+  unsigned extreme_of(const ir::Node& node, bool is_max) const {
+    const Id first = node.operands[0];
+    const Id second = node.operands[1];
+    const bool is_turned = (*merged(path(first), path(second)) & negated) != 0;
+    const unsigned kind = is_max != is_turned ? Updates::max : Updates::min;
+    return is_uniform_[index_of(path(first) ? second : first)] ? kind << Updates::clamp_shift
+                                                               : kind;
+  }
+
+  // In t + t * r the sum is only another way to write the product.
+  bool scales_itself(const ir::Node& sum) const {
+    const Path& left = path(sum.operands[0]);
+    const Path& right = path(sum.operands[1]);
+    return left && right && ((*left | *right) & ~negated) == Updates::multiply;
+  }
+
   unsigned kind_of(const ir::Node& node) const {
     switch (node.op) {
       case Op::add:
       case Op::subtract:
       case Op::accumulate:
-        return Updates::add;
+        return scales_itself(node) ? 0 : Updates::add;
       case Op::multiply:
       case Op::divide:
         return Updates::multiply;
@@ -51,10 +71,10 @@ class UpdateSearch {
         return path(node.operands[0]) || path(node.operands[1]) ? Updates::multiply : Updates::add;
       case Op::min:
       case Op::fmin:
-        return Updates::min;
+        return extreme_of(node, false);
       case Op::max:
       case Op::fmax:
-        return Updates::max;
+        return extreme_of(node, true);
       case Op::bit_and:
         return Updates::bit_and;
       case Op::bit_or:
@@ -78,7 +98,8 @@ class UpdateSearch {
     const Path& left = path(test.operands[0]);
     const Path& right = path(test.operands[1]);
     if (left.has_value() == right.has_value() || merged(left, right) != 0U) return std::nullopt;
-    return left.has_value() == holds ? Updates::max : Updates::min;
+    const unsigned kind = left.has_value() == holds ? Updates::max : Updates::min;
+    return is_uniform_[index_of(test.operands[left ? 1 : 0])] ? kind << Updates::clamp_shift : kind;
   }
 
   void follow(Id id) {
@@ -99,6 +120,8 @@ class UpdateSearch {
     } else if (!is_comparison(node.op) && node.blocks.empty()) {
       for (const Id operand : node.operands) result = merged(result, path(operand));
       if (result) *result |= kind_of(node);
+      const bool subtracts_it = node.op == Op::subtract && !path(node.operands[0]);
+      if (result && (node.op == Op::negate || subtracts_it)) *result ^= negated;
     }
     const bool assigns = node.op == Op::set || node.op == Op::accumulate;
     Path& kept = paths_[index_of(assigns ? node.operands[0] : id)];
@@ -118,7 +141,8 @@ class UpdateSearch {
     const Id value = store.operands.back();
     const auto is_uniform = [&](Id id) { return is_uniform_[index_of(id)]; };
     if (path(value) || guard) {
-      found_.kinds |= path(value) ? *path(value) : *guard;
+      const unsigned kinds = *merged(path(value), guard);
+      found_.kinds |= (kinds & ~negated) | ((kinds & negated) != 0 ? Updates::multiply : 0);
     } else if (!is_guarded &&
                std::all_of(store.operands.begin(), store.operands.end() - 1, is_uniform)) {
       (is_uniform(value) ? found_.assigns_constant : found_.assigns_variable) = true;
@@ -164,10 +188,9 @@ unsigned kinds_allowed(const ir::Parameter& view, ir::Combine operation, unsigne
     return Updates::multiply | Updates::bit_and | (is_complex_product ? Updates::add : 0);
   }
   const unsigned own = grows ? Updates::max : Updates::min;
-  // Beside its own operation, the other one only clamps. Unsigned flags may use bits.
-  const unsigned clamp = (found & own) != 0 ? Updates::min | Updates::max : 0;
+  // Unsigned flags may use bits.
   const unsigned bits = grows ? Updates::bit_or : Updates::bit_and;
-  return own | clamp | (is_signed_integer(view.type) ? 0 : bits);
+  return own | (is_signed_integer(view.type) ? 0 : bits);
 }
 
 }  // namespace
@@ -204,7 +227,12 @@ std::string mismatch(const ir::Kernel& kernel, std::size_t parameter, ir::Combin
   const bool is_idempotent = operation >= ir::Combine::min || view.type == ir::Type::boolean;
   if (updates.assigns_variable || (updates.assigns_constant && !is_idempotent))
     return refusal("assigns to it without using its old value");
-  const unsigned wrong = updates.kinds & ~kinds_allowed(view, operation, updates.kinds);
+  unsigned kinds = updates.kinds & UINT8_MAX;
+  const unsigned own = operation == ir::Combine::max ? Updates::max : Updates::min;
+  // Beside the reduction's own extreme, a clamp is harmless. Anywhere else it counts as an extreme.
+  const unsigned clamps = updates.kinds >> Updates::clamp_shift;
+  if (operation < ir::Combine::min || ((kinds | clamps) & own) == 0) kinds |= clamps;
+  const unsigned wrong = kinds & ~kinds_allowed(view, operation, kinds);
   if (wrong == 0) return {};
   constexpr std::string_view deeds[]{"adds to it",
                                      "multiplies it",

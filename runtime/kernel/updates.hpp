@@ -21,6 +21,9 @@ struct Updates {
     other = 64,
   };
 
+  // A minimum or maximum with a value that all iterations share has its bit this much higher.
+  static constexpr int clamp_shift = 8;
+
   unsigned kinds = 0;
   bool assigns_constant = false;  // every iteration stores the same value to the same element
   bool assigns_variable = false;  // the same, with a value of its own

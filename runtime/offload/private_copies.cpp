@@ -94,7 +94,13 @@ PrivateStorage::PrivateStorage(const Plan& plan, std::span<const RawView> views)
     if (!is_private(plan, i)) continue;
     const Extent3& extent = views[i].extent;
     views_[i] = {next, 0, extent, dense_strides(extent)};
-    if (plan.operands[i].fill) plan.operands[i].fill(next, extent.size());
+  }
+  reset(plan);
+}
+
+void PrivateStorage::reset(const Plan& plan) const {
+  for (std::size_t i = 0; i < views_.size(); ++i) {
+    if (const auto& fill = plan.operands[i].fill) fill(views_[i].memory, views_[i].extent.size());
   }
 }
 

@@ -32,6 +32,8 @@ class PrivateStorage {
   static bool is_needed(const Plan& plan);
 
   std::span<const RawView> views() const { return views_; }
+  // Sets the reductions to their identities.
+  void reset(const Plan& plan) const;
   // Combines the other's reductions into these.
   void absorb(const Plan& plan, const PrivateStorage& other);
   // Combines the reductions into their buffers.

@@ -68,7 +68,8 @@ TEST_CASE("a global that changes before its launch has ended fails it") {
     rt.parallel_for(8, add_step, inout(y));
     global.step += 1;
   }
-  CHECK_THROWS_WITH(rt.wait(), contains("add step") && contains("a global that it reads changed"));
+  CHECK_THROWS_WITH(rt.wait(),
+                    contains("add step") && contains("changed before the launch had ended"));
 }
 
 TEST_CASE("globals that would need endless compiling are refused") {

@@ -32,6 +32,30 @@ Index leaves_by_get(Runtime& rt, int depth, ThreadCount& threads) {
   return first + right.get();
 }
 
+void fail_at_depth(Runtime& rt, int depth) {
+  if (depth == 0) throw std::runtime_error("bottom");
+  rt.submit("level", [&rt, depth] { fail_at_depth(rt, depth - 1); }).get();
+}
+
+TEST_CASE("a failure that a parent catches from get() ends there") {
+  int unobserved = 0;
+  {
+    Runtime rt = runtime_with(2, 0, {.on_unobserved_failure = [&](auto) { ++unobserved; }});
+    const auto survives = [&] {
+      try {
+        fail_at_depth(rt, 50);
+      } catch (const std::runtime_error&) {
+        return true;
+      }
+      return false;
+    };
+    CHECK(rt.submit("parent", survives).get());
+    CHECK_NOTHROW(rt.wait());
+    CHECK_THROWS_WITH(fail_at_depth(rt, 50), "bottom");
+  }
+  CHECK(unobserved == 0);
+}
+
 TEST_CASE("a tree of get() needs threads by its depth and not by its size") {
   constexpr int depth = 11;
   ThreadCount threads;

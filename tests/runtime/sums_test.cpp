@@ -153,15 +153,48 @@ TEST_CASE("a body that provably does not match its reduction is refused") {
              contains("assigns to it"));
   CHECK_THAT(refusal_of<int>([](auto i, auto x, auto t) { x[i] = t[0]++; }, plus),
              contains("k::atomic_add"));
+  CHECK_THAT(refusal_of([](auto i, auto x, auto t) { t[0] = x[i] - t[0]; }, plus),
+             contains("multiplies it"));
+  const auto both_ends = [](auto i, auto x, auto t) {
+    t[0] = k::max(t[0], x[i]);
+    t[1] = k::min(t[1], x[i]);
+  };
+  CHECK_THAT(refusal_of(both_ends, maximum), contains("takes a minimum"));
+  const auto capped = [](auto i, auto x, auto t) { k::when(t[0] < 100, [&] { t[0] += x[i]; }); };
+  CHECK_THAT(refusal_of(capped, plus), contains("reduced with plus"));
 
   CHECK(refusal_of(largest, maximum).empty());
   CHECK(refusal_of(guarded, maximum).empty());
   CHECK(refusal_of(selected, minimum).empty());
   CHECK(refusal_of(in_loop, plus).empty());
+  CHECK(refusal_of([](auto i, auto x, auto t) { t[0] += t[0] * x[i]; }, multiplies).empty());
+  CHECK(refusal_of([](auto i, auto x, auto t) { t[0] = -k::min(-t[0], -x[i]); }, maximum).empty());
+  CHECK(refusal_of([](auto i, auto x, auto t) { t[0] = k::min(k::max(t[0], x[i]), 9); }, maximum)
+            .empty());
   CHECK(refusal_of([](auto i, auto x, auto t) { t[i] = k::max(t[i], x[i]); }, plus).empty());
   CHECK(refusal_of([](auto i, auto x, auto t) { k::when(i == 3, [&] { t[0] = x[i]; }); }, plus)
             .empty());
   CHECK(refusal_of<unsigned>([](auto i, auto x, auto t) { t[0] |= x[i]; }, maximum).empty());
+}
+
+TEST_CASE("writing a sum's own value into it drops what rounding had left over") {
+  Runtime rt = runtime_with(2);
+  const auto total = rt.buffer<double>(1);
+  const auto add = [&](double term) {
+    rt.submit("add", [term](auto t) { t[0] += term; }, reduce(total, plus));
+  };
+  add(1e16);
+  add(1);
+  rt.fill(total, 1e16);
+  add(-1e16);
+  CHECK(rt.host_view(in(total))[0] == 0);
+}
+
+TEST_CASE("a checked sum is as accurate as any other") {
+  Runtime rt = runtime_with(1, 0, {.check = true});
+  const auto total = rt.buffer<float>(1);
+  rt.parallel_for(50'000, sum_constant, 0.1F, reduce(total, plus));
+  check_pairwise(rt.host_view(in(total))[0], 50'000, 0.1F);
 }
 
 TEST_CASE("a new buffer starts at the identity of its first reduction") {

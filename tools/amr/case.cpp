@@ -59,6 +59,10 @@ template <class T>
 void take(Inputs& inputs, const std::string& name, T& value, std::size_t position) {
   const Definition* definition = inputs.find(name);
   if (definition == nullptr) return;
+  // Surplus values may only be numbers. A word is likely the next key, whose "=" was forgotten.
+  if constexpr (std::is_arithmetic_v<T>) {
+    for (std::size_t at = position + 1; at < definition->values.size(); ++at) definition->truth(at);
+  }
   if constexpr (std::is_same_v<T, bool>) {
     value = definition->truth(position);
   } else if constexpr (std::is_integral_v<T>) {
