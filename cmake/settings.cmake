@@ -39,3 +39,21 @@ function(hetra_add_part name)
   target_link_libraries(${name} PUBLIC hetra_api PRIVATE fmt::fmt)
   set_property(GLOBAL APPEND PROPERTY HETRA_PARTS ${name})
 endfunction()
+
+# hetra_add_layer([NAME name] SOURCES... [USES targets...] [PRIVATE targets...]) makes the current
+# folder of runtime/ a part. Its headers are included as "folder/name.hpp". The include path is a
+# folder with one link in it, since runtime/ itself would show every other layer too.
+function(hetra_add_layer)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME" "USES;PRIVATE")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  set(name ${folder})
+  if(arg_NAME)
+    set(name ${arg_NAME})
+  endif()
+  set(headers ${PROJECT_BINARY_DIR}/layers/${folder})
+  file(MAKE_DIRECTORY ${headers})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/${folder} SYMBOLIC)
+  hetra_add_part(hetra_${name} ${arg_UNPARSED_ARGUMENTS})
+  target_include_directories(hetra_${name} PUBLIC ${headers})
+  target_link_libraries(hetra_${name} PUBLIC hetra_interface ${arg_USES} PRIVATE ${arg_PRIVATE})
+endfunction()

@@ -3,30 +3,16 @@
 
 #include <algorithm>
 
+#include <bit>
+#include <cstring>
 #include "config/validation.hpp"
 #include "core.hpp"
-#include "distributed/division.hpp"
-#include "distributed/launch.hpp"
-#include "distributed/team.hpp"
-#include "execution/plans.hpp"
-#include "execution/running.hpp"
-#include "execution/unwinding.hpp"
-#include "execution/waits.hpp"
-#include "graph/scope.hpp"
+#include "ranks/start_up.hpp"
+#include "unwinding.hpp"
 
 namespace hetra {
 namespace detail {
 namespace {
-
-Task* running_task(const Core& core) {
-  const Running* running = Running::in(&core);
-  return running != nullptr ? running->task() : nullptr;
-}
-
-TaskRef creator(const Core& core) {
-  Task* task = running_task(core);
-  return task != nullptr ? task->ref() : TaskRef{};
-}
 
 Machine prepared_machine(const Config& config) {
   const std::shared_ptr<Transport> transport = connect(validated(config));
@@ -49,67 +35,53 @@ Core* make_core(const Config& config, Machine&& machine) {
   if (!transport) return new Core(config, std::move(machine));
   std::unique_ptr<Core> core;
   start_together(*transport, [&] { core = std::make_unique<Core>(config, std::move(machine)); });
-  core->join_team();
+  core->join_ranks();
   return core.release();
 }
 
 }  // namespace
 
+void add_recording(Submission& submission, const Label& label, symbolic::PortableBody& body) {
+  const symbolic::Recorded recorded = runtime_call([&] {
+    try {
+      return symbolic::find_or_record(body, submission.fingerprinter, label.name);
+    } catch (const UsageError& error) {
+      misuse(label, error.what());
+    }
+  });
+  submission.work.portable = recorded.kernel;
+  submission.work.globals = recorded.globals.size();
+  submission.fingerprint = recorded.fingerprint;
+  for (const std::uint64_t bits : recorded.globals) {
+    const ir::Type type = recorded.kernel->parameters[submission.operands.size()].type;
+    Argument& argument = submission.work.arguments.emplace_back();
+    argument.size = size_of(type);
+    static_assert(std::endian::native == std::endian::little);
+    std::memcpy(argument.value.data(), &bits, argument.size);
+    submission.operands.emplace_back();
+  }
+}
+
 Draft::Draft(Core& core, const Label& label, std::size_t access_count, std::size_t closure_size)
-    : task_(runtime_call([&] {
-        return &core.submitter.draft(TaskKind::host, label, access_count, closure_size);
-      })),
+    : core_(core),
+      task_(runtime_call([&] { return &core.draft(label, access_count, closure_size); })),
       accesses_(task_->first_access),
       closure_(task_->closure) {}
 
 TaskHandle Draft::submit(const ClosureType& type, int priority) {
-  return runtime_call([&] {
-    Task& task = *std::exchange(task_, nullptr);
-    task.closure_type = &type;
-    task.priority = priority;
-    Core& core = *task.core;
-    try {
-      core.submitter.validate(task.label, task.accesses(), task.parent);
-    } catch (...) {
-      core.submitter.abandon(task);
-      throw;
-    }
-    if (core.team && task.parent == nullptr) [[unlikely]] {
-      if (core.spans_ranks()) return core.team->submit(task);
-      task.step = 0;
-      task.runs_on = every_rank;
-    }
-    return core.submitter.submit(task);
-  });
+  task_->closure_type = &type;
+  task_->priority = priority;
+  return runtime_call([&] { return core_.submit(*std::exchange(task_, nullptr)); });
 }
 
-void Draft::abandon() noexcept { task_->core->submitter.abandon(*task_); }
+void Draft::abandon() noexcept { core_.abandon(*task_); }
 
-TaskHandle submit_plan(Core& core, const Label& label, Plan&& plan) {
-  return runtime_call([&] {
-    Task* const parent = core.submitter.current_parent("submit");
-    core.submitter.validate(label, plan.accesses, parent);
-    if (!plan.portions.empty()) {
-      if (parent != nullptr)
-        misuse(label, "a task's children stay on its rank, so on() cannot apply");
-      const std::string flaw = flaw_in(plan.portions, plan.work.range, plan.work.rank,
-                                       core.team ? core.team->ranks() : 1);
-      if (!flaw.empty()) misuse(label, "on(): " + flaw);
-      core.has_distributed = true;
-    }
-    if (core.spans_ranks() && parent == nullptr) return core.team->submit(label, std::move(plan));
-    return submit_locally(core, label, std::move(plan));
-  });
+TaskHandle hand_over(Core& core, const Label& label, Submission&& submission) {
+  return runtime_call([&] { return core.submit(label, std::move(submission)); });
 }
 
 TaskHandle open_host_view(Core& core, SourceLine where, const AccessRecord& access) {
-  return runtime_call([&] {
-    Task* const parent = core.submitter.current_parent("submit");
-    core.submitter.validate({"host view", where}, {&access, 1}, parent);
-    if (core.spans_ranks() && parent == nullptr)
-      return core.team->open_view(where, access, every_rank);
-    return open_view_locally(core, where, access);
-  });
+  return runtime_call([&] { return core.open_view(where, access); });
 }
 
 CombiningLock::CombiningLock(BufferHeader& buffer) : buffer_(buffer) {
@@ -119,21 +91,11 @@ CombiningLock::CombiningLock(BufferHeader& buffer) : buffer_(buffer) {
 CombiningLock::~CombiningLock() { static_cast<BufferState&>(buffer_).mutex.unlock(); }
 
 BufferRef allocate_buffer(Core& core, const BufferShape& shape, SourceLine where) {
-  return runtime_call([&] { return core.registry->allocate(shape, where, creator(core)); });
+  return runtime_call([&] { return core.allocate(shape, where); });
 }
 
 BufferRef wrap_buffer(Core& core, const BufferShape& shape, SourceLine where) {
-  return runtime_call([&] {
-    BufferRef ref = core.registry->wrap(shape, where, creator(core));
-    note_wrapping(core.registry);
-    auto& buffer = static_cast<BufferState&>(*ref.buffer());
-    if (shape.writable && buffer.on_devices) core.coordinator.lend(buffer.shared_from_this());
-    if (Task* task = running_task(core); task != nullptr && buffer.creator != task->ref()) {
-      auto& ids = scope_of(*task).wrapped_again;
-      if (std::ranges::count(ids, buffer.id) == 0) ids.push_back(buffer.id);
-    }
-    return ref;
-  });
+  return runtime_call([&] { return core.wrap(shape, where); });
 }
 
 Task& TaskHandle::task() const {
@@ -144,14 +106,16 @@ Task& TaskHandle::task() const {
 bool TaskHandle::ready() const {
   return runtime_call([&] {
     if (task().finished()) return true;
-    if (const auto& team = task_->core->team) team->peers().poll();
-    task_->core->executor->note_polling();
+    task_->pool->runtime.load()->note_polling();
     return false;
   });
 }
 
 void TaskHandle::wait(std::span<std::byte> result) const {
-  runtime_call([&] { wait_for_task(task(), result); });
+  runtime_call([&] {
+    if (Core* core = task().pool->runtime) return core->wait_for(*task_, result);
+    if (task_->uses_extras && task_->cold_extras.outcome) task_->cold_extras.outcome->rethrow();
+  });
 }
 
 bool TaskHandle::ran_on_one_rank() const { return task().parent == nullptr && task_->runs_on >= 0; }
@@ -160,7 +124,7 @@ bool TaskHandle::cancel() { return !task().claimed.exchange(true); }
 
 void TaskHandle::close_view() noexcept {
   if (task_ == nullptr) return;
-  runtime_call([&] { detail::close_view(*task_); });
+  if (!task_->finished()) runtime_call([&] { task_->pool->runtime.load()->close_view(*task_); });
   // The view may have been in the way of an earlier attempt.
   if (std::uncaught_exceptions() > 0) settle_wrapped_memory();
 }
@@ -173,7 +137,7 @@ Runtime::Runtime(const Config& config) : Runtime(config, detail::prepared_machin
 
 Runtime::Runtime(const Config& config, detail::Machine&& machine)
     : core_(detail::make_core(config, std::move(machine))),
-      needs_{config.check, core_->team != nullptr} {}
+      needs_{config.check, core_->group() != nullptr} {}
 
 Runtime::~Runtime() {
   const detail::RuntimeCall inside;
@@ -181,18 +145,15 @@ Runtime::~Runtime() {
 }
 
 void Runtime::wait() {
-  detail::runtime_call([&] { detail::wait_for_all(*core_); });
+  detail::runtime_call([&] { core_->wait(); });
 }
 
-void Runtime::cancel() { core_->submitter.cancel_all(); }
+void Runtime::cancel() { core_->cancel(); }
 
-bool Runtime::cancelled() const {
-  const detail::Task* task = detail::running_task(*core_);
-  return task != nullptr && core_->dispatcher.is_cancelled(*task);
-}
+bool Runtime::cancelled() const { return core_->is_running_task_cancelled(); }
 
 Phase Runtime::phase(std::string_view name) {
-  const std::shared_ptr<detail::Tracer>& tracer = core_->tracer;
+  const std::shared_ptr<detail::Tracer>& tracer = core_->tracer();
   if (!tracer) return {};
   const std::uint64_t id = tracer->new_phase_id();
   tracer->record(
@@ -203,27 +164,19 @@ Phase Runtime::phase(std::string_view name) {
                 }});
 }
 
-double Runtime::seconds() const { return core_->devices.seconds(); }
+double Runtime::seconds() const { return core_->seconds(); }
 
-const Config& Runtime::config() const { return core_->config; }
+const Config& Runtime::config() const { return core_->config(); }
 
 std::vector<DeviceInfo> Runtime::devices() const {
   const detail::RuntimeCall inside;
-  const auto selected = core_->devices.selected();
-  for (std::size_t i = 0; i < selected.size(); ++i) core_->devices.budget(static_cast<int>(i));
-  return {selected.begin(), selected.end()};
+  return core_->devices();
 }
 
-std::vector<DeviceUsage> Runtime::usage() const {
-  std::vector<DeviceUsage> usage(core_->devices.selected().size());
-  for (std::size_t i = 0; i < usage.size(); ++i) {
-    usage[i] = core_->coordinator.usage(static_cast<int>(i));
-  }
-  return usage;
-}
+std::vector<DeviceUsage> Runtime::usage() const { return core_->usage(); }
 
-std::vector<AbsentDevice> Runtime::absent_devices() const { return core_->machine.absent; }
+std::vector<AbsentDevice> Runtime::absent_devices() const { return core_->absent_devices(); }
 
-std::vector<Tuning> Runtime::tunings() const { return core_->coordinator.tuner().reports(); }
+std::vector<Tuning> Runtime::tunings() const { return core_->tunings(); }
 
 }  // namespace hetra

@@ -1,12 +1,19 @@
 #include "core.hpp"
 
-#include "distributed/job_trace.hpp"
-#include "distributed/launch.hpp"
-#include "distributed/team.hpp"
-#include "execution/traced_wait.hpp"
-#include "execution/waits.hpp"
-#include "execution/worker_pool.hpp"
+#include <fmt/core.h>
+#include "graph/scope.hpp"
+#include "ranks/blame.hpp"
+#include "ranks/division.hpp"
+#include "ranks/job_trace.hpp"
+#include "ranks/rank_group.hpp"
+#include "ranks/start_up.hpp"
+#include "support/running.hpp"
+#include "support/text.hpp"
 #include "unobserved.hpp"
+#include "unwinding.hpp"
+#include "workers/traced_wait.hpp"
+#include "workers/waits.hpp"
+#include "workers/worker_pool.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -20,75 +27,204 @@ Config as_applied(Config config, const Machine& machine) {
   return config;
 }
 
-// Before anything that may throw on one rank only, since the ranks make it together.
-TraceSetting trace_setting(const Core& core) {
-  TraceSetting setting{
-      .config = core.config, .cpu = core.devices.cpu(), .origin = core.devices.origin()};
-  for (int device = 0; device < core.devices.size(); ++device) {
-    const DeviceInfo& info = core.devices[device].info();
-    setting.devices.push_back(
-        {info.id(), info.name, info.compute_units, core.devices[device].roof(), device});
-  }
-  setting.devices_of_job = setting.devices;
-  if (Transport* transport = core.machine.transport.get()) {
-    add_job_to(setting, *transport);
-    setting.origin = common_origin(*transport, setting.origin);
-    core.tasks->start_ids_at(setting.first_id());
-  }
-  return setting;
-}
-
-std::shared_ptr<Tracer> make_tracer(const Core& core) {
-  if (core.config.trace.empty()) return nullptr;
-  return std::make_shared<Tracer>(trace_setting(core), *core.executor,
-                                  [&core] { core.machine.bind(-1); });
-}
-
 }  // namespace
 
+// Before anything that may throw on one rank only, since the ranks make its setting together.
+std::shared_ptr<Tracer> Core::make_tracer() {
+  if (config_.trace.empty()) return nullptr;
+  TraceSetting setting{.config = config_, .cpu = devices_.cpu(), .origin = devices_.origin()};
+  for (int device = 0; device < devices_.size(); ++device) {
+    const DeviceInfo& info = devices_[device].info();
+    setting.devices.push_back(
+        {info.id(), info.name, info.compute_units, devices_[device].roof(), device});
+  }
+  setting.devices_of_job = setting.devices;
+  if (Transport* transport = machine_.transport.get()) {
+    add_job_to(setting, *transport);
+    setting.origin = common_origin(*transport, setting.origin);
+    tasks_->start_ids_at(setting.first_id());
+  }
+  return std::make_shared<Tracer>(setting, *executor_, [this] { machine_.bind(-1); });
+}
+
 Core::Core(const Config& given, Machine found)
-    : mode{given.check, given.dry_run, given.explain || found.simulation != nullptr,
-           Recipe::parse_nested(given.nested).over(Recipe::parse(given.passes))},
-      config(as_applied(given, found)),
-      machine(std::move(found)),
-      tasks(TaskPool::make(machine.cores)),
-      executor(machine.simulation ? std::move(machine.simulation)
-                                  : std::make_unique<WorkerPool>(machine.cores, machine.bind)),
-      devices(machine, *executor, config.device_memory),
-      tracer(make_tracer(*this)),
-      coordinator(devices, *executor, tracer.get(), config, machine, mode),
-      registry(std::make_shared<BufferRegistry>(
-          this, [this](auto buffer) { coordinator.discard(std::move(buffer)); },
-          config.dry_run || machine.transport)),
-      dispatcher(*executor, devices, coordinator, tracer.get(), config.check, config.window),
-      submitter(*this, config) {
-  tasks->is_traced = tracer != nullptr;
+    : mode_{given.check, given.dry_run, given.explain || found.simulation != nullptr,
+            Recipe::parse_nested(given.nested).over(Recipe::parse(given.passes))},
+      config_(as_applied(given, found)),
+      machine_(std::move(found)),
+      tasks_(TaskPool::make(machine_.cores)),
+      executor_(machine_.simulation ? std::move(machine_.simulation)
+                                    : std::make_unique<WorkerPool>(machine_.cores, machine_.bind)),
+      devices_(machine_, *executor_, config_.device_memory),
+      tracer_(make_tracer()),
+      coordinator_(devices_, *executor_, tracer_.get(), config_, machine_, mode_),
+      registry_(std::make_shared<BufferRegistry>(
+          this, [this](auto buffer) { coordinator_.discard(std::move(buffer)); },
+          config_.dry_run || machine_.transport)),
+      dispatcher_(this, *executor_, devices_, coordinator_, tracer_.get(), config_),
+      submitter_(*tasks_, *executor_, dispatcher_, views_, *registry_, config_,
+                 coordinator_.cpu_order()),
+      launches_(submitter_, devices_, mode_,
+                config_.emit.empty() ? nullptr : &coordinator_.tuner()),
+      waits_(submitter_, dispatcher_, views_, *executor_, coordinator_, *registry_,
+             mode_.checking) {
+  tasks_->runtime = this;
   watch_until_exit(*this);
 }
 
-void Core::join_team() {
-  team = std::make_unique<Team>(*this, *machine.transport);
-  executor->set_poller(team->peers());
-  tasks->has_team = true;
+void Core::join_ranks() {
+  group_ = std::make_unique<RankGroup>(LocalParts{submitter_, launches_, waits_, dispatcher_,
+                                                  *registry_, *executor_, mode_.checking},
+                                       *machine_.transport, [this] { machine_.bind(-1); });
+  executor_->set_poller(group_->peers());
+  dispatcher_.watch_failures([this](Cause& cause, const Task& task) {
+    if (spanning_group() != nullptr) assign_blame(cause, task, group_->rank());
+  });
 }
 
 Core::~Core() {
   stop_watching(*this);
-  registry->end_settling();
-  for (Task* view : views.all()) close_view(*view);
+  registry_->end_settling();
+  waits_.close_all_views();
   const auto failures = [&] {
-    const TracedWait wait(*this, nullptr, WaitKind::all);
-    return team ? team->finish() : drain(*this);
+    const TracedWait wait(tracer_.get(), *executor_, nullptr, WaitKind::all);
+    return group_ ? group_->finish() : waits_.drain();
   }();
-  tasks->has_runtime = tasks->is_traced = tasks->has_team = false;
-  registry->detach();
+  tasks_->runtime = nullptr;
+  registry_->detach();
   // The thread that ended the last task may still be on its way out of these parts.
-  coordinator.stop();
-  if (team && tracer && !team->peers().verdict()) merge_traces(*tracer, team->peers());
-  executor->stop();
-  if (team) team->peers().take_leave();
-
+  coordinator_.stop();
+  if (group_ && tracer_ && !group_->peers().verdict()) merge_traces(*tracer_, group_->peers());
+  executor_->stop();
+  if (group_) group_->peers().take_leave();
   report_unobserved(*this, failures);
+}
+
+RankGroup* Core::begin_spanning() {
+  if (!group_) return nullptr;
+  submitter_.leave_room_to_caller();
+  spans_ranks_ = true;
+  return group_.get();
+}
+
+void Core::require_program(SourceLine where, std::string_view call, const BufferRef* buffer) const {
+  if (submitter_.current_parent(call) != nullptr) {
+    throw UsageError(
+        fmt::format("{}: {}: all ranks call it together, so a task cannot", describe(where), call));
+  }
+  if (buffer == nullptr) return;
+  const AccessRecord access{buffer->buffer(), buffer->box()};
+  submitter_.validate({call, where}, {&access, 1}, nullptr);
+}
+
+Task* Core::running_task() const {
+  const Running* running = Running::in(this);
+  return running != nullptr ? running->task() : nullptr;
+}
+
+bool Core::is_running_task_cancelled() const {
+  const Task* task = running_task();
+  return task != nullptr && dispatcher_.is_cancelled(*task);
+}
+
+TaskHandle Core::submit(Task& draft) {
+  try {
+    submitter_.validate(draft.label, draft.accesses(), draft.parent);
+  } catch (...) {
+    submitter_.abandon(draft);
+    throw;
+  }
+  if (group_ && draft.parent == nullptr) [[unlikely]] {
+    if (spanning_group() != nullptr) return group_->submit(draft);
+    draft.step = 0;
+    draft.runs_on = every_rank;
+  }
+  return submitter_.submit(draft);
+}
+
+TaskHandle Core::submit(const Label& label, Submission&& submission) {
+  Task* const parent = submitter_.current_parent("submit");
+  submitter_.validate(label, submission.accesses, parent);
+  if (!submission.portions.empty()) {
+    if (parent != nullptr)
+      misuse(label, "a task's children stay on its rank, so on() cannot apply");
+    const Work& work = submission.work;
+    const std::string flaw =
+        flaw_in(submission.portions, work.range, work.rank, group_ ? group_->ranks() : 1);
+    if (!flaw.empty()) misuse(label, "on(): " + flaw);
+    begin_spanning();
+  }
+  if (spanning_group() != nullptr && parent == nullptr)
+    return group_->submit(label, std::move(submission));
+  return launches_.submit(label, std::move(submission));
+}
+
+TaskHandle Core::open_view(SourceLine where, const AccessRecord& access) {
+  Task* const parent = submitter_.current_parent("submit");
+  submitter_.validate({"host view", where}, {&access, 1}, parent);
+  if (spanning_group() != nullptr && parent == nullptr)
+    return group_->open_view(where, access, every_rank);
+  return waits_.open_view(where, access);
+}
+
+BufferRef Core::allocate(const BufferShape& shape, SourceLine where) {
+  const Task* task = running_task();
+  return registry_->allocate(shape, where, task != nullptr ? task->id() : 0);
+}
+
+BufferRef Core::wrap(const BufferShape& shape, SourceLine where) {
+  Task* const task = running_task();
+  BufferRef ref = registry_->wrap(shape, where, task != nullptr ? task->id() : 0);
+  note_wrapping(registry_);
+  BufferState& buffer = state_of(ref);
+  if (shape.writable && buffer.on_devices) coordinator_.lend(buffer.shared_from_this());
+  if (task != nullptr && buffer.creator != task->id()) {
+    auto& ids = scope_of(*task).wrapped_again;
+    if (std::ranges::count(ids, buffer.id) == 0) ids.push_back(buffer.id);
+  }
+  return ref;
+}
+
+void Core::wait() {
+  Task* const task = submitter_.current_parent("wait");
+  const TracedWait wait(tracer_.get(), *executor_, task, WaitKind::all);
+  if (task == nullptr && spanning_group() != nullptr) return group_->wait();
+  const auto failures = task != nullptr ? waits_.drain_children(*task) : waits_.drain();
+  if (const auto cause = earliest_error(failures)) cause->rethrow();
+}
+
+void Core::wait_for(Task& task, std::span<std::byte> result) {
+  const bool is_shared =
+      group_ && task.parent == nullptr && task.step != 0 && Running::in(this) == nullptr;
+  if (is_shared && group_->peers().is_program_thread())
+    group_->held_views().require_none_in_the_way("waiting for this future");
+  waits_.await_future(task);
+  if (is_shared) return group_->share_outcome(task, result);
+  if (!task.uses_extras || !task.cold_extras.outcome) return;
+  if (const Task* caller = running_task()) task.cold_extras.outcome->caught_in = caller->id();
+  task.cold_extras.outcome->rethrow();
+}
+
+void Core::note_polling() {
+  if (group_) group_->peers().poll();
+  executor_->note_polling();
+}
+
+bool Core::settle(std::span<const BufferRef> wrapped) {
+  if (spanning_group() != nullptr) group_->bring_home(wrapped);
+  return waits_.await_users(wrapped);
+}
+
+std::vector<DeviceInfo> Core::devices() {
+  const auto selected = devices_.selected();
+  for (std::size_t i = 0; i < selected.size(); ++i) devices_.budget(static_cast<int>(i));
+  return {selected.begin(), selected.end()};
+}
+
+std::vector<DeviceUsage> Core::usage() const {
+  std::vector<DeviceUsage> usage(devices_.selected().size());
+  for (std::size_t i = 0; i < usage.size(); ++i) usage[i] = coordinator_.usage(static_cast<int>(i));
+  return usage;
 }
 
 }  // namespace hetra::detail

@@ -4,44 +4,89 @@
 
 #include <memory>
 
-#include "data/buffer_registry.hpp"
-#include "execution/dispatcher.hpp"
-#include "execution/open_views.hpp"
-#include "execution/submitter.hpp"
-#include "graph/task_pool.hpp"
-#include "offload/coordinator.hpp"
-#include "offload/device_table.hpp"
+#include "ranks/rank_group.hpp"
 #include "registry.hpp"
 
 namespace hetra::detail {
 
-class Team;
-
-// The parts of one runtime, each after those that it uses.
+// One runtime. It makes the parts and ends them in the right order, and it sends each call of the
+// program either to this rank's graph or to the group of ranks. No layer below can see it.
 class Core {
  public:
   Core(const Config& given, Machine found);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
   ~Core();
-
   // Once all ranks have their parts.
-  void join_team();
-  // Whether the ranks run one program. Until it distributes something, each works by itself.
-  bool spans_ranks() const { return team && has_distributed.load(std::memory_order_relaxed); }
+  void join_ranks();
 
-  const RunMode mode;
-  const Config config;
-  Machine machine;
-  TaskPool::Pointer tasks;
-  const std::unique_ptr<Executor> executor;
-  DeviceTable devices;
-  const std::shared_ptr<Tracer> tracer;  // null unless --trace; a Phase may outlive it
-  Coordinator coordinator;
-  std::shared_ptr<BufferRegistry> registry;
-  Dispatcher dispatcher;
-  OpenViews views;
-  Submitter submitter;
-  std::unique_ptr<Team> team;  // null with one rank
-  std::atomic<bool> has_distributed{false};
+  const Config& config() const { return config_; }
+
+  // Submitting. All of these throw UsageError.
+  Task& draft(const Label& label, std::size_t access_count, std::size_t closure_size) {
+    return submitter_.draft(TaskKind::host, label, access_count, closure_size);
+  }
+  TaskHandle submit(Task& draft);
+  void abandon(Task& draft) { submitter_.abandon(draft); }
+  TaskHandle submit(const Label& label, Submission&& submission);
+  TaskHandle open_view(SourceLine where, const AccessRecord& access);
+  BufferRef allocate(const BufferShape& shape, SourceLine where);
+  BufferRef wrap(const BufferShape& shape, SourceLine where);
+
+  // Waiting.
+  void wait();
+  // With ranks, `result` is filled from the one that ran the task.
+  void wait_for(Task& task, std::span<std::byte> result);
+  void note_polling();
+  void close_view(Task& view) { waits_.close_view(view); }
+  // For an exception that may free wrapped memory; see unwinding.hpp.
+  void settle_children(Task& task) { waits_.settle_children(task); }
+  bool settle(std::span<const BufferRef> wrapped);
+  Waits::Failures failures_so_far() { return submitter_.failures_so_far(); }
+
+  void cancel() { submitter_.cancel_all(); }
+  bool is_running_task_cancelled() const;
+
+  // Ranks. The group is null with one rank. Until the program distributes something, each rank
+  // works by itself, and only spanning_group() is null.
+  RankGroup* group() const { return group_.get(); }
+  RankGroup* spanning_group() const {
+    return spans_ranks_.load(std::memory_order_relaxed) ? group_.get() : nullptr;
+  }
+  RankGroup* begin_spanning();
+  // Throws UsageError unless the caller is outside any task, and the buffer is this runtime's.
+  void require_program(SourceLine where, std::string_view call,
+                       const BufferRef* buffer = nullptr) const;
+
+  // Reports.
+  const std::shared_ptr<Tracer>& tracer() const { return tracer_; }
+  double seconds() const { return devices_.seconds(); }
+  std::vector<DeviceInfo> devices();
+  std::vector<DeviceUsage> usage() const;
+  const std::vector<AbsentDevice>& absent_devices() const { return machine_.absent; }
+  std::vector<Tuning> tunings() { return coordinator_.tuner().reports(); }
+
+ private:
+  std::shared_ptr<Tracer> make_tracer();
+  Task* running_task() const;
+
+  // Each comes after those that it uses.
+  const RunMode mode_;
+  const Config config_;
+  Machine machine_;
+  TaskPool::Pointer tasks_;
+  const std::unique_ptr<Executor> executor_;
+  DeviceTable devices_;
+  const std::shared_ptr<Tracer> tracer_;  // null unless --trace; a Phase may outlive it
+  Coordinator coordinator_;
+  std::shared_ptr<BufferRegistry> registry_;
+  Dispatcher dispatcher_;
+  OpenViews views_;
+  Submitter submitter_;
+  LaunchIntake launches_;
+  Waits waits_;
+  std::unique_ptr<RankGroup> group_;
+  std::atomic<bool> spans_ranks_{false};
 };
 
 }  // namespace hetra::detail

@@ -4,12 +4,11 @@
 #include <fmt/core.h>
 
 #include "core.hpp"
-#include "distributed/blame.hpp"
-#include "distributed/division.hpp"
-#include "distributed/team.hpp"
-#include "execution/plans.hpp"
-#include "execution/unwinding.hpp"
+#include "ranks/blame.hpp"
+#include "ranks/division.hpp"
+#include "ranks/rank_group.hpp"
 #include "support/text.hpp"
+#include "unwinding.hpp"
 
 namespace hetra {
 namespace detail {
@@ -19,44 +18,32 @@ namespace {
   throw UsageError(fmt::format("{}: {}: {}", describe(where), call, why));
 }
 
-void require_program(Core& core, SourceLine where, std::string_view call,
-                     const BufferRef* buffer = nullptr) {
-  if (core.submitter.current_parent(call) != nullptr) {
-    refuse_call(where, call, "all ranks call it together, so a task cannot");
-  }
-  if (buffer == nullptr) return;
-  const AccessRecord access{buffer->buffer(), buffer->box()};
-  core.submitter.validate({call, where}, {&access, 1}, nullptr);
-}
-
 void require_shared(const BufferRef& buffer, SourceLine where, std::string_view call) {
   const auto& state = static_cast<const BufferState&>(*buffer.buffer());
-  if (state.creator.id == 0) return;
+  if (state.creator == 0) return;
   refuse_call(where, call, describe(state) + " was made in a task, so each rank has its own");
 }
 
-int ranks_of(const Core& core) { return core.team ? core.team->ranks() : 1; }
+int ranks_of(const Core& core) { return core.group() ? core.group()->ranks() : 1; }
 
 }  // namespace
 
 void distribute(Core& core, const BufferRef& buffer, const Ownership<3>& portions,
                 SourceLine where) {
   runtime_call([&] {
-    require_program(core, where, "distribute", &buffer);
+    core.require_program(where, "distribute", &buffer);
     require_shared(buffer, where, "distribute");
     const std::string flaw =
         flaw_in(portions, {{}, buffer.box().extent()},
                 static_cast<BufferState*>(buffer.buffer())->rank, ranks_of(core));
     if (!flaw.empty()) refuse_call(where, "distribute", flaw);
-    if (!core.team) return;
-    core.has_distributed = true;
-    core.team->distribute(buffer, portions, where);
+    if (RankGroup* group = core.begin_spanning()) group->distribute(buffer, portions, where);
   });
 }
 
 Ownership<3> ownership_of(Core& core, const BufferRef& buffer, SourceLine where) {
-  require_program(core, where, "ownership", &buffer);
-  const auto& directory = static_cast<BufferState*>(buffer.buffer())->directory;
+  core.require_program(where, "ownership", &buffer);
+  const Directory* directory = static_cast<BufferState*>(buffer.buffer())->find<Directory>();
   if (!directory) return {};
   const Extent3& corner = buffer.box().lo;
   Ownership<3> portions = directory->ownership(buffer.box());
@@ -69,8 +56,8 @@ Ownership<3> ownership_of(Core& core, const BufferRef& buffer, SourceLine where)
 
 void drop_copies(Core& core, const BufferRef& buffer, SourceLine where) {
   runtime_call([&] {
-    require_program(core, where, "drop_copies", &buffer);
-    if (core.spans_ranks()) core.team->drop_copies(buffer, where);
+    core.require_program(where, "drop_copies", &buffer);
+    if (RankGroup* group = core.spanning_group()) group->drop_copies(buffer, where);
   });
 }
 
@@ -78,35 +65,34 @@ TaskHandle open_host_view_on(Core& core, SourceLine where, const BufferRef& buff
                              int rank) {
   return runtime_call([&] {
     const std::string_view call = mode == Mode::in ? "gather" : "scatter";
-    require_program(core, where, call, &buffer);
+    core.require_program(where, call, &buffer);
     require_shared(buffer, where, call);
     if (rank < 0 || rank >= ranks_of(core)) {
       refuse_call(where, call,
                   fmt::format("there is no rank {}; they are 0 to {}", rank, ranks_of(core) - 1));
     }
     const AccessRecord access{buffer.buffer(), buffer.box(), nullptr, mode};
-    core.has_distributed = true;
-    return core.team ? core.team->open_view(where, access, rank)
-                     : open_view_locally(core, where, access);
+    RankGroup* const group = core.begin_spanning();
+    return group != nullptr ? group->open_view(where, access, rank) : core.open_view(where, access);
   });
 }
 
 std::vector<std::string> all_gather(Core& core, std::string own, SourceLine where) {
   return runtime_call([&]() -> std::vector<std::string> {
-    require_program(core, where, "all_gather");
-    if (core.team) return core.team->all_gather(std::move(own), where);
+    core.require_program(where, "all_gather");
+    if (core.group()) return core.group()->all_gather(std::move(own), where);
     return {std::move(own)};
   });
 }
 
 }  // namespace detail
 
-int Runtime::rank() const { return core_->team ? core_->team->rank() : 0; }
+int Runtime::rank() const { return core_->group() ? core_->group()->rank() : 0; }
 
 int Runtime::ranks() const { return detail::ranks_of(*core_); }
 
 void Runtime::together(const std::function<void()>& work, detail::SourceLine where) {
-  if (!core_->team) return work();
+  if (!core_->group()) return work();
   detail::runtime_call([&] {
     detail::succeed_together(
         [&] { work(); },
@@ -115,7 +101,7 @@ void Runtime::together(const std::function<void()>& work, detail::SourceLine whe
 }
 
 MessageCount Runtime::messages_sent() const {
-  return core_->team ? core_->team->courier().messages_sent() : MessageCount{};
+  return core_->group() ? core_->group()->messages().messages_sent() : MessageCount{};
 }
 
 }  // namespace hetra

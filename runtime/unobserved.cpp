@@ -30,8 +30,8 @@ void on_process_exit(int status, void* /*nothing*/) {
   if (const std::unique_lock lock(watch.mutex, std::try_to_lock); lock) {
     for (const auto& [core, process] : watch.runtimes) {
       // What a handler refers to may have been destroyed by now.
-      if (process == getpid() && !core->config.on_unobserved_failure)
-        report_unobserved(*core, core->submitter.failures_so_far());
+      if (process == getpid() && !core->config().on_unobserved_failure)
+        report_unobserved(*core, core->failures_so_far());
     }
   }
   if (status != 0 || watch.failed_process != getpid()) return;
@@ -49,8 +49,8 @@ void report_unobserved(const Core& core, std::span<const std::shared_ptr<Failure
   for (const auto& failure : failures) {
     Cause& cause = *failure->cause;
     if (cause.is_cancellation || cause.observed.exchange(true)) continue;
-    if (core.config.on_unobserved_failure) {
-      core.config.on_unobserved_failure(cause.error);
+    if (core.config().on_unobserved_failure) {
+      core.config().on_unobserved_failure(cause.error);
       continue;
     }
     const std::string message = message_of(cause.error);

@@ -96,7 +96,7 @@ class Runtime {
   }
   template <class... Parts, class... Args>
   Future<> submit(detail::Label name, Variants<Parts...> variants, Args&&... args) {
-    return Future<>(detail::launch<0>(*core_, name, {{0, 0, 0}, {1, 1, 1}}, variants,
+    return Future<>(detail::launch<0>(*core_, needs_, name, {{0, 0, 0}, {1, 1, 1}}, variants,
                                       std::forward<Args>(args)...));
   }
 
@@ -256,14 +256,14 @@ class Runtime {
 
   template <int Rank, class Code, class... Args>
   Future<> launch(const detail::LaunchRange<Rank>& range, const Code& kernel, Args&&... args) {
-    return Future<>(detail::launch<Rank>(*core_, {kernel.name(), range.where},
+    return Future<>(detail::launch<Rank>(*core_, needs_, {kernel.name(), range.where},
                                          detail::pad(range.box), kernel,
                                          std::forward<Args>(args)...));
   }
 
   // Not a unique_ptr: tasks still use it while the destructor waits for them.
   detail::Core* core_;
-  detail::PlanNeeds needs_;
+  detail::SubmissionNeeds needs_;
 };
 
 }  // namespace hetra

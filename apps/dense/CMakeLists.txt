@@ -44,3 +44,9 @@ if(HETRA_WITH_CUDA AND TARGET CUDA::cusolver)
     CUDA::cublas CUDA::cusolver CUDA::nvrtc CUDA::cuda_driver
     -Wl,--push-state,--no-as-needed ${CUDAToolkit_LIBRARY_DIR}/libnvrtc-builtins.so -Wl,--pop-state)
 endif()
+
+# Matrices to factorise and the residuals of the results, for the command and the benchmarks.
+add_library(hetra_dense_problems STATIC
+  problems/factors.cpp problems/residuals.cpp problems/source.cpp)
+target_include_directories(hetra_dense_problems PUBLIC ..)
+target_link_libraries(hetra_dense_problems PUBLIC hetra::dense hetra::sparse PRIVATE fmt::fmt)

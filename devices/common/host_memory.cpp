@@ -32,7 +32,7 @@ void copy_on_host(const Copy& copy) {
 }
 
 void run_cpu_code(const Launch& launch) {
-  if (!launch.work->bare_cpu) {
+  if (!launch.work->cpu) {
     throw DeviceError("a simulated device runs the CPU variant, and there is none: use --dry-run");
   }
   // As generated code does. The runtime has done it for a type that is too large for that.
@@ -44,7 +44,7 @@ void run_cpu_code(const Launch& launch) {
       std::memcpy(std::exchange(next, next + argument.size), argument.value.data(), argument.size);
     }
   }
-  launch.work->bare_cpu(launch.chunk, launch.views);
+  launch.work->cpu(launch.chunk, launch.views);
 }
 
 DeviceInfo cpu_info(std::string name, int cores, std::size_t memory) {

@@ -30,6 +30,8 @@ class VirtualExecutor final : public Executor {
   int cores() const override { return platform_.cores; }
   int current_core() const override { return -1; }
   void push(Job& job) override;
+  // So no launch runs at once, which would take no virtual time.
+  bool has_queued_jobs() const override { return true; }
   double now() const override { return now_; }
   void help_until(const Wait& wait) override;
   void help_while_possible(const Wait& /*wait*/) override {}

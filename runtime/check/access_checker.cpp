@@ -40,14 +40,14 @@ AccessChecker::AccessChecker(const Workload& workload, std::size_t argument, con
       view_(view),
       element_size_(workload.work().arguments[argument].size),
       unwritten_(std::move(unwritten)),
-      is_narrowed_(workload.plan().operands[argument].footprint) {
+      is_narrowed_(workload.submission().operands[argument].footprint) {
   const AccessRecord* access = workload.access_of(argument);
   if (access == nullptr) {
     while (rank_ > 1 && view.extent[3 - rank_] == 1) --rank_;
     return;
   }
   rank_ = state_of(*access).rank;
-  if (workload.plan().form == Form::kernel && writes(access->mode) &&
+  if (workload.submission().form == Form::kernel && writes(access->mode) &&
       !workload.is_reduced(argument) &&
       !is_updated_atomically(workload.work().portable, argument)) {
     uses_.resize(static_cast<std::size_t>(view.extent.size()));
@@ -90,14 +90,14 @@ void AccessChecker::check(const Extent3& at) {
 
 // An iterator could be going anywhere, so only a task's reads of unwritten data can be judged.
 void AccessChecker::check_all() const {
-  if (unwritten_.empty() || workload_.plan().form == Form::kernel) return;
+  if (unwritten_.empty() || workload_.submission().form == Form::kernel) return;
   report(fmt::format("it iterates over {}, which was never written", name(unwritten_.front().lo)));
 }
 
 void AccessChecker::begin_chunk(const Box3& chunk) {
   chunk_ = chunk;
   ++chunk_number_;
-  if (is_narrowed_) footprint_ = workload_.plan().operands[argument_].footprint(chunk);
+  if (is_narrowed_) footprint_ = workload_.submission().operands[argument_].footprint(chunk);
 }
 
 void AccessChecker::watch_memory() {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "offload/workload.hpp"
+#include "launch/workload.hpp"
 
 namespace hetra::detail {
 

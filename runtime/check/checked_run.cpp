@@ -7,14 +7,22 @@
 
 #include "check/access_checker.hpp"
 #include "check/overwrites.hpp"
-#include "execution/running.hpp"
 #include "graph/scope.hpp"
-#include "offload/host_call.hpp"
-#include "offload/private_copies.hpp"
+#include "launch/host_call.hpp"
+#include "launch/private_copies.hpp"
+#include "support/box_map.hpp"
+#include "support/running.hpp"
 #include "support/text.hpp"
 
 namespace hetra::detail {
 namespace {
+
+// Which elements of an owned buffer have been written. The buffer's mutex guards it.
+struct Written : Attachment, BoxMap<bool> {
+  static constexpr Layer layer = Layer::check;
+  explicit Written(const BufferState& buffer)
+      : BoxMap(buffer.extent, buffer.first_user == BufferState::prefilled) {}
+};
 
 // Wrapped memory counts as written by the program.
 std::vector<Box3> unwritten_in(const AccessRecord& access, const std::vector<Box3>& boxes) {
@@ -23,11 +31,11 @@ std::vector<Box3> unwritten_in(const AccessRecord& access, const std::vector<Box
   if (!buffer.owned()) return unwritten;
   const Extent3& corner = access.box.lo;
   const std::scoped_lock lock(buffer.mutex);
-  if (!buffer.written) return boxes;
   for (const Box3& box : boxes) {
-    buffer.written->visit(shifted(box, corner), [&](const Box3& piece, bool written) {
-      if (!written) unwritten.push_back(shifted(piece, {-corner[0], -corner[1], -corner[2]}));
-    });
+    buffer.attach<Written>(buffer).visit(
+        shifted(box, corner), [&](const Box3& piece, bool written) {
+          if (!written) unwritten.push_back(shifted(piece, {-corner[0], -corner[1], -corner[2]}));
+        });
   }
   return unwritten;
 }
@@ -36,8 +44,8 @@ void mark_written(const AccessRecord& access, const std::vector<Box3>& boxes) {
   BufferState& buffer = state_of(access);
   if (!buffer.owned() || boxes.empty()) return;
   const std::scoped_lock lock(buffer.mutex);
-  if (!buffer.written) buffer.written = std::make_unique<BoxMap<bool>>(buffer.extent);
-  for (const Box3& box : boxes) buffer.written->assign(shifted(box, access.box.lo), true);
+  for (const Box3& box : boxes)
+    buffer.attach<Written>(buffer).assign(shifted(box, access.box.lo), true);
 }
 
 Index size_of(const std::vector<Box3>& boxes) {
@@ -62,7 +70,7 @@ void require_some_written(const Label& label, const AccessRecord& access,
 template <class Visit>
 void for_each_chunk(const Workload& workload, const Visit& visit) {
   const Box3& range = workload.work().range;
-  if (workload.plan().cpu_is_portable) {
+  if (workload.submission().cpu_is_portable) {
     for (Index i = range.lo[0]; i < range.hi[0]; ++i) {
       for (Index j = range.lo[1]; j < range.hi[1]; ++j) {
         for (Index k = range.lo[2]; k < range.hi[2]; ++k)
@@ -87,7 +95,7 @@ std::vector<std::pair<const AccessRecord*, std::vector<Box3>>> promises_of(
     const AccessRecord* access = workload.access_of(i);
     if (access == nullptr || access->mode != Mode::overwrite) continue;
     const bool is_alone =
-        std::ranges::none_of(workload.plan().accesses, [&](const AccessRecord& other) {
+        std::ranges::none_of(workload.submission().accesses, [&](const AccessRecord& other) {
           return &other != access && other.buffer == access->buffer &&
                  overlap(other.box, access->box);
         });
@@ -124,34 +132,34 @@ void note_host_view(const Label& label, const AccessRecord& access) {
 }
 
 void run_checked(const Workload& workload, const Core* core) {
-  const Plan& plan = workload.plan();
+  const Submission& submission = workload.submission();
   auto unwritten = note_start(workload);
   std::optional<Running> kernel;
-  if (plan.form != Form::task) kernel.emplace(core, nullptr);
+  if (submission.form != Form::task) kernel.emplace(core, nullptr);
 
   const auto promises = promises_of(workload);
   for (const auto& [access, boxes] : promises) write_pattern(*access, boxes);
-  const PrivateStorage storage(plan, host_views(plan));
+  const PrivateStorage storage(submission, host_views(submission));
   std::vector<RawView> views(storage.views().begin(), storage.views().end());
   std::deque<AccessChecker> checkers;
   // Delivering the reductions after this many iterations keeps their sums accurate.
   Index period = 32;
   for (std::size_t i = 0; i < views.size(); ++i) {
-    if (plan.work.arguments[i].kind == ArgumentKind::scalar) continue;
+    if (submission.work.arguments[i].kind == ArgumentKind::scalar) continue;
     views[i].checker = &checkers.emplace_back(workload, i, views[i], std::move(unwritten[i]));
-    if (!plan.cpu_is_portable) checkers.back().watch_memory();
+    if (!submission.cpu_is_portable) checkers.back().watch_memory();
     if (workload.is_reduced(i)) period += views[i].extent.size();
   }
   Index chunks = 0;
   for_each_chunk(workload, [&](const Box3& chunk) {
     for (AccessChecker& checker : checkers) checker.begin_chunk(chunk);
-    plan.checked(chunk, views);
+    submission.checked(chunk, views);
     for (AccessChecker& checker : checkers) checker.end_chunk();
     if (++chunks % period != 0) return;
-    storage.deliver(plan);
-    storage.reset(plan);
+    storage.deliver(submission);
+    storage.reset(submission);
   });
-  storage.deliver(plan);
+  storage.deliver(submission);
   // Children that are still to run may write the rest.
   const Task* task = Running::in(core)->task();
   if (task != nullptr && task->scope != nullptr && task->scope->submitted > 0) return;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "offload/workload.hpp"
+#include "launch/workload.hpp"
 
 namespace hetra::detail {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "data/buffer_state.hpp"
+#include "memory/buffer_state.hpp"
 #include "support/text.hpp"
 
 namespace hetra::detail {

@@ -14,6 +14,8 @@ inline bool is_exclusive(Mode mode) { return mode == Mode::inout || !reads(mode)
 class AccessGroup {
  public:
   AccessGroup() = default;
+  // As if this task had just written the elements.
+  explicit AccessGroup(TaskRef writer) : members_{writer} {}
   // An empty group that accesses like this one will join, after `before`.
   AccessGroup(const AccessRecord& access, TaskRef before);
 

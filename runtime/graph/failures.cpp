@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "data/buffer_state.hpp"
+#include "memory/buffer_state.hpp"
 
 namespace hetra::detail {
 

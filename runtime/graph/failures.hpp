@@ -14,7 +14,7 @@
 
 #include "graph/task.hpp"
 #include "support/box_map.hpp"
-#include "trace/task_id.hpp"
+#include "support/task_id.hpp"
 
 namespace hetra::detail {
 

@@ -32,7 +32,7 @@ class Linker {
   // A linker for a new marker task. One that is `lasting` may be sealed by another thread.
   Linker make_marker(bool lasting = false) const {
     Task& marker = task_->pool->allocate(TaskKind::marker, core_);
-    marker.core = task_->core;
+    marker.dispatcher = task_->dispatcher;
     return {marker, lasting ? -1 : core_, tracer_};
   }
 

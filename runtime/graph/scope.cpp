@@ -4,13 +4,20 @@
 
 #include <algorithm>
 
+#include "support/box_map.hpp"
 #include "support/text.hpp"
 
 namespace hetra::detail {
 namespace {
 
+// A buffer's accesses by tasks without a parent.
+struct RootHistory : Attachment, AccessHistory {
+  static constexpr Layer layer = Layer::graph;
+  using AccessHistory::AccessHistory;
+};
+
 bool made_by(Task& parent, const BufferState& buffer) {
-  if (buffer.creator == parent.ref()) return true;
+  if (buffer.creator == parent.id()) return true;
   const auto& wrapped = scope_of(parent).wrapped_again;
   return std::ranges::find(wrapped, buffer.id) != wrapped.end();
 }
@@ -48,7 +55,8 @@ void link_access(Task& task, const AccessRecord& access, Linker& linker) {
   } else if (writes(access.mode) && buffer.is_reduced.load(std::memory_order_relaxed)) {
     task.replaces_sums = true;
   }
-  if (task.parent == nullptr) return buffer.history.add(access, task.ref(), linker);
+  if (task.parent == nullptr)
+    return buffer.attach<RootHistory>(buffer.extent).add(access, task.ref(), linker);
 
   Scope& scope = *task.parent->scope;
   const auto [entry, is_new] = scope.histories.try_emplace(buffer.id, buffer.extent);
@@ -88,7 +96,7 @@ void require_within_parent(const Label& child, std::span<const AccessRecord> acc
                            Task& parent) {
   for (const AccessRecord& access : accesses) {
     const BufferState& buffer = state_of(access);
-    if (buffer.creator == parent.ref() || covered(parent, access)) continue;
+    if (buffer.creator == parent.id() || covered(parent, access)) continue;
     const bool declared = std::ranges::any_of(
         parent.accesses(), [&](const AccessRecord& held) { return held.buffer == access.buffer; });
     if (!declared && made_by(parent, buffer)) continue;
@@ -103,6 +111,7 @@ Linker link(Task& task, int core, Tracer* tracer) {
   const auto accesses = task.accesses();
   const bool has_weak = std::ranges::any_of(accesses, &AccessRecord::weak);
   Linker linker(task, core, tracer);
+  if (task.kind == TaskKind::view) ++task.pool->host_views;
   if (tracer != nullptr && task.is_join()) tracer->record(traced::Join{task.id()});
   for (AccessRecord& access : accesses) {
     // Holding a token while a gate is shut could block the very task that would open it.

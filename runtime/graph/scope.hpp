@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "data/buffer_state.hpp"
 #include "graph/access_history.hpp"
 #include "graph/failures.hpp"
 #include "graph/task.hpp"
+#include "memory/buffer_state.hpp"
 
 namespace hetra::detail {
 

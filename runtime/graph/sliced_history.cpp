@@ -8,6 +8,7 @@ namespace {
 // Up to this many cells, visiting each is cheaper than making markers.
 constexpr std::size_t few_cells = 8;
 constexpr std::size_t most_wide_reads = 8;
+constexpr std::size_t most_cut_cells = 64;
 
 // A marker that stands for a task cannot also be what the task's other accesses wait for.
 bool stands_alone(const AccessRecord& access, TaskRef accessor) {
@@ -38,7 +39,9 @@ void SlicedHistory::add(const AccessRecord& access, TaskRef accessor, Linker& li
   }
   if (access.mode == Mode::in && join_wide_read(access, accessor, linker)) return;
 
-  const std::vector<Cell*> cells = cells_under(access.box);
+  std::vector<Cell*> cells = cells_under(access.box);
+  if (cells.size() > most_cut_cells && join_cut_cells(cells, access, accessor, linker))
+    cells = cells_under(access.box);
   if (is_exclusive(access.mode)) {
     for (const Cell* cell : cells) cell->group.precede(accessor, linker);
     replace(cells, access.box, {}).group.add(access, accessor, linker);
@@ -67,6 +70,38 @@ std::vector<SlicedHistory::Cell*> SlicedHistory::cells_under(const Box3& box) {
     cell->covered += piece.size();
   });
   return cells;
+}
+
+// Columns after rows would cut every row again and again, into as many cells as there are elements.
+// So the rows become one cell, and what touches any of it from now on follows all that was there.
+bool SlicedHistory::join_cut_cells(const std::vector<Cell*>& cells, const AccessRecord& access,
+                                   TaskRef accessor, const Linker& linker) {
+  const auto is_cut = [](const Cell* cell) { return cell->box && cell->covered < cell->size; };
+  // An edge that is not needed must not lead to the task itself, or to a view that the program
+  // holds.
+  if (std::cmp_less_equal(std::ranges::count_if(cells, is_cut), most_cut_cells) ||
+      std::ranges::count(accessor.task->accesses(), access.buffer, &AccessRecord::buffer) > 1 ||
+      accessor.task->pool->host_views > 0)
+    return false;
+
+  Linker join = linker.make_marker();
+  std::vector<Box3> boxes;
+  Index size = 0;
+  for (Cell* cell : cells) {
+    const std::optional<Box3> box = is_cut(cell) ? cell->box : std::nullopt;
+    cell->covered = 0;
+    if (!box) continue;
+    cell->group.precede({}, join);
+    boxes.push_back(*box);
+    size += cell->size;
+  }
+  const auto joined = make_cell(AccessGroup(join.seal_marker()), size);
+  for (const Box3& box : boxes) {
+    close_wide_reads(box);
+    by_box_.erase(box);
+    cells_.assign(box, joined);
+  }
+  return true;
 }
 
 void SlicedHistory::add_to_each(const std::vector<Cell*>& cells, const AccessRecord& access,

@@ -45,6 +45,8 @@ class SlicedHistory {
 
   std::shared_ptr<Cell> make_cell(AccessGroup group, Index size);
   std::vector<Cell*> cells_under(const Box3& box);
+  bool join_cut_cells(const std::vector<Cell*>& cells, const AccessRecord& access, TaskRef accessor,
+                      const Linker& linker);
   void add_to_each(const std::vector<Cell*>& cells, const AccessRecord& access, TaskRef accessor,
                    Linker& linker);
   Cell& replace(const std::vector<Cell*>& cells, const Box3& box, AccessGroup group);

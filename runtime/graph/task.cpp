@@ -15,6 +15,7 @@ void Task::renew(TaskKind new_kind, TaskId new_id) {
   holds_buffers = false;
   failed = false;
   staged = false;
+  is_chore = false;
   closure_type = nullptr;
   parent = nullptr;
   epoch = nullptr;

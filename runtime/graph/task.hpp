@@ -10,10 +10,11 @@
 #include <span>
 #include <vector>
 
-#include "data/buffer_part.hpp"
-#include "distributed/rank_set.hpp"
+#include "memory/buffer_part.hpp"
+#include "memory/modes.hpp"
+#include "support/rank.hpp"
 #include "support/spin_lock.hpp"
-#include "trace/task_id.hpp"
+#include "support/task_id.hpp"
 #include "workers.hpp"
 
 namespace hetra::detail {
@@ -22,6 +23,7 @@ struct Cause;
 struct Epoch;
 struct Scope;
 struct Token;
+class Dispatcher;
 class TaskPool;
 
 enum class TaskKind : std::uint8_t {
@@ -29,7 +31,7 @@ enum class TaskKind : std::uint8_t {
   planned,  // its closure is a Workload
   view,     // a host view, whose body is a scope of the program
   marker,   // no body: it only joins edges
-  message,  // sends its access to another rank, or receives it
+  message,  // sends its access to another rank, or receives it; its closure only starts that
 };
 
 // Names one use of a pooled task. Pooled memory is never freed, so a stale one is safe to follow,
@@ -102,12 +104,12 @@ struct alignas(64) Task : Job {
   std::uint32_t successor_count = 0;
   std::array<Task*, inline_successors> first_successors{};
   std::atomic<int> references{0};  // the runtime's and the future's
-  bool holds_buffers = false;      // counts a reference to each owned buffer
+  bool holds_buffers = false;      // is a holder of each owned buffer
   bool uses_extras = false;
   bool failed = false;
   bool staged = false;  // claimed, and its data is on the host
 
-  alignas(64) Core* core = nullptr;
+  alignas(64) Dispatcher* dispatcher = nullptr;  // for Job::run, which gets nothing but the job
   const ClosureType* closure_type = nullptr;
   void* closure = nullptr;
   Task* parent = nullptr;
@@ -126,7 +128,8 @@ struct alignas(64) Task : Job {
   TaskPool* pool = nullptr;
   std::uint64_t step = 0;  // this and the next are set only with ranks, and without a parent
   int runs_on = every_rank;
-  int depth = 0;  // the number of its ancestors
+  bool is_chore = false;  // the runtime's own, which cancel() leaves alone
+  int depth = 0;          // the number of its ancestors
   TaskExtras cold_extras;
 
  private:
@@ -209,11 +212,6 @@ class TaskList {
   Task* head_ = nullptr;
   Task* tail_ = nullptr;
 };
-
-inline bool reads(Mode mode) { return mode != Mode::out && mode != Mode::overwrite; }
-// Whether the old values have to be in place: they are read, or some of them may stay.
-inline bool needs_old_values(Mode mode) { return mode != Mode::overwrite; }
-inline bool writes(Mode mode) { return mode != Mode::in; }
 
 // Whether a thread that waits for `ancestor`, or inside it, may run this job.
 inline bool belongs_to(const Job& job, const Task& ancestor) {

@@ -26,10 +26,10 @@ class TaskPool {
   // Drops one reference, and recycles the task if that was the last.
   void release(Task& task, int core);
 
-  // These are false once the runtime is gone, which a future cannot ask the runtime.
-  std::atomic<bool> has_runtime{true};
-  std::atomic<bool> is_traced{false};
-  std::atomic<bool> has_team{false};
+  // Null once the runtime is gone, which a future cannot ask the runtime.
+  std::atomic<Core*> runtime{nullptr};
+  std::atomic<int> host_views{0};  // that have been linked and have not ended
+
   // So that those of all ranks differ.
   void start_ids_at(TaskId first) { ids_taken_ = first; }
 

@@ -11,7 +11,7 @@
 
 namespace hetra::detail {
 
-// MessageCount move only while somebody asks after them. Any thread may call it.
+// Messages move only while somebody asks after them. Any thread may call it.
 class Poller {
  public:
   virtual ~Poller() = default;
@@ -33,6 +33,9 @@ class Executor : public Workers {
     // Unwanted jobs that may have been queued on top of a wanted one.
     Wanted in_front;
   };
+
+  // Whether any job is waiting for a core.
+  virtual bool has_queued_jobs() const = 0;
 
   // On the clock of the devices' outcomes.
   virtual double now() const = 0;

@@ -1,6 +1,8 @@
 // The threads that run CPU work, as the CPU back end sees them.
 #pragma once
 
+#include "function_ref.hpp"
+
 namespace hetra::detail {
 
 struct Job {
@@ -18,6 +20,13 @@ class Workers {
   // The core that the calling thread holds, or -1.
   virtual int current_core() const = 0;
   virtual void push(Job& job) = 0;
+
+  static constexpr int most_shares = 64;
+  // Calls run(0) to run(shares - 1), on this thread and on workers that are idle right now. It
+  // returns once all have, and then throws what one of them threw.
+  virtual void share(int shares, FunctionRef<void(int)> run) {
+    for (int share = 0; share < shares; ++share) run(share);
+  }
 };
 
 }  // namespace hetra::detail

@@ -1,3 +1,2 @@
-hetra_add_part(hetra_support block_sums.cpp file.cpp idle_helpers.cpp instruction_set.cpp text.cpp)
-target_include_directories(hetra_support PRIVATE ..)
-target_link_libraries(hetra_support PRIVATE hetra_interface)
+hetra_add_layer(
+  block_sums.cpp file.cpp idle_helpers.cpp instruction_set.cpp strand.cpp text.cpp)

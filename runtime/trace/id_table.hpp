@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "trace/task_id.hpp"
+#include "support/task_id.hpp"
 
 namespace hetra::detail {
 

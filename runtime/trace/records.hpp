@@ -8,7 +8,7 @@
 #include <string>
 #include <variant>
 
-#include "trace/task_id.hpp"
+#include "support/task_id.hpp"
 
 namespace hetra::detail {
 

@@ -77,7 +77,7 @@ class HeftScheduler final : public Scheduler {
   explicit HeftScheduler(const PolicyContext& context)
       : times_(context.devices), has_peers_(context.ranks > 1) {
     for (int device = 0; device < std::ssize(context.devices); ++device)
-      lanes_.push_back({DeviceQueue(device)});
+      loads_.push_back({DeviceQueue(device)});
   }
 
   // Depth first, a rank would run ahead with what needs no message, while the others wait for its.
@@ -107,7 +107,7 @@ class HeftScheduler final : public Scheduler {
   }
 
   ReadyWork* pop(int device) override {
-    Lane& own = lane(device);
+    DeviceLoad& own = load_of(device);
     while (!own.queue.empty()) {
       const auto [rank, work] = own.queue.pop();
       if (trials_.erase(work) > 0 || !passes_on(*work, rank, device)) return work;
@@ -118,12 +118,12 @@ class HeftScheduler final : public Scheduler {
   void ended(int device, ReadyWork& work) override {
     times_.ended(work, device);
     const double seconds = times_.seconds(work, device);
-    lane(device).backlog.remove(work, seconds);
-    credit_ += trial_budget * seconds / times_.slots(device) / static_cast<double>(lanes_.size());
+    load_of(device).backlog.remove(work, seconds);
+    credit_ += trial_budget * seconds / times_.slots(device) / static_cast<double>(loads_.size());
   }
 
  private:
-  struct Lane {
+  struct DeviceLoad {
     DeviceQueue queue;
     Backlog backlog;
   };
@@ -133,35 +133,35 @@ class HeftScheduler final : public Scheduler {
     double patience = 1;
   };
 
-  Lane& lane(int device) { return lanes_[static_cast<std::size_t>(device)]; }
+  DeviceLoad& load_of(int device) { return loads_[static_cast<std::size_t>(device)]; }
 
   double waiting_at(int device) {
-    const Backlog& backlog = lane(device).backlog;
+    const Backlog& backlog = load_of(device).backlog;
     const int slots = times_.slots(device);
     return backlog.count() < slots ? 0 : backlog.seconds() / slots;
   }
 
   Bid bid_of(const ReadyWork& work, int device) {
-    const double overtaken = lane(device).backlog.share_below(work.priority());
+    const double overtaken = load_of(device).backlog.share_below(work.priority());
     return {device, (1 - overtaken) * waiting_at(device), work.seconds_to_stage(device, whole),
             times_.seconds(work, device)};
   }
 
   std::vector<Bid> bids_for(const ReadyWork& work) {
     std::vector<Bid> bids;
-    for (int device = 0; device < std::ssize(lanes_); ++device) {
+    for (int device = 0; device < std::ssize(loads_); ++device) {
       if (work.can_run_on(device)) bids.push_back(bid_of(work, device));
     }
     return bids;
   }
 
   void place(ReadyWork& work, Rank rank, const Bid& bid) {
-    lane(bid.device).queue.push({rank, &work}, bid.staging == 0);
-    lane(bid.device).backlog.add(work, bid.running);
+    load_of(bid.device).queue.push({rank, &work}, bid.staging == 0);
+    load_of(bid.device).backlog.add(work, bid.running);
   }
 
   bool is_due_for_trial(const ReadyWork& work, const Bid& bid, const Bid& best) {
-    if (lane(bid.device).backlog.has(work.family())) return false;
+    if (load_of(bid.device).backlog.has(work.family())) return false;
     const auto forecast = work.forecast(bid.device, whole);
     // A first time often includes a library's start-up, so it is not held against the device.
     const bool is_unproven = !forecast || forecast->samples == 1;
@@ -190,11 +190,11 @@ class HeftScheduler final : public Scheduler {
   // Times may have been learned since it was placed.
   bool passes_on(ReadyWork& work, Rank rank, int device) {
     const double running = times_.seconds(work, device);
-    for (int other = 0; other < std::ssize(lanes_); ++other) {
+    for (int other = 0; other < std::ssize(loads_); ++other) {
       if (other == device || !work.can_run_on(other) || 2 * waiting_at(other) > running) continue;
       const Bid bid = bid_of(work, other);
       if (2 * bid.finish() > running) continue;
-      lane(device).backlog.remove(work, running);
+      load_of(device).backlog.remove(work, running);
       place(work, rank, bid);
       return true;
     }
@@ -203,16 +203,16 @@ class HeftScheduler final : public Scheduler {
 
   // Forecasts err, so an idle device takes the last task of a queue if it would finish it sooner.
   ReadyWork* steal(int device) {
-    for (int victim = 0; victim < std::ssize(lanes_); ++victim) {
-      DeviceQueue& queue = lane(victim).queue;
+    for (int victim = 0; victim < std::ssize(loads_); ++victim) {
+      DeviceQueue& queue = load_of(victim).queue;
       if (queue.empty()) continue;
       const auto [rank, work] = queue.last();
       if (!work->can_run_on(device) || trials_.contains(work)) continue;
       const Bid bid = bid_of(*work, device);
       if (bid.finish() >= waiting_at(victim)) continue;
       queue.erase(rank);
-      lane(victim).backlog.remove(*work, times_.seconds(*work, victim));
-      lane(device).backlog.add(*work, bid.running);
+      load_of(victim).backlog.remove(*work, times_.seconds(*work, victim));
+      load_of(device).backlog.add(*work, bid.running);
       work->explain("an idle device could finish it sooner than the one that it waited for");
       return work;
     }
@@ -221,7 +221,7 @@ class HeftScheduler final : public Scheduler {
 
   TaskTimes times_;
   bool has_peers_;
-  std::vector<Lane> lanes_;
+  std::vector<DeviceLoad> loads_;
   std::set<const ReadyWork*> trials_;                        // queued where they are on purpose
   std::map<std::pair<std::uint64_t, int>, Regret> regrets_;  // by family and device
   std::uint64_t arrivals_ = 0;

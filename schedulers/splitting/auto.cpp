@@ -1,18 +1,18 @@
 #include <map>
 
-#include "splitting/course.hpp"
 #include "splitting/exploring_split.hpp"
 #include "splitting/splitters.hpp"
+#include "splitting/standing_partition.hpp"
 
 namespace hetra::policies {
 namespace {
 
-bool needs_exploring(const Outlook& outlook) {
-  if (outlook.known.empty()) return true;
-  for (int device = 0; device < outlook.count(); ++device) {
-    if (!outlook.work.can_run_on(device) || outlook.knows(device)) continue;
-    const double seconds = outlook.settled(outlook.fastest_alone(), outlook.all());
-    if (worth_trying(outlook.work, seconds, outlook.info(device))) return true;
+bool needs_exploring(const Forecasts& forecasts) {
+  if (forecasts.known.empty()) return true;
+  for (int device = 0; device < forecasts.count(); ++device) {
+    if (!forecasts.work.can_run_on(device) || forecasts.knows(device)) continue;
+    const double seconds = forecasts.settled(forecasts.fastest_alone(), forecasts.all());
+    if (worth_trying(forecasts.work, seconds, forecasts.info(device))) return true;
   }
   return false;
 }
@@ -22,16 +22,16 @@ class AutoSplitter final : public Splitter {
   explicit AutoSplitter(std::span<const DeviceInfo> devices) : devices_(devices) {}
 
   std::unique_ptr<Split> split(const ReadyWork& work) override {
-    const Outlook outlook(work, devices_);
-    if (!needs_exploring(outlook)) return courses_[work.family()].next_launch(outlook);
-    courses_.erase(work.family());
+    const Forecasts forecasts(work, devices_);
+    if (!needs_exploring(forecasts)) return partitions_[work.family()].next_launch(forecasts);
+    partitions_.erase(work.family());
     work.explain("exploring: each device takes shrinking chunks, by the speed that it shows");
     return std::make_unique<ExploringSplit>(work, devices_);
   }
 
  private:
   std::span<const DeviceInfo> devices_;
-  std::map<std::uint64_t, Course> courses_;  // by family
+  std::map<std::uint64_t, StandingPartition> partitions_;  // by family
 };
 
 }  // namespace

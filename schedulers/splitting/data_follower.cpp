@@ -4,18 +4,18 @@
 
 namespace hetra::policies {
 
-std::optional<Partition> DataFollower::move_from(const Partition& current, const Outlook& outlook,
-                                                 std::uint64_t launch) {
+std::optional<Partition> DataFollower::move_from(const Partition& current,
+                                                 const Forecasts& forecasts, std::uint64_t launch) {
   const bool following = follows(launch);
-  const double now = makespan(current, outlook.as_found);
+  const double now = makespan(current, forecasts.as_found);
   const Timing in_place = [&](int device, Segment segment) {
-    const Forecast usual = outlook.of(device, segment);
+    const Forecast usual = forecasts.of(device, segment);
     return usual.seconds - usual.staging;
   };
   const bool had_strayed = std::exchange(has_strayed_, false);
   if (!following && 0.8 * now < makespan(current, in_place)) return std::nullopt;
-  Partition nearest = outlook.partitioner(outlook.as_found).best(outlook.known);
-  if (makespan(nearest, outlook.as_found) > (following ? 0.95 : 0.8) * now) return std::nullopt;
+  Partition nearest = forecasts.partitioner(forecasts.as_found).best(forecasts.known);
+  if (makespan(nearest, forecasts.as_found) > (following ? 0.95 : 0.8) * now) return std::nullopt;
   // Once may be a wait that has handed the memory back.
   has_strayed_ = !had_strayed;
   if (has_strayed_) return std::nullopt;

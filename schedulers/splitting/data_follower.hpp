@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "splitting/outlook.hpp"
+#include "splitting/forecasts.hpp"
 
 namespace hetra::policies {
 
@@ -16,7 +16,7 @@ class DataFollower {
   bool is_suspicious() const { return has_strayed_; }
 
   // Where the data has been twice running, if that is better than `current`.
-  std::optional<Partition> move_from(const Partition& current, const Outlook& outlook,
+  std::optional<Partition> move_from(const Partition& current, const Forecasts& forecasts,
                                      std::uint64_t launch);
 
  private:

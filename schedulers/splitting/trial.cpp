@@ -16,29 +16,30 @@ constexpr std::array<Patience, 3> patience{{{1, 0.25}, {8, 0.015}, {32, 0.005}}}
 
 }  // namespace
 
-std::optional<Partition> trial_of(const Outlook& outlook, int device, const Partition& partition,
-                                  double seconds, std::uint64_t launch) {
-  const Forecast last = outlook.of(device);
+std::optional<Partition> trial_of(const Forecasts& forecasts, int device,
+                                  const Partition& partition, double seconds,
+                                  std::uint64_t launch) {
+  const Forecast last = forecasts.of(device);
   const Patience& rule = patience[static_cast<std::size_t>(std::clamp(last.samples, 1, 3) - 1)];
   if (last.age < rule.launches || launch % static_cast<unsigned>(rule.launches) !=
                                       static_cast<unsigned>(device % rule.launches))
     return std::nullopt;
-  const auto left_out = static_cast<double>(outlook.known.size() - lineup_of(partition).size());
+  const auto left_out = static_cast<double>(forecasts.known.size() - lineup_of(partition).size());
   const double affordable = rule.budget * last.age * seconds / left_out;
 
-  const Index length = outlook.work.length();
+  const Index length = forecasts.work.length();
   const auto at_the_end = [&](Index parts) {
     const Index size = std::max<Index>(1, length / parts);
     return device == 0 ? Segment{0, size} : Segment{length - size, length};
   };
   // A larger one tells more, if it makes the launch no longer.
-  const double limit = 1.1 * std::max(seconds, outlook.settled(device, at_the_end(1024)));
+  const double limit = 1.1 * std::max(seconds, forecasts.settled(device, at_the_end(1024)));
   for (const Index parts : {4, 16, 64, 1024}) {
     const Segment own = at_the_end(parts);
-    if (outlook.settled(device, own) > limit) continue;
+    if (forecasts.settled(device, own) > limit) continue;
     Partition trial = with_room_for(device, own, partition);
     const double loss =
-        makespan(trial, outlook.moving) - seconds + outlook.work.seconds_to_send(device, own);
+        makespan(trial, forecasts.moving) - seconds + forecasts.work.seconds_to_send(device, own);
     if (loss <= affordable) return trial;
   }
   return std::nullopt;

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "amr/vortex.hpp"
+#include "amr/problems/vortex.hpp"
 #include "apps/amr/runs.hpp"
 #include "apps/dense/arrays.hpp"
 #include "over_ranks.hpp"

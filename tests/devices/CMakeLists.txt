@@ -19,9 +19,9 @@ if(HETRA_WITH_CUDA)
 endif()
 
 hetra_add_test_program(device_conformance
-  SOURCES conformance_copies.cpp conformance_launches.cpp LIBRARIES device_harness hetra_kernel)
+  SOURCES conformance_copies.cpp conformance_launches.cpp LIBRARIES device_harness hetra_compiler)
 hetra_add_test_program(device_backends
-  SOURCES ${backend_sources} LIBRARIES device_harness hetra_kernel)
+  SOURCES ${backend_sources} LIBRARIES device_harness hetra_compiler)
 
 hetra_add_test(devices.common COMMAND device_backends [common])
 hetra_add_test(devices.cpu.conformance COMMAND device_conformance ENVIRONMENT CONFORMANCE_KIND=cpu)

@@ -3,7 +3,7 @@
 set(root ${PROJECT_SOURCE_DIR})
 add_library(fuzz_headers INTERFACE)
 target_include_directories(fuzz_headers INTERFACE ${root}/apps/amr ${root}/apps/common
-  ${root}/apps/sparse ${root}/devices ${root}/runtime ${root}/runtime/json ${root}/tools)
+  ${root}/apps ${root}/apps/sparse ${root}/devices ${root}/runtime ${root}/runtime/json ${root}/tools)
 target_link_libraries(fuzz_headers
   INTERFACE hetra_interface fmt::fmt FastFloat::fast_float nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
@@ -32,11 +32,11 @@ set(matrix_market header.cpp line_source.cpp reader.cpp scanner.cpp)
 list(TRANSFORM matrix_market PREPEND apps/sparse/matrix_market/)
 
 hetra_add_fuzzer(matrix SOURCES ${matrix_market} apps/sparse/assembler.cpp apps/sparse/memory.cpp)
-hetra_add_fuzzer(inputs SOURCES ${mesh} tools/amr/case.cpp tools/amr/inputs.cpp)
+hetra_add_fuzzer(inputs SOURCES ${mesh} apps/amr/problems/case.cpp apps/amr/problems/inputs.cpp)
 hetra_add_fuzzer(checkpoint SOURCES ${mesh} apps/amr/output/checkpoint.cpp
   apps/amr/output/snapshot.cpp runtime/support/file.cpp)
 hetra_add_fuzzer(platform SOURCES devices/simulated/platform_file.cpp LIBRARIES hetra_json)
-hetra_add_fuzzer(models SOURCES runtime/support/file.cpp runtime/tuning/family_model.cpp
-  runtime/tuning/model_file.cpp runtime/tuning/shape.cpp runtime/tuning/shape_fit.cpp
+hetra_add_fuzzer(models SOURCES runtime/support/file.cpp runtime/models/family_model.cpp
+  runtime/models/model_file.cpp runtime/models/shape.cpp runtime/models/shape_fit.cpp
   LIBRARIES hetra_json)
 hetra_add_fuzzer(trace LIBRARIES hetra_trace_report)

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "amr/case.hpp"
+#include "amr/problems/case.hpp"
 #include "harness.hpp"
 #include "mesh/gridding.hpp"
 

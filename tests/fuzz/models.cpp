@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "harness.hpp"
-#include "tuning/model_file.hpp"
+#include "models/model_file.hpp"
 
 // The cache turns a FileError into a warning. What it accepts is fitted and asked for forecasts.
 void hetra::fuzz::read(std::string_view bytes) try {

@@ -1,4 +1,4 @@
-#include "distributed/gpu_shares.hpp"
+#include "ranks/gpu_shares.hpp"
 
 #include <hetra/runtime.hpp>
 

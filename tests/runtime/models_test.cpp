@@ -2,12 +2,12 @@
 
 #include <thread>
 
+#include "models/family_model.hpp"
+#include "models/identity.hpp"
+#include "models/link_model.hpp"
 #include "registry.hpp"
 #include "runtime/support/platforms.hpp"
 #include "support/catch.hpp"
-#include "tuning/family_model.hpp"
-#include "tuning/identity.hpp"
-#include "tuning/link_model.hpp"
 
 namespace hetra::test {
 namespace {

@@ -3,11 +3,11 @@
 #include <set>
 #include <thread>
 
-#include "execution/steal_deque.hpp"
-#include "execution/strand.hpp"
 #include "graph/access_history.hpp"
 #include "support/box_map.hpp"
 #include "support/catch.hpp"
+#include "support/strand.hpp"
+#include "workers/steal_deque.hpp"
 
 namespace hetra::detail {
 namespace {

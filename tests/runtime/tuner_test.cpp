@@ -10,10 +10,10 @@
 #include <thread>
 #include <vector>
 
+#include "compiler/agreement.hpp"
+#include "compiler/search.hpp"
 #include "support/catch.hpp"
 #include "support/temporary_directory.hpp"
-#include "tuner/agreement.hpp"
-#include "tuner/search.hpp"
 
 namespace hetra::test {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "../../tools/measure/temporary_directory.hpp"
+#include "../../tools/bench/measure/temporary_directory.hpp"
 
 namespace hetra::test {
 

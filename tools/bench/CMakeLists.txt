@@ -1,3 +1,11 @@
+# The command and the tests use these too.
+add_subdirectory(measure)
+add_subdirectory(runs)
+add_subdirectory(studies)
+if(NOT HETRA_BENCHMARKS)
+  return()
+endif()
+
 find_package(OpenMP REQUIRED)
 
 # Builds bin/bench/NAME.

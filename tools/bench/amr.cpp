@@ -6,10 +6,10 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "amr/accuracy.hpp"
-#include "amr/run.hpp"
-#include "amr/standard_case.hpp"
+#include "amr/problems/accuracy.hpp"
+#include "amr/problems/standard_case.hpp"
 #include "race.hpp"
+#include "runs/amr.hpp"
 #include "verdicts.hpp"
 
 namespace hetra::bench {

@@ -1,8 +1,8 @@
 // blocks [PLATFORM | cpu] [N...]: the rate at the model's block, over the best of a sweep.
-#include "dense/run.hpp"
-#include "dense/sweep.hpp"
 #include "dense_routines.hpp"
 #include "measure/statistics.hpp"
+#include "runs/dense.hpp"
+#include "runs/dense_sweep.hpp"
 #include "verdicts.hpp"
 
 namespace hetra::bench {

@@ -6,10 +6,10 @@
 #include <cstdlib>
 #include <optional>
 
-#include "dense/run.hpp"
 #include "dense_routines.hpp"
 #include "lapack_library.hpp"
 #include "race.hpp"
+#include "runs/dense.hpp"
 #include "verdicts.hpp"
 
 namespace hetra::bench {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "dense/source.hpp"
+#include "dense/problems/source.hpp"
 
 #include <hetra/dense/blocks.hpp>
 

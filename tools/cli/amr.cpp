@@ -6,12 +6,12 @@
 #include <cmath>
 #include <cstdio>
 
-#include "amr/accuracy.hpp"
-#include "amr/run.hpp"
+#include "amr/problems/accuracy.hpp"
 #include "commands.hpp"
 #include "files.hpp"
 #include "ranks.hpp"
 #include "run_report.hpp"
+#include "runs/amr.hpp"
 #include "trace/text.hpp"
 
 namespace hetra::cli {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "commands.hpp"
-#include "dense/sweep.hpp"
+#include "runs/dense_sweep.hpp"
 
 namespace hetra::cli {
 

@@ -9,10 +9,10 @@
 #include "available_memory.hpp"
 #include "block_sweep.hpp"
 #include "commands.hpp"
-#include "dense/run.hpp"
 #include "files.hpp"
 #include "ranks.hpp"
 #include "run_report.hpp"
+#include "runs/dense.hpp"
 
 namespace hetra::cli {
 namespace {

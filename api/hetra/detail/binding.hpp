@@ -1,5 +1,5 @@
-// Turns each argument of submit or parallel_for into entries of a Plan, and into a binding, which
-// later makes what the body gets from the RawViews of wherever it runs.
+// Turns each argument of submit or parallel_for into entries of a Submission, and into a binding,
+// which later makes what the body gets from the RawViews of wherever it runs.
 #pragma once
 
 #include <hetra/access.hpp>
@@ -124,36 +124,36 @@ View<T, Rank> host_view_of(const Access<T, Rank>& access) {
 
 // Returns the new argument's position.
 template <class T>
-std::size_t add_argument(Plan& plan, ArgumentKind kind, const T* value = nullptr) {
-  Argument& argument = plan.work.arguments.emplace_back();
+std::size_t add_argument(Submission& submission, ArgumentKind kind, const T* value = nullptr) {
+  Argument& argument = submission.work.arguments.emplace_back();
   argument.kind = kind;
   argument.size = sizeof(T);
   argument.number = number_kind<std::remove_const_t<T>>;
   if constexpr (std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof argument.value) {
     if (value != nullptr) std::memcpy(argument.value.data(), value, sizeof(T));
   }
-  plan.operands.emplace_back();
-  return plan.operands.size() - 1;
+  submission.operands.emplace_back();
+  return submission.operands.size() - 1;
 }
 
 template <class T, int Rank>
-std::size_t add_access(Plan& plan, const Access<T, Rank>& access,
+std::size_t add_access(Submission& submission, const Access<T, Rank>& access,
                        ArgumentKind kind = ArgumentKind::view, const T* identity = nullptr) {
-  const std::size_t index = add_argument(plan, kind, identity);
-  plan.operands[index].access = static_cast<int>(plan.accesses.size());
-  plan.accesses.push_back(record_of(access));
+  const std::size_t index = add_argument(submission, kind, identity);
+  submission.operands[index].access = static_cast<int>(submission.accesses.size());
+  submission.accesses.push_back(record_of(access));
   return index;
 }
 
-// Binder<A>::bind<LaunchRank>(plan, argument). The primary template passes a value through.
+// Binder<A>::bind<LaunchRank>(submission, argument). The primary template passes a value through.
 template <class T>
 struct Binder {
   static constexpr bool is_value = true;
 
   template <int LaunchRank, class Value>
-  static ValueBinding<T> bind(Plan& plan, Value&& value) {
+  static ValueBinding<T> bind(Submission& submission, Value&& value) {
     ValueBinding<T> binding{std::forward<Value>(value)};
-    add_argument(plan, ArgumentKind::scalar, std::addressof(binding.value));
+    add_argument(submission, ArgumentKind::scalar, std::addressof(binding.value));
     return binding;
   }
 };
@@ -161,18 +161,19 @@ struct Binder {
 template <class T, int Rank>
 struct Binder<Access<T, Rank>> {
   template <int LaunchRank>
-  static ViewBinding<T, Rank> bind(Plan& plan, const Access<T, Rank>& access) {
-    return {add_access(plan, access)};
+  static ViewBinding<T, Rank> bind(Submission& submission, const Access<T, Rank>& access) {
+    return {add_access(submission, access)};
   }
 };
 
 template <class T, int Rank>
 struct Binder<std::vector<Access<T, Rank>>> {
   template <int LaunchRank>
-  static ListBinding<T, Rank> bind(Plan& plan, const std::vector<Access<T, Rank>>& list) {
+  static ListBinding<T, Rank> bind(Submission& submission,
+                                   const std::vector<Access<T, Rank>>& list) {
     static_assert(LaunchRank == 0, "a list of accesses is an argument of a task, not of a kernel");
-    const std::size_t first = plan.operands.size();
-    for (const auto& access : list) add_access(plan, access);
+    const std::size_t first = submission.operands.size();
+    for (const auto& access : list) add_access(submission, access);
     return {first, list.size()};
   }
 };
@@ -180,10 +181,11 @@ struct Binder<std::vector<Access<T, Rank>>> {
 template <class T, int Rank, class Footprint>
 struct Binder<Narrowed<T, Rank, Footprint>> {
   template <int LaunchRank>
-  static ViewBinding<T, Rank> bind(Plan& plan, const Narrowed<T, Rank, Footprint>& narrowed) {
+  static ViewBinding<T, Rank> bind(Submission& submission,
+                                   const Narrowed<T, Rank, Footprint>& narrowed) {
     static_assert(LaunchRank > 0, "a footprint belongs to a kernel: give a task a slice instead");
-    const std::size_t index = add_access(plan, narrowed.access);
-    plan.operands[index].footprint = [function = narrowed.footprint](const Box3& chunk) {
+    const std::size_t index = add_access(submission, narrowed.access);
+    submission.operands[index].footprint = [function = narrowed.footprint](const Box3& chunk) {
       const auto touched = function(unpad<LaunchRank>(chunk));
       std::vector<Box3> boxes;
       if constexpr (std::is_convertible_v<decltype(touched), Box<Rank>>) {
@@ -204,11 +206,12 @@ struct Binder<Narrowed<T, Rank, Footprint>> {
 template <class T, int Rank>
 struct Binder<Weak<T, Rank>> {
   template <int LaunchRank>
-  static ValueBinding<Buffer<T, Rank>> bind(Plan& plan, const Weak<T, Rank>& weak_access) {
+  static ValueBinding<Buffer<T, Rank>> bind(Submission& submission,
+                                            const Weak<T, Rank>& weak_access) {
     static_assert(LaunchRank == 0, "a kernel has no children, so it cannot have a weak access");
-    plan.accesses.push_back(record_of(weak_access.access));
-    plan.accesses.back().weak = true;
-    add_argument<char>(plan, ArgumentKind::scalar);
+    submission.accesses.push_back(record_of(weak_access.access));
+    submission.accesses.back().weak = true;
+    add_argument<char>(submission, ArgumentKind::scalar);
     return {weak_access.access.buffer};
   }
 };
@@ -216,11 +219,11 @@ struct Binder<Weak<T, Rank>> {
 template <class T, int Rank, class Operation>
 struct Binder<Reduction<T, Rank, Operation>> {
   template <int LaunchRank>
-  static ReducedBinding<T, Rank, Operation> bind(Plan& plan,
+  static ReducedBinding<T, Rank, Operation> bind(Submission& submission,
                                                  const Reduction<T, Rank, Operation>& r) {
-    const std::size_t index = add_access(plan, r.access, ArgumentKind::reduced, &r.identity);
-    plan.accesses.back() = record_of(r);
-    Operand& operand = plan.operands[index];
+    const std::size_t index = add_access(submission, r.access, ArgumentKind::reduced, &r.identity);
+    submission.accesses.back() = record_of(r);
+    Operand& operand = submission.operands[index];
     operand.operation = combine_of<Operation, T>();
     operand.number = number_kind<RealPart<T>>;
     operand.fill = [identity = r.identity](void* elements, Index count) {
@@ -238,10 +241,10 @@ struct Binder<Reduction<T, Rank, Operation>> {
 template <class T, int Rank>
 struct Binder<Scratch<T, Rank>> {
   template <int LaunchRank>
-  static ViewBinding<T, Rank> bind(Plan& plan, const Scratch<T, Rank>& memory) {
+  static ViewBinding<T, Rank> bind(Submission& submission, const Scratch<T, Rank>& memory) {
     static_assert(LaunchRank == 0, "scratch memory is an argument of a task, not of a kernel");
-    const std::size_t index = add_argument<T>(plan, ArgumentKind::view);
-    plan.operands[index].scratch_extent = pad(memory.extent);
+    const std::size_t index = add_argument<T>(submission, ArgumentKind::view);
+    submission.operands[index].scratch_extent = pad(memory.extent);
     return {index};
   }
 };
@@ -251,8 +254,8 @@ concept PlainValue = requires { Binder<A>::is_value; };
 
 // LaunchRank is 0 for a task.
 template <int LaunchRank, class A>
-auto bind_argument(Plan& plan, A&& argument) {
-  return Binder<std::decay_t<A>>::template bind<LaunchRank>(plan, std::forward<A>(argument));
+auto bind_argument(Submission& submission, A&& argument) {
+  return Binder<std::decay_t<A>>::template bind<LaunchRank>(submission, std::forward<A>(argument));
 }
 
 }  // namespace hetra::detail

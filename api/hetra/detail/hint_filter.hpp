@@ -47,27 +47,29 @@ int priority_among(const Args&... args) {
 
 // Expects Work::range to be set.
 template <int LaunchRank, class A>
-void apply_hint(Plan& plan, const A& hint) {
+void apply_hint(Submission& submission, const A& hint) {
   if constexpr (std::is_same_v<A, Priority>) {
-    plan.priority = hint.value;
+    submission.priority = hint.value;
   } else if constexpr (std::is_same_v<A, Constraint>) {
-    plan.devices = hint.devices;
+    submission.devices = hint.devices;
   } else if constexpr (std::is_same_v<A, DeclaredCost<Cost>>) {
-    plan.cost = [total = hint.function, items = plan.work.range.size()](const Box3& chunk) {
+    submission.cost = [total = hint.function,
+                       items = submission.work.range.size()](const Box3& chunk) {
       const double part = static_cast<double>(chunk.size()) / static_cast<double>(items);
       return Cost{total.flops * part, total.bytes * part};
     };
   } else if constexpr (IsHint<A> && requires { hint.portions; }) {
     static_assert(LaunchRank > 0, "a task runs on the owner of its output: distribute that");
-    plan.portions = pad<LaunchRank>(hint.portions);
+    submission.portions = pad<LaunchRank>(hint.portions);
   } else if constexpr (IsHint<A> && requires { hint.simulated; }) {
     static_assert(LaunchRank > 0, "a task has no chunks: declare its cost");
-    plan.simulated_cost = [function = hint.simulated](const Box3& chunk) -> Cost {
+    submission.simulated_cost = [function = hint.simulated](const Box3& chunk) -> Cost {
       return function(unpad<LaunchRank>(chunk));
     };
   } else if constexpr (IsHint<A>) {
     static_assert(LaunchRank > 0, "the cost of a task is a hetra::Cost, not a function");
-    plan.cost = [function = hint.function](const Box3& chunk) -> Cost {
+    submission.has_even_cost = false;
+    submission.cost = [function = hint.function](const Box3& chunk) -> Cost {
       return function(unpad<LaunchRank>(chunk));
     };
   }

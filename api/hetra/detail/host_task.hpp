@@ -131,12 +131,6 @@ TaskHandle submit_direct(Core& core, const Label& label, int priority, Body&& bo
   return draft.submit(closure_type<Closure>, priority);
 }
 
-// What a runtime can do only with a Plan.
-struct PlanNeeds {
-  bool checks = false;
-  bool reductions = false;  // across ranks
-};
-
 template <class Maker, class State>
 VariantFunction<> erase_body(std::shared_ptr<State> state) {
   return [state = std::move(state)](const Box3& /*chunk*/, [[maybe_unused]] RawViews views) {
@@ -161,31 +155,32 @@ std::size_t operands_in(const std::vector<Access<T, Rank>>& list) {
 
 template <class Body, class... Args>
 TaskHandle submit_general(Core& core, const Label& label, Body&& body, Args&&... args) {
-  Plan plan;
+  Submission submission;
   const std::size_t count = (operands_in(args) + ... + 0);
-  plan.work.arguments.reserve(count);
-  plan.operands.reserve(count);
-  plan.accesses.reserve(count);
-  (apply_hint<0>(plan, args), ...);
+  submission.work.arguments.reserve(count);
+  submission.operands.reserve(count);
+  submission.accesses.reserve(count);
+  (apply_hint<0>(submission, args), ...);
   without_hints(
       [&]<class... Given>(Given&&... given) {
-        using State = std::tuple<std::decay_t<Body>,
-                                 decltype(bind_argument<0>(plan, std::forward<Given>(given)))...>;
+        using State =
+            std::tuple<std::decay_t<Body>,
+                       decltype(bind_argument<0>(submission, std::forward<Given>(given)))...>;
         // Braces bind the arguments from left to right.
-        auto state = std::make_shared<State>(
-            State{std::forward<Body>(body), bind_argument<0>(plan, std::forward<Given>(given))...});
+        auto state = std::make_shared<State>(State{
+            std::forward<Body>(body), bind_argument<0>(submission, std::forward<Given>(given))...});
         if constexpr (!(Direct<std::decay_t<Args>> && ...) ||
                       (is_reduction<std::decay_t<Args>> || ...)) {
-          plan.work.cpu = erase_body<Pointers>(state);
+          submission.work.cpu = erase_body<Pointers>(state);
         }
-        plan.checked = erase_body<Checked>(std::move(state));
+        submission.checked = erase_body<Checked>(std::move(state));
       },
       std::forward<Args>(args)...);
-  return submit_plan(core, label, std::move(plan));
+  return hand_over(core, label, std::move(submission));
 }
 
 template <class Body, class... Args>
-TaskHandle submit_void(Core& core, PlanNeeds needs, const Label& label, Body&& body,
+TaskHandle submit_void(Core& core, SubmissionNeeds needs, const Label& label, Body&& body,
                        Args&&... args) {
   if constexpr ((Direct<std::decay_t<Args>> && ...)) {
     constexpr bool reduces = (is_reduction<std::decay_t<Args>> || ...);
@@ -204,7 +199,8 @@ TaskHandle submit_void(Core& core, PlanNeeds needs, const Label& label, Body&& b
 
 template <class A>
 using BodyArgument =
-    std::add_lvalue_reference_t<decltype(bind_argument<0>(std::declval<Plan&>(), std::declval<A>())
+    std::add_lvalue_reference_t<decltype(bind_argument<0>(std::declval<Submission&>(),
+                                                          std::declval<A>())
                                              .template get<Pointers>(RawViews{}))>;
 
 template <class Body>
@@ -218,7 +214,7 @@ struct ResultProbe {
 };
 
 template <class Body, class... Args>
-auto submit_host_task(Core& core, PlanNeeds needs, const Label& label, Body&& body,
+auto submit_host_task(Core& core, SubmissionNeeds needs, const Label& label, Body&& body,
                       Args&&... args) {
   using Result = typename decltype(without_hints(ResultProbe<std::decay_t<Body>>{},
                                                  std::forward<Args>(args)...))::type;

@@ -1,4 +1,4 @@
-// Builds the Plan of a kernel launch, or of a task with variants.
+// Builds the Submission of a kernel launch, or of a task with variants.
 #pragma once
 
 #include <hetra/detail/binding.hpp>
@@ -13,8 +13,8 @@
 
 namespace hetra::detail {
 
-// Gives the plan the body's IR, and the globals that the body reads now as further arguments.
-void add_recording(Plan& plan, const Label& label, symbolic::PortableBody& body);
+// Gives the submission the body's IR, and the globals that the body reads now as further arguments.
+void add_recording(Submission& submission, const Label& label, symbolic::PortableBody& body);
 
 template <class Binding>
 struct ParameterOf;
@@ -70,24 +70,26 @@ void run_portable(const Box<Rank>& chunk, [[maybe_unused]] RawViews views, Bindi
 
 // Where the CPU runs the body itself, a launch may be so short that the cost of a replay counts.
 template <class Body, int Rank, bool RunsOnCpu, class... Bindings>
-void add_portable(Plan& plan, const Label& label) {
+void add_portable(Submission& submission, const Label& label) {
   using Calls = symbolic::Calls<Rank, Body, typename ParameterOf<Bindings>::Type...>;
   if constexpr (RunsOnCpu) {
-    plan.fingerprinter = Calls::folded_fingerprint;
+    submission.fingerprinter = Calls::folded_fingerprint;
   } else {
-    plan.fingerprinter = Calls::fingerprint;
+    submission.fingerprinter = Calls::fingerprint;
   }
-  add_recording(plan, label,
+  add_recording(submission, label,
                 symbolic::body_of<Rank, Body, typename ParameterOf<Bindings>::Type...>);
 }
 
 template <class Body, int Rank, class... Bindings>
-void add_portable_loop(Plan& plan, const Bindings&... bindings) {
-  plan.cpu_is_portable = true;
-  plan.work.cpu = [=](const Box3& chunk, RawViews views) {
+void add_portable_loop(Submission& submission, SubmissionNeeds needs, const Bindings&... bindings) {
+  submission.cpu_is_portable = true;
+  submission.work.cpu = [=](const Box3& chunk, RawViews views) {
     run_portable<Body>(unpad<Rank>(chunk), views, bindings...);
   };
-  plan.checked = [=](const Box3& chunk, [[maybe_unused]] RawViews views) __attribute__((cold)) {
+  if (!needs.checks) return;
+  submission.checked = [=](const Box3& chunk,
+                           [[maybe_unused]] RawViews views) __attribute__((cold)) {
     loop_over<Body, false>(unpad<Rank>(chunk), Bindings(bindings).template get<Checked>(views)...);
   };
 }
@@ -121,56 +123,60 @@ template <class T, int Rank>
 inline constexpr bool can_be_copied<ListBinding<T, Rank>> = std::is_trivially_copyable_v<T>;
 
 template <int Rank, class Code, class... Bindings>
-void add_code(Plan& plan, const Label& label, const Code& code, Bindings... bindings) {
+void add_code(Submission& submission, SubmissionNeeds needs, const Label& label, const Code& code,
+              Bindings... bindings) {
   static_assert((can_be_copied<Bindings> && ...),
                 "only trivially copyable elements can be sent to a device");
-  plan.type = &type_tag<Code, Bindings...>;
+  submission.type = &type_tag<Code, Bindings...>;
   constexpr bool has_cpu_function = requires { code.cpu_function; };
   if constexpr (requires { typename Code::Portable; }) {
     using Body = typename Code::Portable;
-    add_portable<Body, Rank, !has_cpu_function, Bindings...>(plan, label);
-    if constexpr (!has_cpu_function) add_portable_loop<Body, Rank>(plan, bindings...);
+    add_portable<Body, Rank, !has_cpu_function, Bindings...>(submission, label);
+    if constexpr (!has_cpu_function) add_portable_loop<Body, Rank>(submission, needs, bindings...);
   }
-  if constexpr (requires { code.passes; }) plan.work.passes = code.passes;
+  if constexpr (requires { code.passes; }) submission.work.passes = code.passes;
   if constexpr (has_cpu_function) {
-    plan.work.cpu = erase_variant<Rank, Pointers>(code.cpu_function, bindings...);
-    plan.checked = erase_variant<Rank, Checked>(code.cpu_function, bindings...);
+    submission.work.cpu = erase_variant<Rank, Pointers>(code.cpu_function, bindings...);
+    if (needs.checks)
+      submission.checked = erase_variant<Rank, Checked>(code.cpu_function, bindings...);
   }
   if constexpr (requires { code.cuda_function; }) {
-    plan.work.cuda = erase_variant<Rank, Pointers, CudaStream>(code.cuda_function, bindings...);
+    submission.work.cuda =
+        erase_variant<Rank, Pointers, CudaStream>(code.cuda_function, bindings...);
   }
   if constexpr (requires { code.opencl_function; }) {
-    plan.work.opencl =
+    submission.work.opencl =
         erase_variant<Rank, OpenClHandles, OpenClQueue>(code.opencl_function, bindings...);
   }
   if constexpr (requires { code.opencl_source; }) {
     static_assert(Rank > 0, "OpenCL C source needs a range: make it a variant of a Kernel");
     static_assert((fits_opencl_source<Bindings> && ...),
                   "a value passed to OpenCL C must be trivially copyable and at most 16 bytes");
-    plan.work.opencl_source = code.opencl_source;
+    submission.work.opencl_source = code.opencl_source;
   }
 }
 
 template <int Rank, class Code, class... Args>
-TaskHandle launch(Core& core, const Label& label, const Box3& range, const Code& code,
-                  Args&&... args) {
-  Plan plan;
-  plan.form = Rank == 0 ? Form::variants : Form::kernel;
-  plan.work.rank = Rank == 0 ? 1 : Rank;
-  plan.work.range = range;
-  plan.work.arguments.reserve(sizeof...(Args));
-  plan.operands.reserve(sizeof...(Args));
-  plan.accesses.reserve(sizeof...(Args));
-  (apply_hint<Rank>(plan, args), ...);
+TaskHandle launch(Core& core, SubmissionNeeds needs, const Label& label, const Box3& range,
+                  const Code& code, Args&&... args) {
+  Submission submission;
+  submission.form = Rank == 0 ? Form::variants : Form::kernel;
+  submission.work.rank = Rank == 0 ? 1 : Rank;
+  submission.work.range = range;
+  submission.work.arguments.reserve(sizeof...(Args));
+  submission.operands.reserve(sizeof...(Args));
+  submission.accesses.reserve(sizeof...(Args));
+  (apply_hint<Rank>(submission, args), ...);
   without_hints(
       [&]<class... Given>(Given&&... given) {
         // Braces bind the arguments from left to right.
-        std::tuple<decltype(bind_argument<Rank>(plan, std::forward<Given>(given)))...> bindings{
-            bind_argument<Rank>(plan, std::forward<Given>(given))...};
-        std::apply([&](auto&... each) { add_code<Rank>(plan, label, code, each...); }, bindings);
+        std::tuple<decltype(bind_argument<Rank>(submission, std::forward<Given>(given)))...>
+            bindings{bind_argument<Rank>(submission, std::forward<Given>(given))...};
+        std::apply([&](auto&... each) { add_code<Rank>(submission, needs, label, code, each...); },
+                   bindings);
       },
       std::forward<Args>(args)...);
-  return submit_plan(core, label, std::move(plan));
+  return hand_over(core, label, std::move(submission));
 }
 
 }  // namespace hetra::detail

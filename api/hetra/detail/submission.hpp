@@ -67,7 +67,7 @@ struct AccessRecord {
   const void* operation = nullptr;  // reductions commute only with the same operation
   Mode mode = Mode::in;
   bool weak = false;
-  bool counted = false;  // the task holds a reference
+  bool counted = false;  // the task is a holder of the buffer
 };
 
 struct ClosureType {
@@ -96,6 +96,7 @@ class Draft {
  private:
   void abandon() noexcept;
 
+  Core& core_;
   Task* task_ = nullptr;
   AccessRecord* accesses_ = nullptr;
   void* closure_ = nullptr;
@@ -120,7 +121,7 @@ void add_exactly(BufferHeader& buffer, double* elements, const double* terms, In
 
 // What the runtime knows of an argument beyond Work::arguments.
 struct Operand {
-  int access = -1;  // its place in Plan::accesses; none for a scalar or scratch memory
+  int access = -1;  // its place in Submission::accesses; none for a scalar or scratch memory
   Extent3 scratch_extent;
   std::function<std::vector<Box3>(const Box3& chunk)> footprint;
   // For a reduction: sets `count` elements to the identity; combines `count` terms, one into each.
@@ -137,7 +138,7 @@ enum class Form : std::uint8_t {
 };
 
 // The general way to submit.
-struct Plan {
+struct Submission {
   Form form = Form::task;
   const void* type = nullptr;  // tells apart kernels that share a name
   Work work;
@@ -149,12 +150,19 @@ struct Plan {
   std::vector<AccessRecord> accesses;
   std::function<Cost(const Box3& chunk)> cost;
   std::function<Cost(const Box3& chunk)> simulated_cost;
-  std::string devices;    // empty: any
-  Ownership<3> portions;  // of the range; empty: as the arguments are owned
+  bool has_even_cost = true;  // every iteration costs the same
+  std::string devices;        // empty: any
+  Ownership<3> portions;      // of the range; empty: as the arguments are owned
   int priority = 0;
 };
 
-TaskHandle submit_plan(Core& core, const Label& label, Plan&& plan);
+// What a runtime can do only with a Submission.
+struct SubmissionNeeds {
+  bool checks = false;
+  bool reductions = false;  // across ranks
+};
+
+TaskHandle hand_over(Core& core, const Label& label, Submission&& submission);
 
 // Returns once the box is current on the host.
 TaskHandle open_host_view(Core& core, SourceLine where, const AccessRecord& access);

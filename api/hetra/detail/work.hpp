@@ -77,9 +77,6 @@ struct Work {
   const ir::Kernel* portable = nullptr;
   std::string_view passes;
   VariantFunction<> cpu;  // the hand-written function, else the portable body's loop
-  // The same on the views as they are given, where `cpu` makes its own scratch memory and copies
-  // of reductions. The runtime sets it, for devices that only stand in for real ones.
-  VariantFunction<> bare_cpu;
   VariantFunction<CUstream_st*> cuda;
   VariantFunction<_cl_command_queue*> opencl;
   OpenClSource opencl_source;

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <set>
 
-#include "amr/vortex.hpp"
+#include "amr/problems/vortex.hpp"
 #include "apps/amr/runs.hpp"
 #include "apps/sparse/devices.hpp"
 #include "support/temporary_directory.hpp"

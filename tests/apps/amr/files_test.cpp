@@ -1,7 +1,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "amr/vortex.hpp"
+#include "amr/problems/vortex.hpp"
 #include "apps/amr/runs.hpp"
 #include "mesh/gridding.hpp"
 #include "mesh/validation.hpp"

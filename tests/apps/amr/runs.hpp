@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "amr/run.hpp"
-#include "amr/standard_case.hpp"
+#include "amr/problems/standard_case.hpp"
+#include "runs/amr.hpp"
 #include "support/catch.hpp"
 
 namespace hetra::test {

@@ -1,4 +1,4 @@
-#include "amr/accuracy.hpp"
+#include "amr/problems/accuracy.hpp"
 #include "apps/amr/runs.hpp"
 #include "apps/amr/wind.hpp"
 

@@ -1,6 +1,6 @@
 #include "apps/amr/wind.hpp"
 
-#include "amr/advection.hpp"
+#include "amr/problems/advection.hpp"
 
 namespace hetra::test {
 namespace {

@@ -1,7 +1,7 @@
 // The choice of blocks and the shape of the graphs, on virtual clocks.
 #include "apps/dense/arrays.hpp"
-#include "dense/run.hpp"
-#include "dense/sweep.hpp"
+#include "runs/dense.hpp"
+#include "runs/dense_sweep.hpp"
 #include "support/catch.hpp"
 
 namespace hetra::test {

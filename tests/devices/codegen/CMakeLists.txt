@@ -1,6 +1,6 @@
 hetra_add_test_program(codegen_test
   SOURCES defaults_test.cpp execution_test.cpp passes_test.cpp runner.cpp source_test.cpp
-  LIBRARIES device_harness hetra_kernel)
+  LIBRARIES device_harness hetra_compiler)
 hetra_add_test(codegen.source COMMAND codegen_test [source])
 
 if(HETRA_WITH_OPENCL)

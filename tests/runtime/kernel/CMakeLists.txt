@@ -1,7 +1,7 @@
 # Listing compile_errors.cpp shows that it compiles without a mistake.
 hetra_add_test_program(kernel_test
   SOURCES compile_errors.cpp footprints_test.cpp recording_test.cpp soundness_test.cpp
-  LIBRARIES hetra_kernel)
+  LIBRARIES hetra_compiler)
 hetra_add_test(kernel COMMAND kernel_test)
 
 function(expect_compile_error name mistake message)

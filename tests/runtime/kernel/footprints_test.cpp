@@ -25,19 +25,19 @@ Box3 box(Extent<2> lo, Extent<2> hi) { return detail::pad(Box<2>{lo, hi}); }
 template <class IndexOf>
 Box3 read_by(IndexOf, Index lo = 20, Index hi = 30) {
   const auto body = [](auto i, auto size, auto x, auto y) { y[i] = x[IndexOf{}(i, size)]; };
-  return footprints(n, body, 100, in('x', Extent{1000}), ys).of(1, span(lo, hi)).read;
+  return footprints(n, body, 100, in('x', Extent{1000}), ys).of(1, span(lo, hi)).read();
 }
 
 TEST_CASE("an element-wise kernel touches its own slice") {
   const auto found = footprints(n, samples::saxpy, 2.0, xs, ys);
-  CHECK(found.of(1, span(20, 30)).read == span(20, 30));
-  CHECK(found.of(1, span(20, 30)).written.empty());
-  CHECK(found.of(2, span(20, 30)).read == span(20, 30));
-  CHECK(found.of(2, span(20, 30)).written == span(20, 30));
+  CHECK(found.of(1, span(20, 30)).read() == span(20, 30));
+  CHECK(found.of(1, span(20, 30)).written().empty());
+  CHECK(found.of(2, span(20, 30)).read() == span(20, 30));
+  CHECK(found.of(2, span(20, 30)).written() == span(20, 30));
   CHECK(found.separable(2));
   CHECK(found.independent());
   CHECK_FALSE(found.aliased());
-  CHECK(footprints(Extent{0}, samples::saxpy, 2.0, xs, ys).of(2, span(0, 0)).written.empty());
+  CHECK(footprints(Extent{0}, samples::saxpy, 2.0, xs, ys).of(2, span(0, 0)).written().empty());
 }
 
 TEST_CASE("index arithmetic gives tight boxes") {
@@ -70,24 +70,24 @@ TEST_CASE("indices wrap as their types do") {
 
 TEST_CASE("loop counters follow their bounds") {
   const auto sums = footprints(square, samples::box_sum, in('a', Extent{11, 11}), out('b', square));
-  CHECK(sums.of(0, box({2, 0}, {4, 5})).read == box({2, 0}, {5, 6}));
+  CHECK(sums.of(0, box({2, 0}, {4, 5})).read() == box({2, 0}, {5, 6}));
   CHECK(sums.separable(1));
   CHECK(sums.separable(2));
 
   const auto prefix = [](auto i, auto x, auto y) {
     y[i] = k::sum(0, i, [&](auto j) { return x[j]; });
   };
-  CHECK(footprints(n, prefix, xs, ys).of(0, span(20, 30)).read == span(0, 29));
+  CHECK(footprints(n, prefix, xs, ys).of(0, span(20, 30)).read() == span(0, 29));
 }
 
 TEST_CASE("an index from data gives the whole view in that dimension only") {
   const auto gather = [](auto i, auto col, auto a, auto y) { y[i] = a(i, col[i]); };
   const auto found = footprints(n, gather, columns, in('a', Extent{100, 7}), ys);
-  CHECK(found.of(1, span(20, 30)).read == box({20, 0}, {30, 7}));
+  CHECK(found.of(1, span(20, 30)).read() == box({20, 0}, {30, 7}));
 
   const auto product = footprints(Extent{99}, samples::spmv, columns, columns, xs, xs, ys);
-  CHECK(product.of(0, span(20, 30)).read == span(20, 31));
-  CHECK(product.of(3, span(20, 30)).read == span(0, 100));
+  CHECK(product.of(0, span(20, 30)).read() == span(20, 31));
+  CHECK(product.of(3, span(20, 30)).read() == span(0, 100));
   CHECK(product.of(4, span(20, 30)).overwrites);
   CHECK(product.separable(2));
 }
@@ -104,7 +104,7 @@ TEST_CASE("a scatter is separable only on the user's word") {
 TEST_CASE("flattened indices depend on the launch's scalars") {
   const auto flat = [](auto i, auto j, auto pitch, auto y) { y[i * pitch + j] = 1; };
   const auto dense = footprints(square, flat, std::size_t{10}, ys);
-  CHECK(dense.of(1, box({2, 0}, {4, 10})).written == span(20, 40));
+  CHECK(dense.of(1, box({2, 0}, {4, 10})).written() == span(20, 40));
   CHECK(dense.of(1, box({2, 0}, {4, 10})).overwrites);
   CHECK_FALSE(dense.of(1, box({2, 0}, {4, 9})).overwrites);
   CHECK(dense.independent());
@@ -137,21 +137,21 @@ TEST_CASE("`overwrites` holds only if no element of the box can be skipped") {
     k::loop(0, i, [&](auto j) { y[i] += j; });
   });
   CHECK(summed.overwrites);
-  CHECK(summed.read.empty());
+  CHECK(summed.read().empty());
 }
 
 TEST_CASE("guards narrow an access, and are not mistaken for misuse") {
   const auto first = footprints(n, [](auto i, auto y) { k::when(i == 0, [&] { y[0] = 1; }); }, ys);
-  CHECK(first.of(0, span(0, 50)).written == span(0, 1));
-  CHECK(first.of(0, span(50, 100)).written.empty());
+  CHECK(first.of(0, span(0, 50)).written() == span(0, 1));
+  CHECK(first.of(0, span(50, 100)).written().empty());
   CHECK(first.separable(2));
   CHECK(first.independent());
 
   const auto interior = [](auto i, auto x, auto y) {
     k::when(k::all(i > 0, [&] { return i < 99; }), [&] { y[i] = x[i - 1] + x[i + 1]; });
   };
-  CHECK(footprints(n, interior, xs, ys).of(0, span(0, 50)).read == span(0, 51));
-  CHECK(footprints(n, interior, xs, ys).of(1, span(50, 100)).written == span(50, 99));
+  CHECK(footprints(n, interior, xs, ys).of(0, span(0, 50)).read() == span(0, 51));
+  CHECK(footprints(n, interior, xs, ys).of(1, span(50, 100)).written() == span(50, 99));
 
   const auto red_black = [](auto i, auto j, auto colour, auto u) {
     k::when((i + j) % 2 == colour,
@@ -199,7 +199,7 @@ TEST_CASE("views of one buffer are compared in its coordinates") {
   CHECK_THROWS_WITH(with_x_at(37), contains("argument 2") && contains("argument 3"));
   CHECK_FALSE(with_x_at(100).aliased());
   CHECK(with_x_at(100).independent());
-  CHECK(with_x_at(100).of(1, span(20, 30)).read == span(20, 30));
+  CHECK(with_x_at(100).of(1, span(20, 30)).read() == span(20, 30));
 }
 
 TEST_CASE("an unguarded access outside its view is refused") {

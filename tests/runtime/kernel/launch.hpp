@@ -7,8 +7,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "compiler/footprints.hpp"
 #include "ir.hpp"
-#include "kernel/footprints.hpp"
 
 namespace hetra::test {
 

@@ -98,17 +98,19 @@ void check_cuts(const detail::Footprints& found, const Box3& range, const Log& r
       chunks[0].hi[d] = chunks[1].lo[d] = cut;
       for (const int c : {0, 1}) {
         const detail::Footprint y = found.of(y_position, chunks[c]);
-        REQUIRE(encloses(found.of(x_position, chunks[c]).read, reads, chunks[c]));
-        REQUIRE(encloses(y.written, writes, chunks[c]));
-        if (y.overwrites) REQUIRE(distinct_elements(writes, chunks[c]) == y.written.size());
+        REQUIRE(encloses(found.of(x_position, chunks[c]).read(), reads, chunks[c]));
+        REQUIRE(encloses(y.written(), writes, chunks[c]));
+        if (y.overwrites && y.writes.size() == 1)
+          REQUIRE(distinct_elements(writes, chunks[c]) == y.written().size());
         tally.overwrites += y.overwrites ? 1 : 0;
 
-        if (y.written.empty() || !found.separable(d)) continue;
+        if (y.written().empty() || !found.separable(d)) continue;
         ++tally.separable;
-        const Box3 read = detail::shifted(found.of(x_position, chunks[1 - c]).read, reads.view.lo);
-        REQUIRE_FALSE(detail::overlap(y.written, found.of(y_position, chunks[1 - c]).written));
+        const Box3 read =
+            detail::shifted(found.of(x_position, chunks[1 - c]).read(), reads.view.lo);
+        REQUIRE_FALSE(detail::overlap(y.written(), found.of(y_position, chunks[1 - c]).written()));
         if (one_buffer)
-          REQUIRE_FALSE(detail::overlap(detail::shifted(y.written, writes.view.lo), read));
+          REQUIRE_FALSE(detail::overlap(detail::shifted(y.written(), writes.view.lo), read));
       }
     }
   }

@@ -1,8 +1,8 @@
 // gpu_dense N [ROUTINE...]: the dense routines on the first GPU, alone and with the CPU, beside
 // cuSOLVER. The matrix starts and ends in pageable host memory.
+#include "runs/dense.hpp"
 #include "../dense_routines.hpp"
 #include "cusolver_routines.hpp"
-#include "dense/run.hpp"
 
 namespace hetra::bench {
 namespace {

@@ -1,0 +1,27 @@
+// LAPACK's scaled residuals, in plain loops that share nothing with the library. A factorisation is
+// multiplied by a vector of random signs, which takes n^2 steps and not n^3.
+#pragma once
+
+#include <span>
+
+#include "dense/problems/factors.hpp"
+#include "dense/problems/source.hpp"
+
+namespace hetra::dense_runs {
+
+// The threshold of LAPACK's own tests.
+inline constexpr double largest_residual = 30;
+
+// All ranks call those that take Factors, and get the same.
+
+// |(A - the factors' product) x| / (n eps |A|), or for an inverse X, |(X A - I) x| / (n eps |A|
+// |X|). NaN if anything is not finite.
+template <class T>
+double factor_residual(const Source& a, const Factors<T>& factors);
+
+// |b - A x| / (n eps |A| |x|), or for least squares, how far that
+// difference is from orthogonal to A: the largest over the columns. Both have as many rows as A.
+template <class T>
+double solution_residual(const Source& a, std::span<const T> b, std::span<const T> x);
+
+}  // namespace hetra::dense_runs

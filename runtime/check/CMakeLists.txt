@@ -1,0 +1,3 @@
+hetra_add_layer(
+  access_checker.cpp checked_run.cpp overwrites.cpp
+  USES hetra_graph hetra_launch)

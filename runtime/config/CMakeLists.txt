@@ -1,0 +1,3 @@
+hetra_add_layer(
+  config.cpp device_list.cpp
+  USES hetra_support)

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "coordinator/tuner.hpp"
+#include "issue/programs.hpp"
+#include "issue/start_ups.hpp"
+#include "launch/device_table.hpp"
+#include "launch/needs.hpp"
+#include "launch/workload.hpp"
+#include "plan/stager.hpp"
+#include "support/strand.hpp"
+
+namespace hetra::detail {
+
+// What the classes of the coordinator share. All but the strand itself is used inside the strand.
+struct Engine {
+  DeviceTable& devices;
+  Executor& executor;
+  Strand& strand;
+  Stager& stager;
+  Programs& programs;
+  Tuner& tuner;
+  StartUps& start_ups;
+  Tracer* tracer;  // null unless --trace
+};
+
+struct ChunkOrder {
+  const Workload* workload = nullptr;
+  int device = 0;
+  Box3 chunk;
+  Surroundings around;
+  std::vector<const BufferState*> send_to_host;  // buffers whose written boxes go back at once
+};
+
+struct ChunkResult {
+  std::exception_ptr error;
+  double staging = 0;
+  double computing = 0;
+  bool includes_start_up = false;  // in `computing`
+  // The rest, but for compiling and sending results. Unknown if it queued behind another chunk, or
+  // may include a start-up.
+  std::optional<double> overhead;
+};
+
+// Takes one chunk through compiling, staging, its launch and the return of its results.
+// `ended` runs in the strand, and never before this returns.
+void run_chunk(const Engine& engine, ChunkOrder order, std::function<void(ChunkResult)> ended);
+
+}  // namespace hetra::detail

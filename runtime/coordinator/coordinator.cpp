@@ -1,0 +1,174 @@
+#include "coordinator/coordinator.hpp"
+
+#include <cstdio>
+#include <utility>
+
+#include "models/explanation.hpp"
+#include "registry.hpp"
+
+namespace hetra::detail {
+namespace {
+
+std::vector<Device*> pointers_to(const DeviceTable& devices) {
+  std::vector<Device*> pointers(static_cast<std::size_t>(devices.size()));
+  for (int i = 0; i < devices.size(); ++i) pointers[static_cast<std::size_t>(i)] = &devices[i];
+  return pointers;
+}
+
+std::vector<LinkModel*> links_of(const DeviceTable& devices, const Stager& stager) {
+  std::vector<LinkModel*> links(static_cast<std::size_t>(devices.size()));
+  for (int i = 0; i < devices.size(); ++i) {
+    if (DeviceStore* store = stager.store(i)) links[static_cast<std::size_t>(i)] = &store->link();
+  }
+  return links;
+}
+
+PolicyContext context_for(std::span<const DeviceInfo> infos, const DeviceTable& devices,
+                          const Machine& machine) {
+  return {infos, [&devices] { return devices.seconds(); },
+          machine.transport ? machine.transport->ranks() : 1};
+}
+
+}  // namespace
+
+Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* tracer,
+                         const Config& config, const Machine& machine, RunMode mode)
+    : devices_(devices),
+      explaining_(config.explain),
+      times_everything_(mode.times_everything),
+      strand_([&machine] { machine.bind(-1); }, &executor),
+      stager_(
+          pointers_to(devices), [&devices](int device) { return devices.budget(device); },
+          [this](Strand::Function function) { strand_.post(std::move(function)); }, tracer),
+      programs_(
+          strand_, [&machine] { machine.bind(-1); }, executor, tracer),
+      tuner_(config, Winners(config.cold ? "" : machine.cache_dir, config.on_warning), devices,
+             strand_, programs_),
+      engine_{devices, executor, strand_, stager_, programs_, tuner_, start_ups_, tracer},
+      families_(devices.infos(), links_of(devices, stager_),
+                ModelCache(config.cold ? "" : machine.cache_dir, config.on_warning)),
+      splitter_(make_splitter(config, context_for(devices.selected(), devices, machine))),
+      placer_(devices, [config, context = context_for(devices.infos(), devices, machine)] {
+        return make_scheduler(config, context);
+      }) {}
+
+void Coordinator::stop() {
+  // Evictions belong to no task, so some may still be on their way.
+  engine_.executor.await(
+      [&](auto idle) { strand_.run([this, idle] { stager_.when_idle(idle); }); });
+  strand_.stop();
+  if (explaining_) std::fputs(explanation(families_.all(), devices_.infos()).c_str(), stderr);
+  std::fputs(tuner_.listing().c_str(), stdout);
+  families_.save();
+}
+
+void Coordinator::execute(Ticket ticket) {
+  strand_.run([this, ticket = std::move(ticket)]() mutable {
+    admit(entries_.emplace(entries_.end(), std::move(ticket)));
+  });
+}
+
+void Coordinator::admit(Entries::iterator entry) {
+  const auto fail = [this, entry](std::exception_ptr error) {
+    if (claim(entry)) end(entry, std::move(error));
+  };
+  try {
+    entry->sharing.emplace(engine_, *entry->ticket.workload, families_, explaining_);
+  } catch (...) {
+    return fail(std::current_exception());
+  }
+  Sharing& sharing = *entry->sharing;
+  const auto ended = [this, entry](std::exception_ptr error) { end(entry, std::move(error)); };
+  if (sharing.length() > 1) {
+    if (shortcuts_.was_used_up(*entry->ticket.workload)) sharing.count_unseen(Shortcuts::launches);
+    if (claim(entry)) sharing.run_shared(*splitter_, ended);
+    return;
+  }
+  const auto begin = [this, entry, ended](int device) {
+    entry->is_placed = true;
+    // A prefetch must not outlive the task, nor land on what the task has begun to write.
+    entry->sharing->when_quiet(after_stall(engine_.tracer, {entry->ticket.workload->task(), device},
+                                           [this, entry, ended, device] {
+                                             if (claim(entry))
+                                               entry->sharing->run_on(device, ended);
+                                           }));
+  };
+  placer_.push({&sharing, begin, [&sharing, fail](const std::exception_ptr& error) {
+                  sharing.when_quiet([fail, error] { fail(error); });
+                }});
+  supply_soon();
+}
+
+// Behind whatever has been queued, so that the scheduler knows of all that is ready.
+void Coordinator::supply_soon() {
+  if (std::exchange(is_supply_queued_, true)) return;
+  strand_.run([this] {
+    is_supply_queued_ = false;
+    placer_.supply();
+  });
+}
+
+bool Coordinator::claim(Entries::iterator entry) {
+  std::exception_ptr error;
+  try {
+    if (entry->ticket.claim()) return true;
+  } catch (...) {
+    error = std::current_exception();
+  }
+  end(entry, std::move(error));
+  return false;
+}
+
+void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
+  const Ended ended = std::move(entry->ticket.ended);
+  const bool was_placed = entry->is_placed;
+  if (was_placed) placer_.ended(*entry->sharing);
+  const auto seconds = entry->sharing ? entry->sharing->settled_on_cpu() : std::nullopt;
+  if (seconds && *seconds < Shortcuts::longest_seconds && !times_everything_) {
+    shortcuts_.grant(*entry->ticket.workload);
+  }
+  entries_.erase(entry);
+  ended(std::move(error));
+  if (was_placed) supply_soon();
+}
+
+void Coordinator::stage_on_host(TaskId task, std::vector<Need> needs, Ended ended) {
+  ended = after_stall(engine_.tracer, {task, devices_.cpu()}, std::move(ended));
+  strand_.run([this, needs = std::move(needs), ended = std::move(ended)]() mutable {
+    stager_.stage_on_host(std::move(needs), std::move(ended));
+  });
+}
+
+void Coordinator::hand_back_wrapped(Ended ended) {
+  strand_.run([this, ended = std::move(ended)] { stager_.hand_back_wrapped(ended); });
+}
+
+void Coordinator::hand_back(std::vector<BufferPart> parts, Ended ended) {
+  strand_.run([this, parts = std::move(parts), ended = std::move(ended)] {
+    stager_.hand_back(parts, ended);
+  });
+}
+
+void Coordinator::lend(std::shared_ptr<BufferState> buffer) {
+  ++lends_queued_;
+  strand_.run([this, buffer = std::move(buffer)] {
+    stager_.lend(*buffer);
+    --lends_queued_;
+  });
+}
+
+void Coordinator::discard(std::shared_ptr<BufferState> buffer) {
+  strand_.post([this, buffer = std::move(buffer)] { stager_.discard(*buffer); });
+}
+
+DeviceUsage Coordinator::usage(int device) const {
+  DeviceUsage usage = devices_.usage(device);
+  if (DeviceStore* store = stager_.store(device)) {
+    usage.bytes_received = store->traffic().received;
+    usage.bytes_sent = store->traffic().sent;
+    usage.peak_memory = store->traffic().peak;
+  }
+  return usage;
+}
+
+}  // namespace hetra::detail

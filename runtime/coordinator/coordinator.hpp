@@ -1,0 +1,86 @@
+#pragma once
+
+#include <hetra/config.hpp>
+#include <hetra/policy.hpp>
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "coordinator/placer.hpp"
+#include "coordinator/sharing.hpp"
+#include "coordinator/shortcuts.hpp"
+
+namespace hetra::detail {
+
+// Everything that involves a device's memory: it splits or places ready work, and moves data. It
+// is driven by completions and runs in a strand, so no CPU task can keep a device waiting.
+// Its functions may be called from any thread, and their callbacks run in the strand.
+class Coordinator {
+ public:
+  using Ended = std::function<void(std::exception_ptr)>;
+
+  struct Ticket {
+    const Workload* workload = nullptr;
+    std::function<bool()> claim;  // false: it is not to run after all; it may throw
+    Ended ended;
+  };
+
+  Coordinator(DeviceTable& devices, Executor& executor, Tracer* tracer, const Config& config,
+              const Machine& machine, RunMode mode);
+  // Joins the strand's thread, and keeps and explains what was learned. All work has ended.
+  void stop();
+
+  CpuOrder cpu_order() const { return placer_.cpu_order(); }
+  // Whether the workers may run it at once, in place of execute().
+  bool waves_through(const Workload& workload) {
+    return workload.length() > 1 && shortcuts_.take(workload);
+  }
+  void execute(Ticket ticket);
+  void stage_on_host(TaskId task, std::vector<Need> needs, Ended ended);
+
+  bool anything_lent() const { return lends_queued_ > 0 || stager_.anything_lent(); }
+  void hand_back_wrapped(Ended ended);
+  void hand_back(std::vector<BufferPart> parts, Ended ended);
+  // Wrapped memory that devices hold has become writable.
+  void lend(std::shared_ptr<BufferState> buffer);
+  void discard(std::shared_ptr<BufferState> buffer);
+
+  DeviceUsage usage(int device) const;
+  Tuner& tuner() { return tuner_; }
+
+ private:
+  struct Entry {
+    explicit Entry(Ticket order) : ticket(std::move(order)) {}
+
+    Ticket ticket;
+    std::optional<Sharing> sharing;
+    bool is_placed = false;
+  };
+  using Entries = std::list<Entry>;
+
+  void admit(Entries::iterator entry);
+  void supply_soon();
+  bool claim(Entries::iterator entry);
+  void end(Entries::iterator entry, std::exception_ptr error);
+
+  DeviceTable& devices_;
+  const bool explaining_;
+  const bool times_everything_;
+  Strand strand_;
+  Stager stager_;
+  Programs programs_;
+  Tuner tuner_;
+  StartUps start_ups_;
+  Engine engine_;
+  Families families_;
+  std::unique_ptr<Splitter> splitter_;
+  Placer placer_;
+  Shortcuts shortcuts_;
+  Entries entries_;
+  bool is_supply_queued_ = false;
+  std::atomic<int> lends_queued_{0};
+};
+
+}  // namespace hetra::detail

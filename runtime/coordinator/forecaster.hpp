@@ -1,0 +1,57 @@
+#pragma once
+
+#include <hetra/policy.hpp>
+
+#include <optional>
+#include <vector>
+
+#include "coordinator/assignment.hpp"
+#include "coordinator/traffic.hpp"
+#include "models/families.hpp"
+
+namespace hetra::detail {
+
+// One launch or task against its family's model: it turns the model into forecasts, and the
+// chunks that end into samples.
+class Forecaster {
+ public:
+  Forecaster(const Engine& engine, const Workload& workload, Families& families);
+
+  Family& family() const { return family_; }
+  double cost() const { return cost_; }
+  std::optional<Forecast> forecast(int device, Segment segment) const;
+  Computation computation(int device, Segment segment) const;
+  // That of the CPU is the first accelerator's, where most of what it lacks will be.
+  const LinkModel& link(int device) const;
+
+  // `returned` is how many bytes of its output the host is expected to read.
+  void begin(double returned);
+  // `lag` is how long after the launch's first segment this one was handed out.
+  void record(int device, Segment segment, const AssignmentTimes& times, double lag);
+  void count_unseen(int launches);
+  // Only if every chunk has succeeded.
+  void end(double seconds);
+
+ private:
+  struct Tally {
+    std::vector<Sample> samples;  // the largest first
+    Segment largest;
+    std::optional<double> staging;  // of the largest
+    double refreshing = 0;          // the part of that which whole inputs should take
+  };
+
+  Stretch portion_of(Segment segment) const;
+  Computation computation(int device, const Stretch& portion) const;
+  void survey_inputs(int device);
+  bool overflows(int device, double share) const;
+
+  const Engine& engine_;
+  const Workload& workload_;
+  double cost_;
+  double bytes_;
+  Family& family_;
+  std::vector<Tally> tallies_;
+  mutable std::optional<Volume> working_set_;
+};
+
+}  // namespace hetra::detail

@@ -1,0 +1,235 @@
+#include "coordinator/sharing.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "plan/whereabouts.hpp"
+#include "support/text.hpp"
+
+namespace hetra::detail {
+
+Sharing::Sharing(const Engine& engine, const Workload& workload, Families& families,
+                 bool explaining)
+    : engine_(engine),
+      workload_(workload),
+      explaining_(explaining),
+      eligible_(workload.eligible()),
+      forecaster_(engine, workload, families),
+      progress_(static_cast<std::size_t>(engine.devices.size())),
+      unassigned_(workload.length()) {
+  // What a footprint throws must fail this work, and not all that the scheduler holds.
+  if (length() == 1 && engine.devices.has_accelerators()) {
+    whole_needs_ = needs_for(engine, workload, engine.devices.cpu(), {0, 1}).needs;
+  }
+  // If it fits nowhere, a device stays eligible, and says what it lacks when asked for room.
+  for (int device = 0; device < engine.devices.size() && eligible_.count() > 1; ++device) {
+    if (can_run_on(device) && !fits(engine, workload, device, {0, 1})) {
+      eligible_.reset(static_cast<std::size_t>(device));
+    }
+  }
+}
+
+double Sharing::declared_flops() const {
+  const auto& declared = workload_.submission().cost;
+  return declared ? declared(workload_.work().range).flops : 0;
+}
+
+double Sharing::seconds_to_stage(int device, Segment segment) const {
+  if (segment.empty() || !can_run_on(device)) return 0;
+  const DeviceStore* store = engine_.stager.store(device);
+  if (length() > 1) {
+    return detail::seconds_to_stage(store, needs_for(engine_, workload_, device, segment).needs);
+  }
+  return detail::seconds_to_stage(store, whole_needs_);
+}
+
+double Sharing::seconds_to_send(int device, Segment segment) const {
+  if (segment.empty() || !can_run_on(device)) return 0;
+  return forecaster_.link(device).seconds(
+      bytes_written(needs_for(engine_, workload_, device, segment).needs));
+}
+
+void Sharing::prefetch(int device) {
+  if (!can_run_on(device) || length() > 1 || ended_) return;
+  std::vector<Need> needs;
+  try {
+    needs = needs_for(engine_, workload_, device, {0, 1}).needs;
+  } catch (const UsageError&) {
+    return;  // running it there reports the same
+  }
+  ++prefetches_;
+  engine_.stager.prefetch(device, std::move(needs), [this] {
+    if (--prefetches_ == 0 && when_quiet_) engine_.strand.run(std::exchange(when_quiet_, nullptr));
+  });
+}
+
+void Sharing::when_quiet(std::function<void()> then) {
+  if (prefetches_ == 0) return then();
+  when_quiet_ = std::move(then);
+}
+
+void Sharing::run_on(int device, Ended ended) {
+  ended_ = std::move(ended);
+  if (eligible_.count() == 1) explain("no other device can run it");
+  begin([this, device] { assign(device, {0, 1}); });
+}
+
+void Sharing::run_shared(Splitter& splitter, Ended ended) {
+  ended_ = std::move(ended);
+  begin([this, &splitter] {
+    if (eligible_.count() == 1) return explain("no other device can run it");
+    split_ = splitter.split(*this);
+    if (!split_) misuse(workload_.label(), "the splitter gave no Split for it");
+  });
+}
+
+void Sharing::begin(std::function<void()> proceed) {
+  started_ = engine_.executor.now();
+  const double returned = workload_.bytes_where([this](const AccessRecord& access) {
+    BufferState& buffer = state_of(access);
+    if (access.mode == Mode::in || access.mode == Mode::reduce) return false;
+    const auto interest = Stager::predict_host_read(buffer);
+    // A host that reads after every tenth launch would never get what is sent here.
+    if (interest == Stager::HostInterest::every_time) send_to_host_.push_back(&buffer);
+    return interest != Stager::HostInterest::none;
+  });
+  engine_.stager.stage_on_host(
+      reduction_targets(workload_),
+      after_stall(engine_.tracer, {workload_.task(), engine_.devices.cpu()},
+                  [this, returned, proceed = std::move(proceed)](std::exception_ptr error) {
+                    try {
+                      if (error) std::rethrow_exception(error);
+                      forecaster_.begin(returned);
+                      proceed();
+                    } catch (...) {
+                      error_ = std::current_exception();
+                    }
+                    advance();
+                  }));
+}
+
+void Sharing::advance() {
+  const DeviceTable& devices = engine_.devices;
+  const auto is_idle = [&] {
+    return std::ranges::count(progress_, 0, &Progress::in_flight) == devices.size();
+  };
+  try {
+    // The CPU comes last, since the others take longer to get going.
+    for (int turn = 1; turn <= devices.size() && !error_; ++turn) {
+      const int device = (devices.cpu() + turn) % devices.size();
+      while (can_run_on(device) && unassigned_ > 0) {
+        const int in_flight = progress_[static_cast<std::size_t>(device)].in_flight;
+        const auto segment = split_ ? split_->next(device, in_flight) : Segment{0, length()};
+        if (!segment || segment->empty()) break;
+        assign(device, *segment);
+      }
+    }
+    if (!error_ && unassigned_ > 0 && is_idle()) {
+      misuse(workload_.label(), fmt::format("the splitter left {} of its {} positions to no device",
+                                            unassigned_, length()));
+    }
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+  if (is_idle()) end();
+}
+
+// A program's own splitter may be wrong, and that must not corrupt the result.
+void Sharing::claim_positions(Segment segment) {
+  const auto next = assigned_.lower_bound(segment.begin);
+  const Index free_from = next == assigned_.begin() ? 0 : std::prev(next)->second;
+  const Index free_to = next == assigned_.end() ? length() : next->first;
+  if (segment.begin < free_from || segment.end > free_to) {
+    misuse(workload_.label(),
+           fmt::format("the splitter gave [{}, {}), which overlaps an earlier chunk or lies "
+                       "outside [0, {})",
+                       segment.begin, segment.end, length()));
+  }
+  assigned_.emplace_hint(next, segment.begin, segment.end);
+  unassigned_ -= segment.size();
+}
+
+void Sharing::assign(int device, Segment segment) {
+  if (assigned_.empty()) first_assigned_ = engine_.executor.now();
+  claim_positions(segment);
+  const Segment wish = split_ ? split_->reach(device, segment) : segment;
+  const Segment reach{std::clamp<Index>(wish.begin, 0, segment.begin),
+                      std::clamp(wish.end, segment.end, length())};
+  Progress& progress = progress_[static_cast<std::size_t>(device)];
+  if (explaining_) {
+    progress.cost += cost(segment);
+    if (const auto expected = forecast(device, segment)) {
+      progress.predicted = progress.predicted.value_or(0) + expected->seconds;
+    }
+  }
+  ++progress.in_flight;
+  const bool is_first = progress.positions == 0;
+  progress.positions += segment.size();
+  // The devices are started one after another, and a driver's call takes time.
+  const double lag = is_first ? engine_.executor.now() - first_assigned_ : 0;
+  Assignment::start(engine_,
+                    {&workload_, device, segment, reach, eligible_, send_to_host_,
+                     forecaster_.computation(device, segment)},
+                    [this, &progress, device, segment, lag](std::exception_ptr error,
+                                                            const AssignmentTimes& times) {
+                      --progress.in_flight;
+                      // A task's wait behind others is no part of what was predicted.
+                      progress.busy = length() > 1 ? engine_.executor.now() - started_
+                                                   : times.computing + times.overhead.value_or(0);
+                      try {
+                        if (error) std::rethrow_exception(error);
+                        forecaster_.record(device, segment, times, lag);
+                        if (split_)
+                          split_->ended(device, segment, {times.elapsed, times.computing});
+                      } catch (...) {
+                        if (!error_) error_ = std::current_exception();
+                      }
+                      advance();
+                    });
+}
+
+void Sharing::end() {
+  const double seconds = engine_.executor.now() - started_;
+  try {
+    if (!error_ && explaining_) give_account(seconds);
+    if (!error_) forecaster_.end(seconds);
+    const Progress& cpu = progress_[static_cast<std::size_t>(engine_.devices.cpu())];
+    if (!error_ && split_ && cpu.positions == length() && split_->is_settled())
+      settled_on_cpu_ = seconds;
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+  split_.reset();
+  const Ended ended = ended_;
+  ended(std::move(error_));
+}
+
+void Sharing::give_account(double seconds) {
+  Account& account = forecaster_.family().account;
+  const Work& work = workload_.work();
+  if (workload_.submission().form == Form::kernel)
+    account.range = describe(work.range.extent(), work.rank);
+  account.is_split = length() > 1;
+  if (account.is_split || account.reasons.size() > 16) account.reasons.clear();
+  const std::string_view why = workload_.why_whole();
+  ++account.reasons[why.empty() ? reason_ : fmt::format("not split, since {}; {}", why, reason_)];
+  account.last_seconds = seconds;
+  account.total_seconds += seconds;
+  for (std::size_t device = 0; device < progress_.size(); ++device) {
+    const Progress& progress = progress_[device];
+    Account::Part& part = account.devices[device];
+    if (account.is_split) part = {};
+    part.share = progress.cost / forecaster_.cost();
+    if (progress.cost > 0) {
+      ++part.launches;
+      part.measured.add(progress.busy);
+      part.predicted = progress.predicted;
+    } else if (const auto alone = forecast(static_cast<int>(device), {0, length()})) {
+      part.predicted = alone->seconds;
+    }
+  }
+}
+
+}  // namespace hetra::detail

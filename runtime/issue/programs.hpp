@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "device.hpp"
+#include "launch/workload.hpp"
+#include "support/strand.hpp"
+#include "trace/tracer.hpp"
+
+namespace hetra::detail {
+
+// Compiles each kernel once for each device, on a thread of its own so that the others carry on.
+// It is called from `strand`, and answers there.
+class Programs {
+ public:
+  using Compiled = std::function<void(const Program*, std::exception_ptr)>;
+
+  Programs(Strand& strand, Strand::Function prepare_thread, Executor& executor, Tracer* tracer)
+      : strand_(strand),
+        executor_(executor),
+        tracer_(tracer),
+        compiler_(std::move(prepare_thread), &executor) {}
+
+  // The program is null where the device's variant is a host function. `index` is the device's.
+  void get(Device& device, int index, const Workload& workload,
+           const Specialisation& specialisation, Compiled compiled);
+  void between_compilations(Strand::Function function) { compiler_.post(std::move(function)); }
+
+ private:
+  using Key = std::tuple<const Device*, const ir::Kernel*, Specialisation, std::string>;
+  struct Entry {
+    std::shared_ptr<Program> program;
+    std::vector<Compiled> waiting;
+  };
+  using Entries = std::map<Key, Entry>;
+
+  void finish(Entries::iterator entry, std::shared_ptr<Program> program, std::exception_ptr error);
+
+  Strand& strand_;
+  const Executor& executor_;
+  Tracer* tracer_;
+  Entries entries_;
+  Strand compiler_;
+};
+
+// Whether the device runs code that is generated from the portable body.
+bool runs_generated(const Work& work, const DeviceInfo& device);
+
+}  // namespace hetra::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <hetra/detail/submission.hpp>
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "compiler/footprints.hpp"
+#include "support/spin_lock.hpp"
+
+namespace hetra::detail {
+
+// What is known about the launches of one portable kernel with one range and one shape of
+// arguments. Any thread may use it.
+class Analysis {
+ public:
+  // The range is valid and not empty. Throws UsageError if the launch is provably wrong.
+  explicit Analysis(const Submission& submission);
+
+  const Footprints& footprints() const { return footprints_; }
+  bool separable(int dimension) const;
+
+  // How long one core would take for such a launch; negative until one has run.
+  double cpu_seconds() const { return cpu_seconds_.load(std::memory_order_relaxed); }
+  void note_cpu_seconds(double seconds) const;
+  // Whether it has so few operations that reading the clock would take longer.
+  bool is_trivial() const { return is_trivial_; }
+
+ private:
+  enum class Answer : std::uint8_t { unknown, no, yes };
+
+  Footprints footprints_;
+  bool is_trivial_;
+  mutable std::array<std::atomic<Answer>, 3> separable_{};
+  mutable std::atomic<double> cpu_seconds_;
+};
+
+// The analyses of recent launches. Making one takes microseconds, and a time loop repeats a few.
+class Analyses {
+ public:
+  // Throws as the constructor of Analysis does.
+  std::shared_ptr<const Analysis> of(const Submission& submission);
+
+ private:
+  struct Entry {
+    std::vector<Index> key;
+    std::shared_ptr<const Analysis> analysis;
+  };
+
+  SpinLock lock_;
+  std::unordered_map<std::uint64_t, Entry> entries_;  // by the hash of the key
+};
+
+}  // namespace hetra::detail

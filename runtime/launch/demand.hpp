@@ -1,0 +1,12 @@
+#pragma once
+
+#include "launch/workload.hpp"
+
+namespace hetra::detail {
+
+bool is_single_precision(const Submission& submission);
+
+// What a chunk asks of a simulated device. Policies never see it.
+Demand demand_of(const Workload& workload, const Box3& chunk);
+
+}  // namespace hetra::detail

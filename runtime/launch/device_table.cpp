@@ -1,0 +1,111 @@
+#include "launch/device_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "device_list.hpp"
+#include "ir.hpp"
+
+namespace hetra::detail {
+namespace {
+
+// Empty if the device has code for it.
+std::string_view obstacle(const Submission& submission, const DeviceInfo& device) {
+  const Work& work = submission.work;
+  if (device.kind == DeviceKind::cpu) return work.cpu || submission.checked ? "" : "no CPU variant";
+  const bool is_cuda = device.kind == DeviceKind::cuda;
+  if (is_cuda ? bool{work.cuda} : work.opencl || !work.opencl_source.text.empty()) return "";
+  if (work.portable == nullptr) return is_cuda ? "no CUDA variant" : "no OpenCL variant";
+  return device.has_double || !ir::uses_double(*work.portable) ? "" : "no double precision";
+}
+
+// The rest is for code, for libraries, and for the program's own allocations.
+std::size_t default_budget(std::size_t memory, std::size_t sharers) {
+  return memory / 10 * 9 / sharers;
+}
+
+}  // namespace
+
+DeviceTable::DeviceTable(Machine& machine, Executor& executor, std::size_t asked_budget)
+    : executor_(executor),
+      origin_(executor.now()),
+      asked_budget_(asked_budget),
+      devices_(std::move(machine.selected)),
+      selected_(devices_.size()) {
+  cpu_ =
+      static_cast<int>(std::ranges::find(devices_, std::unique_ptr<Device>{}) - devices_.begin());
+  if (cpu_ == size()) devices_.emplace_back();
+  if (devices_.size() > DeviceSet().size()) {
+    throw UsageError(fmt::format("a runtime uses at most {} devices", DeviceSet().size()));
+  }
+  devices_[static_cast<std::size_t>(cpu_)] = machine.make_cpu(executor);
+  for (const auto& device : devices_) {
+    DeviceInfo& info = infos_.emplace_back(device->info());
+    Tally& tally = tallies_.emplace_back();
+    if (machine.sharers.contains(device.get())) tally.sharers = machine.sharers.at(device.get());
+    info.budget = info.kind == DeviceKind::cpu ? info.memory
+                  : asked_budget == 0          ? default_budget(info.memory, tally.sharers)
+                                               : std::min(asked_budget, info.memory);
+  }
+}
+
+std::size_t DeviceTable::budget(int device) {
+  Tally& tally = tallies_[static_cast<std::size_t>(device)];
+  DeviceInfo& info = infos_[static_cast<std::size_t>(device)];
+  std::call_once(tally.budget_is_settled, [&] {
+    if (device == cpu_ || asked_budget_ != 0) return;
+    try {
+      const std::size_t left = default_budget((*this)[device].free_memory(), tally.sharers);
+      if (left < info.budget) info.budget = left;
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
+      // The first work that is given to the device reports why it cannot be opened.
+    }
+  });
+  return info.budget;
+}
+
+DeviceSet DeviceTable::eligible(const Submission& submission, const Label& label,
+                                bool prefer_cpu) const {
+  std::vector<DeviceName> constraint;
+  try {
+    if (!submission.devices.empty()) constraint = parse_device_list(submission.devices);
+  } catch (const UsageError& error) {
+    misuse(label, error.what());
+  }
+  const auto why_not = [&](const DeviceInfo& device) {
+    const auto names_it = [&](const DeviceName& name) { return name.matches(device); };
+    const bool allowed = constraint.empty() || std::ranges::any_of(constraint, names_it);
+    return allowed ? obstacle(submission, device) : "not named by on()";
+  };
+
+  const auto cpu = static_cast<std::size_t>(cpu_);
+  const bool cpu_can = why_not(infos_[cpu]).empty();
+  DeviceSet devices;
+  if (!prefer_cpu || !cpu_can) {
+    for (std::size_t i = 0; i < selected_; ++i) devices[i] = why_not(infos_[i]).empty();
+  }
+  if (devices.none()) devices[cpu] = cpu_can;
+  if (devices.any()) return devices;
+
+  std::vector<std::string> reasons;
+  reasons.reserve(infos_.size());
+  for (const DeviceInfo& device : infos_) {
+    reasons.push_back(fmt::format("{}: {}", device.id(), why_not(device)));
+  }
+  misuse(label, fmt::format("no device in use can run it ({})", fmt::join(reasons, "; ")));
+}
+
+void DeviceTable::count_chunk(int device, double work) {
+  Tally& tally = tallies_[static_cast<std::size_t>(device)];
+  tally.work.fetch_add(work, std::memory_order_relaxed);
+  tally.chunks.fetch_add(1, std::memory_order_relaxed);
+  tally.last_end.store(seconds(), std::memory_order_relaxed);
+}
+
+DeviceUsage DeviceTable::usage(int device) const {
+  const Tally& tally = tallies_[static_cast<std::size_t>(device)];
+  return {.work = tally.work, .chunks = tally.chunks, .last_end = tally.last_end};
+}
+
+}  // namespace hetra::detail

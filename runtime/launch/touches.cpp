@@ -1,0 +1,139 @@
+#include "launch/touches.hpp"
+
+#include <hetra/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "memory/modes.hpp"
+#include "support/text.hpp"
+
+namespace hetra::detail {
+namespace {
+
+void require_valid_range(const Work& work, const Label& label) {
+  Index items = 1;
+  for (int d = 0; d < 3; ++d) {
+    Index size = 0;
+    if (__builtin_sub_overflow(work.range.hi[d], work.range.lo[d], &size) || size < 0 ||
+        __builtin_mul_overflow(items, size, &items)) {
+      misuse(label, fmt::format("{} is not a valid range", describe(work.range, work.rank)));
+    }
+  }
+}
+
+// Chunks combine their copies as they end, so what another saw there would depend on the split.
+void require_separate_reductions(const Submission& submission, const Label& label) {
+  for (const AccessRecord& reduced : submission.accesses) {
+    if (reduced.mode != Mode::reduce) continue;
+    for (const AccessRecord& other : submission.accesses) {
+      if (other.buffer == reduced.buffer && other.operation != reduced.operation &&
+          overlap(other.box, reduced.box)) {
+        misuse(label, "a kernel cannot also access what it reduces into");
+      }
+    }
+  }
+}
+
+// Under a global offset, these would answer for the chunk and not for the launch.
+bool asks_for_its_grid(std::string_view source) {
+  return std::ranges::any_of(
+      std::array{"get_num_groups", "get_global_size", "get_global_offset", "get_global_linear_id"},
+      [&](const char* name) { return source.find(name) != std::string_view::npos; });
+}
+
+bool meet(const std::vector<Box3>& a, const Extent3& a_corner, const std::vector<Box3>& b,
+          const Extent3& b_corner) {
+  return std::ranges::any_of(a, [&](const Box3& one) {
+    return std::ranges::any_of(b, [&](const Box3& other) {
+      return overlap(shifted(one, a_corner), shifted(other, b_corner));
+    });
+  });
+}
+
+}  // namespace
+
+Touches::Touches(const Submission& submission, const Label& label, Analyses& analyses)
+    : submission_(submission) {
+  require_valid_range(submission.work, label);
+  if (submission.form == Form::kernel) require_separate_reductions(submission, label);
+  if (submission.work.portable == nullptr || submission.work.range.empty()) return;
+  try {
+    analysis_ = analyses.of(submission);
+  } catch (const UsageError& error) {
+    misuse(label, error.what());
+  }
+}
+
+Index Touches::granule(int dimension) const {
+  const OpenClSource& source = submission_.work.opencl_source;
+  if (source.group[dimension] != 0) return source.group[dimension];
+  // Left to the driver, the work-group size has to divide the chunk's.
+  return source.text.empty() ? 1 : submission_.work.rank == 1 ? 256 : 16;
+}
+
+Touch Touches::touch(std::size_t argument, const Box3& chunk) const {
+  const AccessRecord& access = *access_of(argument);
+  const Box3 view{{0, 0, 0}, access.box.extent()};
+  Touch result;
+  const auto add = [&](std::vector<Box3>& boxes, const Box3& box) {
+    if (overlap(box, view)) boxes.push_back(intersection(box, view));
+  };
+  const auto& narrowed = submission_.operands[argument].footprint;
+  if (analysis_ && !narrowed && !is_reduced(argument)) {
+    result = analysis_->footprints().of(argument, chunk);
+    result.overwrites = result.overwrites || access.mode == Mode::overwrite;
+    return result;
+  }
+  for (const Box3& box : narrowed ? narrowed(chunk) : std::vector{view}) {
+    if (reads(access.mode)) add(result.reads, box);
+    if (writes(access.mode)) add(result.writes, box);
+  }
+  result.overwrites = access.mode == Mode::overwrite;
+  return result;
+}
+
+// The IR settles what it can see. Declared footprints are functions, which can only be sampled:
+// the two halves of the range must keep out of each other's writes.
+std::string_view Touches::why_inseparable(int dimension) const {
+  const OpenClSource& source = submission_.work.opencl_source;
+  if (asks_for_its_grid(source.text))
+    return "its OpenCL source asks for the size or offset of its range";
+  // Only a compiler can read that size, and chunks would have to be multiples of it.
+  if (source.group[2] == 0 && (source.text.find("reqd_work_group_size") != source.text.npos ||
+                               source.text.find("get_group_id") != source.text.npos)) {
+    return "its OpenCL source depends on a work-group size that opencl() is not given";
+  }
+  if (analysis_ && !analysis_->separable(dimension)) {
+    return "its chunks may write the same box, unless a footprint says otherwise";
+  }
+  std::array halves{submission_.work.range, submission_.work.range};
+  halves[0].hi[dimension] = halves[1].lo[dimension] =
+      submission_.work.range.lo[dimension] + submission_.work.range.extent()[dimension] / 2;
+
+  const auto declared = [&](std::size_t i) {
+    return !analysis_ || submission_.operands[i].footprint;
+  };
+  const auto shared = [&](std::size_t i) { return access_of(i) != nullptr && !is_reduced(i); };
+  for (std::size_t writer = 0; writer < submission_.operands.size(); ++writer) {
+    if (!shared(writer) || !writes(access_of(writer)->mode)) continue;
+    for (std::size_t other = 0; other < submission_.operands.size(); ++other) {
+      if (!shared(other) || access_of(other)->buffer != access_of(writer)->buffer) continue;
+      if (!declared(writer) && !declared(other)) continue;
+      for (const std::size_t half : {0U, 1U}) {
+        const Touch one = touch(writer, halves[half]);
+        const Touch two = touch(other, halves[1 - half]);
+        for (const auto* boxes : {&two.reads, &two.writes}) {
+          if (meet(one.writes, access_of(writer)->box.lo, *boxes, access_of(other)->box.lo)) {
+            return "its chunks' footprints overlap where it writes, or it has none";
+          }
+        }
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <hetra/detail/submission.hpp>
+
+#include <optional>
+#include <vector>
+
+#include "launch/analyses.hpp"
+
+namespace hetra::detail {
+
+// What a chunk does to one argument, in the coordinates of its view.
+using Touch = Footprint;
+
+// What the chunks of a submission touch, and how its range may be cut, on whatever they run.
+class Touches {
+ public:
+  // The submission must outlive it. Throws UsageError.
+  Touches(const Submission& submission, const Label& label, Analyses& analyses);
+
+  // Null for a scalar or scratch memory.
+  const AccessRecord* access_of(std::size_t argument) const {
+    const int access = submission_.operands[argument].access;
+    return access < 0 ? nullptr : &submission_.accesses[static_cast<std::size_t>(access)];
+  }
+  bool is_reduced(std::size_t argument) const {
+    return submission_.work.arguments[argument].kind == ArgumentKind::reduced;
+  }
+  // For an argument that has an access.
+  Touch touch(std::size_t argument, const Box3& chunk) const;
+
+  // Chunks along this dimension must be multiples of it.
+  Index granule(int dimension) const;
+  // Whether such chunks may run in different memories.
+  bool separable(int dimension) const { return why_inseparable(dimension).empty(); }
+  std::string_view why_inseparable(int dimension) const;
+  bool aliased() const { return analysis_ && analysis_->footprints().aliased(); }
+  // Null without a portable body, or for an empty range.
+  const Analysis* analysis() const { return analysis_.get(); }
+
+ private:
+  const Submission& submission_;
+  std::shared_ptr<const Analysis> analysis_;
+};
+
+}  // namespace hetra::detail

@@ -1,0 +1,18 @@
+// What a trace says of kernels and of tasks with a Submission.
+#pragma once
+
+#include "launch/workload.hpp"
+#include "trace/tracer.hpp"
+
+namespace hetra::detail {
+
+traced::Plan traced_plan(const Workload& workload);
+// It calls the program's cost function, which may throw.
+traced::Part traced_part(const Workload& workload, int device, const Box3& chunk);
+// Without its times.
+traced::Chunk traced_chunk(const Workload& workload, int device, const Box3& chunk);
+
+// Has each worker record its share of a launch on the CPU.
+void trace_shares(Tracer& tracer, Launch& launch, const traced::Chunk& chunk);
+
+}  // namespace hetra::detail

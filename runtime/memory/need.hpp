@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "memory/buffer_state.hpp"
+
+namespace hetra::detail {
+
+// What a chunk needs of one buffer, in the buffer's coordinates.
+struct Need {
+  BufferState* buffer = nullptr;
+  Box3 box;            // has to lie in one allocation
+  Box3 wish;           // worth allocating too, since later chunks will want it
+  bool exact = false;  // the allocation must be just `box`
+  std::vector<Box3> reads;
+  std::vector<Box3> writes;
+  Box3 snug;  // a smaller wish, for when memory is short
+  // It combines into the box under the buffer's lock, so others like it may run at the same time.
+  bool accumulates = false;
+};
+
+}  // namespace hetra::detail

@@ -1,0 +1,12 @@
+hetra_add_layer(
+  blame.cpp directory.cpp division.cpp gpu_shares.cpp held_views.cpp job_trace.cpp journal.cpp
+  message_queue.cpp message_tasks.cpp peers.cpp rank_group.cpp rank_group_tasks.cpp reductions.cpp
+  start_up.cpp
+  USES hetra_config hetra_workers PRIVATE ${CMAKE_DL_LIBS})
+
+if(HETRA_WITH_MPI)
+  add_library(hetra_mpi MODULE mpi/mpi_transport.cpp)
+  target_link_libraries(hetra_mpi PRIVATE hetra_interface MPI::MPI_CXX)
+  set_target_properties(hetra_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS hetra_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()

@@ -1,0 +1,124 @@
+#include "ranks/blame.hpp"
+
+#include <hetra/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ranks/bytes.hpp"
+#include "ranks/rank_set.hpp"
+#include "support/text.hpp"
+
+namespace hetra::detail {
+namespace {
+
+struct BlameHead {
+  std::uint64_t step = 0;
+  int rank = 0;
+  bool is_cancellation = false;
+  bool is_unwrapped = false;
+};
+
+std::exception_ptr wrapped(const std::exception_ptr& error, int rank, const std::string& text) {
+  try {
+    std::rethrow_exception(error);
+  } catch (...) {
+    try {
+      std::throw_with_nested(RankError(rank, text));
+    } catch (...) {
+      return std::current_exception();
+    }
+  }
+}
+
+std::string report_of(const Cause& cause, int rank) {
+  if (!cause.blame.report.empty()) return cause.blame.report;
+  return fmt::format("rank {}: {}", rank, message_of(cause.error));
+}
+
+}  // namespace
+
+void assign_blame(Cause& cause, const Task& task, int rank) {
+  const Task* root = &task;
+  while (root->parent != nullptr) root = root->parent;
+  const std::string name = describe(task.label);
+  const std::string message = message_of(cause.error);
+  cause.blame = {root->step, rank,
+                 message.starts_with(name) ? fmt::format("rank {}: {}", rank, message)
+                                           : fmt::format("rank {}: {}: {}", rank, name, message)};
+  // A child's parent may still catch it.
+  if (root != &task || root->runs_on == every_rank) return;
+  cause.error = wrapped(cause.error, rank, cause.blame.report);
+  cause.blame.is_wrapped = true;
+}
+
+std::string written_blame(const Cause& cause, int rank) {
+  const BlameHead head{cause.blame.step, cause.blame.rank.value_or(rank), cause.is_cancellation,
+                       !cause.blame.is_wrapped};
+  return std::string(bytes_of(head)) + report_of(cause, rank);
+}
+
+std::shared_ptr<Cause> read_blame(std::string_view written) {
+  const auto head = take<BlameHead>(written);
+  auto cause = std::make_shared<Cause>();
+  cause->is_cancellation = head.is_cancellation;
+  cause->blame = {head.step, head.rank, std::string(written), true};
+  cause->error = head.is_cancellation
+                     ? std::make_exception_ptr(Cancelled(cause->blame.report))
+                     : std::make_exception_ptr(RankError(head.rank, cause->blame.report));
+  return cause;
+}
+
+void throw_earliest(std::span<const std::string> written, const std::shared_ptr<Cause>& own) {
+  const auto head_of = [](std::string_view text) {
+    return text.empty() ? BlameHead{UINT64_MAX, INT32_MAX} : take<BlameHead>(text);
+  };
+  const std::string& earliest = *std::ranges::min_element(written, {}, [&](const auto& text) {
+    return std::pair(head_of(text).step, head_of(text).rank);
+  });
+  if (earliest.empty()) return;
+  const BlameHead first = head_of(earliest);
+  const bool is_common = std::ranges::all_of(written, [&](const std::string& text) {
+    return head_of(text).is_unwrapped && head_of(text).step == first.step;
+  });
+  if (is_common) own->rethrow();
+  if (own) own->observed = true;
+  const std::shared_ptr<Cause> cause = read_blame(earliest);
+  if (!own || own->is_cancellation || own->blame.step != first.step ||
+      own->blame.rank != first.rank) {
+    cause->rethrow();
+  }
+  std::rethrow_exception(
+      own->blame.is_wrapped ? own->error : wrapped(own->error, first.rank, cause->blame.report));
+}
+
+void succeed_together(FunctionRef<void()> work,
+                      FunctionRef<std::vector<std::string>(const std::string&)> all_gather) {
+  std::exception_ptr own;
+  std::string written;  // a received for its type, and the message
+  const auto note = [&](char type, const std::exception& error) {
+    own = std::current_exception();
+    written = fmt::format("{}{}", type, error.what());
+  };
+  try {
+    work();
+  } catch (const UsageError& error) {
+    note('u', error);
+  } catch (const FileError& error) {
+    note('f', error);
+  } catch (const std::exception& error) {
+    note('e', error);
+  }
+  const std::vector<std::string> all = all_gather(written);
+  const auto first = std::ranges::find_if_not(all, &std::string::empty);
+  if (first == all.end()) return;
+  if (std::ranges::count(all, written) == std::ssize(all)) std::rethrow_exception(own);
+  const auto rank = static_cast<int>(first - all.begin());
+  const std::string message = fmt::format("rank {}: {}", rank, first->substr(1));
+  if (first->front() == 'u') throw UsageError(message);
+  if (first->front() == 'f') throw FileError(message);
+  throw RankError(rank, message);
+}
+
+}  // namespace hetra::detail

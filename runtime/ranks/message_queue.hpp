@@ -1,0 +1,85 @@
+// Matches messages by keys of 64 bits, whatever their order and size, over a Transport.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "memory/host_box.hpp"
+#include "transport.hpp"
+
+namespace hetra::detail {
+
+// A received is an envelope, and then its contents in parts, unless they fit inside. A part that
+// nobody expects yet stays with its sender, so it takes no memory here.
+class MessageQueue {
+ public:
+  using Key = std::uint64_t;
+  // Letters with this key go to the handler at once.
+  static constexpr Key notice = 0;
+  // With both, an envelope stays under the size up to which MPI libraries send at once.
+  static constexpr std::size_t most_enclosed = 2048;
+  static constexpr std::size_t longest_note = 1500;
+
+  struct Message {
+    bool has_arrived = false;  // false: the messages was closed
+    std::string note;
+    std::string text;  // the contents, if they had no box to go to
+  };
+  using Delivered = std::function<void(Message&&)>;
+  using OnNotice = std::function<void(int from, Message&&)>;
+
+  MessageQueue(Transport& transport, OnNotice on_notice);
+  ~MessageQueue();
+
+  // Any thread may call these, which only queue the work. The callbacks run inside poll().
+  void send(int to, Key key, std::string note, const HostBox& contents, std::function<void()> sent);
+  void send_text(int to, Key key, std::string note, std::string text);
+  void receive(int from, Key key, std::optional<HostBox> into, Delivered delivered);
+  // From now on, only notices are delivered, and whoever expects another received hears so.
+  void close();
+
+  // Does what can be done without waiting, unless another thread is at it.
+  void poll();
+  bool has_queued_work() const { return has_orders_.load(std::memory_order_relaxed); }
+  bool is_busy() const { return unfinished_.load() > 0; }
+
+ private:
+  struct Parcel;
+  using Owned = std::unique_ptr<Parcel>;
+  using Address = std::pair<int, Key>;
+
+  void queue(Owned parcel);
+  void post(Owned parcel);
+  void expect(Owned parcel);
+  void take_in(const Transport::Arrival& arrival);
+  void match(Owned arrived);
+  void fetch(Owned arrived);
+  void discard_all();
+  void finish(Parcel& parcel);
+
+  Transport& transport_;
+  const OnNotice on_notice_;
+  std::atomic<std::int64_t> unfinished_{0};
+
+  std::mutex orders_mutex_;
+  std::vector<Owned> orders_;
+  std::atomic<bool> has_orders_{false};
+  std::atomic<bool> is_closing_{false};
+
+  // The rest belongs to the thread that polls.
+  std::atomic_flag is_polling_;
+  bool is_closed_ = false;
+  std::map<Address, Owned> expected_;
+  std::map<Address, Owned> unclaimed_;
+  std::vector<Owned> incomplete_;  // by sender: its parts are still being probed
+  std::vector<void*> ended_;
+};
+
+}  // namespace hetra::detail

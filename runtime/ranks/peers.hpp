@@ -1,0 +1,70 @@
+// One rank's line to the others: it keeps the messages moving, and watches that they stay in step.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <thread>
+
+#include "executor.hpp"
+#include "ranks/journal.hpp"
+#include "ranks/message_queue.hpp"
+
+namespace hetra::detail {
+
+// Workers poll between jobs and while they have none. A thread that mostly sleeps polls when they
+// are all in long tasks.
+class Peers final : public Poller {
+ public:
+  Peers(Transport& transport, Executor& executor, std::function<void()> prepare_thread);
+  ~Peers() override;
+
+  int rank() const { return transport_.rank(); }
+  int ranks() const { return transport_.ranks(); }
+  MessageQueue& queue() { return queue_; }
+  Journal& journal() { return journal_; }
+
+  bool poll() override;
+  void poll_if_due() override;
+  bool needs_this_thread() const override { return !allows_any_thread_ && is_program_thread(); }
+  bool is_program_thread() const { return std::this_thread::get_id() == program_; }
+
+  // The RankError that says how the ranks' programs differ, once that is known; else null.
+  std::exception_ptr verdict() const { return has_verdict_ ? verdict_ : nullptr; }
+  void require_no_verdict();
+  bool was_verdict_thrown() const { return was_verdict_thrown_; }
+
+  // For the program's thread, after the journal has the step. Both throw the verdict.
+  std::vector<std::string> all_gather(std::string own);
+  std::string receive_text(int from, MessageQueue::Key key);
+
+  // Returns once no rank will send anything more to this one. The workers have stopped.
+  void take_leave();
+
+ private:
+  void tick();
+  void send_journal();
+  void on_notice(int from, const MessageQueue::Message& received);
+  void accept_verdict(int culprit, const std::string& text);
+  void stop_ticker();
+
+  Transport& transport_;
+  Executor& executor_;
+  const std::thread::id program_ = std::this_thread::get_id();
+  const bool allows_any_thread_;
+  Journal journal_;
+  MessageQueue queue_;
+  std::atomic<double> last_poll_{0};
+  std::atomic<double> last_tending_{0};
+  std::atomic<int> farewells_{0};
+
+  std::mutex mutex_;
+  std::exception_ptr verdict_;
+  std::atomic<bool> has_verdict_{false};
+  bool was_verdict_thrown_ = false;
+  bool is_leaving_ = false;
+  bool is_stopping_ = false;
+  std::condition_variable stop_;
+  std::thread ticker_;
+};
+
+}  // namespace hetra::detail

@@ -1,0 +1,275 @@
+// The steps other than tasks: views, changes of ownership, and waits.
+#include "ranks/rank_group.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "ranks/blame.hpp"
+#include "ranks/bytes.hpp"
+#include "support/text.hpp"
+#include "workers/launch_intake.hpp"
+#include "workers/waits.hpp"
+
+namespace hetra::detail {
+namespace {
+
+// Less is not worth a system call, nor the page faults if it is needed again.
+constexpr std::size_t least_released = std::size_t{64} << 10;
+// A huge page at either end of a run is then a small part of it.
+constexpr std::size_t least_for_huge_pages = std::size_t{8} << 20;
+
+HostBox memory_of(const BufferState& buffer, const Box3& box) {
+  return {buffer.host, buffer.strides, buffer.element_size, box};
+}
+
+// For the whole pages of each run. It is only advice, so a refusal does not matter.
+void advise(const HostBox& memory, int advice) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  for (std::size_t done = 0; done < memory.size(); done += memory.run()) {
+    void* start = memory.at(done);
+    std::size_t size = memory.run();
+    if (std::align(page, page, start, size) != nullptr) madvise(start, size / page * page, advice);
+  }
+}
+
+}  // namespace
+
+RankGroup::RankGroup(const LocalParts& local, Transport& transport,
+                     std::function<void()> prepare_thread)
+    : local_(local),
+      peers_(transport, local.executor, std::move(prepare_thread)),
+      messages_(local_, peers_),
+      reductions_(messages_, peers_.rank(), peers_.ranks()) {}
+
+void RankGroup::begin_step(const Label& label) {
+  if (!peers_.is_program_thread()) {
+    throw UsageError(
+        fmt::format("{}: with several ranks, only the thread that made the runtime may use it "
+                    "outside a task, since all ranks must submit in one order",
+                    label.name));
+  }
+  peers_.require_no_verdict();
+  uses_.clear();
+  peers_.journal().mix(label.name);
+}
+
+void RankGroup::call(std::string_view name, SourceLine where, const BufferRef& buffer, Mode mode) {
+  begin_step({name, where});
+  const AccessRecord access{buffer.buffer(), buffer.box(), nullptr, mode};
+  const Index elements = note_accesses({&access, buffer.buffer() == nullptr ? 0U : 1U});
+  peers_.journal().close_step(Journal::Kind::call, {name, where}, elements);
+}
+
+Directory* RankGroup::directory_of(BufferState& buffer) {
+  if (!buffer.find<Directory>()) {
+    if (buffer.creator != 0 || !buffer.writable || !buffer.is_plain) return nullptr;
+    buffer.attach<Directory>(buffer.extent, buffer.owned() && buffer.first_user == 0, ranks(),
+                             ++buffers_);
+  }
+  if (!buffer.owned() && !std::exchange(buffer.find<Directory>()->is_lent, true)) {
+    lent_.push_back(buffer.new_reference());
+  }
+  buffer.find<Directory>()->last_step = peers_.journal().steps() + 1;
+  if (buffer.find<Directory>()->first_step == 0)
+    buffer.find<Directory>()->first_step = buffer.find<Directory>()->last_step;
+  return buffer.find<Directory>();
+}
+
+void RankGroup::read(BufferState& buffer, const Box3& box, int rank) {
+  reductions_.close(buffer, box);
+  Shipments shipments;
+  buffer.find<Directory>()->read(box, rank, shipments);
+  messages_.ship(buffer, shipments);
+}
+
+void RankGroup::write(BufferState& buffer, const Box3& box, int rank) {
+  Shipments shipments;
+  buffer.find<Directory>()->write(box, rank, shipments);
+  messages_.ship(buffer, shipments);
+}
+
+TaskHandle RankGroup::open_view(SourceLine where, const AccessRecord& access, int rank) {
+  BufferState& buffer = state_of(access);
+  const bool is_gather = rank != every_rank && access.mode == Mode::in;
+  const bool is_scatter = rank != every_rank && !is_gather;
+  peers_.journal().mix(static_cast<std::uint64_t>(rank) << 8 | static_cast<unsigned>(access.mode));
+  const BufferRef whole = buffer.new_reference();
+  call(rank == every_rank ? "a host view"
+       : is_gather        ? "gather"
+                          : "scatter",
+       where, whole.slice(access.box, buffer.rank), access.mode);
+  held_.require_none_in_the_way("opening this host view");
+  if (buffer.find<Directory>()) {
+    reductions_.close(buffer, access.box);
+    if (needs_old_values(access.mode)) read(buffer, access.box, rank);
+  }
+  TaskHandle view;
+  TaskRef opened;
+  std::shared_ptr<Cause> failure;
+  try {
+    // The other ranks hold a view of nothing, by which they know how long it is open.
+    AccessRecord own = access;
+    if (rank != every_rank && rank != this->rank()) own.box = {};
+    view = local_.waits.open_view(where, own, &opened);
+  } catch (...) {
+    if (!is_gather) throw;
+    failure = cause_of(std::current_exception());
+  }
+  try {
+    if (is_gather) agree_on(failure);
+  } catch (...) {
+    view.close_view();
+    throw;
+  }
+  if (buffer.find<Directory>() && writes(access.mode)) write(buffer, access.box, rank);
+  // A scatter's messages wait for it, and so could those after a wait() hands its memory back.
+  held_.add(opened, access, where,
+            buffer.find<Directory>() &&
+                (is_scatter || (!buffer.owned() && buffer.find<Directory>()->is_distributed())));
+  return view;
+}
+
+void RankGroup::distribute(const BufferRef& buffer, const Ownership<3>& portions,
+                           SourceLine where) {
+  BufferState& state = state_of(buffer);
+  for (const auto& [box, owner] : portions) {
+    peers_.journal().mix(box);
+    peers_.journal().mix(static_cast<std::uint64_t>(owner));
+  }
+  call("distribute", where, buffer, Mode::overwrite);
+  reductions_.close(state, buffer.box());
+  const bool is_unused = state.first_user == 0;
+  if (is_unused && state.owned() && std::ranges::count(portions, rank(), &Portion<3>::rank) == 0) {
+    state.move_to_cold_memory();
+  }
+  Shipments shipments;
+  bool has_long_runs = state.owned();
+  for (const auto& [box, owner] : portions) {
+    if (box.empty()) continue;
+    const Box3 part = shifted(box, buffer.box().lo);
+    state.find<Directory>()->give(part, owner, shipments);
+    has_long_runs = has_long_runs && memory_of(state, part).run() >= least_for_huge_pages;
+  }
+  if (has_long_runs) advise(memory_of(state, buffer.box()), MADV_HUGEPAGE);
+  messages_.ship(state, shipments);
+  if (!is_unused) release_foreign_pages(state, buffer.box());
+}
+
+void RankGroup::drop_copies(const BufferRef& buffer, SourceLine where) {
+  call("drop_copies", where, buffer, Mode::overwrite);
+  BufferState& state = state_of(buffer);
+  if (!state.find<Directory>()) return;
+  reductions_.close(state, buffer.box());
+  state.find<Directory>()->forget_copies(buffer.box());
+  release_foreign_pages(state, buffer.box());
+}
+
+// Not those of wrapped memory, which the program may have pinned or mapped from a file.
+void RankGroup::release_foreign_pages(BufferState& buffer, const Box3& box) {
+  if (!buffer.owned()) return;
+  for (const auto& [part, owner] : buffer.find<Directory>()->ownership(box)) {
+    const HostBox memory = memory_of(buffer, part);
+    if (owner == no_rank || owner == rank() || memory.size() < least_released) continue;
+    const AccessRecord access{&buffer, part, nullptr, Mode::overwrite};
+    messages_.submit_chore("drop copies", {&access, 1},
+                           [memory] { advise(memory, MADV_DONTNEED); });
+  }
+}
+
+std::vector<std::string> RankGroup::all_gather(std::string own, SourceLine where) {
+  call("all_gather", where);
+  return peers_.all_gather(std::move(own));
+}
+
+void RankGroup::agree_on(const std::shared_ptr<Cause>& own) {
+  throw_earliest(peers_.all_gather(own ? written_blame(*own, rank()) : ""), own);
+}
+
+void RankGroup::share_outcome(Task& task, std::span<std::byte> result) {
+  peers_.journal().mix(task.step);
+  call("the get() of a future", task.label.where);
+  hand_back_after(task.step);
+  agree_on(task.uses_extras ? task.cold_extras.outcome : nullptr);
+  if (task.runs_on < 0 || result.empty()) return;
+  std::string own;
+  if (task.runs_on == rank()) own.assign(reinterpret_cast<char*>(result.data()), result.size());
+  const std::string value = peers_.all_gather(own)[static_cast<std::size_t>(task.runs_on)];
+  std::ranges::copy(std::as_bytes(std::span(value)), result.begin());
+}
+
+void RankGroup::hand_back(BufferState& buffer) {
+  reductions_.close(buffer, buffer.box());
+  Shipments shipments;
+  buffer.find<Directory>()->first_step = 0;
+  buffer.find<Directory>()->hand_back(buffer.box(), shipments);
+  messages_.ship(buffer, shipments);
+}
+
+void RankGroup::hand_back() {
+  reductions_.close_all();
+  for (const BufferRef& lent : std::exchange(lent_, {})) {
+    state_of(lent).find<Directory>()->is_lent = false;
+    hand_back(state_of(lent));
+  }
+}
+
+// All wrapped memory that the step may have used, since a rank keeps no list of that.
+void RankGroup::hand_back_after(std::uint64_t step) {
+  std::vector<BufferRef> used;
+  for (const BufferRef& lent : lent_) {
+    const Directory& directory = *state_of(lent).find<Directory>();
+    if (directory.first_step == 0 || step < directory.first_step || directory.last_step < step ||
+        held_.holds(*lent.buffer()))
+      continue;
+    hand_back(state_of(lent));
+    used.push_back(lent);
+  }
+  if (!used.empty()) local_.waits.await_users(used);
+}
+
+void RankGroup::bring_home(std::span<const BufferRef> wrapped) {
+  if (!peers_.is_program_thread() || peers_.verdict()) return;
+  for (const BufferRef& each : wrapped) {
+    BufferState& buffer = state_of(each);
+    if (!buffer.find<Directory>()) continue;
+    reductions_.close(buffer, buffer.box());
+    for (const auto& [part, owner] : buffer.find<Directory>()->ownership(buffer.box())) {
+      if (owner == no_rank) read(buffer, part, every_rank);
+    }
+  }
+}
+
+void RankGroup::wait() {
+  // Even then the tasks have to end first, since the program is about to free what they use.
+  if (peers_.verdict()) local_.waits.drain();
+  call("wait()", {});
+  held_.require_none_before_wait();
+  hand_back();
+  agree_on(earliest_error(local_.waits.drain()));
+}
+
+std::vector<std::shared_ptr<Failure>> RankGroup::finish() {
+  Journal& journal = peers_.journal();
+  journal.mix("the end");
+  journal.close_step(
+      Journal::Kind::call,
+      {std::uncaught_exceptions() > 0 ? Journal::left_by_exception : "the runtime's end", {}});
+  const bool was_told = peers_.was_verdict_thrown();
+  hand_back();
+  auto failures = local_.waits.drain();
+  try {
+    peers_.all_gather({});
+  } catch (const RankError&) {
+    std::erase_if(failures,
+                  [&](const auto& failure) { return failure->cause->error == peers_.verdict(); });
+    // A rank that leaves by an exception has that to report.
+    if (!was_told && std::uncaught_exceptions() == 0)
+      failures.push_back(std::make_shared<Failure>(Failure{cause_of(peers_.verdict())}));
+  }
+  return failures;
+}
+
+}  // namespace hetra::detail

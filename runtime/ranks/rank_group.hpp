@@ -1,0 +1,100 @@
+// The ranks of a job, as the program's thread on one of them sees them. Each call is a step that
+// all ranks take alike, and only what concerns this one reaches its graph.
+#pragma once
+
+#include <hetra/ownership.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/failures.hpp"
+#include "ranks/held_views.hpp"
+#include "ranks/message_tasks.hpp"
+#include "ranks/peers.hpp"
+#include "ranks/reductions.hpp"
+
+namespace hetra::detail {
+
+class Touches;
+
+class RankGroup {
+ public:
+  RankGroup(const LocalParts& local, Transport& transport, std::function<void()> prepare_thread);
+
+  int rank() const { return peers_.rank(); }
+  int ranks() const { return peers_.ranks(); }
+  Peers& peers() { return peers_; }
+  HeldViews& held_views() { return held_; }
+  MessageTasks& messages() { return messages_; }
+
+  // In team_tasks.cpp. Both have been validated, and have no parent.
+  TaskHandle submit(Task& draft);
+  TaskHandle submit(const Label& label, Submission&& submission);
+
+  // In team.cpp. A view on one rank gives the others a view of nothing.
+  TaskHandle open_view(SourceLine where, const AccessRecord& access, int rank);
+  void distribute(const BufferRef& buffer, const Ownership<3>& portions, SourceLine where);
+  void drop_copies(const BufferRef& buffer, SourceLine where);
+  std::vector<std::string> all_gather(std::string own, SourceLine where);
+  // Makes the outcome of a task that has ended, or ran elsewhere, that of all ranks.
+  void share_outcome(Task& task, std::span<std::byte> result);
+  // For an exception that may free this wrapped memory: starts the messages that wait() would send
+  // into it. If there are any, ranks that have no such exception are out of step afterwards.
+  void bring_home(std::span<const BufferRef> wrapped);
+  void wait();
+  // For ~Runtime: a wait that throws nothing, and returns this rank's failures.
+  std::vector<std::shared_ptr<Failure>> finish();
+
+ private:
+  // What a task, or a portion of a launch, does to a buffer that the ranks share.
+  struct Use {
+    enum class Kind : std::uint8_t { read, write, reduction };
+
+    const AccessRecord* access = nullptr;
+    const Operand* operand = nullptr;
+    int rank = 0;
+    Box3 box;
+    Kind kind = Kind::read;
+    BufferState* written = nullptr;
+  };
+
+  void begin_step(const Label& label);
+  void call(std::string_view name, SourceLine where, const BufferRef& buffer = {},
+            Mode mode = Mode::in);
+  // Null for what each rank keeps to itself.
+  Directory* directory_of(BufferState& buffer);
+  void read(BufferState& buffer, const Box3& box, int rank);
+  void write(BufferState& buffer, const Box3& box, int rank);
+  void release_foreign_pages(BufferState& buffer, const Box3& box);
+  void hand_back();
+  void hand_back(BufferState& buffer);
+  void hand_back_after(std::uint64_t step);
+  void agree_on(const std::shared_ptr<Cause>& own);
+
+  Index note_accesses(std::span<const AccessRecord> accesses);
+  int rank_for(std::span<const AccessRecord> accesses) const;
+  Ownership<3> divide(const Submission& submission, const Touches& touches,
+                      const Label& label) const;
+  void list_uses(std::span<AccessRecord> accesses, const Submission* submission, int rank);
+  void list_uses(const Submission& submission, const Touches& touches, const Portion<3>& portion);
+  void require_sendable(std::span<const AccessRecord> accesses, const Label& label) const;
+  void before_uses();
+  TaskHandle after_uses(TaskHandle handle);
+  TaskHandle submit_here(const Label& label, Submission&& submission, int runs_on);
+  TaskHandle submit_portions(const Label& label, Submission&& submission,
+                             const Ownership<3>& portions);
+  TaskHandle elsewhere(int runs_on);
+
+  const LocalParts local_;
+  Peers peers_;
+  MessageTasks messages_;
+  Reductions reductions_;
+  HeldViews held_;
+  std::uint64_t buffers_ = 0;
+  // Held until the next wait, or a rank that ran none of their tasks would forget them sooner.
+  std::vector<BufferRef> lent_;
+  std::vector<Use> uses_;
+};
+
+}  // namespace hetra::detail

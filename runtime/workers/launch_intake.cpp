@@ -1,0 +1,34 @@
+#include "workers/launch_intake.hpp"
+
+#include "launch/tracing.hpp"
+
+namespace hetra::detail {
+namespace {
+
+constexpr ClosureType workload_type{
+    nullptr, [](void* closure) { static_cast<Workload*>(closure)->~Workload(); }};
+
+}  // namespace
+
+TaskHandle LaunchIntake::submit(const Label& label, Submission&& submission, Origin origin) {
+  Task& task =
+      submitter_.draft(TaskKind::planned, label, submission.accesses.size(), sizeof(Workload));
+  std::ranges::uninitialized_copy(submission.accesses, task.accesses());
+  task.priority = submission.priority;
+  task.runs_on = origin.runs_on;
+  task.step = origin.step;
+  try {
+    const auto* workload =
+        new (task.closure) Workload(std::move(submission), task.id(), task.label, devices_,
+                                    analyses_, task.dispatcher->core(), mode_);
+    task.closure_type = &workload_type;
+    if (Tracer* tracer = task.dispatcher->tracer()) tracer->record(traced_plan(*workload));
+    if (lister_ != nullptr) lister_->list(*workload);
+  } catch (...) {
+    submitter_.abandon(task);
+    throw;
+  }
+  return submitter_.submit(task);
+}
+
+}  // namespace hetra::detail
