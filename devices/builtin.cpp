@@ -49,12 +49,13 @@ Discovery discover(const BackEnd& back_end, const Config& config,
   if (back_end.discover == nullptr) return {{}, "this build of Hetra does not have it"};
   if (!names.empty() && !is_named(names, back_end.kind)) return {{}, "--devices does not name it"};
   if (back_end.kind != DeviceKind::opencl || names.empty()) {
-    return back_end.discover({cache_dir_of(config)});
+    return back_end.discover({{cache_dir_of(config), config.cache_size}});
   }
   // A driver that computes on the host starts its threads now, and they inherit the affinity.
   const CorePlan plan(topology, config.cpus, true, -1);
   bind_thread(plan.rest);
-  Discovery found = back_end.discover({cache_dir_of(config), true, plan.host_device_threads});
+  Discovery found = back_end.discover(
+      {{cache_dir_of(config), config.cache_size}, true, plan.host_device_threads});
   bind_thread(plan.all);
   return found;
 }
@@ -148,6 +149,9 @@ Machine discover_machine(const Config& config, const NodeShare& share) {
   const int cpus = config.shuffle != 0 ? 1 : config.cpus;
   const CorePlan plan(topology, cpus, shares_host, sched_getcpu());
   machine.cores = plan.cores;
+  // A trace has a lane for each of the CPU's own cores, and no others.
+  if (splits_freely(config) && config.trace.empty() && cpus == 0)
+    machine.spare_cores = plan.spare_cores;
   machine.bind = [plan](int core) { bind_thread(plan.threads_for(core)); };
   machine.make_cpu = [topology](Workers& workers) { return make_cpu_device(topology, workers); };
   return machine;

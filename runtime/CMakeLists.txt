@@ -4,7 +4,7 @@ target_include_directories(hetra_interface INTERFACE interface)
 target_link_libraries(hetra_interface INTERFACE hetra_api)
 
 # Each of these uses only those before it.
-foreach(layer support json config trace compiler models memory graph launch check plan issue
+foreach(layer support json config cache trace compiler models memory graph launch check plan issue
         coordinator workers ranks)
   add_subdirectory(${layer})
 endforeach()

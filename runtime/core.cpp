@@ -52,9 +52,10 @@ Core::Core(const Config& given, Machine found)
             Recipe::parse_nested(given.nested).over(Recipe::parse(given.passes))},
       config_(as_applied(given, found)),
       machine_(std::move(found)),
-      tasks_(TaskPool::make(machine_.cores)),
+      tasks_(TaskPool::make(machine_.cores + machine_.spare_cores)),
       executor_(machine_.simulation ? std::move(machine_.simulation)
-                                    : std::make_unique<WorkerPool>(machine_.cores, machine_.bind)),
+                                    : std::make_unique<WorkerPool>(
+                                          machine_.cores + machine_.spare_cores, machine_.bind)),
       devices_(machine_, *executor_, config_.device_memory),
       tracer_(make_tracer()),
       coordinator_(devices_, *executor_, tracer_.get(), config_, machine_, mode_),

@@ -130,6 +130,16 @@ std::unique_ptr<Scheduler> named_scheduler(const Config& config, const PolicyCon
 
 }  // namespace
 
+bool splits_freely(const Config& config) {
+  return config.split == "auto" && !config.splitters.contains("auto") && config.shuffle == 0 &&
+         !config.tune;
+}
+
+bool places_freely(const Config& config) {
+  return config.scheduler == "auto" && !config.schedulers.contains("auto") && config.shuffle == 0 &&
+         !config.tune;
+}
+
 std::unique_ptr<Splitter> make_splitter(const Config& config, const PolicyContext& context) {
   auto splitter = named_splitter(config, context);
   if (config.shuffle == 0) return splitter;

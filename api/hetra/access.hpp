@@ -95,6 +95,7 @@ struct Extreme {
 
 }  // namespace detail
 
+// For data that is only read. Any number of tasks may read a box at once.
 template <class T, int Rank>
 Access<const T, Rank> in(const Buffer<T, Rank>& buffer) {
   return {buffer, Mode::in};
@@ -113,6 +114,7 @@ Access<T, Rank> overwrite(Buffer<T, Rank> buffer) {
   return detail::writing(std::move(buffer), Mode::overwrite);
 }
 
+// For data that is read and written. The task has the box to itself.
 template <class T, int Rank>
 Access<T, Rank> inout(Buffer<T, Rank> buffer) {
   return detail::writing(std::move(buffer), Mode::inout);
@@ -164,6 +166,7 @@ detail::Weak<T, Rank> weak(Access<T, Rank> access) {
   return {std::move(access)};
 }
 
+// The operations that reduce() knows the identities of.
 inline constexpr detail::Plus plus;
 inline constexpr detail::Multiplies multiplies;
 inline constexpr detail::Extreme<false> minimum;

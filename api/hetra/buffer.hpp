@@ -20,6 +20,7 @@ class Buffer {
     requires(std::is_const_v<T> && std::same_as<Mutable, std::remove_const_t<T>>)
   Buffer(const Buffer<Mutable, Rank>& other) : ref_(detail_ref(other)) {}
 
+  // The elements along each dimension, and in all. The last dimension is the contiguous one.
   Extent<Rank> extent() const { return detail::unpad<Rank>(ref_.box().extent()); }
   Index extent(int dimension) const { return extent()[dimension]; }
   Index size() const { return ref_.box().size(); }

@@ -80,6 +80,8 @@ struct Config {
   // the failure is printed, and an exit status of 0 becomes 1.
   std::function<void(std::exception_ptr)> on_unobserved_failure;
 
+  std::size_t cache_size = std::size_t{512} << 20;  // the most bytes that the cache may hold
+
   // The defaults, changed by the HETRA_* variables.
   static Config from_environment();
 

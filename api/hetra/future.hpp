@@ -21,6 +21,7 @@ class Future {
   explicit Future(detail::TaskHandle task, Result result = {})
       : task_(std::move(task)), result_(std::move(result)) {}
 
+  // Whether get() would return without waiting for the task.
   bool ready() const { return task_.ready(); }
 
   // Waits for this task alone, and hands back the wrapped memory that it used.

@@ -43,7 +43,8 @@ struct SimulatedCost : Hint {
 
 }  // namespace detail
 
-// Among ready tasks, a higher priority runs first. The default is 0.
+// Among ready tasks, a higher priority runs first. On a CUDA GPU it may also run beside work of a
+// lower one, on another stream. The default is 0.
 inline detail::Priority priority(int value) { return {{}, value}; }
 
 // Runs only on these devices, written as for --devices: "cpu", "cuda", "cuda:1,opencl".

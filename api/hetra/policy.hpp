@@ -90,8 +90,9 @@ class Split {
   virtual void ended(int /*device*/, Segment /*chunk*/, ChunkTimes /*times*/) {}
   // What the device may be given later. It allocates room for that, but copies only the chunk's.
   virtual Segment reach(int /*device*/, Segment chunk) const { return chunk; }
-  // Whether the next launches would be shared in the same way. If so, and a short launch is all on
-  // the CPU, some dozens like it run there without the splitter being asked.
+  // Whether the next launches would be shared in the same way. If so, the splitter may be asked
+  // about the next one before this has ended, so that it is queued right behind. And if a short
+  // launch is all on the CPU, some dozens like it run there without the splitter being asked.
   virtual bool is_settled() const { return false; }
 };
 
@@ -119,7 +120,8 @@ class Scheduler {
   virtual void push(ReadyWork& work) = 0;
   // Asked whenever `device` has room; null if it should stay idle for now.
   virtual ReadyWork* pop(int device) = 0;
-  // Called before the work that this releases is pushed.
+  // Called before the work that this releases is pushed, unless only one accelerator can run that.
+  // Such work is pushed as soon as it can be queued behind this.
   virtual void ended(int /*device*/, ReadyWork& /*work*/) {}
   virtual CpuOrder cpu_order() const { return CpuOrder::stealing; }
 };

@@ -39,6 +39,10 @@ struct Filler {
 // stricter rules, in docs/ranks.md.
 class Runtime {
  public:
+  // Finds the devices that `config` names. Throws UsageError if one is absent or an option is
+  // wrong.
+  //
+  //   hetra::Runtime rt{hetra::Config::from_args(argc, argv)};
   explicit Runtime(const Config& config = Config::from_environment());
   // For Hetra's own tests, which bring devices of their own.
   Runtime(const Config& config, detail::Machine&& machine);
@@ -47,7 +51,12 @@ class Runtime {
   // Waits for every task and writes wrapped memory back.
   ~Runtime();
 
-  // A buffer that the runtime owns. Its elements are undefined until a task writes them.
+  // A buffer that the runtime owns. Its elements are undefined until a task writes them, and it
+  // takes memory only where it is used. It goes once its handles have been dropped and its tasks
+  // have ended.
+  //
+  //   auto x = rt.buffer<double>(n);
+  //   auto grid = rt.buffer<float>(Extent{rows, columns});
   template <class T, int Rank>
   Buffer<T, Rank> buffer(Extent<Rank> extent, HETRA_CALLER) {
     static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T> && alignof(T) <= 64,
@@ -61,6 +70,13 @@ class Runtime {
 
   // A buffer over the program's memory, which must outlive the next wait(). Until then only tasks
   // and host views may touch it. Const memory must not change while it has a handle.
+  // Wrapping a part of what is wrapped already gives a slice of that; any other overlap throws
+  // UsageError.
+  //
+  //   auto x = rt.wrap(vector);
+  //   auto grid = rt.wrap(vector, Extent{rows, columns});
+  //   auto total = rt.wrap(&sum, 1);
+  //   auto block = rt.wrap(pointer, Extent{rows, columns}, Strides{leading_dimension});
   template <class Range, int Rank>
   auto wrap(Range&& range, Extent<Rank> extent, HETRA_CALLER) {
     static_assert(std::ranges::borrowed_range<Range>,
@@ -89,11 +105,18 @@ class Runtime {
 
   // Runs `body` once what it accesses is ready. It gets a View for each access and a copy of
   // every other argument, in order; hints are for the runtime. Returns a Future of its result.
+  // The body runs on the CPU, and may itself submit and wait. `name` is for errors and traces. Once
+  // Config::window tasks are pending, this runs some of them before it returns.
+  //
+  //   auto first = rt.submit("first", [](View<const double> x) { return x[0]; }, in(x));
   template <class Body, class... Args>
   auto submit(detail::Label name, Body&& body, Args&&... args) {
     return detail::submit_host_task(*core_, needs_, name, std::forward<Body>(body),
                                     std::forward<Args>(args)...);
   }
+  // A task with code for several kinds of device, of which the scheduler chooses one.
+  //
+  //   rt.submit("scale", Variants{cpu(scale_on_host), cuda(scale_on_stream)}, inout(x));
   template <class... Parts, class... Args>
   Future<> submit(detail::Label name, Variants<Parts...> variants, Args&&... args) {
     return Future<>(detail::launch<0>(*core_, needs_, name, {{0, 0, 0}, {1, 1, 1}}, variants,
@@ -101,7 +124,13 @@ class Runtime {
   }
 
   // Runs `kernel` for every index of `range` (a size, an Extent or a Box), shared among the
-  // devices. No iteration may touch what another writes.
+  // devices. No iteration may touch what another writes. The body gets the indices and then the
+  // arguments, as a task's does. A brief launch whose data is ready may have ended when this
+  // returns. Throws UsageError for a launch that is provably wrong, or that no device in use can
+  // run.
+  //
+  //   constexpr Kernel axpy{"axpy", [](auto i, auto a, auto x, auto y) { y[i] += a * x[i]; }};
+  //   rt.parallel_for(n, axpy, 2.0, in(x), inout(y));
   template <class... Parts, class... Args>
   Future<> parallel_for(detail::LaunchRange<1> range, const Kernel<Parts...>& kernel,
                         Args&&... args) {
@@ -126,6 +155,9 @@ class Runtime {
   }
 
   // Waits for just the tasks that `access` depends on. Throws what made their result invalid.
+  // Later tasks that conflict with the access wait until the view is destroyed.
+  //
+  //   const double dt = rt.host_view(in(time_step))[0];
   template <class T, int Rank>
   HostView<T, Rank> host_view(const Access<T, Rank>& access, HETRA_CALLER) {
     auto task = detail::open_host_view(*core_, where, detail::record_of(access));
@@ -139,6 +171,8 @@ class Runtime {
   // Under mpirun, each rank works by itself until the program first distributes something. From
   // then on, every rank makes the same calls in the same order; docs/ranks.md has the rules.
   // With one rank, these do what is left of their meaning.
+
+  // This process among those of the job, counted from 0, and their number.
   int rank() const;
   int ranks() const;
 
@@ -150,7 +184,8 @@ class Runtime {
                   "only non-const, trivially copyable elements can be sent to another rank");
     detail::distribute(*core_, detail_ref(buffer), detail::pad<Rank>(portions), where);
   }
-  // Of what is distributed. With one rank, nothing is.
+  // The portions of the buffer that have been distributed, and their owners. It is empty with one
+  // rank.
   template <class T, int Rank>
   Ownership<Rank> ownership(const Buffer<T, Rank>& buffer, HETRA_CALLER) const {
     Ownership<Rank> portions;
@@ -207,7 +242,7 @@ class Runtime {
   // throw the first such error, and a UsageError or FileError stays one.
   void together(const std::function<void()>& work, HETRA_CALLER);
 
-  // Of the steps so far, whether their messages have left or not.
+  // What this rank sends for all that has been submitted, whether it has left yet or not.
   MessageCount messages_sent() const;
 
   // Skips every task submitted so far that has not started, and their future children.
@@ -225,11 +260,13 @@ class Runtime {
   // What it was started with. `cache_dir` names the folder in use, if there is one.
   const Config& config() const;
 
-  // The devices that share kernels, and in the same order what each has done.
+  // The devices that share kernels. The first call opens each GPU, to see how much memory is free.
   std::vector<DeviceInfo> devices() const;
+  // What each of those has done so far, in the same order.
   std::vector<DeviceUsage> usage() const;
+  // The kinds of device that are not in use, each with the reason.
   std::vector<AbsentDevice> absent_devices() const;
-  // Of the kernels that this runtime has tuned.
+  // A report for each kernel that this runtime has tuned: what was tried, and what won.
   std::vector<Tuning> tunings() const;
 
  private:

@@ -110,16 +110,19 @@ double link_bandwidth(Runtime& runtime, Index bytes) {
   return static_cast<double>(bytes) / least;
 }
 
-double task_seconds(Runtime& runtime) {
+double task_seconds(Runtime& runtime, bool is_cpu) {
   constexpr int tasks = 50;
   const auto nothing = [](const auto&... /*arguments*/) {};
   const Buffer<float> x = zeros<float>(runtime, 1);
   return least_seconds(runtime, 3,
                        [&] {
                          for (int i = 0; i < tasks; ++i) {
-                           runtime.submit("nothing",
-                                          Variants{cpu(nothing), cuda(nothing), opencl(nothing)},
-                                          inout(x), cost(Cost{}));
+                           auto task = runtime.submit(
+                               "nothing", Variants{cpu(nothing), cuda(nothing), opencl(nothing)},
+                               inout(x), cost(Cost{}));
+                           // Among several devices, a task is placed only once the one before it
+                           // has ended.
+                           if (!is_cpu) task.get();
                          }
                        }) /
          tasks;
@@ -150,7 +153,7 @@ Roofline measured(const Config& config, const DeviceInfo& device) {
           peak_flops<float>(runtime, bytes),
           bandwidth(runtime, bytes),
           is_cpu ? 0 : link_bandwidth(runtime, std::min(bytes, Index{1} << 26)),
-          task_seconds(runtime)};
+          task_seconds(runtime, is_cpu)};
 }
 
 }  // namespace hetra::roofline

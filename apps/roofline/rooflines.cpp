@@ -12,6 +12,7 @@
 #include <fstream>
 #include <optional>
 
+#include <hetra/detail/roofline_files.hpp>
 #include "probes.hpp"
 
 namespace hetra {
@@ -26,12 +27,11 @@ constexpr std::pair<const char*, double Roofline::*> figures[]{
     {"link_bytes", &Roofline::link_bytes},
     {"task_seconds", &Roofline::task_seconds}};
 
-// Empty if nothing is to be kept. The version is in the name, so releases leave each other's alone.
-fs::path file_of(const Config& config, const DeviceInfo& device) {
-  if (config.cold || config.cache_dir.empty()) return {};
+// The version is in the name, so releases leave each other's alone.
+std::string file_of(const DeviceInfo& device) {
   std::string name = fmt::format("{} {:.150} x{}", device.id(), device.name, device.compute_units);
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
-  return fs::path(config.cache_dir) / "rooflines" / (name + ".v1.json");
+  return name + ".v1.json";
 }
 
 void warn(const Config& config, const std::string& message) {
@@ -39,7 +39,8 @@ void warn(const Config& config, const std::string& message) {
 }
 
 std::optional<Roofline> stored(const Config& config, const DeviceInfo& device) {
-  const fs::path path = file_of(config, device);
+  if (config.cold) return std::nullopt;
+  const fs::path path = detail::find_roofline_file(config, file_of(device)).value_or("");
   std::error_code absent;
   if (!fs::is_regular_file(path, absent)) return std::nullopt;
   const auto json = nlohmann::json::parse(std::ifstream(path), nullptr, false);
@@ -58,13 +59,12 @@ std::optional<Roofline> stored(const Config& config, const DeviceInfo& device) {
 }
 
 void store(const Config& config, const Roofline& roofline) {
-  const fs::path path = file_of(config, roofline.device);
-  if (path.empty()) return;
+  if (config.cold) return;
   nlohmann::json json;
   for (const auto& [key, member] : figures) json[key] = roofline.*member;
   try {
-    fs::create_directories(path.parent_path());
-    replace_file(path, [&](std::ostream& out) { out << json << '\n'; });
+    detail::put_roofline_file(config, file_of(roofline.device),
+                              [&](std::ostream& out) { out << json << '\n'; });
   } catch (const std::runtime_error& error) {
     warn(config, fmt::format("the roofline is not stored: {}", error.what()));
   }

@@ -1,5 +1,5 @@
-// An iteration is three kernels. The vectors stay on the devices: only the edges of p and three
-// sums move.
+// An iteration is three kernels over the vectors, and two of one item that work out its step
+// lengths. All of that stays on the devices, and the host reads a few numbers once an iteration.
 #include <hetra/sparse/conjugate_gradient.hpp>
 
 #include <fmt/core.h>
@@ -39,20 +39,52 @@ struct ProductAndDot {
   }
 };
 
+// The places of the numbers that an iteration works with.
+enum Number : std::uint8_t {
+  step_length,
+  direction_weight,
+  last_curvature,
+  last_rr,
+  last_rz,
+  number_count
+};
+
 constexpr Kernel next_residual{
-    "cg residual", [](auto i, auto step, auto q, auto inverse, auto r, auto rr, auto rz) {
-      const auto value = r[i] - step * q[i];
+    "cg residual", [](auto i, auto numbers, auto q, auto inverse, auto r, auto rr, auto rz) {
+      const auto value = r[i] - numbers[Index{step_length}] * q[i];
       const auto square = real_dot<ElementOf<decltype(r)>>(value, value);
       r[i] = value;
       rr[0] += square;
       rz[0] += square * inverse[i];
     }};
 
+// After a breakdown the step is 0, and x has to stay as it is even if p is not finite.
 constexpr Kernel next_direction{
-    "cg direction", [](auto i, auto step, auto beta, auto inverse, auto r, auto p, auto x) {
-      x[i] += step * p[i];
-      p[i] = inverse[i] * r[i] + beta * p[i];
+    "cg direction", [](auto i, auto unscale, auto numbers, auto inverse, auto r, auto p, auto x) {
+      const auto step = numbers[Index{step_length}] * unscale;
+      x[i] = k::select(step == 0, +x[i], x[i] + step * p[i]);
+      p[i] = inverse[i] * r[i] + numbers[Index{direction_weight}] * p[i];
     }};
+
+// Each of these two also clears the sums that the next kernel reduces into.
+constexpr Kernel choose_step{"cg step", [](auto /*i*/, auto pq, auto numbers, auto rr, auto rz) {
+                               const auto step = numbers[Index{last_rz}] / pq[0];
+                               const auto is_sound = k::all(pq[0] > 0, k::isfinite(step));
+                               numbers[Index{step_length}] = k::select(is_sound, step, 0.0);
+                               numbers[Index{last_curvature}] =
+                                   k::select(k::any(is_sound, pq[0] <= 0), +pq[0],
+                                             std::numeric_limits<double>::infinity());
+                               rr[0] = 0;
+                               rz[0] = 0;
+                             }};
+
+constexpr Kernel choose_weight{"cg weight",
+                               [](auto /*i*/, auto rr, auto rz, auto numbers, auto pq) {
+                                 numbers[Index{direction_weight}] = rz[0] / numbers[Index{last_rz}];
+                                 numbers[Index{last_rr}] = rr[0];
+                                 numbers[Index{last_rz}] = rz[0];
+                                 pq[0] = 0;
+                               }};
 
 constexpr Kernel scale_vector{
     "cg scale", [](auto i, auto factor, auto from, auto to) { to[i] = factor * from[i]; }};
@@ -134,8 +166,8 @@ class ConjugateGradient<T>::Run {
   }
 
   Convergence solve(bool has_guess) {
-    launch(largest_element, in(b_), reduce(zeroed(sums_[0]), maximum));
-    const double largest = value_of(sums_[0]);
+    launch(largest_element, in(b_), reduce(zeroed(rr_sum_), maximum));
+    const double largest = value_of(rr_sum_);
     if (!has_guess || largest == 0) clear(x_);
     if (largest == 0) return {.converged = true};
     if (std::isinf(largest)) return {.residual = largest, .cause = "b holds an infinity or a NaN"};
@@ -178,22 +210,34 @@ class ConjugateGradient<T>::Run {
         Cost{flops * n * sizeof(T) / sizeof(double), n * (vectors * sizeof(T) + sizeof(double))});
   }
 
-  void update_residual(double step) {
-    launch(next_residual, step, in(q_), in(state_.inverse), inout(r_),
-           reduce(zeroed(sums_[0]), plus), reduce(zeroed(sums_[1]), plus), streaming(6, 3));
-    rr_ = value_of(sums_[0]);
-    rz_ = value_of(sums_[1]);
+  void set_step(double step) const {
+    const auto numbers = runtime_.host_view(overwrite(numbers_));
+    std::ranges::fill(numbers, 0.0);
+    numbers[step_length] = step;
+    numbers[last_rz] = rz_;
   }
-  void update_direction(double step, double beta) const {
-    launch(next_direction, step / scale_, beta, in(state_.inverse), in(r_), inout(p_), inout(x_),
-           streaming(5, 5));
+
+  void update_residual() const {
+    launch(next_residual, in(numbers_), in(q_), in(state_.inverse), inout(r_),
+           reduce(rr_sum_, plus), reduce(rz_sum_, plus), streaming(6, 3));
+  }
+
+  void update_direction() const {
+    launch(next_direction, 1 / scale_, in(numbers_), in(state_.inverse), in(r_), inout(p_),
+           inout(x_), streaming(5, 5));
   }
 
   // r = b - q
   void restart() {
     launch(scale_vector, scale_, in(b_), out(r_));
-    update_residual(scale_);
+    set_step(scale_);
+    zeroed(rr_sum_);
+    zeroed(rz_sum_);
+    update_residual();
+    rr_ = value_of(rr_sum_);
+    rz_ = value_of(rz_sum_);
   }
+
   double true_residual() {
     state_.matrix.multiply(x_, q_);
     restart();
@@ -205,28 +249,34 @@ class ConjugateGradient<T>::Run {
     // Below this it is no longer the residual of x.
     const double aim = std::max(tolerance_, std::numeric_limits<double>::epsilon() / 16);
     clear(p_);
-    update_direction(0, 0);
+    set_step(0);
+    zeroed(pq_sum_);
+    update_direction();
     do {
       if (result_.iterations == most_iterations_) {
         return fmt::format("it has not converged in {} iterations", most_iterations_);
       }
-      state_.rows.template launch<ProductAndDot>("cg product", p_, out(q_),
-                                                 reduce(zeroed(sums_[0]), plus));
-      const double curvature = value_of(sums_[0]);
-      const double step = rz_ / curvature;
+      state_.rows.template launch<ProductAndDot>("cg product", p_, out(q_), reduce(pq_sum_, plus));
+      runtime_.parallel_for(1, choose_step, in(pq_sum_), inout(numbers_), out(rr_sum_),
+                            out(rz_sum_));
+      update_residual();
+      runtime_.parallel_for(1, choose_weight, in(rr_sum_), in(rz_sum_), inout(numbers_),
+                            out(pq_sum_));
+      update_direction();
+
+      const auto numbers = runtime_.host_view(in(numbers_));
+      const double curvature = numbers[last_curvature];
       if (curvature <= 0) {
         return fmt::format(
             "the matrix is not positive definite: iteration {} found a direction p with p'Ap <= 0",
             result_.iterations + 1);
       }
-      if (!std::isfinite(curvature) || !std::isfinite(step)) {
+      if (!std::isfinite(curvature)) {
         return fmt::format(
             "iteration {} broke down: the input holds an infinity or a NaN, or its values overflow",
             result_.iterations + 1);
       }
-      const double last_rz = rz_;
-      update_residual(step);
-      update_direction(step, rz_ / last_rz);
+      rr_ = numbers[last_rr];
       ++result_.iterations;
     } while (!(std::sqrt(rr_ / bb_) <= aim));
     return {};
@@ -242,7 +292,10 @@ class ConjugateGradient<T>::Run {
   Buffer<T> r_ = state_.template vector<T>();
   Buffer<T> p_ = state_.template vector<T>();
   Buffer<T> q_ = state_.template vector<T>();
-  std::array<Buffer<double>, 2> sums_{runtime_.buffer<double>(1), runtime_.buffer<double>(1)};
+  Buffer<double> numbers_ = runtime_.buffer<double>(number_count);
+  Buffer<double> pq_sum_ = runtime_.buffer<double>(1);
+  Buffer<double> rr_sum_ = runtime_.buffer<double>(1);
+  Buffer<double> rz_sum_ = runtime_.buffer<double>(1);
   double scale_ = 1;
   double bb_ = 0;
   double rr_ = 0;

@@ -25,6 +25,8 @@ std::string header_of(std::string_view key, std::string_view binary) {
                      fnv1a(binary));
 }
 
+std::string file_for(std::string_view key) { return fmt::format("{:016x}.bin", fnv1a(key)); }
+
 std::string contents_of(const fs::path& path) {
   std::error_code error;
   const auto size = fs::file_size(path, error);
@@ -37,22 +39,16 @@ std::string contents_of(const fs::path& path) {
 
 }  // namespace
 
-KernelCache::KernelCache(const fs::path& cache_dir)
-    : directory_(cache_dir.empty() ? cache_dir : cache_dir / "kernels") {}
-
 std::string KernelCache::key(std::initializer_list<std::string_view> parts) {
   std::string joined;
   for (const auto part : parts) joined += fmt::format("{}:{}\n", part.size(), part);
   return joined;
 }
 
-fs::path KernelCache::path_of(std::string_view key) const {
-  return directory_ / fmt::format("{:016x}.bin", fnv1a(key));
-}
-
 std::optional<std::string> KernelCache::load(std::string_view key) const {
-  if (!enabled()) return std::nullopt;
-  const std::string entry = contents_of(path_of(key));
+  const auto path = store_.find(Store::Shelf::kernels, file_for(key));
+  if (!path) return std::nullopt;
+  const std::string entry = contents_of(*path);
   const std::size_t binary_start = header_of({}, {}).size() + key.size();
   if (entry.size() <= binary_start) return std::nullopt;
   std::string binary = entry.substr(binary_start);
@@ -62,14 +58,9 @@ std::optional<std::string> KernelCache::load(std::string_view key) const {
 }
 
 void KernelCache::store(std::string_view key, std::string_view binary) const {
-  if (!enabled()) return;
-  std::error_code error;
-  fs::create_directories(directory_, error);
-  // replace_file would write into a pipe of that name, and block.
-  if (error || fs::is_other(path_of(key), error)) return;
   try {
-    replace_file(path_of(key),
-                 [&](std::ostream& out) { out << header_of(key, binary) << key << binary; });
+    store_.put(Store::Shelf::kernels, file_for(key),
+               [&](std::ostream& out) { out << header_of(key, binary) << key << binary; });
   } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): the next run compiles again
   }
 }

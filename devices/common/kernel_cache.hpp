@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include "cache/store.hpp"
 
 namespace hetra::detail {
 
@@ -13,20 +14,17 @@ namespace hetra::detail {
 // written is dropped. Threads and processes may share a directory.
 class KernelCache {
  public:
-  // An empty `cache_dir` keeps nothing.
-  explicit KernelCache(const std::filesystem::path& cache_dir);
+  explicit KernelCache(CacheLocation location) : store_(std::move(location)) {}
 
   // Joins all that decides a binary: the device, the compiler, its options and the source.
   static std::string key(std::initializer_list<std::string_view> parts);
 
-  bool enabled() const { return !directory_.empty(); }
+  bool enabled() const { return store_.is_enabled(); }
   std::optional<std::string> load(std::string_view key) const;
   void store(std::string_view key, std::string_view binary) const;
 
  private:
-  std::filesystem::path path_of(std::string_view key) const;
-
-  std::filesystem::path directory_;
+  Store store_;
 };
 
 }  // namespace hetra::detail

@@ -12,6 +12,7 @@ CorePlan::CorePlan(const Topology& topology, int cpus, bool with_host_device, in
   cores = cpus > 0 ? std::min(cpus, most) : with_host_device ? std::max(1, usual / 2) : usual;
   host_device_threads = std::max(1, usual - cores);
 
+  if (with_host_device) spare_cores = std::max(0, usual - cores);
   // Several processes that each pinned a few workers would all choose the same cores.
   const int busy = cores + (with_host_device ? host_device_threads : 0);
   if (busy < topology.cores || busy > thread_count) return;
@@ -24,7 +25,7 @@ CorePlan::CorePlan(const Topology& topology, int cpus, bool with_host_device, in
 }
 
 std::vector<int> CorePlan::threads_for(int core) const {
-  if (core < 0) return rest;
+  if (core < 0 || core >= cores) return rest;
   return pinned.empty() ? all : std::vector{pinned[static_cast<std::size_t>(core)]};
 }
 

@@ -16,6 +16,7 @@ struct CorePlan {
 
   int cores = 1;
   int host_device_threads = 1;
+  int spare_cores = 0;  // the further ones that the CPU would have without that device
   std::vector<int> all;
   std::vector<int> pinned;  // one for each core; empty if the system is to place the workers
   std::vector<int> rest;    // for the OpenCL device and the runtime's other threads

@@ -110,10 +110,11 @@ class CpuDevice final : public Device {
     return allocate_on_host(*this, bytes);
   }
 
-  void copy(const Copy& copy, Done done) override {
+  EventPointer copy(const Copy& copy, Order /*order*/, Done done) override {
     const double start = host_seconds();
     copy_on_host(copy);
     done({nullptr, start, host_seconds()});
+    return nullptr;
   }
 
   // The program's own compiler has already made the code.
@@ -121,8 +122,9 @@ class CpuDevice final : public Device {
     return nullptr;
   }
 
-  void launch(Launch launch, Done done) override {
+  EventPointer launch(Launch launch, Order /*order*/, Done done) override {
     SharedLaunch::start(workers_, std::move(launch), std::move(done));
+    return nullptr;
   }
 
  private:

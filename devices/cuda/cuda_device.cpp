@@ -10,49 +10,47 @@
 #include "common/kernel_cache.hpp"
 #include "common/lazy.hpp"
 #include "cuda/copy.hpp"
-#include "cuda/lane.hpp"
 #include "cuda/memory_pool.hpp"
 #include "cuda/program.hpp"
+#include "cuda/queue.hpp"
 #include "cuda/staging.hpp"
-#include "cuda/timeline.hpp"
+#include "cuda/stream.hpp"
 
 namespace hetra::detail::cuda {
 namespace {
 
-// The context that the runtime API uses too, so variants can call that and its libraries.
-class PrimaryContext {
- public:
-  explicit PrimaryContext(CUdevice device) : device_(device) {
-    check(driver().cuDevicePrimaryCtxRetain(&handle_, device_), "cuDevicePrimaryCtxRetain");
-  }
-  PrimaryContext(const PrimaryContext&) = delete;
-  PrimaryContext& operator=(const PrimaryContext&) = delete;
-  ~PrimaryContext() { driver().cuDevicePrimaryCtxRelease(device_); }
+// The stream comes last, so that its thread ends before what it uses is destroyed.
+struct StagedStream {
+  StagedStream(const Gpu& gpu, CUcontext context) : stream(gpu, context) {}
 
-  CUcontext handle() const { return handle_; }
+  Lazy<Staging> staging;
+  Stream stream;
+};
+
+// It has its own share in the context, since a buffer may drop it while the device is going.
+class RegisteredMemory final : public Pin {
+ public:
+  RegisteredMemory(CUdevice device, std::span<std::byte> memory)
+      : context_(device), first_(memory.data()) {
+    const ContextScope scope(context_.handle());
+    check(driver().cuMemHostRegister(first_, memory.size(), CU_MEMHOSTREGISTER_PORTABLE),
+          "cuMemHostRegister");
+  }
+  RegisteredMemory(const RegisteredMemory&) = delete;
+  RegisteredMemory& operator=(const RegisteredMemory&) = delete;
+  ~RegisteredMemory() override {
+    release_in(context_.handle(), [&] { driver().cuMemHostUnregister(first_); });
+  }
 
  private:
-  CUdevice device_;
-  CUcontext handle_ = nullptr;
-};
-
-// In both, the lane comes last so that its thread ends before what it uses is destroyed.
-struct TimedLane {
-  TimedLane(const Gpu& gpu, CUcontext context) : lane(gpu, context) {}
-  Timeline timeline;
-  Lane lane;
-};
-
-struct StagedLane {
-  StagedLane(const Gpu& gpu, CUcontext context) : lane(gpu, context) {}
-  Lazy<Staging> staging;
-  Lane lane;
+  PrimaryContext context_;
+  std::byte* first_;
 };
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(Gpu gpu, DeviceInfo info, const std::filesystem::path& cache_dir)
-      : gpu_(std::move(gpu)), info_(std::move(info)), cache_(cache_dir) {}
+  CudaDevice(Gpu gpu, DeviceInfo info, const CacheLocation& cache)
+      : gpu_(std::move(gpu)), info_(std::move(info)), cache_(cache) {}
 
   const DeviceInfo& info() const override { return info_; }
   std::optional<CodeTarget> target() const override { return target_of(info_); }
@@ -77,17 +75,32 @@ class CudaDevice final : public Device {
            (other != nullptr && std::ranges::count(gpu_.peers, other->gpu_.device) != 0);
   }
 
-  void copy(const Copy& copy, Done done) override {
+  int kernel_queues() const override { return static_cast<int>(kernels_.size()); }
+
+  // An event may belong to another GPU's context than the stream that waits for it.
+  bool can_wait_for(const Device& producer, Follower /*follower*/) const override {
+    return dynamic_cast<const CudaDevice*>(&producer) != nullptr;
+  }
+
+  EventPointer copy(const Copy& copy, Order order, Done done) override {
     try {
-      if (copy.from.memory == nullptr) {
-        stage(uploads_, &Staging::upload, copy, done);
-      } else if (copy.to.memory == nullptr) {
-        stage(downloads_, &Staging::download, copy, done);
-      } else {
-        copy_directly(copy, done);
-      }
+      if (copy.from.memory != nullptr && copy.to.memory != nullptr)
+        return copy_directly(copy, std::move(order), done);
+      const bool is_upload = copy.from.memory == nullptr;
+      stage(is_upload ? uploads_ : downloads_, is_upload ? &Staging::upload : &Staging::download,
+            copy, done);
     } catch (...) {
       done(failure(std::current_exception()));
+    }
+    return nullptr;
+  }
+
+  // The driver refuses memory that is read-only, or shares a page with what is registered already.
+  std::unique_ptr<Pin> pin(std::span<std::byte> memory) override {
+    try {
+      return std::make_unique<RegisteredMemory>(gpu_.device, memory);
+    } catch (const DeviceError&) {
+      return nullptr;
     }
   }
 
@@ -109,75 +122,77 @@ class CudaDevice final : public Device {
     return program;
   }
 
-  // Generated code is enqueued at once, so that the GPU starts while the lane's thread is waking.
-  // But it must not get between the events of a variant.
-  void launch(Launch launch, Done done) override {
-    CallThread& variants = variants_.get(gpu_.host_cores);
-    if (launch.program != nullptr && variants.is_idle()) return issue(launch, done);
-    variants.post(
-        [this, launch = std::move(launch), done = std::move(done)] { issue(launch, done); });
+  EventPointer launch(Launch launch, Order order, Done done) override {
+    const auto* program = static_cast<const CudaProgram*>(launch.program);
+    // A program has one workspace, so its launches must not overlap.
+    const bool is_main = order.queue == 0 || (program != nullptr && program->workspace_bytes() > 0);
+    try {
+      Queue& queue = kernels_[is_main ? 0 : static_cast<std::size_t>(order.queue)].get(
+          gpu_, context(), !is_main);
+      auto body = [this, program, launch = std::move(launch)](CUstream stream) {
+        if (program != nullptr) {
+          program->enqueue(stream, launch);
+          return 0.0;
+        }
+        const double start = host_seconds();
+        const ContextScope disposable(context());  // the variant may call cudaSetDevice
+        launch.work->cuda(stream, launch.chunk, launch.views);
+        return host_seconds() - start;
+      };
+      return enqueue(queue, std::move(order), program != nullptr, std::move(body), done);
+    } catch (...) {
+      done(failure(std::current_exception()));
+      return nullptr;
+    }
   }
 
  private:
   CUcontext context() { return context_.get(gpu_.device).handle(); }
 
   // The host's part of the work is most of its time, so the host's clock measures it.
-  void stage(Lazy<StagedLane>& lazy, void (Staging::*transfer)(const Copy&), const Copy& copy,
+  void stage(Lazy<StagedStream>& lazy, void (Staging::*transfer)(const Copy&), const Copy& copy,
              const Done& done) {
-    StagedLane& staged = lazy.get(gpu_, context());
+    StagedStream& staged = lazy.get(gpu_, context());
     const auto job = [this, &staged, transfer, copy] {
-      Staging& staging = staged.staging.get(gpu_, context(), staged.lane.stream());
+      Staging& staging = staged.staging.get(gpu_, context(), staged.stream.handle());
       const double start = host_seconds();
       (staging.*transfer)(copy);
       return Outcome{nullptr, start, host_seconds()};
     };
-    staged.lane.post(job, done);
+    staged.stream.post(job, done);
   }
 
-  void copy_directly(const Copy& copy, const Done& done) {
-    TimedLane& copies = device_copies_.get(gpu_, context());
-    const auto job = [this, &copies, copy] {
+  EventPointer copy_directly(const Copy& copy, Order order, const Done& done) {
+    const auto body = [this, copy](CUstream stream) {
       MemoryPool& source = memory_of(copy.from).pool();
       if (source.context() != context()) source.share_with(gpu_.device);
-      Interval interval(context(), copies.lane.stream());
-      enqueue_copy(gpu_, interval.stream, copy);
-      interval.close();
-      return copies.timeline.finish(interval);
+      enqueue_copy(gpu_, stream, copy);
+      return 0.0;
     };
-    copies.lane.post(job, done);
+    return enqueue(device_copies_.get(gpu_, context(), true), std::move(order), false, body, done);
   }
 
-  void issue(const Launch& launch, const Done& done) {
-    try {
-      TimedLane& kernels = kernels_.get(gpu_, context());
-      kernels.lane.post(enqueue(kernels, launch), done);
-    } catch (...) {
-      done(failure(std::current_exception()));
-    }
-  }
-
-  Lane::Job enqueue(TimedLane& kernels, const Launch& launch) {
-    const ContextScope scope(context());
-    const auto interval = std::make_shared<Interval>(context(), kernels.lane.stream());
-    double in_variant = 0;
-    try {
-      if (launch.program != nullptr) {
-        static_cast<const CudaProgram*>(launch.program)->enqueue(interval->stream, launch);
-      } else {
-        const ContextScope disposable(context());  // the variant may call cudaSetDevice
-        launch.work->cuda(interval->stream, launch.chunk, launch.views);
-        in_variant = host_seconds() - interval->issued;
-      }
-      interval->close();
-    } catch (...) {
-      // The lane reports it once all that is already on the stream has ended.
-      return [error = std::current_exception()]() -> Outcome { std::rethrow_exception(error); };
-    }
-    return [&kernels, interval, in_variant] {
-      Outcome outcome = kernels.timeline.finish(*interval);
-      outcome.in_variant = in_variant;
-      return outcome;
+  // The issuing thread enqueues operations in the order of their coming, since a variant may keep
+  // it for long. Only what `is_quick` and finds the GPU idle is enqueued at once, to save waking
+  // it.
+  template <class Body>
+  EventPointer enqueue(Queue& queue, Order order, bool is_quick, Body body, const Done& done) {
+    auto operation = std::make_shared<Operation>(events_);
+    CallThread& thread = issuing_.get(gpu_.host_cores);
+    const Done counted = [this, done](const Outcome& outcome) {
+      --in_flight_;
+      done(outcome);
     };
+    if (in_flight_++ == 0 && is_quick && order.after.empty()) {
+      std::optional<ContextScope> scope;
+      queue.enqueue(operation, {}, [&] { scope.emplace(context()); }, body, counted);
+      return operation;
+    }
+    thread.post([this, &queue, operation, after = std::move(order.after), body = std::move(body),
+                 counted]() mutable {
+      queue.enqueue(operation, std::move(after), [&] { keep_current(context()); }, body, counted);
+    });
+    return operation;
   }
 
   Gpu gpu_;
@@ -185,18 +200,19 @@ class CudaDevice final : public Device {
   KernelCache cache_;
   Lazy<PrimaryContext> context_;
   Lazy<MemoryPool> pool_;
-  Lazy<StagedLane> uploads_;
-  Lazy<StagedLane> downloads_;
-  Lazy<TimedLane> device_copies_;
-  Lazy<TimedLane> kernels_;
-  Lazy<CallThread> variants_;
+  EventPool events_;
+  std::atomic<int> in_flight_{0};  // in the queues
+  Lazy<StagedStream> uploads_;
+  Lazy<StagedStream> downloads_;
+  Lazy<Queue> device_copies_;
+  std::array<Lazy<Queue>, 4> kernels_;
+  Lazy<CallThread> issuing_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_device(Gpu gpu, DeviceInfo info,
-                                    const std::filesystem::path& cache_dir) {
-  return std::make_unique<CudaDevice>(std::move(gpu), std::move(info), cache_dir);
+std::unique_ptr<Device> make_device(Gpu gpu, DeviceInfo info, const CacheLocation& cache) {
+  return std::make_unique<CudaDevice>(std::move(gpu), std::move(info), cache);
 }
 
 }  // namespace hetra::detail::cuda

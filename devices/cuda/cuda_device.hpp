@@ -8,7 +8,6 @@
 
 namespace hetra::detail::cuda {
 
-std::unique_ptr<Device> make_device(Gpu gpu, DeviceInfo info,
-                                    const std::filesystem::path& cache_dir);
+std::unique_ptr<Device> make_device(Gpu gpu, DeviceInfo info, const CacheLocation& cache);
 
 }  // namespace hetra::detail::cuda

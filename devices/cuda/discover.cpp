@@ -91,7 +91,7 @@ DeviceInfo describe(const Gpu& gpu, int index) {
   const double gigahertz = attribute(device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1e6;
   info.nominal_gflops = std::max(gigahertz, 1.0) * flops_per_cycle * info.compute_units;
   info.launch_seconds = 10e-6;
-  info.compile_seconds = 0.02;
+  info.compile_seconds = 0.2;
   info.items_to_fill = Index{info.compute_units} *
                        attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
   return info;
@@ -104,7 +104,7 @@ Discovery discover(const DiscoveryOptions& options) {
   Discovery found;
   for (int index = 0; const CUdevice device : devices) {
     const Gpu gpu = inspect(device, devices, driver_version);
-    found.devices.push_back(make_device(gpu, describe(gpu, index++), options.cache_dir));
+    found.devices.push_back(make_device(gpu, describe(gpu, index++), options.cache));
   }
   return found;
 }

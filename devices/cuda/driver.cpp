@@ -36,6 +36,12 @@ ContextScope::~ContextScope() {
   driver().cuCtxPopCurrent(&popped);
 }
 
+void keep_current(CUcontext context) {
+  thread_local bool is_current = false;
+  if (!is_current) check(driver().cuCtxPushCurrent(context), "cuCtxPushCurrent");
+  is_current = true;
+}
+
 void Release::operator()(CUevent event) const {
   release_in(context, [&] { driver().cuEventDestroy(event); });
 }
@@ -56,10 +62,12 @@ void Release::operator()(std::byte* pinned) const {
   release_in(context, [&] { driver().cuMemFreeHost(pinned); });
 }
 
-Owned<CUstream> make_stream(CUcontext context) {
+Owned<CUstream> make_stream(CUcontext context, bool is_urgent) {
   CUstream stream = nullptr;
   // Non-blocking, or the program's own work on the default stream would serialise with it.
-  check(driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "cuStreamCreate");
+  // A lower number is a higher priority, and the driver clamps it to what the card has.
+  check(driver().cuStreamCreateWithPriority(&stream, CU_STREAM_NON_BLOCKING, is_urgent ? -1 : 0),
+        "cuStreamCreateWithPriority");
   return {stream, {context}};
 }
 

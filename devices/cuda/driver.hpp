@@ -47,6 +47,8 @@ struct Driver {
   HETRA_DRIVER_FUNCTION(cuMemFreeHost);
   HETRA_DRIVER_FUNCTION(cuMemGetInfo);
   HETRA_DRIVER_FUNCTION(cuMemHostAlloc);
+  HETRA_DRIVER_FUNCTION(cuMemHostRegister);
+  HETRA_DRIVER_FUNCTION(cuMemHostUnregister);
   HETRA_DRIVER_FUNCTION(cuMemPoolCreate);
   HETRA_DRIVER_FUNCTION(cuMemPoolDestroy);
   HETRA_DRIVER_FUNCTION(cuMemPoolSetAccess);
@@ -62,9 +64,10 @@ struct Driver {
   HETRA_DRIVER_FUNCTION(cuModuleLoadData);
   HETRA_DRIVER_FUNCTION(cuModuleUnload);
   HETRA_DRIVER_FUNCTION(cuPointerGetAttributes);
-  HETRA_DRIVER_FUNCTION(cuStreamCreate);
+  HETRA_DRIVER_FUNCTION(cuStreamCreateWithPriority);
   HETRA_DRIVER_FUNCTION(cuStreamDestroy);
   HETRA_DRIVER_FUNCTION(cuStreamSynchronize);
+  HETRA_DRIVER_FUNCTION(cuStreamWaitEvent);
 };
 
 // Opens the driver on first use. Throws DeviceError if there is none.
@@ -82,6 +85,26 @@ class ContextScope {
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();
+};
+
+// For a thread that works for one context and no other, and so saves two calls each time.
+void keep_current(CUcontext context);
+
+// The context that the runtime API uses too, so variants can call that and its libraries.
+class PrimaryContext {
+ public:
+  explicit PrimaryContext(CUdevice device) : device_(device) {
+    check(driver().cuDevicePrimaryCtxRetain(&handle_, device_), "cuDevicePrimaryCtxRetain");
+  }
+  PrimaryContext(const PrimaryContext&) = delete;
+  PrimaryContext& operator=(const PrimaryContext&) = delete;
+  ~PrimaryContext() { driver().cuDevicePrimaryCtxRelease(device_); }
+
+  CUcontext handle() const { return handle_; }
+
+ private:
+  CUdevice device_;
+  CUcontext handle_ = nullptr;
 };
 
 // Runs `release` in a context, for destructors. What a lost context held is gone anyway.
@@ -106,7 +129,7 @@ template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
 
 // These need `context` to be current.
-Owned<CUstream> make_stream(CUcontext context);
+Owned<CUstream> make_stream(CUcontext context, bool is_urgent = false);
 Owned<CUevent> make_event(CUcontext context, unsigned flags);
 
 }  // namespace hetra::detail::cuda

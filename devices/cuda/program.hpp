@@ -22,7 +22,7 @@ class CudaProgram final : public Program {
               const Work& work, const Specialisation& specialisation);
 
   std::size_t workspace_bytes() const { return source_.workspace_bytes; }
-  // One is enough, since all launches are on one stream.
+  // One is enough, since all launches of such a program are on one stream.
   void set_workspace(std::unique_ptr<Memory> memory) { workspace_ = std::move(memory); }
 
   CopyNeeds copy_needs() const override { return source_.layout.copy_needs; }

@@ -6,7 +6,7 @@
 
 #include "common/copy_shape.hpp"
 #include "cuda/copy.hpp"
-#include "cuda/lane.hpp"
+#include "cuda/stream.hpp"
 
 namespace hetra::detail::cuda {
 namespace {
@@ -44,9 +44,13 @@ void copy_on_host(const Copy& copy) {
   }
 }
 
-// Whether the host's end is contiguous, and within one range that the program has pinned itself.
+// Whether the host's end lies within one pinned range. A GPU moves short rows one by one, and far
+// more slowly than the host packs them.
 bool needs_no_staging(const Place& host, const Copy& copy) {
-  if (copy.planes > 1 || host.row_pitch != copy.row_bytes) return false;
+  constexpr std::size_t least_direct_row = 256;
+  if (copy.rows > 1 && copy.row_bytes < least_direct_row) return false;
+  const std::size_t span =
+      (copy.planes - 1) * host.plane_pitch + (copy.rows - 1) * host.row_pitch + copy.row_bytes;
   unsigned type = 0;
   CUdeviceptr start = 0;
   std::size_t size = 0;
@@ -56,7 +60,7 @@ bool needs_no_staging(const Place& host, const Copy& copy) {
   const auto first = reinterpret_cast<CUdeviceptr>(host.host + host.offset);
   return driver().cuPointerGetAttributes(asked.size(), asked.data(), answers.data(), first) ==
              CUDA_SUCCESS &&
-         type == CU_MEMORYTYPE_HOST && start <= first && first + copy.bytes() <= start + size;
+         type == CU_MEMORYTYPE_HOST && start <= first && first + span <= start + size;
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 namespace hetra::detail::cuda {
 
 // Moves boxes between the host and a GPU through a ring of pinned blocks. The host fills or
-// empties one block while the GPU moves the others. Only a lane's thread uses it, since the calls
+// empties one block while the GPU moves the others. Only a stream's thread uses it, since the calls
 // return when the data has arrived.
 class Staging {
  public:

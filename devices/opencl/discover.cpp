@@ -60,7 +60,7 @@ DeviceInfo describe(cl_device_id id) {
   const auto megahertz = device_property<cl_uint>(id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   info.nominal_gflops = std::max(megahertz / 1e3, 1.0) * flops_per_cycle * info.compute_units;
   info.launch_seconds = info.runs_on_host ? 40e-6 : 20e-6;
-  info.compile_seconds = 0.02;
+  info.compile_seconds = info.runs_on_host ? 1 : 0.2;
   info.items_to_fill = Index{info.compute_units} * (info.runs_on_host ? 256 : 2048);
   return info;
 }
@@ -101,7 +101,7 @@ Discovery discover(const DiscoveryOptions& options) {
   Discovery found;
   for (auto& [id, info] : candidates) {
     info.index = static_cast<int>(found.devices.size());
-    found.devices.push_back(make_device(id, std::move(info), options.cache_dir));
+    found.devices.push_back(make_device(id, std::move(info), options.cache));
   }
   if (found.devices.empty()) found.absence = std::move(absence);
   return found;

@@ -168,8 +168,8 @@ void enqueue_launch(cl_command_queue queue, const Launch& launch, Operation& ope
 
 class OpenClDevice final : public Device {
  public:
-  OpenClDevice(cl_device_id id, DeviceInfo info, const std::filesystem::path& cache_dir)
-      : id_(id), info_(std::move(info)), cache_(cache_dir) {}
+  OpenClDevice(cl_device_id id, DeviceInfo info, const CacheLocation& cache)
+      : id_(id), info_(std::move(info)), cache_(cache) {}
 
   const DeviceInfo& info() const override { return info_; }
   std::optional<CodeTarget> target() const override { return target_of(id_, info_); }
@@ -199,12 +199,19 @@ class OpenClDevice final : public Device {
 
   bool reaches(const Device& peer) const override { return &peer == this; }
 
-  void copy(const Copy& copy, Done done) override {
+  // Kernels share one queue, which runs them in order. A second would need BufferGuard's leave for
+  // every buffer that both use, and so could overlap little.
+  bool can_wait_for(const Device& producer, Follower follower) const override {
+    return &producer == this && follower == Follower::launch;
+  }
+
+  EventPointer copy(const Copy& copy, Order /*order*/, Done done) override {
     const auto enqueue = [shape = collapsed(copy)](cl_command_queue on, Operation& operation) {
       operation.closing = shape.rows == 1 ? enqueue_plain(on, shape) : enqueue_rect(on, shape);
     };
     submit(copy.to.memory == nullptr ? Queue::downloads : Queue::uploads, uses_of(copy), false,
            enqueue, std::move(done));
+    return nullptr;
   }
 
   std::unique_ptr<Program> compile(const Work& work, Specialisation specialisation) override {
@@ -212,14 +219,18 @@ class OpenClDevice final : public Device {
     return make_program(context().builder, info_, work, specialisation);
   }
 
-  void launch(Launch launch, Done done) override {
+  // The event only says that the launch is in the queue already, so that no later one can overtake
+  // it.
+  EventPointer launch(Launch launch, Order /*order*/, Done done) override {
     auto uses = uses_of(launch);
     const bool is_variant = launch.program == nullptr;
     auto enqueue = [this, launch = std::move(launch)](cl_command_queue on, Operation& operation) {
       const std::lock_guard lock(context().enqueuing_launch);
       enqueue_launch(on, launch, operation);
     };
-    submit(Queue::kernels, std::move(uses), is_variant, std::move(enqueue), std::move(done));
+    const bool is_queued =
+        submit(Queue::kernels, std::move(uses), is_variant, std::move(enqueue), std::move(done));
+    return is_queued ? std::make_shared<Event>() : nullptr;
   }
 
  private:
@@ -227,15 +238,18 @@ class OpenClDevice final : public Device {
 
   Context& context() { return context_.get(id_, info_, cache_, cores_); }
 
-  void submit(Queue queue, std::vector<BufferGuard::Use> uses, bool is_variant, Enqueue enqueue,
+  // Returns whether the operation has been enqueued by then.
+  bool submit(Queue queue, std::vector<BufferGuard::Use> uses, bool is_variant, Enqueue enqueue,
               Done done) {
     Context* made = nullptr;
     try {
       made = &context();
     } catch (...) {
-      return done(failure(std::current_exception()));
+      done(failure(std::current_exception()));
+      return false;
     }
-    const auto when_free = [made, queue, is_variant, enqueue = std::move(enqueue),
+    bool is_queued = false;
+    const auto when_free = [made, queue, is_variant, &is_queued, enqueue = std::move(enqueue),
                             done = std::move(done)](BufferGuard::Ticket ticket, bool has_waited) {
       const Done release = [made, ticket, done](const Outcome& outcome) {
         made->guard.release(ticket);
@@ -245,21 +259,24 @@ class OpenClDevice final : public Device {
       if (has_waited || is_variant || (queue == Queue::kernels && !made->issuer.is_idle())) {
         made->issuer.post([=] { issue(*made, queue, enqueue, release); });
       } else {
-        issue(*made, queue, enqueue, release);
+        is_queued = issue(*made, queue, enqueue, release);  // it is still inside claim()
       }
     };
     made->guard.claim({queue, std::move(uses), when_free});
+    return is_queued;
   }
 
-  static void issue(Context& made, Queue which, const Enqueue& enqueue, const Done& done) {
+  static bool issue(Context& made, Queue which, const Enqueue& enqueue, const Done& done) {
     cl_command_queue queue = made.queues[static_cast<std::size_t>(which)].get();
     Operation operation{.issued = host_seconds(), .done = done};
     try {
       enqueue(queue, operation);
       made.completions.watch(queue, operation);
+      return true;
     } catch (...) {
       if (operation.opening || operation.closing) api().clFinish(queue);
       done(failure(std::current_exception()));
+      return false;
     }
   }
 
@@ -273,9 +290,8 @@ class OpenClDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> make_device(cl_device_id id, DeviceInfo info,
-                                    const std::filesystem::path& cache_dir) {
-  return std::make_unique<OpenClDevice>(id, std::move(info), cache_dir);
+std::unique_ptr<Device> make_device(cl_device_id id, DeviceInfo info, const CacheLocation& cache) {
+  return std::make_unique<OpenClDevice>(id, std::move(info), cache);
 }
 
 }  // namespace hetra::detail::opencl

@@ -8,7 +8,6 @@
 
 namespace hetra::detail::opencl {
 
-std::unique_ptr<Device> make_device(cl_device_id id, DeviceInfo info,
-                                    const std::filesystem::path& cache_dir);
+std::unique_ptr<Device> make_device(cl_device_id id, DeviceInfo info, const CacheLocation& cache);
 
 }  // namespace hetra::detail::opencl

@@ -28,7 +28,11 @@ Roof roof_of(const Processor& processor, int count) {
 double roofline_seconds(const Processor& processor, const Demand& demand) {
   const Roof roof = roof_of(processor, 1);
   const double flops = demand.single_precision ? roof.single_flops : roof.flops;
-  const double filled = std::max({0.0, demand.cost.flops / flops, demand.cost.bytes / roof.bytes});
+  // All of a chunk that fits stays in the cache, and of a larger one ever less.
+  const double fitting = std::min(1.0, processor.cache_bytes / std::max(1.0, demand.cost.bytes));
+  const double bytes =
+      demand.cost.bytes * (1 - fitting * fitting * (1 - 1 / processor.cache_speedup));
+  const double filled = std::max({0.0, demand.cost.flops / flops, bytes / roof.bytes});
   return filled * std::max(1.0, processor.items_to_fill / std::max(1.0, demand.items));
 }
 

@@ -21,6 +21,8 @@ struct Processor {
   double latency = 0;
   double items_to_fill = 1;
   std::vector<SpeedChange> changes;  // earliest first
+  double cache_bytes = 0;            // for the CPU, of all its cores
+  double cache_speedup = 4;          // of the bandwidth, for what stays in it
 };
 
 struct SimulatedGpu {
@@ -38,6 +40,8 @@ struct Platform {
   std::vector<SimulatedGpu> gpus;
   double noise = 0.03;
   double submission = 0.5e-6;
+  double planning = 2e-6;     // the host's time for each launch or copy on a GPU
+  double round_trip = 10e-6;  // from the end of one until the host acts on it
 };
 
 // A built-in platform, or else a file. Throws FileError, which names the field at fault.

@@ -12,14 +12,25 @@ namespace hetra::detail {
 namespace {
 
 template <class Body>
-void report_outcome(const Done& done, double start, double end, const Body& body) {
+Outcome outcome_of(double start, double end, const Body& body) {
   Outcome outcome{nullptr, start, end};
   try {
     body();
   } catch (...) {
     outcome.error = std::current_exception();
   }
-  done(outcome);
+  return outcome;
+}
+
+struct VirtualEvent final : Event {
+  explicit VirtualEvent(double time) : end(time) {}
+
+  double end;
+  bool has_failed = false;
+};
+
+const VirtualEvent& event_of(const Order::Wait& wait) {
+  return static_cast<const VirtualEvent&>(*wait.event);
 }
 
 void run_whole(const Launch& launch) {
@@ -43,19 +54,20 @@ class VirtualCpu final : public Device {
   // The runtime keeps no copies on the CPU.
   bool reaches(const Device& /*peer*/) const override { return false; }
   std::unique_ptr<Memory> allocate(std::size_t /*bytes*/) override { return nullptr; }
-  void copy(const Copy& /*copy*/, Done done) override {
+  EventPointer copy(const Copy& /*copy*/, Order /*order*/, Done done) override {
     done({std::make_exception_ptr(DeviceError("the simulated CPU has no memory of its own"))});
+    return nullptr;
   }
   std::unique_ptr<Program> compile(const Work& /*work*/, Specialisation /*how*/) override {
     return nullptr;
   }
 
-  void launch(Launch launch, Done done) override {
+  EventPointer launch(Launch launch, Order /*order*/, Done done) override {
     executor_.run_on_cores(launch, std::min(launch.pieces, executor_.cores()),
                            [this, launch, done = std::move(done)](double start) {
-                             report_outcome(done, start, executor_.now(),
-                                            [&] { run_whole(launch); });
+                             done(outcome_of(start, executor_.now(), [&] { run_whole(launch); }));
                            });
+    return nullptr;
   }
 
  private:
@@ -88,35 +100,61 @@ class VirtualGpu final : public Device {
     return std::make_unique<Program>();
   }
 
-  void copy(const Copy& copy, Done done) override {
+  bool can_wait_for(const Device& producer, Follower /*follower*/) const override {
+    return &producer == this;
+  }
+
+  EventPointer copy(const Copy& copy, Order order, Done done) override {
     const auto bytes = static_cast<double>(copy.bytes());
     const bool inside = copy.from.memory != nullptr && copy.to.memory != nullptr;
     double& free_at = inside ? moving_until_ : copy.to.memory ? receiving_until_ : sending_until_;
     const double seconds = inside ? gpu_.processor.latency + 2 * bytes / gpu_.processor.bandwidth
                                   : gpu_.link_latency + bytes / gpu_.link_bandwidth;
-    const double start = std::max(executor_.now(), free_at);
+    const double start = std::max({executor_.plan_operation(), free_at, end_of(order)});
     free_at = start + seconds * noise_.next();
-    executor_.at(free_at, [this, copy, done = std::move(done), start] {
-      if (holds_data_) copy_on_host(copy);
-      done({nullptr, start, executor_.now()});
-    });
+    return run_until(
+        start, free_at, std::move(order), [copy] { copy_on_host(copy); }, std::move(done));
   }
 
-  void launch(Launch launch, Done done) override {
+  // Most of the latency passes while the kernel before it is still running.
+  EventPointer launch(Launch launch, Order order, Done done) override {
     const Processor& processor = gpu_.processor;
     const double noise = noise_.next();
-    const double start = std::max(executor_.now(), computing_until_) + processor.latency * noise;
+    const double latency = processor.latency * noise;
+    const double start = std::max(executor_.plan_operation() + latency,
+                                  std::max(computing_until_, end_of(order)) + latency / 4);
     computing_until_ =
         end_of_work(processor, start, roofline_seconds(processor, launch.demand) * noise);
-    executor_.at(computing_until_,
-                 [this, launch = std::move(launch), done = std::move(done), start] {
-                   report_outcome(done, start, executor_.now(), [&] {
-                     if (holds_data_) run_cpu_code(launch);
-                   });
-                 });
+    return run_until(
+        start, computing_until_, std::move(order),
+        [launch = std::move(launch)] { run_cpu_code(launch); }, std::move(done));
   }
 
  private:
+  static double end_of(const Order& order) {
+    double end = 0;
+    for (const Order::Wait& wait : order.after) end = std::max(end, event_of(wait).end);
+    return end;
+  }
+
+  EventPointer run_until(double start, double end, Order order, std::function<void()> body,
+                         Done done) {
+    auto event = std::make_shared<VirtualEvent>(end);
+    executor_.at(end, [this, event, start, order = std::move(order), body = std::move(body),
+                       done = std::move(done)] {
+      const Outcome outcome = outcome_of(start, executor_.now(), [&] {
+        for (const Order::Wait& wait : order.after) {
+          if (wait.needs_success && event_of(wait).has_failed)
+            throw DeviceError("the work that makes its input has failed");
+        }
+        if (holds_data_) body();
+      });
+      event->has_failed = outcome.error != nullptr;
+      executor_.after_round_trip([done, outcome] { done(outcome); });
+    });
+    return event;
+  }
+
   SimulatedGpu gpu_;
   DeviceInfo info_;
   VirtualExecutor& executor_;

@@ -24,6 +24,15 @@ class VirtualExecutor final : public Executor {
   VirtualExecutor(Platform platform, std::uint64_t seed, JobHooks hooks);
 
   void at(double time, std::function<void()> event);
+  // Charges the host for planning one operation of a GPU, and returns when that reaches the GPU.
+  double plan_operation() {
+    return planning_until_ = std::max(now_.load(), planning_until_.load()) + platform_.planning;
+  }
+  // Runs `event` when the host hears that an operation has just ended.
+  void after_round_trip(std::function<void()> event) {
+    at(now_ + platform_.round_trip, std::move(event));
+  }
+
   // Divides its demand among that many cores, as they become free. `ended` gets the first's start.
   void run_on_cores(const Launch& launch, int cores, std::function<void(double start)> ended);
 
@@ -75,6 +84,7 @@ class VirtualExecutor final : public Executor {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::atomic<double> now_{0};
+  std::atomic<double> planning_until_{0};
   std::multimap<double, std::function<void()>> events_;
   // By priority and then by depth. Children before others keeps few parents waiting at a time.
   std::multimap<std::pair<int, int>, std::shared_ptr<Gang>, std::greater<>> waiting_for_cores_;

@@ -3,4 +3,4 @@ add_subdirectory(codegen)
 hetra_add_layer(
   access_plan.cpp agreement.cpp coverage.cpp dependence.cpp estimate.cpp footprints.cpp misuse.cpp
   reach.cpp record.cpp recorder.cpp search.cpp updates.cpp winners.cpp
-  USES hetra_ir hetra_support)
+  USES hetra_ir hetra_cache hetra_support)

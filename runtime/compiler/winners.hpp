@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "cache/store.hpp"
 #include "recipe.hpp"
 
 namespace hetra::detail {
@@ -14,17 +15,14 @@ class Winners {
  public:
   using Warn = std::function<void(const std::string&)>;
 
-  // An empty `cache_dir` keeps nothing.
-  Winners(const std::filesystem::path& cache_dir, Warn warn);
+  Winners(Store store, Warn warn) : store_(std::move(store)), warn_(std::move(warn)) {}
 
   // A key is one line.
   std::optional<Recipe> load(const std::string& key) const;
   void store(const std::string& key, const Recipe& recipe) const;
 
  private:
-  std::filesystem::path path_of(const std::string& key) const;
-
-  std::filesystem::path folder_;
+  Store store_;
   Warn warn_;
 };
 

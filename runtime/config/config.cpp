@@ -122,6 +122,8 @@ constexpr std::array rows{
     Row{{"cache-dir", "FOLDER",
          "for learned models and compiled kernels; by default the XDG cache"},
         [](Config& config, std::string_view value) { config.cache_dir = value; }},
+    Row{{"cache-size", "SIZE", "the most that the cache may hold; by default 512M"},
+        [](Config& config, std::string_view value) { config.cache_size = byte_count(value); }},
     Row{{"cold", "", "neither read nor write the learned models in the cache"},
         [](Config& config, std::string_view value) { config.cold = truth(value); }},
     Row{{"simulate", "PLATFORM", "run on a virtual clock: laptop, workstation, node, or a file"},

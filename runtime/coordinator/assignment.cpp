@@ -30,8 +30,7 @@ bool fits(const Engine& engine, const Workload& workload, int device, Segment se
   const DeviceStore* store = engine.stager.store(device);
   if (store == nullptr) return true;
   const ChunkNeeds needs = needs_for(engine, workload, device, segment);
-  return needs.bytes() <= store->budget() &&
-         needs.largest_bytes() <= store->device().info().largest_allocation;
+  return needs.bytes() <= store->budget() && needs.largest_bytes() <= store->largest_allocation();
 }
 
 Assignment::Assignment(const Engine& engine, Terms terms, Ended ended)
@@ -94,13 +93,15 @@ void Assignment::feed() {
     while (!error_ && cursor_ < terms_.segment.end && in_flight_ < chunks_in_flight) {
       const Segment chunk = next_chunk();
       cursor_ = chunk.end;
+      ++unplanned_;
       run(terms_.device, chunk, terms_.fallbacks);
     }
   } catch (...) {
     error_ = std::current_exception();
   }
   if (in_flight_ > 0) return;
-  times_.elapsed = engine_.executor.now() - started_;
+  times_.unblocked = terms_.is_ahead ? std::max(started_, times_.unblocked) : started_;
+  times_.elapsed = engine_.executor.now() - times_.unblocked;
   if (is_atypical_) times_.chunks = 0;
   engine_.strand.run([ended = std::move(ended_), error = std::move(error_), times = times_] {
     ended(error, times);
@@ -114,11 +115,16 @@ void Assignment::run(int device, Segment segment, DeviceSet fallbacks) {
   const Surroundings around{workload.chunk(is_own ? terms_.segment : segment),
                             workload.chunk(is_own ? terms_.reach : segment)};
   ++in_flight_;
-  run_chunk(engine_, {&workload, device, workload.chunk(segment), around, terms_.send_to_host},
+  const auto planned = [this] {
+    if (--unplanned_ == 0 && cursor_ == terms_.segment.end && !error_) terms_.planned();
+  };
+  run_chunk(engine_,
+            {&workload, device, workload.chunk(segment), around, terms_.send_to_host,
+             terms_.is_ahead, segment.size() == workload.length(), planned},
             [self = shared_from_this(), device, segment, fallbacks](const ChunkResult& result) {
               --self->in_flight_;
               AssignmentTimes& times = self->times_;
-              ++times.chunks;
+              if (times.chunks++ == 0) times.unblocked = result.unblocked;
               times.staging += result.staging;
               times.computing += result.computing;
               if (result.includes_start_up) self->is_atypical_ = true;

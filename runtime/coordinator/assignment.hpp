@@ -12,6 +12,7 @@
 namespace hetra::detail {
 
 struct AssignmentTimes {
+  double unblocked = 0;  // when it had been handed out, and the kernels before it had ended
   double elapsed = 0;
   int chunks = 0;  // 0 if the times say nothing of the next launch
   double staging = 0;
@@ -33,6 +34,8 @@ class Assignment : public std::enable_shared_from_this<Assignment> {
     DeviceSet fallbacks;  // for a chunk that turns out not to fit
     std::vector<const BufferState*> send_to_host;
     Computation expected;
+    bool is_ahead = false;
+    std::function<void()> planned;  // called once all of its chunks are, unless one fails first
   };
 
   // `ended` runs in the strand, and never before this returns.
@@ -54,6 +57,7 @@ class Assignment : public std::enable_shared_from_this<Assignment> {
   Index cursor_;
   Index step_ = 0;
   int in_flight_ = 0;
+  int unplanned_ = 0;
   AssignmentTimes times_;
   bool is_atypical_ = false;  // another device stood in, or a library started up
   std::exception_ptr error_;

@@ -1,13 +1,14 @@
 #include "coordinator/chunk_run.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <list>
 
+#include "issue/folds.hpp"
 #include "launch/demand.hpp"
 #include "launch/host_call.hpp"
-#include "launch/needs.hpp"
 #include "launch/private_copies.hpp"
 #include "launch/tracing.hpp"
+#include "plan/whereabouts.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -19,12 +20,15 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
 
   void start() {
     choice_ = engine_.tuner.choice_for(order_.device, workload());
-    engine_.programs.get(device(), order_.device, workload(),
-                         choice_ != nullptr ? choice_->specialisation : Specialisation{},
-                         [self = shared_from_this()](const Program* program, auto error) {
-                           self->program_ = program;
-                           self->proceed(error, &ChunkRun::stage);
-                         });
+    engine_.programs.get(
+        device(), order_.device, workload(),
+        choice_ != nullptr ? choice_->specialisation : Specialisation{},
+        [self = shared_from_this()](const Program* program, std::exception_ptr error) {
+          self->program_ = program;
+          self->result_.error = std::move(error);
+          self->attempt([&] { self->stage(); });
+          if (self->result_.error && self->in_flight_ == 0) self->finish();
+        });
   }
 
  private:
@@ -32,30 +36,23 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   struct Temporary {
     std::size_t argument = 0;
     std::shared_ptr<BufferState> buffer;
+    bool is_folded = false;
   };
 
   const Workload& workload() const { return *order_.workload; }
   Device& device() const { return engine_.devices[order_.device]; }
   const DeviceStore& store() const { return *engine_.stager.store(order_.device); }
+  Planner& planner() const { return engine_.stager.planner(); }
   bool on_cpu() const { return order_.device == engine_.devices.cpu(); }
-
   traced::Chunk as_traced() const { return traced_chunk(workload(), order_.device, order_.chunk); }
-  template <class Then>
-  auto after_copies(Then then) const {
-    return after_stall(engine_.tracer, {workload().task(), order_.device}, std::move(then));
-  }
 
   // The steps call the program's footprint, cost and reduction functions, which may throw.
-  void proceed(std::exception_ptr error, void (ChunkRun::*step)()) {
-    if (!error) {
-      try {
-        return (this->*step)();
-      } catch (...) {
-        error = std::current_exception();
-      }
+  void attempt(FunctionRef<void()> step) {
+    try {
+      if (!result_.error) step();
+    } catch (...) {
+      result_.error = std::current_exception();
     }
-    result_.error = std::move(error);
-    finish();
   }
 
   void add_temporaries(ChunkNeeds& chunk) {
@@ -87,172 +84,232 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     }
   }
 
-  // The seconds since the last call.
-  double lap() {
-    const double now = engine_.executor.now();
-    return now - std::exchange(lap_start_, now);
-  }
-
   void stage() {
-    lap();
+    cost_ = workload().cost(order_.chunk);
     ChunkNeeds chunk = needs_of(workload(), device().info(), order_.chunk, &order_.around);
-    if (!on_cpu()) add_temporaries(chunk);
+    if (on_cpu()) {
+      std::ranges::move(reduction_targets(workload()), std::back_inserter(chunk.needs));
+    } else {
+      add_temporaries(chunk);
+    }
     need_of_ = std::move(chunk.need_of);
+    asked_ = engine_.executor.now();
+    stall_ = stall_from_now();
+    ++in_flight_;
     engine_.stager.stage(order_.device, std::move(chunk.needs),
-                         after_copies([self = shared_from_this()](Lease lease, auto error) {
-                           self->lease_ = std::move(lease);
-                           self->proceed(error, &ChunkRun::tune);
-                         }));
+                         [self = shared_from_this()](InstructionId use, std::exception_ptr error) {
+                           self->result_.error = std::move(error);
+                           if (!self->result_.error) self->plan_from(use);
+                           self->count_end();
+                         });
   }
 
-  Launch device_launch() const {
+  std::optional<traced::Stall> stall_from_now() const {
+    if (engine_.tracer == nullptr) return std::nullopt;
+    traced::Stall stall{workload().task(), order_.device};
+    stall.since = engine_.tracer->now();
+    return stall;
+  }
+
+  void issue(InstructionId use, Issuer::Purpose purpose,
+             void (ChunkRun::*then)(const Retirement&)) {
+    ++in_flight_;
+    purpose.retired = [self = shared_from_this(), then](const Retirement& retired) {
+      if (!self->result_.error) self->result_.error = retired.outcome.error;
+      if (then != nullptr) ((*self).*then)(retired);
+      self->count_end();
+    };
+    engine_.stager.issuer().issue(use, std::move(purpose));
+  }
+
+  void plan_from(InstructionId id) {
+    const Use use = std::get<Use>(planner()[id].action);
+    Issuer::Purpose purpose{.is_ahead = order_.is_ahead, .stall = stall_};
+    waited_for_room_ = engine_.executor.now() - asked_;
+    attempt([&] { describe_launch(use, purpose); });
+    issue(id, std::move(purpose), &ChunkRun::note_launch);
+    if (!on_cpu() && !result_.error) plan_results(use);
+    // Forgotten now, or a chunk that is waiting for their room would save them to the host.
+    for (const Temporary& temporary : temporaries_) Planner::discard(*temporary.buffer);
+    if (!result_.error) order_.planned();
+  }
+
+  void describe_launch(const Use& use, Issuer::Purpose& purpose) {
+    Launch launch = on_cpu() ? cpu_launch(workload(), order_.chunk, engine_.executor.cores())
+                             : device_launch(use);
+    if (device().info().simulated) launch.demand = demand_of(workload(), order_.chunk);
+    if (on_cpu()) {
+      if (engine_.tracer != nullptr) trace_shares(*engine_.tracer, launch, as_traced());
+    }
+    if (choice_ != nullptr && Tuner::is_due(*choice_, workload(), order_.chunk)) {
+      purpose.step = [this, use, launch = std::move(launch)](const Done& done) {
+        tune(use, launch, done);
+      };
+    } else {
+      purpose.launch = std::move(launch);
+    }
+  }
+
+  Launch device_launch(const Use& use) const {
     Launch launch{&workload().work(), program_, order_.chunk, host_views(workload().submission()),
                   copies_};
-    const auto replica_of = [&](std::size_t argument) {
-      return lease_.replicas[static_cast<std::size_t>(need_of_[argument])];
-    };
+    launch.priority = workload().submission().priority;
     launch.only_reads.resize(launch.views.size());
     for (std::size_t i = 0; i < launch.views.size(); ++i) {
       RawView& view = launch.views[i];
       view = {nullptr, 0, view.extent, dense_strides(view.extent)};
       if (need_of_[i] < 0) continue;
-      launch.only_reads[i] = lease_.needs[static_cast<std::size_t>(need_of_[i])].writes.empty();
+      const auto need = static_cast<std::size_t>(need_of_[i]);
+      launch.only_reads[i] = use.needs[need].writes.empty();
       if (workload().is_reduced(i) || workload().is_scratch(i)) {
-        view.memory = replica_of(i)->memory->handle();
+        view.memory = use.replicas[need]->memory->handle();
       } else {
-        view = replica_of(i)->view(workload().access_of(i)->box);
+        view = use.replicas[need]->view(workload().access_of(i)->box);
       }
     }
     return launch;
   }
 
   // This chunk keeps the program that its private copies were made for.
-  void tune() {
-    result_.staging = lap();
-    if (choice_ == nullptr || !Tuner::is_due(*choice_, workload(), order_.chunk)) return launch();
-    StagedChunk staged{&workload(), &device(),        device_launch(),
-                       {},          store().budget(), store().spare_bytes()};
-    for (std::size_t i = 0; i < lease_.needs.size(); ++i) {
-      Memory* memory = lease_.replicas[i]->memory.get();
-      if (lease_.needs[i].writes.empty() ||
-          std::ranges::count(staged.written, memory, &StagedChunk::Written::memory) > 0) {
+  void tune(const Use& use, const Launch& launch, const Done& done) {
+    const auto run = [this, launch, done] { device().launch(launch, {}, done); };
+    if (!Tuner::is_due(*choice_, workload(), order_.chunk))
+      return run();  // another chunk came first
+    StagedChunk staged{&workload(), &device(), launch, {}, store().budget(), store().spare_bytes()};
+    for (std::size_t i = 0; i < use.needs.size(); ++i) {
+      Memory* memory = use.replicas[i]->memory.get();
+      if (use.needs[i].writes.empty() ||
+          std::ranges::count(staged.written, memory, &StagedChunk::Written::memory) > 0)
         continue;
-      }
-      staged.written.push_back({memory, lease_.replicas[i]->bytes()});
+      staged.written.push_back({memory, use.replicas[i]->bytes()});
     }
     engine_.tuner.tune(
         *choice_, std::move(staged),
         after_stall(engine_.tracer, {workload().task(), order_.device, StallKind::compilation},
-                    [self = shared_from_this()] {
-                      self->lap();
-                      self->proceed(nullptr, &ChunkRun::launch);
-                    }));
+                    run));
   }
 
-  void launch() {
-    Launch launch = on_cpu() ? cpu_launch(workload(), order_.chunk, device().info().compute_units)
-                             : device_launch();
-    if (device().info().simulated) launch.demand = demand_of(workload(), order_.chunk);
-    if (engine_.tracer != nullptr && on_cpu()) trace_shares(*engine_.tracer, launch, as_traced());
-    result_.staging += lap();
-    const bool is_alone = engine_.devices.launched(order_.device)++ == 0;
-    // The device keeps no reference, so that all of this is freed inside the strand.
-    self_ = shared_from_this();
-    device().launch(std::move(launch), [this, is_alone](const Outcome& outcome) {
-      Strand& strand = engine_.strand;
-      const bool is_worker = on_cpu();
-      result_.error = outcome.error;
-      result_.computing = outcome.end - outcome.start;
-      timed_ = {nullptr, outcome.start, outcome.end, outcome.in_variant};
-      auto next = [this, is_alone] {
-        const auto self = std::move(self_);
-        --engine_.devices.launched(order_.device);
-        // A launch that the driver has refused has no times.
-        if (engine_.tracer != nullptr && !on_cpu() && timed_.end > 0) {
-          engine_.tracer->record(as_traced().during(timed_.start, timed_.end));
-        }
-        const double rest = std::max(0.0, lap() - result_.computing);
-        if (is_alone) result_.overhead = rest;
-        proceed(result_.error, &ChunkRun::return_results);
-      };
-      // A worker has nothing better to do, whereas a driver's callback must return at once.
-      if (is_worker) {
-        strand.run(next);
-      } else {
-        strand.post(next);
-      }
+  // Until its kernel has been compiled, the host combines the reduction instead.
+  bool plan_fold(const Temporary& temporary) {
+    const AccessRecord& access = *workload().access_of(temporary.argument);
+    if (!order_.is_whole || choice_ == nullptr ||
+        !can_fold_on(store(), state_of(access), access.box))
+      return false;
+    auto fold = fold_for(workload(), temporary.argument, copies_);
+    if (!fold) return false;
+    const Program* program = engine_.programs.compile_in_background(
+        device(), order_.device, fold->work, fold->specialisation);
+    if (program == nullptr) return false;
+
+    const Box3 all = temporary.buffer->box();
+    Reservation reservation{{{.buffer = temporary.buffer.get(),
+                              .box = all,
+                              .exact = true,
+                              .reads = {all},
+                              .writes = {all},
+                              .is_input = true},
+                             need_of(access)}};
+    reservation.needs.back().accumulates = true;
+    std::optional<InstructionId> id;
+    // Both are on the device already, so it needs no room.
+    attempt([&] { id = planner().plan_use(DeviceId{order_.device}, reservation); });
+    if (!id) return false;
+    const auto& replicas = std::get<Use>(planner()[*id].action).replicas;
+    issue(*id,
+          {.launch = launch_of(folds_.emplace_back(std::move(*fold)), *program,
+                               replicas[0]->memory->handle(), replicas[1]->view(access.box))},
+          nullptr);
+    return true;
+  }
+
+  void plan_results(const Use& use) {
+    std::vector<Need> needs;
+    for (Temporary& temporary : temporaries_) {
+      if (!workload().is_reduced(temporary.argument)) continue;
+      temporary.is_folded = plan_fold(temporary);
+      if (temporary.is_folded) continue;
+      needs.push_back({.buffer = temporary.buffer.get(), .reads = {temporary.buffer->box()}});
+      needs.emplace_back(need_of(*workload().access_of(temporary.argument))).accumulates = true;
+    }
+    for (const Need& need : use.needs) {
+      if (std::ranges::count(order_.send_to_host, need.buffer) > 0)
+        needs.push_back({.buffer = need.buffer, .reads = need.writes});
+    }
+    if (needs.empty()) return;
+    const auto step = [this](const Done& done) {
+      attempt([&] { combine(); });
+      done({result_.error});
+    };
+    issue(planner().plan_use_on_host(std::move(needs)), {.step = step}, &ChunkRun::note_return);
+  }
+
+  void combine() const {
+    for (const auto& [argument, buffer, is_folded] : temporaries_) {
+      if (workload().is_reduced(argument) && !is_folded)
+        combine_copies(workload().submission(), argument, buffer->host, copies_);
+    }
+  }
+
+  void note_launch(const Retirement& launch) {
+    const Outcome& outcome = launch.outcome;
+    // A launch that the driver has refused has no times.
+    if (engine_.tracer != nullptr && !on_cpu() && outcome.end > 0)
+      engine_.tracer->record(as_traced().during(outcome.start, outcome.end));
+    if (result_.error) return;
+    launch_ended_ = engine_.executor.now();
+    stall_ = stall_from_now();
+    result_.unblocked = launch.unblocked - waited_for_room_;
+    result_.staging = waited_for_room_ + launch.staging;
+    result_.computing = outcome.end - outcome.start;
+    if (launch.was_alone)
+      result_.overhead = std::max(0.0, launch_ended_ - launch.issued - result_.computing);
+    if (choice_ != nullptr) choice_->due_seconds -= result_.computing;
+    attempt([&] {
+      if (engine_.tracer == nullptr) return;
+      traced::Part part = traced_part(workload(), order_.device, order_.chunk);
+      if (order_.is_ahead)
+        part.ready = std::min(result_.unblocked, outcome.start) - engine_.devices.origin();
+      engine_.tracer->record(part);
     });
-  }
-
-  void note_start_up() {
     if (on_cpu() || device().info().simulated) return;
-    const auto found =
-        engine_.start_ups.examine(order_.device, workload(), program_, cost_, timed_);
+    const auto found = engine_.start_ups.examine(order_.device, launch.queue, workload(), program_,
+                                                 cost_, outcome);
     result_.includes_start_up = found == StartUps::Found::in_computing;
     if (found != StartUps::Found::none) result_.overhead.reset();
   }
 
-  void return_results() {
-    cost_ = workload().cost(order_.chunk);
-    note_start_up();
-    if (choice_ != nullptr) choice_->due_seconds -= result_.computing;
-    if (engine_.tracer != nullptr) {
-      engine_.tracer->record(traced_part(workload(), order_.device, order_.chunk));
-    }
-    const auto arrivals = Arrivals::make();
-    const auto send = [&](const Need& need) {
-      for (const Box3& box : need.writes) engine_.stager.send_to_host(*need.buffer, box, *arrivals);
-    };
-    for (const Temporary& temporary : temporaries_) {
-      if (!workload().is_reduced(temporary.argument)) continue;
-      send(lease_.needs[static_cast<std::size_t>(need_of_[temporary.argument])]);
-    }
-    for (const Need& need : lease_.needs) {
-      if (!on_cpu() && std::ranges::count(order_.send_to_host, need.buffer) > 0) send(need);
-    }
-    arrivals->then(after_copies([self = shared_from_this()](auto error) {
-      self->proceed(error, &ChunkRun::claim_targets);
-    }));
+  void note_return(const Retirement& /*step*/) {
+    if (stall_) engine_.tracer->record(*stall_);
   }
 
-  // A task that also reads what it reduces into has left a copy that is about to go stale.
-  void claim_targets() {
-    if (temporaries_.empty()) return finish();
-    engine_.stager.stage_on_host(
-        reduction_targets(workload()),
-        [self = shared_from_this()](auto error) { self->proceed(error, &ChunkRun::combine); });
-  }
-
-  void combine() {
-    for (const Temporary& temporary : temporaries_) {
-      if (!workload().is_reduced(temporary.argument)) continue;
-      combine_copies(workload().submission(), temporary.argument, temporary.buffer->host, copies_);
-    }
-    finish();
+  void count_end() {
+    if (--in_flight_ == 0) finish();
   }
 
   void finish() {
+    if (!ended_) return;
     if (!result_.error) engine_.devices.count_chunk(order_.device, cost_);
-    if (result_.overhead && order_.send_to_host.empty()) *result_.overhead += lap();
-    // Forgotten first, or the chunk that is waiting for their room would save them to the host.
-    for (const Temporary& temporary : temporaries_) engine_.stager.discard(*temporary.buffer);
-    engine_.stager.release(lease_);
-    engine_.strand.run([ended = std::move(ended_), result = std::move(result_)] { ended(result); });
+    if (result_.overhead && order_.send_to_host.empty())
+      *result_.overhead += engine_.executor.now() - launch_ended_;
+    engine_.strand.run(
+        [ended = std::exchange(ended_, nullptr), result = result_] { ended(result); });
   }
 
   const Engine& engine_;
   ChunkOrder order_;
   std::function<void(ChunkResult)> ended_;
-  std::shared_ptr<ChunkRun> self_;
   Tuner::Choice* choice_ = nullptr;
   const Program* program_ = nullptr;
   std::vector<int> need_of_;
   std::vector<Temporary> temporaries_;
+  std::list<Fold> folds_;
   Index copies_ = 1;
   double cost_ = 0;
-  double lap_start_ = 0;
-  Lease lease_;
-  Outcome timed_;  // without its error
+  int in_flight_ = 0;  // its instructions, and its request for room
+  double asked_ = 0;
+  double waited_for_room_ = 0;
+  double launch_ended_ = 0;
+  std::optional<traced::Stall> stall_;
   ChunkResult result_;
 };
 

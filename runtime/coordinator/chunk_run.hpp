@@ -7,11 +7,11 @@
 
 #include "coordinator/tuner.hpp"
 #include "issue/programs.hpp"
+#include "issue/stager.hpp"
 #include "issue/start_ups.hpp"
 #include "launch/device_table.hpp"
 #include "launch/needs.hpp"
 #include "launch/workload.hpp"
-#include "plan/stager.hpp"
 #include "support/strand.hpp"
 
 namespace hetra::detail {
@@ -25,6 +25,9 @@ struct Engine {
   Programs& programs;
   Tuner& tuner;
   StartUps& start_ups;
+  // Whether the policies are Hetra's own choice, and so may leave a device out while it compiles.
+  bool splits_freely;
+  bool places_freely;
   Tracer* tracer;  // null unless --trace
 };
 
@@ -34,10 +37,14 @@ struct ChunkOrder {
   Box3 chunk;
   Surroundings around;
   std::vector<const BufferState*> send_to_host;  // buffers whose written boxes go back at once
+  bool is_ahead = false;                         // a task before it may still be running
+  bool is_whole = false;                         // no other chunk reduces into the same buffers
+  std::function<void()> planned;  // called once all of its instructions are, and only then
 };
 
 struct ChunkResult {
   std::exception_ptr error;
+  double unblocked = 0;  // when the kernels before it had ended
   double staging = 0;
   double computing = 0;
   bool includes_start_up = false;  // in `computing`
@@ -46,7 +53,7 @@ struct ChunkResult {
   std::optional<double> overhead;
 };
 
-// Takes one chunk through compiling, staging, its launch and the return of its results.
+// Compiles the kernel if need be, and plans one chunk: its launch, and what becomes of its results.
 // `ended` runs in the strand, and never before this returns.
 void run_chunk(const Engine& engine, ChunkOrder order, std::function<void(ChunkResult)> ended);
 

@@ -9,11 +9,12 @@
 namespace hetra::detail {
 namespace {
 
-std::vector<Device*> pointers_to(const DeviceTable& devices) {
-  std::vector<Device*> pointers(static_cast<std::size_t>(devices.size()));
-  for (int i = 0; i < devices.size(); ++i) pointers[static_cast<std::size_t>(i)] = &devices[i];
-  return pointers;
-}
+// A few launches in a device's queue hide the host. More would only delay what the policies learn.
+constexpr int least_ahead = 2;
+constexpr int most_ahead = 32;
+constexpr double most_seconds_ahead = 1e-3;
+// Planning one costs time for each that is in flight.
+constexpr int most_shared = 128;
 
 std::vector<LinkModel*> links_of(const DeviceTable& devices, const Stager& stager) {
   std::vector<LinkModel*> links(static_cast<std::size_t>(devices.size()));
@@ -21,6 +22,10 @@ std::vector<LinkModel*> links_of(const DeviceTable& devices, const Stager& stage
     if (DeviceStore* store = stager.store(i)) links[static_cast<std::size_t>(i)] = &store->link();
   }
   return links;
+}
+
+Store store_for(const Config& config, const Machine& machine) {
+  return Store({config.cold ? "" : machine.cache_dir, config.cache_size});
 }
 
 PolicyContext context_for(std::span<const DeviceInfo> infos, const DeviceTable& devices,
@@ -37,16 +42,23 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
       explaining_(config.explain),
       times_everything_(mode.times_everything),
       strand_([&machine] { machine.bind(-1); }, &executor),
-      stager_(
-          pointers_to(devices), [&devices](int device) { return devices.budget(device); },
-          [this](Strand::Function function) { strand_.post(std::move(function)); }, tracer),
+      stager_(devices, executor, strand_, tracer),
       programs_(
           strand_, [&machine] { machine.bind(-1); }, executor, tracer),
-      tuner_(config, Winners(config.cold ? "" : machine.cache_dir, config.on_warning), devices,
-             strand_, programs_),
-      engine_{devices, executor, strand_, stager_, programs_, tuner_, start_ups_, tracer},
+      tuner_(config, Winners(store_for(config, machine), config.on_warning), devices, strand_,
+             programs_),
+      engine_{devices,
+              executor,
+              strand_,
+              stager_,
+              programs_,
+              tuner_,
+              start_ups_,
+              splits_freely(config),
+              places_freely(config),
+              tracer},
       families_(devices.infos(), links_of(devices, stager_),
-                ModelCache(config.cold ? "" : machine.cache_dir, config.on_warning)),
+                ModelCache(store_for(config, machine), config.on_warning)),
       splitter_(make_splitter(config, context_for(devices.selected(), devices, machine))),
       placer_(devices, [config, context = context_for(devices.infos(), devices, machine)] {
         return make_scheduler(config, context);
@@ -56,7 +68,9 @@ void Coordinator::stop() {
   // Evictions belong to no task, so some may still be on their way.
   engine_.executor.await(
       [&](auto idle) { strand_.run([this, idle] { stager_.when_idle(idle); }); });
+  programs_.stop();
   strand_.stop();
+  stager_.issuer().pins().release_all();
   if (explaining_) std::fputs(explanation(families_.all(), devices_.infos()).c_str(), stderr);
   std::fputs(tuner_.listing().c_str(), stdout);
   families_.save();
@@ -68,7 +82,34 @@ void Coordinator::execute(Ticket ticket) {
   });
 }
 
+bool Coordinator::has_room_ahead() const {
+  return ahead_ < least_ahead || (ahead_ < most_ahead && seconds_ahead_ < most_seconds_ahead);
+}
+
+void Coordinator::postpone(Entries::iterator entry) {
+  const auto give_back = std::move(entry->ticket.postpone);
+  entries_.erase(entry);
+  if (entries_.empty()) stager_.issuer().forget_failures();
+  give_back();
+}
+
+void Coordinator::admit_deferred() {
+  const auto next_of = [](std::deque<Entries::iterator>& deferred) {
+    const Entries::iterator entry = deferred.front();
+    deferred.pop_front();
+    return entry;
+  };
+  while (!deferred_shared_.empty() && shared_ < most_shared) admit(next_of(deferred_shared_));
+  while (!deferred_ahead_.empty() && has_room_ahead()) admit(next_of(deferred_ahead_));
+}
+
 void Coordinator::admit(Entries::iterator entry) {
+  const bool is_ahead = entry->ticket.is_ahead();
+  if (is_ahead && stager_.issuer().has_failures()) return postpone(entry);
+  if (is_ahead && !has_room_ahead()) return deferred_ahead_.push_back(entry);
+  if (entry->ticket.workload->length() > 1 && shared_ >= most_shared)
+    return deferred_shared_.push_back(entry);
+
   const auto fail = [this, entry](std::exception_ptr error) {
     if (claim(entry)) end(entry, std::move(error));
   };
@@ -78,9 +119,17 @@ void Coordinator::admit(Entries::iterator entry) {
     return fail(std::current_exception());
   }
   Sharing& sharing = *entry->sharing;
+  if (is_ahead && !sharing.may_run_ahead()) return postpone(entry);
+  if (is_ahead) {
+    ++ahead_;
+    seconds_ahead_ += entry->seconds_ahead.emplace(sharing.usual_seconds());
+  }
+  sharing.set_start(is_ahead, entry->ticket.planned);
   const auto ended = [this, entry](std::exception_ptr error) { end(entry, std::move(error)); };
   if (sharing.length() > 1) {
-    if (shortcuts_.was_used_up(*entry->ticket.workload)) sharing.count_unseen(Shortcuts::launches);
+    entry->is_shared = true;
+    ++shared_;
+    sharing.count_unseen(shortcuts_.revoke(*entry->ticket.workload));
     if (claim(entry)) sharing.run_shared(*splitter_, ended);
     return;
   }
@@ -127,8 +176,14 @@ void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
   if (seconds && *seconds < Shortcuts::longest_seconds && !times_everything_) {
     shortcuts_.grant(*entry->ticket.workload);
   }
+  if (entry->is_shared) --shared_;
+  if (entry->seconds_ahead)
+    seconds_ahead_ = --ahead_ == 0 ? 0 : seconds_ahead_ - *entry->seconds_ahead;
   entries_.erase(entry);
+  if (entries_.empty()) stager_.issuer().forget_failures();
   ended(std::move(error));
+  if (!deferred_ahead_.empty() || !deferred_shared_.empty())
+    strand_.run([this] { admit_deferred(); });
   if (was_placed) supply_soon();
 }
 

@@ -25,6 +25,11 @@ class Coordinator {
     const Workload* workload = nullptr;
     std::function<bool()> claim;  // false: it is not to run after all; it may throw
     Ended ended;
+    // A ticket may come as soon as the tasks before it have been planned. This says whether some
+    // are still running, and the next gives the ticket back, to come again once they have ended.
+    std::function<bool()> is_ahead;
+    std::function<void()> postpone;
+    std::function<void()> planned;  // the tasks after it may come now
   };
 
   Coordinator(DeviceTable& devices, Executor& executor, Tracer* tracer, const Config& config,
@@ -40,7 +45,7 @@ class Coordinator {
   void execute(Ticket ticket);
   void stage_on_host(TaskId task, std::vector<Need> needs, Ended ended);
 
-  bool anything_lent() const { return lends_queued_ > 0 || stager_.anything_lent(); }
+  bool anything_lent() { return lends_queued_ > 0 || stager_.anything_lent(); }
   void hand_back_wrapped(Ended ended);
   void hand_back(std::vector<BufferPart> parts, Ended ended);
   // Wrapped memory that devices hold has become writable.
@@ -57,10 +62,15 @@ class Coordinator {
     Ticket ticket;
     std::optional<Sharing> sharing;
     bool is_placed = false;
+    bool is_shared = false;
+    std::optional<double> seconds_ahead;  // if it was admitted ahead
   };
   using Entries = std::list<Entry>;
 
   void admit(Entries::iterator entry);
+  bool has_room_ahead() const;
+  void admit_deferred();
+  void postpone(Entries::iterator entry);
   void supply_soon();
   bool claim(Entries::iterator entry);
   void end(Entries::iterator entry, std::exception_ptr error);
@@ -79,6 +89,12 @@ class Coordinator {
   Placer placer_;
   Shortcuts shortcuts_;
   Entries entries_;
+  // Those that wait for others to end, because too many are ahead, or are being shared.
+  std::deque<Entries::iterator> deferred_ahead_;
+  std::deque<Entries::iterator> deferred_shared_;
+  int ahead_ = 0;
+  double seconds_ahead_ = 0;
+  int shared_ = 0;
   bool is_supply_queued_ = false;
   std::atomic<int> lends_queued_{0};
 };

@@ -54,7 +54,7 @@ Outcome ScratchBench::on_device(const std::function<void(Done)>& operation) {
 void ScratchBench::transfer(Place from, Place to, std::size_t bytes) {
   from.row_pitch = from.plane_pitch = to.row_pitch = to.plane_pitch = bytes;
   on_device(
-      [copy = Copy{from, to, bytes}, this](Done done) { device_.copy(copy, std::move(done)); });
+      [copy = Copy{from, to, bytes}, this](Done done) { device_.copy(copy, {}, std::move(done)); });
 }
 
 std::unique_ptr<Memory> ScratchBench::reserve(std::size_t bytes) {
@@ -115,7 +115,7 @@ double ScratchBench::seconds(const Recipe& recipe) {
   launch.private_copies = private_copies(*chunk_.workload, device_.info(), launch.chunk,
                                          chunk_.budget, launch.program->copy_needs());
   const Outcome run =
-      on_device([this](Done done) { device_.launch(chunk_.launch, std::move(done)); });
+      on_device([this](Done done) { device_.launch(chunk_.launch, {}, std::move(done)); });
   const double start = now();
   for (Scratch& scratch : scratch_) {
     if (!scratch.pristine) combine(scratch, launch.private_copies);

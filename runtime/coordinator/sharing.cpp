@@ -10,6 +10,13 @@
 
 namespace hetra::detail {
 
+namespace {
+
+constexpr const char* not_compiled =
+    "it has not run long enough to be worth waiting for a compiler";
+
+}  // namespace
+
 Sharing::Sharing(const Engine& engine, const Workload& workload, Families& families,
                  bool explaining)
     : engine_(engine),
@@ -23,12 +30,61 @@ Sharing::Sharing(const Engine& engine, const Workload& workload, Families& famil
   if (length() == 1 && engine.devices.has_accelerators()) {
     whole_needs_ = needs_for(engine, workload, engine.devices.cpu(), {0, 1}).needs;
   }
+  if (can_run_on(engine.devices.cpu()) &&
+      (length() > 1 ? engine.splits_freely : engine.places_freely)) {
+    for (int device = 0; device < engine.devices.size(); ++device) pass_over_uncompiled(device);
+  }
   // If it fits nowhere, a device stays eligible, and says what it lacks when asked for room.
   for (int device = 0; device < engine.devices.size() && eligible_.count() > 1; ++device) {
-    if (can_run_on(device) && !fits(engine, workload, device, {0, 1})) {
+    if (can_run_on(device) && !held_back_[static_cast<std::size_t>(device)] &&
+        !fits(engine, workload, device, {0, 1})) {
       eligible_.reset(static_cast<std::size_t>(device));
     }
   }
+}
+
+// A compilation cannot be cancelled, so the end of the run may have to wait for it. It is therefore
+// begun unasked only once the run has lasted so long that this would be a small part of it.
+void Sharing::pass_over_uncompiled(int device) {
+  Device& own = engine_.devices[device];
+  const DeviceInfo& info = own.info();
+  if (!can_run_on(device) || info.compile_seconds == 0) return;
+  const Tuner::Choice* choice = engine_.tuner.choice_for(device, workload_);
+  const Specialisation specialisation =
+      choice != nullptr ? choice->specialisation : Specialisation{};
+  if (engine_.programs.is_ready(own, workload_.work(), specialisation)) return;
+
+  const auto on_cpu = forecast(engine_.devices.cpu(), {0, length()});
+  if (!on_cpu && length() > 1) return void(held_back_.set(static_cast<std::size_t>(device)));
+  const double seconds = on_cpu.value_or(Forecast{}).seconds;
+  if (seconds >= info.compile_seconds) return;
+
+  // A device that has run it before finds it in the cache. One on the host has less to offer.
+  const bool has_run_it = forecast(device, {}).has_value();
+  const bool has_earned_it =
+      seconds > info.launch_seconds / 2 &&
+      seconds * forecaster_.family().launches >= info.compile_seconds / 4 &&
+      engine_.devices.seconds() >= info.compile_seconds * (info.runs_on_host ? 5 : 1);
+  if (has_run_it || has_earned_it)
+    engine_.programs.compile_in_background(own, device, workload_.work(), specialisation);
+  eligible_.reset(static_cast<std::size_t>(device));
+  passed_over_.set(static_cast<std::size_t>(device));
+}
+
+bool Sharing::may_run_ahead() const {
+  if (eligible_.count() == 1) return !can_run_on(engine_.devices.cpu());
+  return length() > 1 && forecaster_.family().is_settled;
+}
+
+void Sharing::set_start(bool is_ahead, std::function<void()> planned) {
+  is_ahead_ = is_ahead;
+  planned_ = std::move(planned);
+}
+
+void Sharing::note_planned() {
+  const bool is_all_on_cpu =
+      progress_[static_cast<std::size_t>(engine_.devices.cpu())].positions == length();
+  if (--unplanned_ == 0 && unassigned_ == 0 && !error_ && !is_all_on_cpu) planned_();
 }
 
 double Sharing::declared_flops() const {
@@ -72,16 +128,19 @@ void Sharing::when_quiet(std::function<void()> then) {
 
 void Sharing::run_on(int device, Ended ended) {
   ended_ = std::move(ended);
-  if (eligible_.count() == 1) explain("no other device can run it");
+  if (eligible_.count() == 1)
+    explain(passed_over_.any() ? not_compiled : "no other device can run it");
   begin([this, device] { assign(device, {0, 1}); });
 }
 
 void Sharing::run_shared(Splitter& splitter, Ended ended) {
   ended_ = std::move(ended);
   begin([this, &splitter] {
-    if (eligible_.count() == 1) return explain("no other device can run it");
+    if (eligible_.count() == 1)
+      return explain(passed_over_.any() ? not_compiled : "no other device can run it");
     split_ = splitter.split(*this);
     if (!split_) misuse(workload_.label(), "the splitter gave no Split for it");
+    forecaster_.family().is_settled = split_->is_settled();
   });
 }
 
@@ -95,19 +154,13 @@ void Sharing::begin(std::function<void()> proceed) {
     if (interest == Stager::HostInterest::every_time) send_to_host_.push_back(&buffer);
     return interest != Stager::HostInterest::none;
   });
-  engine_.stager.stage_on_host(
-      reduction_targets(workload_),
-      after_stall(engine_.tracer, {workload_.task(), engine_.devices.cpu()},
-                  [this, returned, proceed = std::move(proceed)](std::exception_ptr error) {
-                    try {
-                      if (error) std::rethrow_exception(error);
-                      forecaster_.begin(returned);
-                      proceed();
-                    } catch (...) {
-                      error_ = std::current_exception();
-                    }
-                    advance();
-                  }));
+  try {
+    forecaster_.begin(returned);
+    proceed();
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+  advance();
 }
 
 void Sharing::advance() {
@@ -119,7 +172,8 @@ void Sharing::advance() {
     // The CPU comes last, since the others take longer to get going.
     for (int turn = 1; turn <= devices.size() && !error_; ++turn) {
       const int device = (devices.cpu() + turn) % devices.size();
-      while (can_run_on(device) && unassigned_ > 0) {
+      while (can_run_on(device) && !held_back_[static_cast<std::size_t>(device)] &&
+             unassigned_ > 0) {
         const int in_flight = progress_[static_cast<std::size_t>(device)].in_flight;
         const auto segment = split_ ? split_->next(device, in_flight) : Segment{0, length()};
         if (!segment || segment->empty()) break;
@@ -127,6 +181,7 @@ void Sharing::advance() {
       }
     }
     if (!error_ && unassigned_ > 0 && is_idle()) {
+      if (std::exchange(held_back_, {}).any()) return advance();
       misuse(workload_.label(), fmt::format("the splitter left {} of its {} positions to no device",
                                             unassigned_, length()));
     }
@@ -165,39 +220,50 @@ void Sharing::assign(int device, Segment segment) {
     }
   }
   ++progress.in_flight;
+  ++unplanned_;
+  if (device != engine_.devices.cpu() && engine_.devices[device].info().runs_on_host)
+    engine_.devices.yield_host_cores();
   const bool is_first = progress.positions == 0;
   progress.positions += segment.size();
   // The devices are started one after another, and a driver's call takes time.
   const double lag = is_first ? engine_.executor.now() - first_assigned_ : 0;
-  Assignment::start(engine_,
-                    {&workload_, device, segment, reach, eligible_, send_to_host_,
-                     forecaster_.computation(device, segment)},
-                    [this, &progress, device, segment, lag](std::exception_ptr error,
-                                                            const AssignmentTimes& times) {
-                      --progress.in_flight;
-                      // A task's wait behind others is no part of what was predicted.
-                      progress.busy = length() > 1 ? engine_.executor.now() - started_
-                                                   : times.computing + times.overhead.value_or(0);
-                      try {
-                        if (error) std::rethrow_exception(error);
-                        forecaster_.record(device, segment, times, lag);
-                        if (split_)
-                          split_->ended(device, segment, {times.elapsed, times.computing});
-                      } catch (...) {
-                        if (!error_) error_ = std::current_exception();
-                      }
-                      advance();
-                    });
+  Assignment::start(
+      engine_,
+      {&workload_, device, segment, reach, eligible_, send_to_host_,
+       forecaster_.computation(device, segment), is_ahead_, [this] { note_planned(); }},
+      [this, &progress, device, segment, lag](std::exception_ptr error,
+                                              const AssignmentTimes& times) {
+        --progress.in_flight;
+        unblocked_ = std::min(unblocked_, times.unblocked);
+        // A task's wait behind others is no part of what was predicted.
+        progress.busy = length() > 1 ? engine_.executor.now() - (is_ahead_ ? unblocked_ : started_)
+                                     : times.computing + times.overhead.value_or(0);
+        try {
+          if (error) std::rethrow_exception(error);
+          forecaster_.record(device, segment, times, lag);
+          for (int other = 0; held_back_.any() && other < engine_.devices.size(); ++other) {
+            const double whole = times.computing * forecaster_.cost() / cost(segment);
+            if (whole >= engine_.devices[other].info().compile_seconds)
+              held_back_.reset(static_cast<std::size_t>(other));
+          }
+          if (split_) split_->ended(device, segment, {times.elapsed, times.computing});
+        } catch (...) {
+          if (!error_) error_ = std::current_exception();
+        }
+        advance();
+      });
 }
 
 void Sharing::end() {
-  const double seconds = engine_.executor.now() - started_;
+  const double now = engine_.executor.now();
+  const double seconds = now - (is_ahead_ ? std::min(unblocked_, now) : started_);
+  forecaster_.family().seconds = seconds;
   try {
     if (!error_ && explaining_) give_account(seconds);
     if (!error_) forecaster_.end(seconds);
     const Progress& cpu = progress_[static_cast<std::size_t>(engine_.devices.cpu())];
-    if (!error_ && split_ && cpu.positions == length() && split_->is_settled())
-      settled_on_cpu_ = seconds;
+    const bool is_settled = split_ ? split_->is_settled() : passed_over_.any() && length() > 1;
+    if (!error_ && cpu.positions == length() && is_settled) settled_on_cpu_ = seconds;
   } catch (...) {
     error_ = std::current_exception();
   }

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <cmath>
 #include "coordinator/forecaster.hpp"
 
 namespace hetra::detail {
@@ -22,6 +23,13 @@ class Sharing final : public ReadyWork {
 
   // These call the program's cost and footprint functions, which may throw.
   Sharing(const Engine& engine, const Workload& workload, Families& families, bool explaining);
+
+  // Whether it may be planned while the tasks before it are running. A policy that is still
+  // learning has to see their times first.
+  bool may_run_ahead() const;
+  double usual_seconds() const { return forecaster_.family().seconds; }
+  // `planned` is called once all of its instructions are, if an accelerator has some.
+  void set_start(bool is_ahead, std::function<void()> planned);
 
   // `ended` may destroy this.
   void run_on(int device, Ended ended);
@@ -64,6 +72,8 @@ class Sharing final : public ReadyWork {
     std::optional<double> predicted;
   };
 
+  void pass_over_uncompiled(int device);
+  void note_planned();
   void begin(std::function<void()> proceed);
   void advance();
   void claim_positions(Segment segment);
@@ -82,6 +92,13 @@ class Sharing final : public ReadyWork {
   int prefetches_ = 0;
   std::function<void()> when_quiet_;
 
+  bool is_ahead_ = false;
+  std::function<void()> planned_;
+  int unplanned_ = 0;  // assignments
+  // Those that lack the program. They are not asked for work until the CPU has shown that the
+  // launch is long enough to wait for the compiler, or not at all.
+  DeviceSet held_back_;
+  DeviceSet passed_over_;
   Ended ended_;
   std::unique_ptr<Split> split_;
   std::vector<const BufferState*> send_to_host_;
@@ -90,6 +107,7 @@ class Sharing final : public ReadyWork {
   Index unassigned_;
   double started_ = 0;
   double first_assigned_ = 0;
+  double unblocked_ = INFINITY;  // the earliest of its assignments
   std::optional<double> settled_on_cpu_;
   std::exception_ptr error_;
 };

@@ -30,10 +30,16 @@ class Shortcuts {
     return false;
   }
 
-  // True once after a grant has been used up.
-  bool was_used_up(const Workload& workload) {
-    std::uint64_t key = key_of(workload);
-    return slot_of(key).compare_exchange_strong(key, 0, std::memory_order_relaxed);
+  // Ends the grant, if there is one, and returns how many launches have used it.
+  int revoke(const Workload& workload) {
+    const std::uint64_t key = key_of(workload);
+    std::atomic<std::uint64_t>& slot = slot_of(key);
+    std::uint64_t seen = slot.load(std::memory_order_relaxed);
+    while (seen >= key && seen <= key + launches) {
+      if (slot.compare_exchange_weak(seen, 0, std::memory_order_relaxed))
+        return static_cast<int>(key + launches - seen);
+    }
+    return 0;
   }
 
  private:

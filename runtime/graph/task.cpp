@@ -16,12 +16,37 @@ void Task::renew(TaskKind new_kind, TaskId new_id) {
   failed = false;
   staged = false;
   is_chore = false;
+  can_run_ahead = false;
   closure_type = nullptr;
   parent = nullptr;
   epoch = nullptr;
   scope = nullptr;
   access_count = 0;
   state.store(new_id << flag_bits, std::memory_order_release);
+}
+
+void Task::add_follower(Task& follower) {
+  std::vector<Task*>& followers = cold_extras.followers;
+  if (!followers.empty() && followers.back() == &follower) return;
+  followers.push_back(&follower);
+  ++follower.cold_extras.unretired;
+}
+
+std::vector<Task*> Task::mark_planned() {
+  std::vector<Task*> released;
+  const std::uint64_t unlocked = lock(ref());
+  const std::uint32_t count = std::exchange(successor_count, 0);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    Task* const later = successor(i);
+    if (later->can_run_ahead) {
+      add_follower(*later);
+      released.push_back(later);
+    } else {
+      successor(successor_count++) = later;
+    }
+  }
+  state.store(unlocked | planned_flag, std::memory_order_release);
+  return released;
 }
 
 std::vector<TaskRef> Task::copy_successors() {

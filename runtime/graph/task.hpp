@@ -53,6 +53,13 @@ struct TaskExtras {
   std::shared_ptr<Cause> outcome;    // what its future throws, which may be a child's
   std::vector<BufferPart> wrapped;   // what it used of wrapped memory that devices hold
   std::atomic<bool> view_is_open{false};
+
+  // For tasks that run ahead. A follower was released when this task had been planned, but retires
+  // only after it. `unretired` counts the tasks that this one follows so, and one for itself.
+  std::vector<Task*> followers;
+  std::atomic<int> unretired{1};
+  bool has_run_ahead = false;  // it started before they had retired
+  bool is_postponed = false;   // it starts again when they have retired; else it then ends
 };
 
 // A worker that runs a plain task touches its first two cache lines and its closure, and no more.
@@ -73,12 +80,17 @@ struct alignas(64) Task : Job {
   // Whether it is waiting for a predecessor. One that never had any keeps the bias.
   bool is_held_up() const { return pending.load(std::memory_order_relaxed) % submission_bias != 0; }
 
+  // `exists` also stands for one that only makes `to` a follower.
   enum class Edge : std::uint8_t { added, exists, needless };
   static Edge add_edge(TaskRef from, Task& to);
 
   // No edge can be added afterwards. Returns whether someone waits on the task's future.
   bool mark_finished() { return (set_flag(finished_flag) & awaited_flag) != 0; }
   void mark_awaited() { set_flag(awaited_flag); }
+
+  // All of its instructions have been planned. Successors that can run ahead become its followers,
+  // now and as they come. Returns those that it no longer holds up, once for each edge.
+  std::vector<Task*> mark_planned();
 
   // Only once the task has finished.
   template <class Visit>
@@ -128,8 +140,9 @@ struct alignas(64) Task : Job {
   TaskPool* pool = nullptr;
   std::uint64_t step = 0;  // this and the next are set only with ranks, and without a parent
   int runs_on = every_rank;
-  bool is_chore = false;  // the runtime's own, which cancel() leaves alone
-  int depth = 0;          // the number of its ancestors
+  bool can_run_ahead = false;  // it is a planned task that waits for nothing but its edges
+  bool is_chore = false;       // the runtime's own, which cancel() leaves alone
+  int depth = 0;               // the number of its ancestors
   TaskExtras cold_extras;
 
  private:
@@ -137,9 +150,11 @@ struct alignas(64) Task : Job {
   static constexpr std::uint64_t finished_flag = 1;
   static constexpr std::uint64_t locked_flag = 2;  // guards the successors
   static constexpr std::uint64_t awaited_flag = 4;
-  static constexpr int flag_bits = 3;
+  static constexpr std::uint64_t planned_flag = 8;
+  static constexpr int flag_bits = 4;
 
-  Task* successor(std::uint32_t i) const {
+  void add_follower(Task& follower);
+  Task*& successor(std::uint32_t i) {
     return i < inline_successors ? first_successors[i]
                                  : cold_extras.more_successors[i - inline_successors];
   }
@@ -178,6 +193,11 @@ inline Task::Edge Task::add_edge(TaskRef from, Task& to) {
   const std::uint64_t unlocked = from.task == nullptr ? 0 : lock(from);
   if (unlocked == 0) return Edge::needless;
   Task& task = *from.task;
+  if ((unlocked & planned_flag) != 0 && to.can_run_ahead) [[unlikely]] {
+    task.add_follower(to);
+    task.state.store(unlocked, std::memory_order_release);
+    return Edge::exists;
+  }
   const std::uint32_t count = task.successor_count;
   const bool exists = count > 0 && task.successor(count - 1) == &to;
   if (!exists) {

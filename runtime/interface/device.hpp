@@ -1,6 +1,6 @@
-// The one interface behind which the CPU, OpenCL and CUDA back ends stand. Queueing, coherence,
-// eviction and the order of operations live above it: a device is given an operation only once
-// all that it depends on has ended, so it may run everything that it holds in any order.
+// The one interface behind which the CPU, OpenCL and CUDA back ends stand. Coherence, eviction and
+// the order of operations live above it. An operation follows the events that it is given, and all
+// else that it depends on has ended. Apart from that, a device may run what it holds in any order.
 #pragma once
 
 #include <hetra/detail/symbolic/operation.hpp>
@@ -20,6 +20,8 @@
 #include <string>
 #include <vector>
 
+#include <span>
+#include "cache_location.hpp"
 #include "recipe.hpp"
 
 namespace hetra::detail {
@@ -159,6 +161,33 @@ struct Outcome {
 // posts a message, so it neither blocks nor calls the device.
 using Done = std::function<void(const Outcome&)>;
 
+// The end of an operation that a device has been given. Other operations can be queued behind it.
+class Event {
+ public:
+  virtual ~Event() = default;
+};
+using EventPointer = std::shared_ptr<Event>;
+
+// Where an operation goes, and what it has to follow.
+struct Order {
+  struct Wait {
+    EventPointer event;
+    // It reads that operation's result, so the device may fail it if that one is known to have.
+    bool needs_success = false;
+  };
+
+  int queue = 0;  // of a launch; below kernel_queues()
+  std::vector<Wait> after;
+};
+
+enum class Follower : std::uint8_t { launch, copy_between_devices };
+
+// Host memory that stays locked in place for as long as this lives, which may be on any thread.
+class Pin {
+ public:
+  virtual ~Pin() = default;
+};
+
 // Calls come from one thread at a time, though not always the same one; `compile` alone may run
 // beside the others. Nothing is in flight, and no Memory or Program is left, at destruction.
 class Device {
@@ -184,20 +213,30 @@ class Device {
 
   // The destination is on this device, or it is the host and the source is on this device.
   // Like `launch`, it does not wait for the device, and reports every failure through `done`.
-  virtual void copy(const Copy& copy, Done done) = 0;
+  // Both return null if what depends on the operation has to wait for `done`.
+  virtual EventPointer copy(const Copy& copy, Order order, Done done) = 0;
+  // Lets copies reach the memory without staging. Null if the device cannot, or has no use for it.
+  virtual std::unique_ptr<Pin> pin(std::span<std::byte> /*memory*/) { return nullptr; }
+
+  // Queue 0 is for most launches. The others run beside it, and are preferred where they compete.
+  virtual int kernel_queues() const { return 1; }
+  // Whether such an operation of this device may be given the events of `producer`.
+  virtual bool can_wait_for(const Device& /*producer*/, Follower /*follower*/) const {
+    return false;
+  }
 
   // Blocks, so the runtime calls it on a thread of its own. Null where the variant is a host
   // function. Throws DeviceError with the compiler's log.
   virtual std::unique_ptr<Program> compile(const Work& work, Specialisation specialisation) = 0;
 
   // It does not wait for a variant either, which may spend long in setting up a library.
-  virtual void launch(Launch launch, Done done) = 0;
+  virtual EventPointer launch(Launch launch, Order order, Done done) = 0;
 };
 
 struct DiscoveryOptions {
-  std::filesystem::path cache_dir;  // empty: keep no compiled kernels
-  bool include_host = false;        // also OpenCL devices that are the host's CPU
-  int host_threads = 1;             // how many threads those may use
+  CacheLocation cache;        // for compiled kernels
+  bool include_host = false;  // also OpenCL devices that are the host's CPU
+  int host_threads = 1;       // how many threads those may use
 };
 
 // Finding a device is cheap: its context and queues are made on first use.

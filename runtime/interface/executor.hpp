@@ -66,6 +66,9 @@ class Executor : public Workers {
   // A simulation takes over what would run on a thread of its own, to keep one order of events.
   virtual bool adopts(const std::function<void()>& /*function*/) { return false; }
 
+  // Changes cores(), up to the number that it was made with. Jobs that have begun end where they
+  // are.
+  virtual void set_cores(int /*cores*/) {}
   // Before the first job.
   virtual void set_poller(Poller& /*poller*/) {}
 

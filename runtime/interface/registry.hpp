@@ -41,6 +41,7 @@ struct Machine {
   std::vector<AbsentDevice> absent;
   std::map<const Device*, std::size_t> sharers;  // the ranks that use a GPU, if there are ranks
 
+  int spare_cores = 0;  // of a device on the host, which the CPU may use until that has work
   std::shared_ptr<Transport> transport;  // null with one rank
 };
 
@@ -48,6 +49,10 @@ struct Machine {
 Machine discover_machine(const Config& config, const NodeShare& share = {});
 std::unique_ptr<Splitter> make_splitter(const Config& config, const PolicyContext& context);
 std::unique_ptr<Scheduler> make_scheduler(const Config& config, const PolicyContext& context);
+
+// Whether the configuration leaves the choice of the policy to Hetra.
+bool splits_freely(const Config& config);
+bool places_freely(const Config& config);
 
 // Empty if there is none.
 std::filesystem::path cache_dir_of(const Config& config);

@@ -1,3 +1,3 @@
 hetra_add_layer(
-  programs.cpp start_ups.cpp
+  device_spaces.cpp folds.cpp issuer.cpp pins.cpp programs.cpp stager.cpp start_ups.cpp
   USES hetra_launch hetra_plan)

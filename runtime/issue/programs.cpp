@@ -9,48 +9,94 @@
 
 namespace hetra::detail {
 
-bool runs_generated(const Work& work, const DeviceInfo& device) {
-  if (device.kind == DeviceKind::cuda) return !work.cuda;
-  return device.kind == DeviceKind::opencl && !work.opencl && work.opencl_source.text.empty();
+namespace {
+
+// What a compiler reads of a launch, which may have ended long before.
+struct Source {
+  explicit Source(const Work& given)
+      : name(given.name),
+        text(given.opencl_source.text),
+        entry(given.opencl_source.entry),
+        options(given.opencl_source.options),
+        work{.name = name,
+             .rank = given.rank,
+             .range = given.range,
+             .arguments = given.arguments,
+             .globals = given.globals,
+             .portable = given.portable,
+             .opencl_source = {text, entry, given.opencl_source.group, options}} {}
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+
+  const std::string name;
+  const std::string text;
+  const std::string entry;
+  const std::string options;
+  const Work work;
+};
+
+}  // namespace
+
+std::optional<Programs::Key> Programs::key_of(const Device& device, const Work& work,
+                                              const Specialisation& specialisation) {
+  if (runs_generated(work, device.info())) return Key{&device, work.portable, specialisation, ""};
+  if (!runs_source(work, device.info())) return std::nullopt;
+  const OpenClSource& source = work.opencl_source;
+  return Key{&device,
+             nullptr,
+             {},
+             fmt::format("{}\n{}\n{}\n{}", source.entry, describe(source.group, 3), source.options,
+                         source.text)};
 }
 
 void Programs::get(Device& device, int index, const Workload& workload,
                    const Specialisation& specialisation, Compiled compiled) {
-  const Work& work = workload.work();
-  Key key;
-  if (runs_generated(work, device.info())) {
-    key = {&device, work.portable, specialisation, ""};
-  } else if (runs_source(work, device.info())) {
-    const OpenClSource& source = work.opencl_source;
-    key = {&device,
-           nullptr,
-           {},
-           fmt::format("{}\n{}\n{}\n{}", source.entry, describe(source.group, 3), source.options,
-                       source.text)};
-  } else {
-    return compiled(nullptr, nullptr);
-  }
-
-  const auto emplaced = entries_.try_emplace(std::move(key));
-  const auto entry = emplaced.first;
+  auto key = key_of(device, workload.work(), specialisation);
+  if (!key) return compiled(nullptr, nullptr);
+  const auto entry = entries_.try_emplace(std::move(*key)).first;
   if (entry->second.program) return compiled(entry->second.program.get(), nullptr);
   entry->second.waiting.emplace_back(
       after_stall(tracer_, {workload.task(), index, StallKind::compilation}, std::move(compiled)));
-  if (!emplaced.second) return;
+  if (!entry->second.is_compiling) compile(entry, device, index, workload.work());
+}
 
-  // The first caller waits for the answer, so `work` lives long enough.
-  compiler_.post([this, entry, &device, index, &work, specialisation] {
+bool Programs::is_ready(const Device& device, const Work& work,
+                        const Specialisation& specialisation) const {
+  const auto key = key_of(device, work, specialisation);
+  if (!key) return true;
+  const auto entry = entries_.find(*key);
+  return entry != entries_.end() && !entry->second.is_compiling;
+}
+
+const Program* Programs::compile_in_background(Device& device, int index, const Work& work,
+                                               const Specialisation& specialisation) {
+  auto key = key_of(device, work, specialisation);
+  if (!key) return nullptr;
+  const auto [entry, is_new] = entries_.try_emplace(std::move(*key));
+  if (is_new) compile(entry, device, index, work);
+  return entry->second.program.get();
+}
+
+void Programs::stop() {
+  is_stopping_ = true;
+  compiler_.stop();
+}
+
+void Programs::compile(Entries::iterator entry, Device& device, int index, const Work& work) {
+  entry->second.is_compiling = true;
+  compiler_.post([this, entry, &device, index, source = std::make_shared<const Source>(work)] {
+    if (is_stopping_) return;
     const double start = executor_.now();
     std::shared_ptr<Program> program;
     std::exception_ptr error;
     try {
-      program = device.compile(work, specialisation);
+      program = device.compile(source->work, std::get<Specialisation>(entry->first));
     } catch (...) {
       error = std::current_exception();
     }
     if (tracer_ != nullptr) {
-      tracer_->record(traced::Compilation{std::string(work.name.substr(0, longest_name)), index,
-                                          start, executor_.now()});
+      tracer_->record(
+          traced::Compilation{source->name.substr(0, longest_name), index, start, executor_.now()});
     }
     strand_.post([this, entry, program = std::move(program), error = std::move(error)] {
       finish(entry, program, error);
@@ -61,11 +107,9 @@ void Programs::get(Device& device, int index, const Workload& workload,
 void Programs::finish(Entries::iterator entry, std::shared_ptr<Program> program,
                       std::exception_ptr error) {
   const auto waiting = std::exchange(entry->second.waiting, {});
-  if (error) {
-    entries_.erase(entry);
-  } else {
-    entry->second.program = program;
-  }
+  // After a failure, the next launch that needs it tries again.
+  entry->second.is_compiling = false;
+  entry->second.program = program;
   for (const Compiled& compiled : waiting) compiled(program.get(), error);
 }
 

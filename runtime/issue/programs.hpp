@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include <optional>
 #include "device.hpp"
 #include "launch/workload.hpp"
 #include "support/strand.hpp"
@@ -28,6 +29,14 @@ class Programs {
   // The program is null where the device's variant is a host function. `index` is the device's.
   void get(Device& device, int index, const Workload& workload,
            const Specialisation& specialisation, Compiled compiled);
+  // Whether get() would answer at once, or has only a failure to report.
+  bool is_ready(const Device& device, const Work& work, const Specialisation& specialisation) const;
+  // For work that does not wait for it. Returns the program if it is there already.
+  const Program* compile_in_background(Device& device, int index, const Work& work,
+                                       const Specialisation& specialisation);
+  // Drops the compilations that have not begun, and waits for one that has.
+  void stop();
+
   void between_compilations(Strand::Function function) { compiler_.post(std::move(function)); }
 
  private:
@@ -35,19 +44,21 @@ class Programs {
   struct Entry {
     std::shared_ptr<Program> program;
     std::vector<Compiled> waiting;
+    bool is_compiling = false;
   };
   using Entries = std::map<Key, Entry>;
 
+  static std::optional<Key> key_of(const Device& device, const Work& work,
+                                   const Specialisation& specialisation);
+  void compile(Entries::iterator entry, Device& device, int index, const Work& work);
   void finish(Entries::iterator entry, std::shared_ptr<Program> program, std::exception_ptr error);
 
   Strand& strand_;
   const Executor& executor_;
   Tracer* tracer_;
   Entries entries_;
+  std::atomic<bool> is_stopping_{false};
   Strand compiler_;
 };
-
-// Whether the device runs code that is generated from the portable body.
-bool runs_generated(const Work& work, const DeviceInfo& device);
 
 }  // namespace hetra::detail

@@ -9,14 +9,14 @@ namespace hetra::detail {
 
 // Some variants always keep the host busy, since they wait for the device or enqueue thousands of
 // kernels. What sets a start-up apart is that its time on the host does not come again.
-StartUps::Found StartUps::examine(int device, const Workload& workload, const Program* program,
-                                  double cost, const Outcome& outcome) {
+StartUps::Found StartUps::examine(int device, int queue, const Workload& workload,
+                                  const Program* program, double cost, const Outcome& outcome) {
   const int size_class = std::ilogb(std::max(cost, 1.0)) / 3;
   const Kind kind =
       program != nullptr
-          ? Kind{device, program, 0, 0}
-          : Kind{device, nullptr, std::hash<std::string_view>{}(kernel_name(workload.submission())),
-                 size_class};
+          ? Kind{device, 0, program, 0, 0}
+          : Kind{device, queue, nullptr,
+                 std::hash<std::string_view>{}(kernel_name(workload.submission())), size_class};
   const auto [entry, is_first] = host_times_.try_emplace(kind, 0);
 
   constexpr double plain_enqueue_seconds = 100e-6;

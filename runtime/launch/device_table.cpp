@@ -39,7 +39,9 @@ DeviceTable::DeviceTable(Machine& machine, Executor& executor, std::size_t asked
   if (devices_.size() > DeviceSet().size()) {
     throw UsageError(fmt::format("a runtime uses at most {} devices", DeviceSet().size()));
   }
+  executor.set_cores(machine.cores);
   devices_[static_cast<std::size_t>(cpu_)] = machine.make_cpu(executor);
+  executor.set_cores(machine.cores + machine.spare_cores);
   for (const auto& device : devices_) {
     DeviceInfo& info = infos_.emplace_back(device->info());
     Tally& tally = tallies_.emplace_back();
@@ -94,6 +96,11 @@ DeviceSet DeviceTable::eligible(const Submission& submission, const Label& label
     reasons.push_back(fmt::format("{}: {}", device.id(), why_not(device)));
   }
   misuse(label, fmt::format("no device in use can run it ({})", fmt::join(reasons, "; ")));
+}
+
+void DeviceTable::yield_host_cores() {
+  const int own = (*this)[cpu_].info().compute_units;
+  if (executor_.cores() > own) executor_.set_cores(own);
 }
 
 void DeviceTable::count_chunk(int device, double work) {

@@ -12,6 +12,7 @@
 
 #include "device.hpp"
 #include "registry.hpp"
+#include "support/device_id.hpp"
 
 namespace hetra::detail {
 
@@ -26,6 +27,7 @@ class DeviceTable {
   int size() const { return static_cast<int>(devices_.size()); }
   int cpu() const { return cpu_; }
   Device& operator[](int device) const { return *devices_[static_cast<std::size_t>(device)]; }
+  Device& operator[](DeviceId device) const { return *devices_[index_of(device)]; }
   std::span<const DeviceInfo> infos() const { return infos_; }
   std::span<const DeviceInfo> selected() const { return infos().first(selected_); }
   // The bytes that this runtime may use there. The first call opens a GPU to see what other
@@ -39,8 +41,8 @@ class DeviceTable {
   // When the runtime started, on the executor's clock, and the time since.
   double origin() const { return origin_; }
   double seconds() const { return executor_.now() - origin_; }
-  // The coordinator's chunks that the device has been given and has not ended.
-  int& launched(int device) { return tallies_[static_cast<std::size_t>(device)].launched; }
+  // A device that computes on the host has work, so the CPU gives up the cores that are its.
+  void yield_host_cores();
   void count_chunk(int device, double work);
   DeviceUsage usage(int device) const;
 
@@ -49,12 +51,11 @@ class DeviceTable {
     std::atomic<double> work{0};
     std::atomic<std::uint64_t> chunks{0};
     std::atomic<double> last_end{0};
-    int launched = 0;
     std::size_t sharers = 1;
     std::once_flag budget_is_settled;
   };
 
-  const Executor& executor_;
+  Executor& executor_;
   const double origin_;
   const std::size_t asked_budget_;
   std::vector<std::unique_ptr<Device>> devices_;

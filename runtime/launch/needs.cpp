@@ -38,6 +38,7 @@ void merge_aliases(ChunkNeeds& chunk, const Label& label) {
       if (kept.exact && kept.box != gone.box) {
         misuse(label, "OpenCL C cannot be given two different slices that overlap and are written");
       }
+      kept.is_input = kept.is_input || gone.is_input;
       kept.box = hull(kept.box, gone.box);
       kept.snug = hull(kept.snug, gone.snug);
       kept.wish = hull(kept.wish, gone.wish);
@@ -67,6 +68,11 @@ std::size_t ChunkNeeds::largest_bytes() const {
   return largest;
 }
 
+bool runs_generated(const Work& work, const DeviceInfo& device) {
+  if (device.kind == DeviceKind::cuda) return !work.cuda;
+  return device.kind == DeviceKind::opencl && !work.opencl && work.opencl_source.text.empty();
+}
+
 bool runs_source(const Work& work, const DeviceInfo& device) {
   return device.kind == DeviceKind::opencl && !work.opencl && !work.opencl_source.text.empty();
 }
@@ -90,6 +96,7 @@ ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Bo
       need.wish = hull(touched_by(around->reach), need.snug);
     }
     need.exact = exact;
+    need.is_input = reads(access->mode);
     need.reads = std::move(touch.reads);
     need.writes = std::move(touch.writes);
     if (workload.is_blank(i)) {
@@ -122,7 +129,8 @@ Index private_copies(const Workload& workload, const DeviceInfo& device, const B
 std::vector<Need> reduction_targets(const Workload& workload) {
   std::vector<Need> needs;
   for (const AccessRecord& access : workload.submission().accesses) {
-    if (access.mode == Mode::reduce) needs.push_back(need_of(access));
+    if (access.mode != Mode::reduce) continue;
+    needs.emplace_back(need_of(access)).accumulates = true;
   }
   return needs;
 }

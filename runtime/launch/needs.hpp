@@ -16,6 +16,9 @@ struct ChunkNeeds {
   std::size_t largest_bytes() const;
 };
 
+// Whether the device runs code that is generated from the portable body.
+bool runs_generated(const Work& work, const DeviceInfo& device);
+
 // Whether the device runs OpenCL C as it stands, which indexes each buffer from its start.
 bool runs_source(const Work& work, const DeviceInfo& device);
 
@@ -33,7 +36,7 @@ ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Bo
 Index private_copies(const Workload& workload, const DeviceInfo& device, const Box3& chunk,
                      std::size_t budget, CopyNeeds needs);
 
-// The buffers that private copies are combined into, always on the host.
+// The buffers that private copies are combined into.
 std::vector<Need> reduction_targets(const Workload& workload);
 
 // All that an access declares.

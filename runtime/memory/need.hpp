@@ -17,6 +17,7 @@ struct Need {
   Box3 snug;  // a smaller wish, for when memory is short
   // It combines into the box under the buffer's lock, so others like it may run at the same time.
   bool accumulates = false;
+  bool is_input = false;  // `reads` are computed with, and not only kept where nothing is written
 };
 
 }  // namespace hetra::detail

@@ -53,7 +53,9 @@ struct Family {
   double items = 0;
   Index length = 0;
   std::vector<Trail> trails;
-  int repeats = 0;  // launches in a row with the same trails
+  bool is_settled = false;  // as the latest Split said
+  double seconds = 0;       // that the launch before took
+  int repeats = 0;          // launches in a row with the same trails
   Account account;
 };
 

@@ -2,14 +2,9 @@
 
 #include <hetra/models.hpp>
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 #include <utility>
 
 #include "registry.hpp"
@@ -22,28 +17,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view model_extension = ".json";
 constexpr std::size_t most_entries = 2048;  // in one file, which keeps it under its size limit
 
-// Keeps other processes from reading and replacing a file in between.
-class FolderLock {
- public:
-  explicit FolderLock(const fs::path& folder)
-      : descriptor_(open((folder / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-    // A process that has been stopped while it holds the lock must not stop this one.
-    for (int attempt = 0; descriptor_ >= 0 && attempt < 1000; ++attempt) {
-      if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
-      if (errno != EWOULDBLOCK && errno != EINTR) break;
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
-    const std::error_code error(errno, std::generic_category());
-    if (descriptor_ >= 0) close(descriptor_);
-    throw fs::filesystem_error("lock", error);
-  }
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock() { close(descriptor_); }
-
- private:
-  int descriptor_;
-};
+std::string file_named(std::string_view name) { return fmt::format("{}{}", name, model_extension); }
 
 ModelFile read_unless_damaged(const fs::path& path) {
   try {
@@ -85,12 +59,7 @@ std::vector<fs::path> model_files_in(const fs::path& folder) {
 
 }  // namespace
 
-ModelCache::ModelCache(const fs::path& cache_dir, Warn warn)
-    : folder_(cache_dir.empty() ? cache_dir : cache_dir / "models"), warn_(std::move(warn)) {}
-
-fs::path ModelCache::path_of(std::string_view name) const {
-  return folder_ / fmt::format("{}{}", name, model_extension);
-}
+ModelCache::ModelCache(Store store, Warn warn) : store_(std::move(store)), warn_(std::move(warn)) {}
 
 void ModelCache::warn(std::string_view what, const std::exception& error) {
   if (warn_) std::exchange(warn_, nullptr)(fmt::format("{}: {}", what, error.what()));
@@ -98,7 +67,8 @@ void ModelCache::warn(std::string_view what, const std::exception& error) {
 
 ModelFile ModelCache::load(std::string_view name) {
   try {
-    if (!folder_.empty()) return read_model_file(path_of(name));
+    if (const auto path = store_.find(Store::Shelf::models, file_named(name)))
+      return read_model_file(*path);
   } catch (const FileError& error) {
     warn("a stored model is ignored", error);
   }
@@ -106,23 +76,22 @@ ModelFile ModelCache::load(std::string_view name) {
 }
 
 void ModelCache::merge(std::string_view name, const ModelFile& update) {
-  if (folder_.empty()) return;
-  constexpr std::string_view lost = "what this run learned is not kept";
   try {
-    fs::create_directories(folder_);
-    const FolderLock lock(folder_);
-    ModelFile stored = read_unless_damaged(path_of(name));
-    ModelFile merged = update;
-    merged.links.merge(stored.links);
-    while (!stored.models.empty() && merged.models.size() < most_entries) {
-      merged.models.insert(stored.models.extract(stored.models.begin()));
-    }
-    write_model_file(path_of(name), merged);
-  } catch (const fs::filesystem_error& error) {
-    warn(lost, folder_error("write in", folder_, error));
-    folder_.clear();  // the next file would fare no better
+    store_.update(Store::Shelf::models, file_named(name), [&](const fs::path& path) {
+      ModelFile stored = read_unless_damaged(path);
+      ModelFile merged = update;
+      merged.links.merge(stored.links);
+      while (!stored.models.empty() && merged.models.size() < most_entries) {
+        merged.models.insert(stored.models.extract(stored.models.begin()));
+      }
+      write_model_file(path, merged);
+    });
   } catch (const FileError& error) {
-    warn(lost, error);
+    warn("what this run learned is not kept", error);
+    // Unless the trouble is this one file's, the next would fare no better, and might wait as long.
+    if (dynamic_cast<const ForeignFile*>(&error) == nullptr &&
+        !store_.find(Store::Shelf::models, file_named(name)))
+      store_ = Store({});
   }
 }
 
@@ -131,7 +100,7 @@ void ModelCache::merge(std::string_view name, const ModelFile& update) {
 namespace hetra {
 
 StoredModels stored_models(const Config& config) {
-  detail::ModelCache cache(detail::cache_dir_of(config), config.on_warning);
+  detail::ModelCache cache(detail::Store(detail::cache_dir_of(config)), config.on_warning);
   StoredModels stored{cache.folder().string()};
   for (const auto& path : detail::model_files_in(cache.folder())) {
     const detail::ModelFile file = cache.load(path.stem().string());
@@ -148,7 +117,7 @@ StoredModels stored_models(const Config& config) {
 }
 
 std::size_t clear_models(const Config& config) {
-  const detail::ModelCache cache(detail::cache_dir_of(config), nullptr);
+  const detail::ModelCache cache(detail::Store(detail::cache_dir_of(config)), nullptr);
   auto files = detail::model_files_in(cache.folder());
   std::erase_if(files, [](const auto& path) { return !detail::has_own_name(path); });
   try {

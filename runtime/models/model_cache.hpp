@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "cache/store.hpp"
 #include "models/model_file.hpp"
 
 namespace hetra::detail {
@@ -18,20 +19,19 @@ class ModelCache {
  public:
   using Warn = std::function<void(const std::string&)>;
 
-  // An empty `cache_dir` keeps nothing.
-  ModelCache(const std::filesystem::path& cache_dir, Warn warn);
+  ModelCache(Store store, Warn warn);
 
-  const std::filesystem::path& folder() const { return folder_; }
+  std::filesystem::path folder() const { return store_.folder(Store::Shelf::models); }
+
   ModelFile load(std::string_view name);
   // The entries of `update` replace those with their keys. Others, which a concurrent run may
   // just have added, stay.
   void merge(std::string_view name, const ModelFile& update);
 
  private:
-  std::filesystem::path path_of(std::string_view name) const;
   void warn(std::string_view what, const std::exception& error);
 
-  std::filesystem::path folder_;
+  Store store_;
   Warn warn_;
 };
 

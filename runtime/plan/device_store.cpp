@@ -18,7 +18,7 @@ std::vector<Box3> pieces_held(Replica& replica) {
 std::vector<Box3> pieces_held_alone(Replica& replica) {
   return pieces_where(*replica.buffer, replica.box, [&](const Holders& holders) {
     return std::ranges::all_of(holders.places, [&](const Holder& holder) {
-      return holder.replica == &replica || holder.arriving;
+      return holder.replica == &replica || holder.arriving();
     });
   });
 }
@@ -40,16 +40,16 @@ void DeviceStore::require_fit(const Reservation& reservation) const {
   std::string limit;
   if (total > budget()) {
     limit = fmt::format("its budget is {} bytes", budget());
-  } else if (bytes_needed(largest) > device_.info().largest_allocation) {
-    limit = fmt::format("it allocates at most {} at once", device_.info().largest_allocation);
+  } else if (bytes_needed(largest) > largest_allocation()) {
+    limit = fmt::format("it allocates at most {} at once", largest_allocation());
   } else if (total > reservation.ceiling) {
     limit = "it is out of memory";
   } else {
     return;
   }
   throw DoesNotFit(fmt::format("it needs {} bytes on {}, {} of them for {}, but {}", total,
-                               device_.info().id(), bytes_needed(largest),
-                               describe(*largest.buffer), limit));
+                               space_->name(), bytes_needed(largest), describe(*largest.buffer),
+                               limit));
 }
 
 Replica* DeviceStore::find(const Need& need, bool frugal) const {
@@ -59,14 +59,16 @@ Replica* DeviceStore::find(const Need& need, bool frugal) const {
     if (need.exact || frugal ? replica->box != need.box : !contains(replica->box, need.box)) return;
     if (best == nullptr || replica->box.size() > best->box.size()) best = replica;
   };
-  // One that already holds the data is the best, and finding it does not depend on how many
-  // replicas the buffer has.
+  // One that already holds the data is the best.
   const Residency& residency = residency_of(*need.buffer);
-  residency.directory.visit(shifted({{0, 0, 0}, {1, 1, 1}}, need.box.lo),
-                            [&](const Box3& /*piece*/, const Holders& holders) {
-                              for (const Holder& holder : holders.places) consider(holder.replica);
-                            });
-  if (best == nullptr || best->superseded) std::ranges::for_each(residency.replicas, consider);
+  const Box3 corner = shifted({{0, 0, 0}, {1, 1, 1}}, need.box.lo);
+  residency.directory.visit(corner, [&](const Box3& /*piece*/, const Holders& holders) {
+    for (const Holder& holder : holders.places) consider(holder.replica);
+  });
+  if (best != nullptr && !best->superseded) return best;
+  residency.replicas.visit(corner, [&](const Box3& /*piece*/, const auto& all) {
+    std::ranges::for_each(all, consider);
+  });
   return best;
 }
 
@@ -88,13 +90,12 @@ std::vector<Box3> DeviceStore::boxes_to_allocate(const Reservation& reservation)
     least[i] = need.box;
     // Taking in a replica that mostly overlaps keeps a moving boundary from piling them up.
     Box3 box = hull(need.box, need.wish);
-    for (const Replica* other : need.buffer->find<Residency>()->replicas) {
-      if (other->store != this) continue;
+    for (const Replica* other : replicas_meeting(*need.buffer, box, this)) {
       const bool mostly = 2 * intersection(other->box, box).size() > other->box.size();
       if (mostly && hull(box, other->box).size() <= 2 * box.size()) box = hull(box, other->box);
     }
     const auto if_allowed = [&](const Box3& larger) {
-      const bool too_large = need.buffer->bytes(larger) > device_.info().largest_allocation;
+      const bool too_large = need.buffer->bytes(larger) > largest_allocation();
       return need.exact || too_large ? need.box : larger;
     };
     generous[i] = if_allowed(box);
@@ -109,8 +110,7 @@ std::vector<Box3> DeviceStore::boxes_to_allocate(const Reservation& reservation)
   return reused_bytes + snug_bytes <= budget() ? snug : least;
 }
 
-DeviceStore::Room DeviceStore::make_room(std::size_t target, const std::vector<Replica*>& own,
-                                         Arrivals& write_backs) {
+DeviceStore::Room DeviceStore::make_room(std::size_t target, const std::vector<Replica*>& own) {
   std::size_t leaving = 0;  // free once the copies now in flight have ended
   bool others_hold_some = false;
   for (auto next = replicas_.begin(); next != replicas_.end() && used_ - leaving > target;) {
@@ -121,7 +121,7 @@ DeviceStore::Room DeviceStore::make_room(std::size_t target, const std::vector<R
     }
     if (!replica.busy()) {
       for (const Box3& piece : pieces_held_alone(replica)) {
-        transfers_.fetch(*replica.buffer, nullptr, piece, write_backs);
+        fetch_(*replica.buffer, nullptr, piece);
       }
     }
     if (replica.busy()) {
@@ -134,13 +134,27 @@ DeviceStore::Room DeviceStore::make_room(std::size_t target, const std::vector<R
   return leaving > 0 || others_hold_some ? Room::later : Room::never;
 }
 
+std::unique_ptr<Memory> DeviceStore::allocate(std::size_t bytes) {
+  if (auto same = unused_.extract(bytes)) {
+    unused_bytes_ -= bytes;
+    return std::move(same.mapped());
+  }
+  auto memory = unused_.empty() || used_ + unused_bytes_ + bytes <= budget()
+                    ? space_->allocate(bytes)
+                    : nullptr;
+  if (memory || unused_.empty()) return memory;
+  unused_.clear();
+  unused_bytes_ = 0;
+  return space_->allocate(bytes);
+}
+
 bool DeviceStore::allocate_missing(Reservation& reservation, const std::vector<Box3>& boxes) {
   std::vector<Replica*> fresh;
   for (std::size_t i = 0; i < boxes.size(); ++i) {
     if (boxes[i].empty()) continue;
     BufferState& buffer = *reservation.needs[i].buffer;
     const std::size_t bytes = buffer.bytes(boxes[i]);
-    auto memory = device_.allocate(bytes);
+    auto memory = allocate(bytes);
     if (!memory) {
       if (reservation.frugal) reservation.ceiling = used_ + bytes - 1;
       reservation.frugal = true;
@@ -149,7 +163,10 @@ bool DeviceStore::allocate_missing(Reservation& reservation, const std::vector<B
     Replica& replica = replicas_.emplace_back(
         Replica{buffer.shared_from_this(), this, boxes[i], std::move(memory), 1});
     replica.place = std::prev(replicas_.end());
-    buffer.find<Residency>()->replicas.push_back(&replica);
+    Residency& residency = residency_of(buffer);
+    residency.replicas.update(replica.box,
+                              [&](const Box3& /*piece*/, auto& all) { all.push_back(&replica); });
+    ++residency.replica_count;
     buffer.on_devices = true;
     set_used(used_ + bytes);
     reservation.replicas[i] = &replica;
@@ -162,25 +179,20 @@ bool DeviceStore::allocate_missing(Reservation& reservation, const std::vector<B
 // Moves in the contents of the replicas that lie inside `fresh`, and frees empty ones that it
 // meets.
 void DeviceStore::absorb_neighbours(Replica& fresh) {
-  std::vector<Replica*> neighbours;
-  for (Replica* other : fresh.buffer->find<Residency>()->replicas) {
-    if (other == &fresh || other->store != this || !overlap(other->box, fresh.box)) continue;
-    neighbours.push_back(other);
-  }
-  for (Replica* other : neighbours) {
+  for (Replica* other : replicas_meeting(*fresh.buffer, fresh.box, this)) {
+    if (other == &fresh) continue;
     other->superseded = other->superseded || contains(fresh.box, other->box);
     if (other->busy()) continue;
     const std::vector<Box3> held = pieces_held(*other);
     if (held.empty()) {
       free(*other);
     } else if (contains(fresh.box, other->box)) {
-      for (const Box3& piece : held)
-        transfers_.fetch(*fresh.buffer, &fresh, piece, *Arrivals::make());
+      for (const Box3& piece : held) fetch_(*fresh.buffer, &fresh, piece);
     }
   }
 }
 
-bool DeviceStore::reserve(Reservation& reservation, Arrivals& write_backs) {
+bool DeviceStore::reserve(Reservation& reservation) {
   auto& replicas = reservation.replicas;
   const auto let_go = [&] {
     for (Replica* replica : std::exchange(replicas, {})) {
@@ -199,7 +211,7 @@ bool DeviceStore::reserve(Reservation& reservation, Arrivals& write_backs) {
       missing += reservation.needs[i].buffer->bytes(boxes[i]);
     }
     const std::size_t limit = std::min(budget(), reservation.ceiling);
-    const Room room = missing == 0 ? Room::made : make_room(limit - missing, replicas, write_backs);
+    const Room room = missing == 0 ? Room::made : make_room(limit - missing, replicas);
     try {
       if (room == Room::made && allocate_missing(reservation, boxes)) break;
     } catch (...) {
@@ -231,13 +243,11 @@ void DeviceStore::free_if_useless(Replica& replica) {
 void DeviceStore::set_used(std::size_t bytes) {
   used_ = bytes;
   traffic_.peak = std::max<std::size_t>(traffic_.peak, used_);
-  if (tracer_ != nullptr) tracer_->record(traced::Memory{index_, used_});
+  space_->note_usage(used_);
 }
 
 void DeviceStore::evict(Replica& replica) {
-  if (tracer_ != nullptr) {
-    tracer_->record(traced::Eviction{traced_name(*replica.buffer), index_, replica.bytes()});
-  }
+  space_->note_eviction(replica);
   free(replica);
 }
 
@@ -247,8 +257,17 @@ void DeviceStore::free(Replica& replica) {
     holders.remove(&replica);
     if (holders.places.empty()) holders = {};  // only a forgotten buffer loses data
   });
-  std::erase(residency.replicas, &replica);
-  if (residency.replicas.empty()) replica.buffer->on_devices = false;
+  residency.replicas.update(replica.box,
+                            [&](const Box3& /*piece*/, auto& all) { std::erase(all, &replica); });
+  if (--residency.replica_count == 0) replica.buffer->on_devices = false;
+  // Larger ones would keep memory from the program's own allocations, and drivers pool those
+  // anyway.
+  constexpr std::size_t most_unused = 256;
+  constexpr std::size_t most_unused_bytes = std::size_t{64} << 20;
+  if (unused_.size() < most_unused && unused_bytes_ + replica.bytes() <= most_unused_bytes) {
+    unused_bytes_ += replica.bytes();
+    unused_.emplace(replica.bytes(), std::move(replica.memory));
+  }
   set_used(used_ - replica.bytes());
   replicas_.erase(replica.place);
 }

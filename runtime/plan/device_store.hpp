@@ -6,10 +6,11 @@
 #include <list>
 #include <vector>
 
+#include <functional>
+#include <map>
 #include "memory/need.hpp"
 #include "models/link_model.hpp"
 #include "plan/residency.hpp"
-#include "plan/transfers.hpp"
 
 namespace hetra::detail {
 
@@ -27,6 +28,25 @@ struct Reservation {
   bool frugal = false;             // use nothing larger than it must be
 };
 
+// All that planning may know of a device.
+class MemorySpace {
+ public:
+  virtual ~MemorySpace() = default;
+
+  virtual std::string name() const = 0;
+  // It is asked only once the device is wanted, and always gives the same.
+  virtual std::size_t budget() = 0;
+  virtual std::size_t largest_allocation() const = 0;
+  // Whether it can copy from that device without the host.
+  virtual bool reaches(DeviceId peer) const = 0;
+  // Null when it is out of memory. Throws DeviceError for any other failure.
+  virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
+
+  // For a trace.
+  virtual void note_usage(std::size_t /*bytes*/) {}
+  virtual void note_eviction(const Replica& /*replica*/) {}
+};
+
 // The memory of one device: its replicas, their budget, and eviction of the least recently used.
 class DeviceStore {
  public:
@@ -36,27 +56,25 @@ class DeviceStore {
     std::atomic<std::size_t> peak{0};
   };
 
-  // `budget` is asked only once the device is wanted, and always gives the same.
-  DeviceStore(Device& device, int index, std::function<std::size_t()> budget, Transfers& transfers,
-              Tracer* tracer)
-      : device_(device),
-        index_(index),
-        budget_(std::move(budget)),
-        transfers_(transfers),
-        tracer_(tracer) {}
+  // Plans the copies that make a box current in a replica, or on the host.
+  using Fetch = std::function<void(BufferState& buffer, Replica* to, const Box3& box)>;
+
+  DeviceStore(DeviceId id, std::unique_ptr<MemorySpace> space, Fetch fetch)
+      : id_(id), space_(std::move(space)), fetch_(std::move(fetch)) {}
   DeviceStore(const DeviceStore&) = delete;
   DeviceStore& operator=(const DeviceStore&) = delete;
   ~DeviceStore();
 
-  // Reserves all of the needs or none. False: try again when a chunk or a transfer has ended;
-  // `write_backs` then has the copies that were started to make room. Throws DeviceError.
-  bool reserve(Reservation& reservation, Arrivals& write_backs);
+  // Reserves all of the needs or none. False: try again when an instruction has retired. Throws
+  // DeviceError.
+  bool reserve(Reservation& reservation);
   void release(Replica& replica);
   void free_if_useless(Replica& replica);
 
-  Device& device() const { return device_; }
-  int index() const { return index_; }  // among the runtime's devices
-  std::size_t budget() const { return budget_(); }
+  DeviceId id() const { return id_; }
+  bool reaches(const DeviceStore& peer) const { return space_->reaches(peer.id_); }
+  std::size_t largest_allocation() const { return space_->largest_allocation(); }
+  std::size_t budget() const { return space_->budget(); }
   std::size_t spare_bytes() const { return budget() - used_; }
   Traffic& traffic() { return traffic_; }
   LinkModel& link() { return link_; }
@@ -68,18 +86,21 @@ class DeviceStore {
   void require_fit(const Reservation& reservation) const;
   Replica* find(const Need& need, bool frugal) const;
   std::vector<Box3> boxes_to_allocate(const Reservation& reservation) const;
-  Room make_room(std::size_t target, const std::vector<Replica*>& own, Arrivals& write_backs);
+  Room make_room(std::size_t target, const std::vector<Replica*>& own);
   bool allocate_missing(Reservation& reservation, const std::vector<Box3>& boxes);
+  std::unique_ptr<Memory> allocate(std::size_t bytes);
   void absorb_neighbours(Replica& fresh);
   void evict(Replica& replica);
   void free(Replica& replica);
   void set_used(std::size_t bytes);
 
-  Device& device_;
-  int index_;
-  std::function<std::size_t()> budget_;
-  Transfers& transfers_;
-  Tracer* tracer_;
+  const DeviceId id_;
+  const std::unique_ptr<MemorySpace> space_;
+  const Fetch fetch_;
+  // Allocations that replicas have left, by size. Each launch with a reduction needs the same
+  // again.
+  std::multimap<std::size_t, std::unique_ptr<Memory>> unused_;
+  std::size_t unused_bytes_ = 0;
   std::list<Replica> replicas_;  // the least recently used first
   std::size_t used_ = 0;
   Traffic traffic_;

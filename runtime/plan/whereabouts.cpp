@@ -44,12 +44,12 @@ double seconds_to_stage(const DeviceStore* here, std::span<const Need> needs) {
     visit_reads(need, [&](const Box3& piece, const Holders& holders) {
       const auto own = std::ranges::find(holders.places, here, store_of);
       if (own != holders.places.end()) {
-        if (own->arriving) latency = std::max(latency, 1e-6);
+        if (own->arriving()) latency = std::max(latency, 1e-6);
         return;
       }
       const DeviceStore* source =
           holders.find(nullptr) ? nullptr : store_of(holders.places.front());
-      if (source != nullptr && here != nullptr && here->device().reaches(source->device())) {
+      if (source != nullptr && here != nullptr && here->reaches(*source)) {
         source = nullptr;  // one hop
       }
       double hops = 0;
@@ -65,10 +65,16 @@ double seconds_to_stage(const DeviceStore* here, std::span<const Need> needs) {
 }
 
 bool has_held(const DeviceStore& here, const Need& need) {
-  return need.buffer->on_devices &&
-         std::ranges::any_of(need.buffer->find<Residency>()->replicas, [&](const Replica* replica) {
-           return replica->store == &here && overlap(replica->box, need.box);
-         });
+  return need.buffer->on_devices && !replicas_meeting(*need.buffer, need.box, &here).empty();
+}
+
+bool can_fold_on(const DeviceStore& here, BufferState& buffer, const Box3& box) {
+  const auto lacks_it = [&](const Holders& holders) {
+    return holders.is_folded || std::ranges::none_of(holders.places, [&](const Holder& holder) {
+             return store_of(holder) == &here && contains(holder.replica->box, box);
+           });
+  };
+  return buffer.on_devices && pieces_where(buffer, box, lacks_it).empty();
 }
 
 }  // namespace hetra::detail

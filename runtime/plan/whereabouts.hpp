@@ -18,4 +18,9 @@ double seconds_to_stage(const DeviceStore* here, std::span<const Need> needs);
 // Whether it has room set aside for any of the need, current or not.
 bool has_held(const DeviceStore& here, const Need& need);
 
+// Whether a reduction into the box may be combined on that device. It has to hold the box, or a
+// task on the host might be adding to it right now. It must not have combined the last one too,
+// since only the host keeps a long series of them accurate.
+bool can_fold_on(const DeviceStore& here, BufferState& buffer, const Box3& box);
+
 }  // namespace hetra::detail

@@ -89,6 +89,9 @@ struct Part {
   int device = 0;
   double work = 0;
   Cost declared;
+  // For a chunk that was planned ahead: when the kernels before it had ended, as
+  // Runtime::seconds().
+  double ready = 0;
 };
 
 struct Skip {

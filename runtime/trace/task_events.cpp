@@ -124,6 +124,11 @@ void TaskEvents::write_wait(const OpenWait& wait, Nanoseconds end, TraceLane thr
 
 void TaskEvents::add(const traced::Part& part) {
   std::vector<traced::Part>& parts = extras(part.task).parts;
+  if (part.ready > 0) {
+    const auto time = static_cast<Nanoseconds>(part.ready * 1e9);
+    std::optional<Nanoseconds>& ready = entry(part.task).ready;
+    ready = parts.empty() ? time : std::min(ready.value_or(time), time);
+  }
   const auto sum = std::ranges::find(parts, part.device, &traced::Part::device);
   if (sum == parts.end()) return parts.push_back(part);
   sum->work += part.work;

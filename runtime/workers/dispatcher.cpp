@@ -22,6 +22,11 @@ namespace {
 
 const Workload& workload_of(const Task& task) { return *static_cast<Workload*>(task.closure); }
 
+// Whether it has been released by a task that is planned, but has not retired.
+bool is_ahead(const Task& task) {
+  return task.kind == TaskKind::planned && task.can_run_ahead && task.cold_extras.unretired > 1;
+}
+
 void fail_with(Task& task, std::shared_ptr<Cause> cause) {
   task.failed = true;
   task.extras().own_cause = std::move(cause);
@@ -134,10 +139,11 @@ void Dispatcher::start(Task& task, Wave& wave) {
   if (task.kind == TaskKind::marker) return wave.ended.push(task);
   if (task.kind == TaskKind::view) return open_view(task);
   if (task.kind == TaskKind::message) return start_message(task);
+  if (is_ahead(task)) return offload(task, true);
   if (tracer_ != nullptr) tracer_->ready(task.id());
   if (task.kind == TaskKind::planned && !workload_of(task).stays_with_workers() &&
       !coordinator_.waves_through(workload_of(task)))
-    return offload(task);
+    return offload(task, false);
   if (!needs_staging(task)) return enqueue(task, wave);
   // Staging gives up the devices' copies of an output, so from here on the task has to run.
   if (!claim(task)) return body_ended(task, wave);
@@ -186,15 +192,49 @@ void Dispatcher::stage_on_host(Task& task) {
   });
 }
 
-void Dispatcher::offload(Task& task) {
-  const auto claim_and_note = [this, &task] {
+void Dispatcher::offload(Task& task, bool comes_early) {
+  const auto claim_and_note = [this, &task, comes_early] {
+    if (comes_early && tracer_ != nullptr) tracer_->ready(task.id());
+    if (is_ahead(task)) task.cold_extras.has_run_ahead = true;
     if (!claim(task)) return false;
     if (tracer_ != nullptr) tracer_->taken(task.id());
     if (checking_) note_start(workload_of(task));
     return true;
   };
+  const auto postpone = [this, &task] {
+    task.cold_extras.is_postponed = true;
+    Wave wave{.core = workers_.current_core()};
+    count_retired_leader(task, wave);
+    drain(wave);
+  };
   coordinator_.execute({&workload_of(task), claim_and_note,
-                        [this, &task](std::exception_ptr error) { end(task, std::move(error)); }});
+                        [this, &task](std::exception_ptr error) { end(task, std::move(error)); },
+                        [&task] { return is_ahead(task); }, postpone,
+                        [this, &task] { release_followers(task); }});
+}
+
+void Dispatcher::release_followers(Task& task) {
+  if (!task.can_run_ahead) return;
+  Wave wave{.core = workers_.current_core()};
+  for (Task* follower : task.mark_planned()) {
+    if (follower->pending.fetch_sub(1, std::memory_order_acq_rel) == 1) admit(*follower, wave);
+  }
+  drain(wave);
+}
+
+// The task itself counts once too, when it has ended or has been postponed.
+void Dispatcher::count_retired_leader(Task& follower, Wave& wave) {
+  TaskExtras& extras = follower.cold_extras;
+  if (--extras.unretired != 0) return;
+  if (std::exchange(extras.is_postponed, false)) {
+    extras.unretired = 1;
+    return start(follower, wave);
+  }
+  // It would have been skipped, had it waited.
+  if (auto cause =
+          extras.has_run_ahead && poison_.any() ? poison_.read_by(follower.accesses()) : nullptr)
+    fail_with(follower, std::move(cause));
+  conclude(follower, wave);
 }
 
 // The thread that asked for the view reports its failure, so that goes into no log.
@@ -311,7 +351,7 @@ bool Dispatcher::run_planned(Task& task) {
   }
   const int threads = std::min(launch.pieces, workers_.cores());
   devices_[devices_.cpu()].launch(
-      std::move(launch), [this, &task, cost, threads](const Outcome& outcome) {
+      std::move(launch), {}, [this, &task, cost, threads](const Outcome& outcome) {
         if (const Analysis* timing = workload_of(task).timing())
           timing->note_cpu_seconds((outcome.end - outcome.start) * threads);
         devices_.count_chunk(devices_.cpu(), cost);
@@ -321,6 +361,11 @@ bool Dispatcher::run_planned(Task& task) {
 }
 
 void Dispatcher::body_ended(Task& task, Wave& wave) {
+  if (task.kind == TaskKind::planned && task.can_run_ahead) return count_retired_leader(task, wave);
+  conclude(task, wave);
+}
+
+void Dispatcher::conclude(Task& task, Wave& wave) {
   if (task.kind == TaskKind::planned && !task.failed) {
     try {
       require_same_globals(task);
@@ -388,6 +433,9 @@ void Dispatcher::retire(Task& task, Wave& wave) {
     if (successor.pending.fetch_sub(1, std::memory_order_acq_rel) == 1) admit(successor, wave);
   });
 
+  if (task.kind == TaskKind::planned && task.can_run_ahead) {
+    for (Task* follower : task.cold_extras.followers) count_retired_leader(*follower, wave);
+  }
   // A host view is not waited for, so it counts nowhere.
   Task* const parent = task.kind == TaskKind::view ? nullptr : task.parent;
   Epoch* const epoch = task.epoch;

@@ -60,7 +60,9 @@ class Dispatcher {
   void start(Task& task, Wave& wave);
   void enqueue(Task& task, Wave& wave);
   void stage_on_host(Task& task);
-  void offload(Task& task);
+  void offload(Task& task, bool comes_early);
+  void release_followers(Task& task);
+  void count_retired_leader(Task& follower, Wave& wave);
   void open_view(Task& task);
   void start_message(Task& task);
   int brief_threads(const Task& task) const;
@@ -71,6 +73,7 @@ class Dispatcher {
   Job* execute(Task& task);
   bool run_planned(Task& task);
   void body_ended(Task& task, Wave& wave);
+  void conclude(Task& task, Wave& wave);
   void drain(Wave& wave);
   void retire(Task& task, Wave& wave);
   void retire_scope(Task& task);

@@ -22,6 +22,12 @@ TaskHandle LaunchIntake::submit(const Label& label, Submission&& submission, Ori
         new (task.closure) Workload(std::move(submission), task.id(), task.label, devices_,
                                     analyses_, task.dispatcher->core(), mode_);
     task.closure_type = &workload_type;
+    task.can_run_ahead = devices_.has_accelerators() && !workload->stays_with_workers() &&
+                         !mode_.checking &&
+                         std::ranges::none_of(task.accesses(), [](const AccessRecord& access) {
+                           return access.weak || access.mode == Mode::commute;
+                         });
+    if (task.can_run_ahead) task.extras();
     if (Tracer* tracer = task.dispatcher->tracer()) tracer->record(traced_plan(*workload));
     if (lister_ != nullptr) lister_->list(*workload);
   } catch (...) {

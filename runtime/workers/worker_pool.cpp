@@ -50,6 +50,12 @@ void WorkerPool::stop() {
   while (Job* job = queues_.take(0, {})) job->run(*job);
 }
 
+void WorkerPool::set_cores(int cores) {
+  const std::scoped_lock lock(mutex_);
+  cores_ = cores;
+  count_idle_cores();
+}
+
 WorkerPool::Seat* WorkerPool::own_seat() const {
   Seat* seat = current_seat_;
   return seat != nullptr && seat->pool == this ? seat : nullptr;
@@ -119,7 +125,7 @@ int WorkerPool::take_core(bool for_program) {
 void WorkerPool::give_up_core(Seat& seat) {
   const int core = std::exchange(seat.core, -1);
   if (core < 0) return;
-  if (regaining_.empty()) {
+  if (regaining_.empty() || core >= cores_) {
     taken_[static_cast<std::size_t>(core)] = false;
     return count_idle_cores();
   }
@@ -131,7 +137,7 @@ void WorkerPool::give_up_core(Seat& seat) {
 
 void WorkerPool::count_idle_cores() {
   const auto first = taken_.begin() + (program_ == Program::away ? 0 : 1);
-  idle_cores_ = static_cast<int>(std::count(first, taken_.end(), false));
+  idle_cores_ = static_cast<int>(std::count(first, taken_.begin() + cores_, false));
 }
 
 void WorkerPool::set_program(Program state) {
@@ -194,7 +200,7 @@ void WorkerPool::worker_main(Worker& worker) {
 }
 
 bool WorkerPool::must_leave(const Seat& seat, const Wait* wait) const {
-  if (regaining_count_.load(std::memory_order_relaxed) > 0) return true;
+  if (regaining_count_.load(std::memory_order_relaxed) > 0 || seat.core >= cores()) return true;
   if (wait != nullptr) return wait->done();
   return seat.core == 0 && program_.load(std::memory_order_relaxed) != Program::away;
 }

@@ -26,7 +26,8 @@ class WorkerPool final : public Executor {
   WorkerPool(int cores, std::function<void(int)> bind);
   ~WorkerPool() override;
 
-  int cores() const override { return cores_; }
+  int cores() const override { return cores_.load(std::memory_order_relaxed); }
+  void set_cores(int cores) override;
   int current_core() const override;
   void push(Job& job) override;
   void share(int shares, FunctionRef<void(int)> run) override;
@@ -78,7 +79,7 @@ class WorkerPool final : public Executor {
 
   static thread_local Seat* current_seat_;
 
-  const int cores_;
+  std::atomic<int> cores_;
   const std::function<void(int)> bind_;
   JobQueues queues_;
   OpenShares shares_;

@@ -16,7 +16,8 @@ std::optional<Partition> DataFollower::move_from(const Partition& current,
   if (!following && 0.8 * now < makespan(current, in_place)) return std::nullopt;
   Partition nearest = forecasts.partitioner(forecasts.as_found).best(forecasts.known);
   if (makespan(nearest, forecasts.as_found) > (following ? 0.95 : 0.8) * now) return std::nullopt;
-  // Once may be a wait that has handed the memory back.
+  // A wait() also moves the data, by handing it back to the host, and that does not come again. So
+  // the data has to be found elsewhere twice in a row.
   has_strayed_ = !had_strayed;
   if (has_strayed_) return std::nullopt;
   if (!following) until_ = launch + (span_ *= 4);

@@ -16,6 +16,8 @@ class FixedSplit final : public Split {
     return chunk.empty() ? std::nullopt : std::optional(chunk);
   }
 
+  bool is_settled() const override { return true; }
+
  private:
   std::vector<Segment> segments_;
 };

@@ -22,7 +22,7 @@ TEST_CASE("the kernel cache returns what was stored under the same key", "[commo
   CHECK(cache.load(KernelCache::key({"ab", "c"})) == binary);
   CHECK_FALSE(cache.load(KernelCache::key({"a", "bc"})));
 
-  const KernelCache disabled({});
+  const KernelCache disabled(CacheLocation{});
   disabled.store("key", binary);
   CHECK_FALSE(disabled.load("key"));
 }

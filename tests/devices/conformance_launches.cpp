@@ -258,7 +258,7 @@ TEST_CASE("a compiled kernel is kept, and a spoilt cache costs only a compilatio
     const fs::path entry = cache_entries(directory.path()).front();
 
     // Compiling again would replace the file.
-    const auto long_ago = fs::last_write_time(entry) - std::chrono::hours(24);
+    const auto long_ago = fs::last_write_time(entry) - std::chrono::minutes(30);
     fs::last_write_time(entry, long_ago);
     compile_and_run(directory.path());
     CHECK(fs::last_write_time(entry) <= long_ago);

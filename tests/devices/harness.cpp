@@ -141,13 +141,13 @@ std::string Pending::error() const {
 
 Pending start(Device& device, const Copy& copy) {
   Pending pending;
-  device.copy(copy, pending.done());
+  device.copy(copy, {}, pending.done());
   return pending;
 }
 
 Pending start(Device& device, Launch launch) {
   Pending pending;
-  device.launch(std::move(launch), pending.done());
+  device.launch(std::move(launch), {}, pending.done());
   return pending;
 }
 

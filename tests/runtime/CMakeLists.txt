@@ -1,5 +1,6 @@
 hetra_add_test_program(runtime_test
-  SOURCES check_test.cpp config_test.cpp cuda_test.cpp data_test.cpp endings_test.cpp errors_test.cpp
+  SOURCES check_test.cpp config_test.cpp cuda_test.cpp data_test.cpp economy_test.cpp
+          planner_test.cpp running_ahead_test.cpp endings_test.cpp errors_test.cpp
           globals_test.cpp gpu_shares_test.cpp handing_back_test.cpp kernels_test.cpp
           models_test.cpp nesting_test.cpp primitives_test.cpp property_test.cpp ranks_test.cpp
           schedulers_test.cpp simulation_test.cpp soak_test.cpp splitters_test.cpp sums_test.cpp

@@ -60,6 +60,8 @@ class CudaDouble {
     std::array<std::size_t, 3> grid{};
     std::array<std::size_t, 3> block{};
     std::vector<std::vector<std::byte>> parameters;
+    const void* stream = nullptr;
+    bool is_behind_work = false;  // the stream had a kernel or a copy that had not ended
   };
 
   // Values of CUresult.

@@ -53,13 +53,18 @@ void enqueue_grid(CUstream stream, const Module& module, const Grid& grid) {
       machine().fault(context, grid.entry->name + " broke the rule that " + misuse.what());
     }
   };
+  const auto queue = m.get<Stream>(stream);
+  const bool is_behind_work =
+      queue->running || std::ranges::any_of(queue->steps, &Stream::Step::is_work);
   m.push(stream, {run, true, uses});
   m.record({m.current()->gpu,
             grid.entry->name,
             module.is_ptx,
             {grid.blocks.x, grid.blocks.y, grid.blocks.z},
             {grid.threads.x, grid.threads.y, grid.threads.z},
-            grid.parameters});
+            grid.parameters,
+            stream,
+            is_behind_work});
 }
 
 }  // namespace

@@ -250,6 +250,15 @@ void Machine::drain(Stream& stream, std::uint64_t count) {
     if (stream.finished >= count) break;
     const Stream::Step step = std::move(stream.steps.front());
     stream.steps.pop_front();
+    if (step.awaited) {
+      stream.running = true;
+      try {
+        drain(*step.awaited, step.position);
+      } catch (const Refusal& refusal) {
+        context.error = refusal.result;
+      }
+      stream.running = false;
+    }
     if (step.is_work && context.works_until_fault >= 0 && context.works_until_fault-- == 0) {
       context.error = CUDA_ERROR_ILLEGAL_ADDRESS;
     }

@@ -59,6 +59,8 @@ struct Stream : Object {
     std::function<void()> run;
     bool is_work = false;  // it runs unlocked, and can fault
     Allocations uses;
+    std::shared_ptr<Stream> awaited;  // that has to have run its first `position` steps
+    std::uint64_t position = 0;
   };
   std::deque<Step> steps;
   std::uint64_t enqueued = 0;

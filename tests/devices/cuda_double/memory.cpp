@@ -136,6 +136,26 @@ CUresult cuMemFreeHost(void* pointer) {
   return machine().call(__func__, Needs::context, [&] { free_at(address_of(pointer), true); });
 }
 
+CUresult cuMemHostRegister(void* pointer, std::size_t bytes, unsigned flags) {
+  return machine().call(__func__, Needs::working_context, [&] {
+    machine().require((flags & CU_MEMHOSTREGISTER_PORTABLE) != 0,
+                      "every GPU can use pinned memory");
+    const auto next = machine().allocations.lower_bound(address_of(pointer));
+    if (machine().allocation_at(address_of(pointer), 1) ||
+        (next != machine().allocations.end() && next->first < address_of(pointer) + bytes))
+      throw Refusal{CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED};
+    const auto range = machine().make<Allocation>();
+    range->bytes = {static_cast<std::byte*>(pointer), [](void* /*memory*/) noexcept {}};
+    range->size = bytes;
+    range->pinned = true;
+    machine().allocations[range->address()] = range;
+  });
+}
+
+CUresult cuMemHostUnregister(void* pointer) {
+  return machine().call(__func__, Needs::context, [&] { free_at(address_of(pointer), true); });
+}
+
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   return machine().call(__func__, Needs::working_context, [&] {
     machine().require(machine().settings.pools, "the device supports pools");

@@ -26,6 +26,23 @@ CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
   });
 }
 
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int /*priority*/) {
+  return cuStreamCreate(stream, flags);
+}
+
+// The event may be another context's, and is taken as it was last recorded.
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
+  return machine().call(__func__, Needs::working_context, [&] {
+    const auto found = machine().objects.find(event);
+    const auto* awaited =
+        found == machine().objects.end() ? nullptr : dynamic_cast<Event*>(found->second.get());
+    machine().require(awaited != nullptr && awaited->stream,
+                      "an event is recorded before a stream waits for it");
+    machine().push(stream,
+                   {.run = [] {}, .awaited = awaited->stream, .position = awaited->position});
+  });
+}
+
 CUresult cuStreamDestroy(CUstream stream) {
   return machine().call(__func__, Needs::context, [&] {
     const auto doomed = machine().get<Stream>(stream);

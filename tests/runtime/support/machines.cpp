@@ -49,43 +49,66 @@ class FakeGpu final : public Device {
     return std::make_unique<Program>();
   }
 
-  void copy(const Copy& copy, Done done) override {
-    enqueue(std::move(done), [copy] { copy_on_host(copy); });
+  int kernel_queues() const override { return 3; }
+  bool can_wait_for(const Device& producer, Follower /*follower*/) const override {
+    return producer.info().index == info_.index;
   }
-
-  void launch(Launch launch, Done done) override {
-    enqueue(std::move(done), [launch = std::move(launch)] {
+  EventPointer copy(const Copy& copy, Order order, Done done) override {
+    return enqueue(std::move(order), std::move(done), [copy] { copy_on_host(copy); });
+  }
+  EventPointer launch(Launch launch, Order order, Done done) override {
+    return enqueue(std::move(order), std::move(done), [launch = std::move(launch)] {
       if (!launch.work->cuda) return run_cpu_code(launch);
       launch.work->cuda(nullptr, launch.chunk, launch.views);
     });
   }
 
  private:
+  struct FakeEvent : Event {
+    bool has_ended = false;
+    bool has_failed = false;
+  };
   struct Operation {
     Done done;
     std::function<void()> body;
+    Order order;
+    std::shared_ptr<FakeEvent> event = std::make_shared<FakeEvent>();
   };
 
-  void enqueue(Done done, std::function<void()> body) {
+  static const FakeEvent& event_of(const Order::Wait& wait) {
+    return static_cast<const FakeEvent&>(*wait.event);
+  }
+
+  EventPointer enqueue(Order order, Done done, std::function<void()> body) {
     const std::scoped_lock lock(mutex_);
-    queue_.push_back({std::move(done), std::move(body)});
+    queue_.push_back({std::move(done), std::move(body), std::move(order)});
     wake_.notify_one();
+    return queue_.back().event;
   }
 
   void serve(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (wake_.wait(lock, stop, [&] { return !queue_.empty(); })) {
       std::swap(queue_[random_() % queue_.size()], queue_.back());
+      const auto has_ended = [](const Order::Wait& wait) { return event_of(wait).has_ended; };
+      if (!std::ranges::all_of(queue_.back().order.after, has_ended)) continue;
       Operation operation = std::move(queue_.back());
       queue_.pop_back();
       lock.unlock();
       Outcome outcome{.start = host_seconds()};
       try {
-        std::exchange(operation.body, nullptr)();
+        const auto body = std::exchange(operation.body, nullptr);
+        for (const Order::Wait& wait : operation.order.after) {
+          if (wait.needs_success && event_of(wait).has_failed)
+            throw DeviceError("its input has failed");
+        }
+        body();
       } catch (...) {
         outcome.error = std::current_exception();
       }
       outcome.end = host_seconds();
+      operation.event->has_ended = true;
+      operation.event->has_failed = outcome.error != nullptr;
       std::exchange(operation.done, nullptr)(outcome);
       lock.lock();
     }
@@ -116,13 +139,20 @@ class FaultyDevice final : public Device {
     if (strikes(faults_.compilation)) throw DeviceError("injected compilation fault");
     return device_->compile(work, how);
   }
-  void copy(const Copy& copy, Done done) override {
-    if (!strikes(faults_.copy)) return device_->copy(copy, std::move(done));
-    done({std::make_exception_ptr(DeviceError("injected copy fault"))});
+  int kernel_queues() const override { return device_->kernel_queues(); }
+  bool can_wait_for(const Device& producer, Follower follower) const override {
+    return device_->can_wait_for(*static_cast<const FaultyDevice&>(producer).device_, follower);
   }
-  void launch(Launch launch, Done done) override {
-    if (!strikes(faults_.launch)) return device_->launch(std::move(launch), std::move(done));
+  EventPointer copy(const Copy& copy, Order order, Done done) override {
+    if (!strikes(faults_.copy)) return device_->copy(copy, std::move(order), std::move(done));
+    done({std::make_exception_ptr(DeviceError("injected copy fault"))});
+    return nullptr;
+  }
+  EventPointer launch(Launch launch, Order order, Done done) override {
+    if (!strikes(faults_.launch))
+      return device_->launch(std::move(launch), std::move(order), std::move(done));
     done({std::make_exception_ptr(DeviceError("injected launch fault"))});
+    return nullptr;
   }
 
  private:

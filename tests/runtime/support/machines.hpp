@@ -22,7 +22,8 @@ struct Faults {
 };
 
 // Its GPUs call themselves CUDA devices. They have memory of their own, which starts as rubbish,
-// and a thread that runs their operations in a random order. GPUs 0 and 1 reach each other.
+// and a thread that runs their operations in any order that their events allow. GPUs 0 and 1 reach
+// each other.
 detail::Machine fake_machine(int cores, int gpus = 0, std::uint64_t seed = 1);
 
 // `faults` outlives the machine.

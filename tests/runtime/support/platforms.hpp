@@ -23,7 +23,7 @@ class PlatformFile {
 // Two cores of 1 GFLOP/s and a GPU of 6, with a link of 1 GB/s. Nothing else takes any time, unless
 // the further fields of the GPU say so.
 inline PlatformFile plain_platform(const std::string& gpu_fields = R"("link_us": 0)") {
-  return PlatformFile(R"({"noise": 0, "submit_us": 0,
+  return PlatformFile(R"({"noise": 0, "submit_us": 0, "plan_us": 0, "round_trip_us": 0,
     "cpu": {"cores": 2, "gflops_per_core": 1, "gb_per_s": 1000},
     "gpus": [{"gflops": 6, "gb_per_s": 1000, "memory_gib": 1, "link_gb_per_s": 1, )" +
                       gpu_fields + "}]}");

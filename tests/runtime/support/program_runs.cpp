@@ -1,6 +1,7 @@
 // The two ways to run a random program. They share its bodies and nothing else.
 #include <numeric>
 
+#include "devices/cuda_double/control.hpp"
 #include "runtime/support/random_program.hpp"
 
 namespace hetra::test {
@@ -229,8 +230,9 @@ class RuntimeRun {
       task_body(step.id, step.mode, to, from);
     };
     if (step.kind == StepKind::variants) {
-      const auto on_gpu = [body](CudaStream, const Words& to, const Inputs& from) {
-        body(to, from);
+      const auto on_gpu = [body](CudaStream stream, const Words& to, const Inputs& from) {
+        if (stream == nullptr) return body(to, from);  // a stand-in calls it in its turn
+        CudaDouble::find()->enqueue(stream, [=] { body(to, from); });
       };
       runtime_.submit("variants", Variants{cpu(body), cuda(on_gpu)}, output, inputs_of(step),
                       priority(step.priority));

@@ -11,18 +11,18 @@ namespace hetra::detail::cuda {
 
 // Polls briefly, since most operations are short and waking up is slow, and then sleeps. `event`
 // needs CU_EVENT_BLOCKING_SYNC. Throws DeviceError if the context has failed.
-void wait_for(CUevent event);
+void wait_for(CUevent event, bool polls = true);
 
 // A stream, and a thread that sees its operations to their end in order. A thread that waits for
 // events also hears of a failed context, whereas cuLaunchHostFunc's function would never run.
-class Lane {
+class Stream {
  public:
-  // Runs on the lane's thread with the context current, and returns when its operation has ended.
+  // Runs on the stream's thread with the context current, and returns when its operation has ended.
   using Job = std::function<Outcome()>;
 
-  Lane(const Gpu& gpu, CUcontext context);
+  Stream(const Gpu& gpu, CUcontext context, bool is_urgent = false);
 
-  CUstream stream() const { return stream_.get(); }
+  CUstream handle() const { return stream_.get(); }
 
   void post(Job job, const Done& done);
 

@@ -1,0 +1,3 @@
+hetra_add_layer(
+  store.cpp
+  PRIVATE hetra_support)

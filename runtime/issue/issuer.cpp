@@ -1,0 +1,234 @@
+#include "issue/issuer.hpp"
+
+#include <hetra/error.hpp>
+
+#include <algorithm>
+
+#include "issue/device_spaces.hpp"
+
+namespace hetra::detail {
+namespace {
+
+Place place_of(const BufferState& buffer, const Replica* replica, const Box3& box) {
+  const RawView view = replica != nullptr ? replica->view(box) : buffer.host_view(box);
+  const auto bytes = [&](Index count) {
+    return static_cast<std::size_t>(count) * buffer.element_size;
+  };
+  return {replica != nullptr ? replica->memory.get() : nullptr,
+          replica != nullptr ? nullptr : buffer.host, bytes(view.offset), bytes(view.strides[1]),
+          bytes(view.strides[0])};
+}
+
+// The one whose device makes the copy.
+DeviceStore& mover_of(const CopyBox& copy) {
+  return *(copy.to != nullptr ? copy.to : copy.from)->store;
+}
+
+DeviceStore* store_at(const Replica* replica) {
+  return replica != nullptr ? replica->store : nullptr;
+}
+
+}  // namespace
+
+Issuer::Issuer(Planner& planner, DeviceTable& devices, Executor& executor, Strand& strand,
+               Tracer* tracer, std::function<void(const Instruction&)> on_retired)
+    : planner_(planner),
+      devices_(devices),
+      executor_(executor),
+      strand_(strand),
+      tracer_(tracer),
+      on_retired_(std::move(on_retired)) {
+  for (int device = 0; device < devices.size(); ++device) queues_.emplace_back(devices[device]);
+}
+
+void Issuer::issue(InstructionId use, Purpose purpose) {
+  for (const InstructionId id : planner_.take_planned()) {
+    if (id != use) add(id, {});
+  }
+  add(use, std::move(purpose));
+  advance();
+}
+
+void Issuer::issue_copies(const Retired& retired) {
+  for (const InstructionId id : planner_.take_planned()) add(id, {.retired = retired});
+  advance();
+}
+
+void Issuer::add(InstructionId id, Purpose purpose) {
+  Node& node = nodes_[id];
+  node.instruction = &planner_[id];
+  node.purpose = std::move(purpose);
+  node.result.unblocked = executor_.now();
+  if (const auto* copy = std::get_if<CopyBox>(&node.instruction->action)) {
+    if (copy->from != nullptr && copy->to != nullptr) node.device = &devices_[mover_of(*copy).id()];
+  } else if (node.purpose.launch) {
+    node.device = &devices_[std::get<Use>(node.instruction->action).device];
+  }
+  for (const Dependency& dependency : node.instruction->after) {
+    nodes_.at(dependency.on).dependents.push_back({id, dependency.needs_success});
+    ++node.unretired;
+  }
+  to_look_at_.push_back(id);
+}
+
+// Callbacks plan further instructions, so only the outermost call does the work.
+void Issuer::advance() {
+  if (std::exchange(is_advancing_, true)) return;
+  for (; !to_look_at_.empty(); to_look_at_.pop_front()) {
+    const auto found = nodes_.find(to_look_at_.front());
+    if (found == nodes_.end()) continue;
+    Node& node = found->second;
+    if (node.stage == Stage::waiting && may_start(node)) start(node);
+    if (node.stage == Stage::ended && node.unretired == 0) retire(node);
+  }
+  is_advancing_ = false;
+}
+
+bool Issuer::may_start(Node& node) {
+  const Follower follower = node.purpose.launch ? Follower::launch : Follower::copy_between_devices;
+  for (const auto& after = node.instruction->after; node.cleared < after.size(); ++node.cleared) {
+    const auto found = nodes_.find(after[node.cleared].on);
+    if (found == nodes_.end()) continue;
+    const Node& earlier = found->second;
+    if (!earlier.event || node.device == nullptr ||
+        !node.device->can_wait_for(*earlier.device, follower))
+      return false;
+  }
+  return true;
+}
+
+bool Issuer::reads_spoilt_data(const Node& node) const {
+  const auto is_read = [&](const Spoilt& spoilt) {
+    const auto meets = [&](const Box3& box) { return overlap(box, spoilt.box); };
+    return spoilt.by < node.instruction->id && std::ranges::any_of(
+                                                   std::get<Use>(node.instruction->action).needs,
+                                                   [&](const Need& need) {
+                                                     return need.is_input &&
+                                                            need.buffer->id == spoilt.buffer &&
+                                                            std::ranges::any_of(need.reads, meets);
+                                                   });
+  };
+  return node.purpose.is_ahead && std::ranges::any_of(spoilt_, is_read);
+}
+
+Order Issuer::order_for(const Node& node) const {
+  Order order{node.queue.value_or(0)};
+  for (const Dependency& dependency : node.instruction->after) {
+    if (const auto found = nodes_.find(dependency.on); found != nodes_.end())
+      order.after.push_back({found->second.event, dependency.needs_success});
+  }
+  return order;
+}
+
+// A worker has nothing better to do than to go on here, whereas a driver's callback must return.
+Done Issuer::ender(InstructionId id, bool is_from_driver) {
+  return [this, id, is_from_driver](const Outcome& outcome) {
+    auto end = [this, id, outcome] {
+      Node& node = nodes_.at(id);
+      node.result.outcome = outcome;
+      node.stage = Stage::ended;
+      to_look_at_.push_back(id);
+      advance();
+    };
+    is_from_driver ? strand_.post(std::move(end)) : strand_.run(std::move(end));
+  };
+}
+
+void Issuer::start(Node& node) {
+  const Instruction& instruction = *node.instruction;
+  Purpose& purpose = node.purpose;
+  node.result.issued = executor_.now();
+  if (purpose.stall && node.unretired == 0) {
+    purpose.stall->since = std::max(purpose.stall->since, node.unblocked_ticks);
+    tracer_->record(*purpose.stall);
+  }
+  if (reads_spoilt_data(node))
+    node.result.outcome.error =
+        std::make_exception_ptr(DeviceError("the work that makes its input has failed"));
+  node.stage = Stage::ended;
+  if (node.lost_input || node.result.outcome.error) return;
+
+  const Use* const use = std::get_if<Use>(&instruction.action);
+  if (use != nullptr && !purpose.launch && !purpose.step) return;
+  node.stage = Stage::started;
+  const bool is_on_device = use != nullptr && planner_.store(use->device) != nullptr;
+  if (use == nullptr) {
+    start_copy(node, std::get<CopyBox>(instruction.action));
+  } else if (purpose.launch) {
+    KernelQueues& queues = queues_[index_of(use->device)];
+    node.result.was_alone = queues.is_idle() && node.unretired == 0;
+    node.queue = queues.add(instruction, *purpose.launch);
+    node.result.queue = *node.queue;
+    node.event = node.device->launch(std::move(*purpose.launch), order_for(node),
+                                     ender(instruction.id, is_on_device));
+  } else {
+    purpose.step(ender(instruction.id, is_on_device));
+  }
+  if (!node.event) return;
+  for (const Dependency& dependent : node.dependents) to_look_at_.push_back(dependent.on);
+}
+
+void Issuer::start_copy(Node& node, const CopyBox& copy) {
+  BufferState& buffer = *copy.buffer;
+  const Extent3 extent = copy.box.extent();
+  const Copy request{place_of(buffer, copy.from, copy.box), place_of(buffer, copy.to, copy.box),
+                     static_cast<std::size_t>(extent[2]) * buffer.element_size,
+                     static_cast<std::size_t>(extent[1]), static_cast<std::size_t>(extent[0])};
+  if (store_at(copy.from) != store_at(copy.to)) {
+    if (copy.from != nullptr) copy.from->store->traffic().sent += request.bytes();
+    if (copy.to != nullptr) copy.to->store->traffic().received += request.bytes();
+  }
+  Device& mover = devices_[mover_of(copy).id()];
+  if (node.device == nullptr) node.pin = pins_.before_copy(buffer, request.bytes(), mover);
+  EventPointer event = mover.copy(request, order_for(node), ender(node.instruction->id, true));
+  if (node.device != nullptr) node.event = std::move(event);
+}
+
+void Issuer::account_for(const CopyBox& copy, const Outcome& outcome) const {
+  const std::size_t bytes = copy.buffer->bytes(copy.box);
+  if (store_at(copy.from) != store_at(copy.to))
+    mover_of(copy).link().observe(static_cast<double>(bytes), outcome.end - outcome.start);
+  if (tracer_ == nullptr) return;
+  const auto number_of = [](const Replica* replica) {
+    return replica != nullptr ? static_cast<int>(replica->store->id()) : traced::host;
+  };
+  tracer_->record(traced::Transfer{traced_name(*copy.buffer), number_of(copy.from),
+                                   number_of(copy.to), bytes, outcome.start, outcome.end});
+}
+
+void Issuer::retire(Node& node) {
+  const InstructionId id = node.instruction->id;
+  Retirement result = std::move(node.result);
+  std::exception_ptr& error = result.outcome.error;
+  if (node.lost_input) error = std::move(node.lost_input);
+  result.staging = std::max(0.0, node.arrived - result.unblocked);
+
+  const auto* const copy = std::get_if<CopyBox>(&node.instruction->action);
+  if (copy != nullptr && !error) account_for(*copy, result.outcome);
+  if (const auto* use = std::get_if<Use>(&node.instruction->action)) {
+    if (node.queue) queues_[index_of(use->device)].remove(*node.queue);
+    for (const Need& need : use->needs) {
+      if (!error || (!node.purpose.launch && !node.purpose.step)) break;
+      for (const Box3& box : need.writes) spoilt_.push_back({id, need.buffer->id, box});
+    }
+  }
+
+  const double now = executor_.now();
+  const Ticks ticks = copy != nullptr || tracer_ == nullptr ? node.unblocked_ticks : tracer_->now();
+  for (const auto& [on, needs_success] : node.dependents) {
+    Node& dependent = nodes_.at(on);
+    --dependent.unretired;
+    dependent.unblocked_ticks = std::max(dependent.unblocked_ticks, ticks);
+    dependent.result.unblocked =
+        std::max(dependent.result.unblocked, copy != nullptr ? result.unblocked : now);
+    if (copy != nullptr) dependent.arrived = now;
+    if (copy != nullptr && needs_success && !dependent.lost_input) dependent.lost_input = error;
+    to_look_at_.push_back(on);
+  }
+  const Retired retired = std::move(node.purpose.retired);
+  nodes_.erase(id);
+  on_retired_(planner_.retire(id, !error));
+  if (retired) retired(result);
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <unordered_map>
+
+#include "issue/kernel_queues.hpp"
+#include "issue/pins.hpp"
+#include "launch/device_table.hpp"
+#include "plan/planner.hpp"
+#include "support/strand.hpp"
+#include "trace/tracer.hpp"
+
+namespace hetra::detail {
+
+// How an instruction went. Its times are on the executor's clock.
+struct Retirement {
+  Outcome outcome;
+  double unblocked = 0;  // when it had been planned, and all the kernels before it had ended
+  double staging = 0;    // how long it then had to wait for copies
+  double issued = 0;
+  int queue = 0;
+  bool was_alone = false;  // it is a launch that found its device idle
+};
+
+// Runs the planner's instructions, each as early as its dependencies allow, so that a device has
+// its next kernel before the last has ended.
+//
+// An instruction is given to its device once each dependency has either retired, or been queued
+// with an event that this device can wait for. It retires once it has ended and all of its
+// dependencies have retired, so failures are seen in order. Everything here happens in the strand.
+class Issuer {
+ public:
+  using Retired = std::function<void(const Retirement&)>;
+
+  // What a Use is for.
+  struct Purpose {
+    // Either a launch for the queues of its device,
+    std::optional<Launch> launch;
+    // or anything else, which starts only when all before it has ended. It may have neither.
+    std::function<void(Done)> step;
+    // It was planned while a task before it was still running, and is skipped if that spoils its
+    // input.
+    bool is_ahead = false;
+    // To record as it starts. The time that it waits for kernels is left out.
+    std::optional<traced::Stall> stall;
+    Retired retired;
+  };
+
+  // `on_retired` sees every instruction, before its own callback does.
+  Issuer(Planner& planner, DeviceTable& devices, Executor& executor, Strand& strand, Tracer* tracer,
+         std::function<void(const Instruction&)> on_retired);
+
+  // Takes all that has been planned, which is this Use and the copies before it.
+  void issue(InstructionId use, Purpose purpose);
+  // The same where there are only copies. `retired` is called for each.
+  void issue_copies(const Retired& retired = {});
+
+  // Whether a kernel has failed since forget_failures(), which is for when no launch is under way.
+  bool has_failures() const { return !spoilt_.empty(); }
+  void forget_failures() { spoilt_.clear(); }
+
+  Pins& pins() { return pins_; }
+
+ private:
+  enum class Stage : std::uint8_t { waiting, started, ended };
+
+  struct Node {
+    const Instruction* instruction = nullptr;
+    Purpose purpose;
+    Stage stage = Stage::waiting;
+    std::size_t cleared = 0;  // this many of its dependencies no longer keep it from starting
+    int unretired = 0;        // of its dependencies
+    std::vector<Dependency> dependents;
+    Device* device = nullptr;  // if it goes to a queue that takes events
+    EventPointer event;
+    std::optional<int> queue;
+    std::shared_ptr<Pin> pin;
+    std::exception_ptr lost_input;  // the error of a copy that it needs
+    double arrived = 0;             // when the last copy for it retired
+    Ticks unblocked_ticks = 0;
+    Retirement result;
+  };
+
+  // What a failed kernel was to write.
+  struct Spoilt {
+    InstructionId by;
+    std::uint64_t buffer;
+    Box3 box;
+  };
+
+  void add(InstructionId id, Purpose purpose);
+  void advance();
+  bool may_start(Node& node);
+  bool reads_spoilt_data(const Node& node) const;
+  Order order_for(const Node& node) const;
+  void start(Node& node);
+  void start_copy(Node& node, const CopyBox& copy);
+  Done ender(InstructionId id, bool is_from_driver);
+  void retire(Node& node);
+  void account_for(const CopyBox& copy, const Outcome& outcome) const;
+
+  Planner& planner_;
+  DeviceTable& devices_;
+  Executor& executor_;
+  Strand& strand_;
+  Tracer* const tracer_;
+  const std::function<void(const Instruction&)> on_retired_;
+  std::vector<KernelQueues> queues_;  // for each device
+  Pins pins_;
+  std::unordered_map<InstructionId, Node> nodes_;
+  std::deque<InstructionId> to_look_at_;
+  bool is_advancing_ = false;
+  std::vector<Spoilt> spoilt_;
+};
+
+}  // namespace hetra::detail
