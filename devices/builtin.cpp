@@ -56,6 +56,7 @@ Discovery discover(const BackEnd& back_end, const Config& config,
   bind_thread(plan.rest);
   Discovery found = back_end.discover(
       {{cache_dir_of(config), config.cache_size}, true, plan.host_device_threads});
+  bind_thread(plan.threads_for(0));  // moves the program off the device's cores
   bind_thread(plan.all);
   return found;
 }

@@ -99,7 +99,7 @@ void Queue::enqueue(const std::shared_ptr<Operation>& operation, std::vector<Ord
 
 Outcome Queue::finish(const std::shared_ptr<Operation>& operation, double issued) {
   // While more is queued, the GPU does not wait for the host to notice.
-  wait_for(operation->end_.get(), in_flight_ == 1);
+  wait_for(operation->end_.get(), [&] { return in_flight_ == 1; });
   const double seen = host_seconds();
   double start = previous_time_;
   double end = start;

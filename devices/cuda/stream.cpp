@@ -6,11 +6,11 @@
 
 namespace hetra::detail::cuda {
 
-void wait_for(CUevent event, bool polls) {
+void wait_for(CUevent event, FunctionRef<bool()> polls) {
   constexpr double polling_seconds = 100e-6;
   const double deadline = host_seconds() + polling_seconds;
   CUresult result = CUDA_ERROR_NOT_READY;
-  while (polls && result == CUDA_ERROR_NOT_READY && host_seconds() < deadline) {
+  while ((!polls || polls()) && result == CUDA_ERROR_NOT_READY && host_seconds() < deadline) {
     result = driver().cuEventQuery(event);
   }
   if (result == CUDA_ERROR_NOT_READY) result = driver().cuEventSynchronize(event);

@@ -6,12 +6,14 @@
 #include "cuda/driver.hpp"
 #include "cuda/gpu.hpp"
 #include "device.hpp"
+#include "function_ref.hpp"
 
 namespace hetra::detail::cuda {
 
 // Polls briefly, since most operations are short and waking up is slow, and then sleeps. `event`
-// needs CU_EVENT_BLOCKING_SYNC. Throws DeviceError if the context has failed.
-void wait_for(CUevent event, bool polls = true);
+// needs CU_EVENT_BLOCKING_SYNC. If `polls` is given, it polls only while that is true. Throws
+// DeviceError if the context has failed.
+void wait_for(CUevent event, FunctionRef<bool()> polls = {});
 
 // A stream, and a thread that sees its operations to their end in order. A thread that waits for
 // events also hears of a failed context, whereas cuLaunchHostFunc's function would never run.

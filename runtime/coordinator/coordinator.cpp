@@ -124,12 +124,12 @@ void Coordinator::admit(Entries::iterator entry) {
     ++ahead_;
     seconds_ahead_ += entry->seconds_ahead.emplace(sharing.usual_seconds());
   }
+  sharing.count_unseen(shortcuts_.revoke(*entry->ticket.workload));
   sharing.set_start(is_ahead, entry->ticket.planned);
   const auto ended = [this, entry](std::exception_ptr error) { end(entry, std::move(error)); };
   if (sharing.length() > 1) {
     entry->is_shared = true;
     ++shared_;
-    sharing.count_unseen(shortcuts_.revoke(*entry->ticket.workload));
     if (claim(entry)) sharing.run_shared(*splitter_, ended);
     return;
   }
@@ -173,7 +173,8 @@ void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
   const bool was_placed = entry->is_placed;
   if (was_placed) placer_.ended(*entry->sharing);
   const auto seconds = entry->sharing ? entry->sharing->settled_on_cpu() : std::nullopt;
-  if (seconds && *seconds < Shortcuts::longest_seconds && !times_everything_) {
+  if (seconds && *seconds < Shortcuts::longest_seconds && !times_everything_ &&
+      entry->ticket.workload->submission().form == Form::kernel) {
     shortcuts_.grant(*entry->ticket.workload);
   }
   if (entry->is_shared) --shared_;

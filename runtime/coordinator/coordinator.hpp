@@ -38,9 +38,11 @@ class Coordinator {
   void stop();
 
   CpuOrder cpu_order() const { return placer_.cpu_order(); }
-  // Whether the workers may run it at once, in place of execute().
-  bool waves_through(const Workload& workload) {
-    return workload.length() > 1 && shortcuts_.take(workload);
+  // Whether the workers may run it at once, in place of execute(). A kernel that cannot be split
+  // has to follow its data, so the scheduler sees it whenever devices hold some of that.
+  bool waves_through(const Workload& workload, bool is_on_devices) {
+    return workload.submission().form == Form::kernel &&
+           (workload.length() > 1 || !is_on_devices) && shortcuts_.take(workload);
   }
   void execute(Ticket ticket);
   void stage_on_host(TaskId task, std::vector<Need> needs, Ended ended);

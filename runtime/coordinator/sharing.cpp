@@ -262,7 +262,9 @@ void Sharing::end() {
     if (!error_ && explaining_) give_account(seconds);
     if (!error_) forecaster_.end(seconds);
     const Progress& cpu = progress_[static_cast<std::size_t>(engine_.devices.cpu())];
-    const bool is_settled = split_ ? split_->is_settled() : passed_over_.any() && length() > 1;
+    const bool is_settled = split_         ? split_->is_settled()
+                            : length() > 1 ? passed_over_.any()
+                                           : engine_.places_freely;
     if (!error_ && cpu.positions == length() && is_settled) settled_on_cpu_ = seconds;
   } catch (...) {
     error_ = std::current_exception();

@@ -70,8 +70,9 @@ void Planner::add_copy(BufferState& buffer, Replica* from, Replica* to, const Bo
   // Between two devices that cannot reach each other, the source is the host, which lacks it too.
   if (from == nullptr) fetch(buffer, nullptr, box);
   Instruction& copy = add(CopyBox{buffer.shared_from_this(), from, to, box});
-  pending_at(buffer, from).add(copy, box, AccessKind::reads);
-  pending_at(buffer, to).add(copy, box, AccessKind::copies_into);
+  pending_at(buffer, from).add(copy, buffer, box, AccessKind::reads);
+  pending_at(buffer, to).add(copy, buffer, box, AccessKind::copies_into);
+  merge_dependencies(copy);
   for (Replica* replica : {from, to}) {
     if (replica != nullptr) ++replica->copies;
   }
@@ -102,7 +103,7 @@ InstructionId Planner::add_use(Use use) {
     if (need.accumulates && added.device == cpu_) continue;
     for (const Box3& box : need.reads)
       pending_at(*need.buffer, replica_for(added, i))
-          .add(instruction, box, AccessKind::reads, need.is_input);
+          .add(instruction, *need.buffer, box, AccessKind::reads, need.is_input);
   }
   for (std::size_t i = 0; i < added.needs.size(); ++i) {
     const Need& need = added.needs[i];
@@ -111,7 +112,7 @@ InstructionId Planner::add_use(Use use) {
     Residency& residency = residency_of(*need.buffer);
     for (const Box3& box : need.writes) {
       pending_at(*need.buffer, replica)
-          .add(instruction, box,
+          .add(instruction, *need.buffer, box,
                need.accumulates && !on_device ? AccessKind::accumulates : AccessKind::computes);
       residency.directory.assign(box, {.places = {{replica}},
                                        .writer = instruction.id,
@@ -120,6 +121,7 @@ InstructionId Planner::add_use(Use use) {
       if (on_device) residency.written_by_devices += box.size();
     }
   }
+  merge_dependencies(instruction);
   return instruction.id;
 }
 
@@ -149,7 +151,7 @@ void Planner::retire_copy(InstructionId id, const CopyBox& copy, bool has_succee
     }
   });
   for (Replica* replica : {from, to}) {
-    pending_at(*buffer, replica).remove(id);
+    pending_at(*buffer, replica).remove(id, *buffer, box);
     if (replica == nullptr) continue;
     --replica->copies;
     replica->store->free_if_useless(*replica);
@@ -166,7 +168,10 @@ void Planner::retire_use(InstructionId id, const Use& use) {
           });
     }
     Replica* const replica = replica_for(use, i);
-    pending_at(*need.buffer, replica).remove(id);
+    for (const auto* boxes : {&need.reads, &need.writes}) {
+      for (const Box3& box : *boxes)
+        pending_at(*need.buffer, replica).remove(id, *need.buffer, box);
+    }
     if (replica != nullptr) replica->store->release(*replica);
   }
 }

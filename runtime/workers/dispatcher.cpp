@@ -142,7 +142,7 @@ void Dispatcher::start(Task& task, Wave& wave) {
   if (is_ahead(task)) return offload(task, true);
   if (tracer_ != nullptr) tracer_->ready(task.id());
   if (task.kind == TaskKind::planned && !workload_of(task).stays_with_workers() &&
-      !coordinator_.waves_through(workload_of(task)))
+      !coordinator_.waves_through(workload_of(task), needs_staging(task)))
     return offload(task, false);
   if (!needs_staging(task)) return enqueue(task, wave);
   // Staging gives up the devices' copies of an output, so from here on the task has to run.

@@ -127,8 +127,8 @@ TEST_CASE("a chain on one device is planned to its end before anything has run")
   BufferState* a = plans.buffer();
   BufferState* b = plans.buffer();
   CHECK(plans.use(gpu1, {reading(a), writing(b)}) == "1 copy 0>1 [0,100); 2 use 1 <1!");
-  CHECK(plans.use(gpu1, {reading(b), writing(a)}) == "3 use 1 <2! <1");
-  CHECK(plans.use(gpu1, {reading(a), writing(b)}) == "4 use 1 <3! <2");
+  CHECK(plans.use(gpu1, {reading(b), writing(a)}) == "3 use 1 <1 <2!");
+  CHECK(plans.use(gpu1, {reading(a), writing(b)}) == "4 use 1 <2 <3!");
   CHECK(plans.use(host, {reading(b, 0, 10)}) == "5 copy 1>0 [0,10) <4; 6 use 0 <5!");
 }
 

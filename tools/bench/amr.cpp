@@ -61,10 +61,7 @@ void beside_amrex(const std::string& program, const std::string& inputs, Verdict
   const std::vector<double> times = race(rivals, 5, 1);
   fmt::print("Hetra  {:.2f} s, {:.1f} million cell updates a second\n", times[0],
              updates / times[0] / 1e6);
-  if (program.empty()) {
-    fmt::print("without --amrex: {} times the 11 million that AMReX reached on another machine\n",
-               verdicts.at_least(updates / times[0] / 11e6, 2));
-  } else {
+  if (!program.empty()) {
     fmt::print("AMReX  {:.2f} s, {} times as long\n", times[1],
                verdicts.at_least(times[1] / times[0], 2));
   }

@@ -4,7 +4,8 @@
 //   splitters [WORD...]
 //
 // Each word narrows the cases: a platform or a platform file, a kernel, a size (tiny, small,
-// default, large or a number), resident or wrapped, settled or recovery.
+// default, large or a number), resident or wrapped, settled or recovery. With the word `caches`,
+// the devices have caches, which the policies' models know nothing of.
 #include <hetra/error.hpp>
 
 #include <fmt/format.h>
@@ -48,7 +49,13 @@ struct Selection {
   explicit Selection(const Words& words) {
     for (const auto& platform : studies::known_platforms()) platforms.all.push_back(platform.name);
     for (const auto& [name, known] : sizes_of) kernels.all.push_back(name);
-    for (const std::string& word : words) aspect_of(word).given.push_back(word);
+    for (const std::string& word : words) {
+      if (word == "caches") {
+        has_caches = true;
+      } else {
+        aspect_of(word).given.push_back(word);
+      }
+    }
   }
 
   Aspect& aspect_of(const std::string& word) {
@@ -80,6 +87,15 @@ struct Selection {
     return all;
   }
 
+  std::optional<studies::PlatformFigures> figures_of(const std::string& platform) const {
+    const studies::PlatformFigures* known = studies::find_platform(platform);
+    if (known == nullptr) return std::nullopt;
+    studies::PlatformFigures figures = *known;
+    figures.has_caches = has_caches;
+    return figures;
+  }
+
+  bool has_caches = false;
   Aspect platforms;
   Aspect kernels;
   Aspect sizes{{"tiny", "small", "default", "large"}};
@@ -99,8 +115,8 @@ std::string in_percent(std::vector<double> shares) {
 
 void print_settled(const std::string& platform, const Selection& selection, Verdicts& verdicts) {
   std::optional<studies::PlatformFile> file;
-  const studies::PlatformFigures* figures = studies::find_platform(platform);
-  if (figures != nullptr && !figures->built_in) file.emplace(*figures);
+  const auto figures = selection.figures_of(platform);
+  if (figures && (!figures->built_in || figures->has_caches)) file.emplace(*figures);
   const Config config = studies::planning_on(file ? file->path() : platform);
 
   fmt::print("\n{}, simulated: auto's median launch after the fifth, over that of each rival\n",
@@ -149,8 +165,8 @@ void compare_splitters(const Words& words, Verdicts& verdicts) {
   const Selection selection(words);
   for (const std::string& platform : selection.platforms.chosen()) {
     if (selection.parts.includes("settled")) print_settled(platform, selection, verdicts);
-    const studies::PlatformFigures* figures = studies::find_platform(platform);
-    if (figures != nullptr && selection.parts.includes("recovery")) {
+    const auto figures = selection.figures_of(platform);
+    if (figures && selection.parts.includes("recovery")) {
       print_recovery(*figures, selection, verdicts);
     }
   }

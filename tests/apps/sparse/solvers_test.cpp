@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "apps/sparse/devices.hpp"
+#include "devices/cuda_double/control.hpp"
 #include "support/catch.hpp"
 
 namespace hetra::test {
@@ -173,6 +174,34 @@ sparse::Csr<double> star(int vertices) {
   graph.values.resize(graph.columns.size());
   graph.starts.resize(vertices + 1, graph.entries());
   return graph;
+}
+
+TEST_CASE("an iteration of CG on one GPU allocates nothing, and makes one copy") {
+  const CudaDouble* const machine = CudaDouble::find();
+  const std::string devices = Config::from_environment().devices;
+  if (machine == nullptr || devices != "cuda") return;
+  const auto a = generated("stencil5:30");
+  const std::vector<double> b = wavy(a.rows);
+  Runtime runtime({.devices = "cuda:0", .cold = true});
+  const ConjugateGradient<double> solver(sparse::SparseMatrix<double>(runtime, a));
+  const auto b_buffer = runtime.wrap(b);
+  const auto x = runtime.buffer<double>(a.rows);
+  const auto calls_for = [&](Index iterations, const char* name) {
+    const int before = machine->calls(name);
+    solver.solve(b_buffer, x, {0, iterations});
+    return machine->calls(name) - before;
+  };
+  const auto added_by_ten = [&](const char* name) {
+    const int for_ten = calls_for(10, name);
+    return calls_for(20, name) - for_ten;
+  };
+  // The host combines the sums until the kernel that does it on the GPU has been compiled.
+  for (int round = 0; round < 500 && calls_for(20, "cuMemcpyDtoHAsync") > 35; ++round) {
+  }
+  CHECK(added_by_ten("cuMemcpyDtoHAsync") == 10);
+  CHECK(added_by_ten("cuMemcpyHtoDAsync") == 0);
+  // A solve makes its own vectors, and how many of their blocks it finds unused varies a little.
+  CHECK(added_by_ten("cuMemAllocFromPoolAsync") < 10);
 }
 
 TEST_CASE("a breadth-first search finds every distance, in each nested form") {

@@ -11,10 +11,13 @@ namespace hetra::studies {
 namespace {
 
 std::string platform_text(const PlatformFigures& figures, std::optional<Slowdown> slowdown) {
-  const auto slowdowns_of = [&](std::size_t device) {
-    if (!slowdown || slowdown->device != device) return std::string();
-    return fmt::format(R"(, "slowdowns": [{{"at": {}, "speed": {}}}])", slowdown->at,
-                       slowdown->speed);
+  const auto extras_of = [&](std::size_t device) {
+    std::string text;
+    if (figures.has_caches)
+      text = fmt::format(R"(, "cache_mib": {})", device == 0 ? 2 * figures.cores : 40);
+    if (!slowdown || slowdown->device != device) return text;
+    return text + fmt::format(R"(, "slowdowns": [{{"at": {}, "speed": {}}}])", slowdown->at,
+                              slowdown->speed);
   };
   std::vector<std::string> gpus;
   gpus.reserve(figures.gpus.size());
@@ -23,12 +26,12 @@ std::string platform_text(const PlatformFigures& figures, std::optional<Slowdown
                                R"("launch_us": {}, "items": {}, "link_gb_per_s": {}, )"
                                R"("link_us": {}{}}})",
                                gpu.gflops, gpu.gb_per_s, gpu.memory_gib, gpu.launch_us, gpu.items,
-                               gpu.link_gb_per_s, gpu.link_us, slowdowns_of(gpus.size() + 1)));
+                               gpu.link_gb_per_s, gpu.link_us, extras_of(gpus.size() + 1)));
   }
   return fmt::format(R"({{"name": "{}", "gpus": [{}], )"
                      R"("cpu": {{"cores": {}, "gflops_per_core": {}, "gb_per_s": {}{}}}}})",
                      figures.name, fmt::join(gpus, ", "), figures.cores, figures.gflops_per_core,
-                     figures.gb_per_s, slowdowns_of(0));
+                     figures.gb_per_s, extras_of(0));
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ struct PlatformFigures {
   double gb_per_s = 0;
   std::vector<GpuFigures> gpus;
   bool built_in = true;
+  bool has_caches = false;  // of 2 MiB for each core, and 40 MiB for each GPU
 };
 
 // The three that Hetra has built in, and `slow-link`.
