@@ -209,7 +209,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
                               .writes = {all},
                               .is_input = true},
                              need_of(access)}};
-    reservation.needs.back().accumulates = true;
+    reservation.needs.back().reduction = access.operation;
     std::optional<InstructionId> id;
     // Both are on the device already, so it needs no room.
     attempt([&] { id = planner().plan_use(DeviceId{order_.device}, reservation); });
@@ -229,7 +229,8 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
       temporary.is_folded = plan_fold(temporary);
       if (temporary.is_folded) continue;
       needs.push_back({.buffer = temporary.buffer.get(), .reads = {temporary.buffer->box()}});
-      needs.emplace_back(need_of(*workload().access_of(temporary.argument))).accumulates = true;
+      const AccessRecord& access = *workload().access_of(temporary.argument);
+      needs.emplace_back(need_of(access)).reduction = access.operation;
     }
     for (const Need& need : use.needs) {
       if (std::ranges::count(order_.send_to_host, need.buffer) > 0)

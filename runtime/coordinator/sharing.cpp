@@ -140,6 +140,7 @@ void Sharing::run_shared(Splitter& splitter, Ended ended) {
       return explain(passed_over_.any() ? not_compiled : "no other device can run it");
     split_ = splitter.split(*this);
     if (!split_) misuse(workload_.label(), "the splitter gave no Split for it");
+    if (held_back_.any()) explain("a device that has to compile it joins only if it proves long");
     forecaster_.family().is_settled = split_->is_settled();
   });
 }

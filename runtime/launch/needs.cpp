@@ -130,7 +130,7 @@ std::vector<Need> reduction_targets(const Workload& workload) {
   std::vector<Need> needs;
   for (const AccessRecord& access : workload.submission().accesses) {
     if (access.mode != Mode::reduce) continue;
-    needs.emplace_back(need_of(access)).accumulates = true;
+    needs.emplace_back(need_of(access)).reduction = access.operation;
   }
   return needs;
 }

@@ -15,8 +15,9 @@ struct Need {
   std::vector<Box3> reads;
   std::vector<Box3> writes;
   Box3 snug;  // a smaller wish, for when memory is short
-  // It combines into the box under the buffer's lock, so others like it may run at the same time.
-  bool accumulates = false;
+  // If set, it combines into the box with this operation under the buffer's lock, so others with
+  // the same operation may run at the same time.
+  const void* reduction = nullptr;
   bool is_input = false;  // `reads` are computed with, and not only kept where nothing is written
 };
 

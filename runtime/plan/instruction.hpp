@@ -14,7 +14,7 @@ namespace hetra::detail {
 struct Replica;
 
 // Later instructions have larger ones.
-enum class InstructionId : std::uint64_t { none };
+enum class InstructionId : std::uint64_t { none };  // NOLINT(performance-enum-size)
 
 // A null replica stands for the host.
 struct CopyBox {

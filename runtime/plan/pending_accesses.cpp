@@ -20,11 +20,11 @@ std::pair<int, Index> key_of(const BufferState& buffer, const Box3& box) {
 }  // namespace
 
 void PendingAccesses::add(Instruction& instruction, const BufferState& buffer, const Box3& box,
-                          Kind kind, bool is_input) {
+                          Touch touch, bool is_input) {
   if (box.empty()) return;
   const auto key = key_of(buffer, box);
   const Index last = last_offset(buffer, box);
-  const bool reads = kind == Kind::reads || kind == Kind::accumulates;
+  const bool reads = touch.kind == Kind::reads || touch.kind == Kind::accumulates;
   for (auto next = entries_.begin(); next != entries_.end();) {
     const int width = next->first.first;
     next = entries_.lower_bound({width, key.second - (Index{1} << width)});
@@ -32,15 +32,16 @@ void PendingAccesses::add(Instruction& instruction, const BufferState& buffer, c
       const Entry entry = next->second;
       // What comes after this write thereby also comes after the accesses that it covers.
       next = !reads && contains(box, entry.box) ? entries_.erase(next) : std::next(next);
-      if ((reads && entry.kind == kind) || entry.id == instruction.id || !overlap(entry.box, box))
+      if ((reads && entry.touch == touch) || entry.id == instruction.id || !overlap(entry.box, box))
         continue;
-      const bool needs_success =
-          entry.kind == Kind::copies_into ? reads : is_input && entry.kind != Kind::reads;
+      const bool needs_success = entry.touch.kind == Kind::copies_into
+                                     ? reads
+                                     : is_input && entry.touch.kind != Kind::reads;
       instruction.after.push_back({entry.id, needs_success});
     }
     next = entries_.lower_bound({width + 1, 0});
   }
-  entries_.emplace(key, Entry{instruction.id, box, kind});
+  entries_.emplace(key, Entry{instruction.id, box, touch});
 }
 
 void PendingAccesses::remove(InstructionId id, const BufferState& buffer, const Box3& box) {

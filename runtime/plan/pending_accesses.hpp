@@ -12,10 +12,16 @@ namespace hetra::detail {
 class PendingAccesses {
  public:
   enum class Kind : std::uint8_t { reads, copies_into, computes, accumulates };
+  struct Touch {
+    Kind kind;
+    const void* operation = nullptr;  // with which it accumulates
+
+    bool operator==(const Touch&) const = default;
+  };
 
   // Orders `instruction` after the accesses that conflict with this one, and then records it.
   // `is_input` says that a read is spoilt by a failed kernel, and not only by a failed copy.
-  void add(Instruction& instruction, const BufferState& buffer, const Box3& box, Kind kind,
+  void add(Instruction& instruction, const BufferState& buffer, const Box3& box, Touch touch,
            bool is_input = false);
   void remove(InstructionId id, const BufferState& buffer, const Box3& box);
 
@@ -23,7 +29,7 @@ class PendingAccesses {
   struct Entry {
     InstructionId id;
     Box3 box;
-    Kind kind;
+    Touch touch;
   };
 
   // By the bit width of the box's span in the buffer, and then by its first element. The width

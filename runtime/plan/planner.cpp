@@ -6,6 +6,7 @@ namespace hetra::detail {
 namespace {
 
 using AccessKind = PendingAccesses::Kind;
+using Touch = PendingAccesses::Touch;
 
 bool directly(const Replica* from, const Replica* to) {
   return from == nullptr || to == nullptr || to->store->reaches(*from->store);
@@ -70,8 +71,8 @@ void Planner::add_copy(BufferState& buffer, Replica* from, Replica* to, const Bo
   // Between two devices that cannot reach each other, the source is the host, which lacks it too.
   if (from == nullptr) fetch(buffer, nullptr, box);
   Instruction& copy = add(CopyBox{buffer.shared_from_this(), from, to, box});
-  pending_at(buffer, from).add(copy, buffer, box, AccessKind::reads);
-  pending_at(buffer, to).add(copy, buffer, box, AccessKind::copies_into);
+  pending_at(buffer, from).add(copy, buffer, box, {AccessKind::reads});
+  pending_at(buffer, to).add(copy, buffer, box, {AccessKind::copies_into});
   merge_dependencies(copy);
   for (Replica* replica : {from, to}) {
     if (replica != nullptr) ++replica->copies;
@@ -100,23 +101,24 @@ InstructionId Planner::add_use(Use use) {
   // All reads come first, since a write hides what it covers.
   for (std::size_t i = 0; i < added.needs.size(); ++i) {
     const Need& need = added.needs[i];
-    if (need.accumulates && added.device == cpu_) continue;
+    if (need.reduction != nullptr && added.device == cpu_) continue;
     for (const Box3& box : need.reads)
       pending_at(*need.buffer, replica_for(added, i))
-          .add(instruction, *need.buffer, box, AccessKind::reads, need.is_input);
+          .add(instruction, *need.buffer, box, {AccessKind::reads}, need.is_input);
   }
   for (std::size_t i = 0; i < added.needs.size(); ++i) {
     const Need& need = added.needs[i];
     Replica* const replica = replica_for(added, i);
     const bool on_device = replica != nullptr;
+    const Touch touch = need.reduction != nullptr && !on_device
+                            ? Touch{AccessKind::accumulates, need.reduction}
+                            : Touch{AccessKind::computes};
     Residency& residency = residency_of(*need.buffer);
     for (const Box3& box : need.writes) {
-      pending_at(*need.buffer, replica)
-          .add(instruction, *need.buffer, box,
-               need.accumulates && !on_device ? AccessKind::accumulates : AccessKind::computes);
+      pending_at(*need.buffer, replica).add(instruction, *need.buffer, box, touch);
       residency.directory.assign(box, {.places = {{replica}},
                                        .writer = instruction.id,
-                                       .is_folded = on_device && need.accumulates,
+                                       .is_folded = on_device && need.reduction != nullptr,
                                        .unread = on_device});
       if (on_device) residency.written_by_devices += box.size();
     }

@@ -23,8 +23,8 @@ bool agree_to_rounding(const std::byte* own, const std::byte* theirs, std::size_
     return std::abs(a - b) <= tolerance * std::max({std::abs(a), std::abs(b), scale});
   };
   const auto* const first = reinterpret_cast<const Real*>(own);
-  return std::equal(first, first + bytes / sizeof(Real), reinterpret_cast<const Real*>(theirs),
-                    agree);
+  const std::span mine(first, bytes / sizeof(Real));
+  return std::equal(mine.begin(), mine.end(), reinterpret_cast<const Real*>(theirs), agree);
 }
 
 void adopt_if_alike(BufferState& buffer, const Box3& box, NumberKind number,

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include <hetra/detail/submission.hpp>
 
 #include <utility>

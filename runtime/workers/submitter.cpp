@@ -186,14 +186,22 @@ void Submitter::wait_for_room() {
   executor_.help_until({has_room, {}});
 }
 
-// A parent never blocks, since what its children wait for may need its core. It runs them instead.
+// A parent with many children does not block, since what they wait for may need its core. It runs
+// them instead. Dropped buffers take far more memory, so for those it waits as its wait() would.
 void Submitter::run_excess_children(Task& parent) {
-  const auto& live = parent.scope->live;
-  if (live.load(std::memory_order_relaxed) < window_ && !registry_.has_backlog()) return;
-  const auto has_room = [&] { return live <= window_ / 2 && !registry_.has_backlog(0.5); };
+  const auto& live = parent.scope->live;  // the parent's body counts as one
+  const bool has_backlog = registry_.has_backlog();
+  if (live.load(std::memory_order_relaxed) < window_ && !has_backlog) return;
+  const auto has_room = [&] {
+    return live == 1 || (live <= window_ / 2 && !registry_.has_backlog(0.5));
+  };
   const auto is_descendant = [&](const Job& job) { return belongs_to(job, parent); };
   const TracedWait wait(dispatcher_.tracer(), executor_, &parent, WaitKind::window);
-  executor_.help_while_possible({has_room, is_descendant});
+  if (has_backlog && views_.blocking_children_of(&parent) == nullptr) {
+    executor_.help_until({has_room, is_descendant});
+  } else {
+    executor_.help_while_possible({has_room, is_descendant});
+  }
 }
 
 std::vector<std::shared_ptr<Epoch>> Submitter::close_epoch() {

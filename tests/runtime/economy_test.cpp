@@ -51,17 +51,26 @@ TEST_CASE("a loop that makes a new buffer at each step reuses a bounded set of b
   Runtime rt = runtime_with(2);
   constexpr Index size = 1 << 20;
   std::set<const char*> blocks;
-  auto last = rt.buffer<char>(size);
-  for (int step = 0; step < 1000; ++step) {
-    const auto next = rt.buffer<char>(size);
-    rt.submit(
-        "step",
-        [&](auto /*before*/, auto now) {
-          blocks.insert(now.data());
-          std::this_thread::sleep_for(std::chrono::microseconds(50));
-        },
-        in(last), out(next));
-    last = next;
+  const auto loop = [&] {
+    auto last = rt.buffer<char>(size);
+    for (int step = 0; step < 1000; ++step) {
+      const auto next = rt.buffer<char>(size);
+      rt.submit(
+          "step",
+          [&](auto /*before*/, auto now) {
+            blocks.insert(now.data());
+            std::this_thread::sleep_for(std::chrono::microseconds(50));
+          },
+          in(last), out(next));
+      last = next;
+    }
+  };
+  const bool is_in_task = GENERATE(false, true);
+  CAPTURE(is_in_task);
+  if (is_in_task) {
+    rt.submit("loop", loop);
+  } else {
+    loop();
   }
   rt.wait();
   CHECK(blocks.size() < 64);

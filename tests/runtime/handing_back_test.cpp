@@ -63,7 +63,7 @@ TEST_CASE("overwrite() saves the copy that out() makes") {
 TEST_CASE("--check verifies overwrite()") {
   Runtime rt = runtime_with(1, 0, {.check = true});
   const auto b = rt.buffer<float>(Extent{4, 6});
-  const auto fill_but = [](View<float, 2> v, Index last) {
+  const auto fill_but = [](const View<float, 2>& v, Index last) {
     for (Index at = 0; at < last; ++at) v(at / 6, at % 6) = 0;
   };
   rt.submit("whole", fill_but, overwrite(b), 24);

@@ -114,12 +114,12 @@ Need writing(BufferState* buffer, Index begin = 0, Index end = 100) {
           .writes = {cells(begin, end)}};
 }
 
-Need summing(BufferState* buffer) {
+Need summing(BufferState* buffer, const void* operation = &plus) {
   return {.buffer = buffer,
           .box = cells(0, 100),
           .reads = {cells(0, 100)},
           .writes = {cells(0, 100)},
-          .accumulates = true};
+          .reduction = operation};
 }
 
 TEST_CASE("a chain on one device is planned to its end before anything has run") {
@@ -179,6 +179,13 @@ TEST_CASE("sums on the host run side by side, and a reader follows them all") {
   CHECK(plans.use(host, {summing(total)}) == "1 use 0");
   CHECK(plans.use(host, {summing(total)}) == "2 use 0");
   CHECK(plans.use(gpu1, {reading(total)}) == "3 copy 0>1 [0,100) <1 <2; 4 use 1 <3!");
+}
+
+TEST_CASE("on the host, reductions with different operations do not commute") {
+  Plans plans;
+  BufferState* total = plans.buffer();
+  CHECK(plans.use(host, {summing(total)}) == "1 use 0");
+  CHECK(plans.use(host, {summing(total, &maximum)}) == "2 use 0 <1");
 }
 
 TEST_CASE("a device combines a reduction only into what it holds, and not twice in a row") {

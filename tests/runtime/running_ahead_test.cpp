@@ -12,10 +12,10 @@
 namespace hetra::test {
 namespace {
 
-using Word = std::int64_t;
+using Wide = std::int64_t;
 
 constexpr Index ring = 96;
-constexpr Word modulus = 1'000'003;
+constexpr Wide modulus = 1'000'003;
 
 constexpr Kernel smear{"smear", [](auto i, auto by, auto from, auto to) {
                          to[i] = (from[i - 1] + 2 * from[i] + 3 * from[i + 1] + by[0]) % modulus;
@@ -26,25 +26,25 @@ constexpr Kernel sum_ring{"add up", [](auto i, auto x, auto total) { total[0] +=
 // result.
 bool chain_is_right(Runtime& rt, std::uint64_t seed, int steps) {
   std::mt19937_64 random(seed);
-  std::array<std::vector<Word>, 3> serial;
-  std::array<Buffer<Word>, 3> rings;
-  for (Word first = 0; first < 3; ++first) {
+  std::array<std::vector<Wide>, 3> serial;
+  std::array<Buffer<Wide>, 3> rings;
+  for (Wide first = 0; first < 3; ++first) {
     serial[first].assign(ring, first);
-    rt.fill(rings[first] = rt.buffer<Word>(ring), first);
+    rt.fill(rings[first] = rt.buffer<Wide>(ring), first);
   }
-  Word sum = 1;
-  const auto total = rt.buffer<Word>(1);
+  Wide sum = 1;
+  const auto total = rt.buffer<Wide>(1);
   rt.fill(total, sum);
   bool is_right = true;
   for (int step = 0; step < steps; ++step) {
     const std::size_t from = random() % 3;
     const std::size_t to = (from + 1 + random() % 2) % 3;
     const auto begin = static_cast<Index>(1 + random() % 3 * 16);
-    const std::vector<Word>& x = serial[from];
+    const std::vector<Wide>& x = serial[from];
     if (random() % 4 == 0) {
       if (random() % 3 > 0) rt.fill(total, sum = 0);
       rt.parallel_for(ring, sum_ring, in(rings[from]), reduce(total, plus));
-      for (const Word term : x) sum += term;
+      for (const Wide term : x) sum += term;
     } else {
       rt.parallel_for(Box<1>{begin, ring - 1}, smear, in(total), in(rings[from]), out(rings[to]));
       for (Index i = begin; i < ring - 1; ++i)
@@ -236,8 +236,30 @@ TEST_CASE("a reduction is combined on its device, and stays there", "[everywhere
   check(1e9, minimum, [](auto i, auto t) { t[0] = k::min(t[0], k::abs(i - 4321.25)); }, 0.25);
   check(3, maximum, [](auto i, auto t) { t[0] = k::max(t[0], k::cast<int>(i % 777)); }, 776);
   check(
-      Word{3}, multiplies, [](auto i, auto t) { t[0] *= k::select(i % 1000 == 0, 2, 1); },
-      Word{96});
+      Wide{3}, multiplies, [](auto i, auto t) { t[0] *= k::select(i % 1000 == 0, 2, 1); },
+      Wide{96});
+}
+
+TEST_CASE("reductions with different operations keep their order", "[everywhere]") {
+  if (configs_under_test().back().devices == "cpu") return;
+  // With two accelerators, the later and shorter launch ends first.
+  Runtime rt({.devices = is_on_cuda_double() ? "cuda" : "opencl:0", .cold = true});
+  const std::string first = is_on_cuda_double() ? "cuda:0" : "opencl:0";
+  const std::string second = is_on_cuda_double() ? "cuda:1" : "opencl:0";
+  constexpr Index count = 100'000;
+  const auto total = rt.buffer<Wide>(1);
+  const Kernel add{"add", [](auto /*i*/, auto t) { t[0] += 1; }};
+  const Kernel triple{"triple", [](auto /*i*/, auto t) { t[0] *= 3; }};
+  for (int round = 0; round < 5; ++round) {
+    rt.host_view(overwrite(total))[0] = 1;
+    Wide expected = 1;
+    for (int step = 0; step < 4; ++step) {
+      rt.parallel_for(count, add, reduce(total, plus), on(first));
+      rt.parallel_for(1, triple, reduce(total, multiplies), on(second));
+      expected = (expected + count) * 3;
+    }
+    REQUIRE(rt.host_view(in(total))[0] == expected);
+  }
 }
 
 TEST_CASE("memory that keeps travelling is pinned, and the program's only until it waits",
@@ -262,9 +284,12 @@ TEST_CASE("memory that keeps travelling is pinned, and the program's only until 
   there_and_back({{0, 0}, {side, side}});
   there_and_back({{0, 0}, {side, side}});
   CHECK(machine->pinned_bytes() == for_staging + bytes);
-  const int calls = machine->calls("cuMemcpy3DAsync");
+  const int copies = machine->calls("cuMemcpy3DAsync");
+  const int launches = machine->calls("cuLaunchKernel");
   CHECK(there_and_back({{8, 8}, {200, 200}}) == 3);
-  CHECK(machine->calls("cuMemcpy3DAsync") == calls + 2);
+  // The launch may be cut into chunks, so that its copies overlap its kernels.
+  const int chunks = machine->calls("cuLaunchKernel") - launches;
+  CHECK(machine->calls("cuMemcpy3DAsync") == copies + 2 * chunks);
   rt.wait();
   CHECK(machine->pinned_bytes() == for_staging + (is_wrapped ? 0 : bytes));
 }

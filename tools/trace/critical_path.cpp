@@ -3,6 +3,7 @@
 #include "trace/critical_path.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include "trace/depth_first.hpp"
@@ -18,8 +19,14 @@ class MomentGraph {
       : activity_(activity),
         trace_(activity.trace),
         tasks_(static_cast<Moment>(trace_.tasks.size())),
-        last_edge_(2 * (trace_.tasks.size() + trace_.waits.size()), none) {
+        last_edge_(2 * (trace_.tasks.size() + trace_.waits.size()), none),
+        spans_(tasks_, {std::numeric_limits<Time>::max(), std::numeric_limits<Time>::min()}) {
     edges_.reserve(trace_.edges.size() + 4 * trace_.tasks.size());
+    for (const Slice& slice : trace_.slices) {
+      if (slice.task == none) continue;
+      Interval& span = spans_[slice.task];
+      span = {std::min(span.start, slice.time.start), std::max(span.end, slice.time.end)};
+    }
     std::vector<TaskIndex> roots;
     for (TaskIndex task = 0; task < tasks_; ++task) {
       add_task(task);
@@ -88,7 +95,15 @@ class MomentGraph {
   }
 
   void add_task(TaskIndex task) {
-    for (const TaskIndex other : trace_.predecessors(task)) add_edge(release(other), start(task));
+    for (const TaskIndex other : trace_.predecessors(task)) {
+      // Launches that name the same buffer may overlap on devices, if they touch different parts.
+      if (spans_[other].end > spans_[task].start) {
+        add_edge(start(other), start(task));
+        add_edge(release(other), release(task));
+      } else {
+        add_edge(release(other), start(task));
+      }
+    }
     activity_.find_running(task, running_);
     std::uint32_t previous = none;
     std::vector<std::uint32_t> full_waits;
@@ -166,6 +181,7 @@ class MomentGraph {
   const Trace& trace_;
   Moment tasks_;
   std::vector<std::uint32_t> last_edge_;  // into each moment
+  std::vector<Interval> spans_;           // from each task's first slice to its last
   std::vector<Edge> edges_;
   Coverage running_;
 };

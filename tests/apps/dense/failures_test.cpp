@@ -36,7 +36,7 @@ Index broken_column(Doubles a, const Call& call, const std::string& cause) {
 TEST_CASE("every solve refuses a pivot that is only rounding error") {
   const auto solve = [](const auto& factors) {
     factors.solve(dense::Matrix<double>{[] {
-      const auto b = shared_runtime().buffer<double>(Extent{1, order});
+      auto b = shared_runtime().buffer<double>(Extent{1, order});
       shared_runtime().fill(b, 1);
       return b;
     }()});

@@ -97,8 +97,8 @@ CudaDouble::Traffic product_with_rows(int rows, int length) {
 
 TEST_CASE("a row gets lanes by its length, and a huge one is split", "[.][quality]") {
   // An item for each row would read 65 bytes for each entry, of which 12 are needed.
-  CHECK(bytes_for_each(product_with_rows(512, 28), 512 * 28) < 32);
-  CHECK(bytes_for_each(product_with_rows(512, 128), 512 * 128) < 17);
+  CHECK(bytes_for_each(product_with_rows(512, 28), Index{512} * 28) < 32);
+  CHECK(bytes_for_each(product_with_rows(512, 128), Index{512} * 128) < 17);
 
   // One group of 256 items would make over 11,000 loads with each.
   const CudaDouble::Traffic huge = product_with_rows(1, 1'000'000);

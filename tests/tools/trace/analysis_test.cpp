@@ -74,6 +74,15 @@ TEST_CASE("the critical path follows the program's waits") {
       60, {5});
 }
 
+TEST_CASE("a launch that overlapped its predecessor does not make the path longer than the run") {
+  const trace::Analysis analysis = TraceText()
+                                       .task(1, "left", 0, 0, 0, 30)
+                                       .task(2, "right", 1, 0, 5, 25, R"(,"after":[1])")
+                                       .task(3, "both", 0, 0, 30, 40, R"(,"ready":30,"after":[2])")
+                                       .analysed();
+  CHECK(analysis.critical_path.length == 40 * us);
+}
+
 TEST_CASE("waits and submissions at one instant keep their order") {
   check_path(TraceText()
                  .task(1, "a", 0, 0, 0, 10)
