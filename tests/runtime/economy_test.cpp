@@ -109,6 +109,7 @@ TEST_CASE("strided wraps are refused exactly where they share an element") {
     const Extent extent{1 + pick(6), 1 + pick(5)};
     const Index first = pick(size - 6 * pitch);
     std::vector<Index> elements;
+    elements.reserve(static_cast<std::size_t>(extent.size()));
     for (Index at = 0; at < extent.size(); ++at)
       elements.push_back(first + at / extent[1] * pitch + at % extent[1]);
     const auto taken = std::ranges::count_if(elements, [&](Index at) { return is_taken[at]; });
