@@ -97,6 +97,7 @@ Core::~Core() {
   coordinator_.stop();
   if (group_ && tracer_ && !group_->peers().verdict()) merge_traces(*tracer_, group_->peers());
   executor_->stop();
+  if (config_.explain) std::fputs(dispatcher_.chains().explanation().c_str(), stderr);
   if (group_) group_->peers().take_leave();
   report_unobserved(*this, failures);
 }

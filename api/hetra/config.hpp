@@ -82,6 +82,9 @@ struct Config {
 
   std::size_t cache_size = std::size_t{512} << 20;  // the most bytes that the cache may hold
 
+  bool tiling = true;          // run chains of launches on the CPU tile by tile, where that pays
+  std::size_t tile_bytes = 0;  // if set, always do so, with tiles for a cache of this size
+
   // The defaults, changed by the HETRA_* variables.
   static Config from_environment();
 

@@ -120,7 +120,16 @@ Estimate extreme(Op op, Type type, const Estimate& a, const Estimate& b, const D
   if (gap.lo >= 0) return op == Op::min ? b : a;
   const Interval all = a.range.join(b.range);
   const Interval shared = a.range.meet(b.range);
-  return either(a, b, op == Op::min ? Interval{all.lo, shared.hi} : Interval{shared.lo, all.hi});
+  const Interval range = op == Op::min ? Interval{all.lo, shared.hi} : Interval{shared.lo, all.hi};
+  // An index that is clamped to a wall, such as max(i - 1, 0), stays close to the index.
+  if (a.range.is_point() != b.range.is_point()) {
+    const Interval to_wall = a.range.is_point() ? gap : gap * -1;
+    const Interval moved = op == Op::min ? Interval{to_wall.lo, 0} : Interval{0, to_wall.hi};
+    Affine form = a.range.is_point() ? b.form : a.form;
+    form.rest = form.rest + moved;
+    if (4 * moved.size() <= range.size()) return {form, range};
+  }
+  return either(a, b, range);
 }
 
 Estimate comparison(Op op, Type type, const Estimate& a, const Estimate& b, const Domain& domain) {

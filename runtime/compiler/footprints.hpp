@@ -7,6 +7,7 @@
 #include <span>
 
 #include "compiler/reach.hpp"
+#include "compiler/stencil.hpp"
 
 namespace hetra::detail {
 
@@ -36,6 +37,8 @@ class Footprints {
   Footprints(const Work& work, std::span<const BoundArgument> arguments);
 
   Footprint of(std::size_t argument, const Box3& chunk) const;
+
+  std::optional<Stencil> stencil() const { return stencil_of(instance_); }
 
   // When the range is cut along this padded dimension, no chunk's written box meets another's read
   // or written box, so chunks may run in different memories. A narrowed argument is taken on trust.

@@ -97,6 +97,12 @@ constexpr std::array rows{
           detail::Recipe::parse(value);
           config.passes = value;
         }},
+    Row{{"tiling", "MODE",
+         "of chains of launches on the CPU: auto, off, or always for a cache such as 512K"},
+        [](Config& config, std::string_view value) {
+          config.tile_bytes = value == "auto" || value == "off" ? 0 : byte_count(value);
+          config.tiling = value != "off";
+        }},
     Row{{"tune", "", "find the fastest code for each generated kernel, and keep it in the cache"},
         [](Config& config, std::string_view value) { config.tune = truth(value); }},
     Row{{"tune-seconds", "N", "for tuning one kernel on one device; 20 by default"},

@@ -59,12 +59,15 @@ void Sharing::pass_over_uncompiled(int device) {
   const double seconds = on_cpu.value_or(Forecast{}).seconds;
   if (seconds >= info.compile_seconds) return;
 
-  // A device that has run it before finds it in the cache. One on the host has less to offer.
+  // A device that has run it before finds it in the cache, which a long launch can wait for.
   const bool has_run_it = forecast(device, {}).has_value();
+  const bool is_long = seconds >= info.compile_seconds / 20;
+  if (has_run_it && is_long) return;
+  // One on the host has little to offer to short launches, which are mostly bound by memory.
   const bool has_earned_it =
       seconds > info.launch_seconds / 2 &&
       seconds * forecaster_.family().launches >= info.compile_seconds / 4 &&
-      engine_.devices.seconds() >= info.compile_seconds * (info.runs_on_host ? 5 : 1);
+      engine_.devices.seconds() >= info.compile_seconds * (info.runs_on_host && !is_long ? 5 : 1);
   if (has_run_it || has_earned_it)
     engine_.programs.compile_in_background(own, device, workload_.work(), specialisation);
   eligible_.reset(static_cast<std::size_t>(device));

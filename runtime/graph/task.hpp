@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -54,6 +55,10 @@ struct TaskExtras {
   std::vector<BufferPart> wrapped;   // what it used of wrapped memory that devices hold
   std::atomic<bool> view_is_open{false};
 
+  // For a launch that has run as part of a chain. It is called in place of the kernel once the
+  // task is ready, and may throw.
+  std::function<void()> finish_in_chain;
+
   // For tasks that run ahead. A follower was released when this task had been planned, but retires
   // only after it. `unretired` counts the tasks that this one follows so, and one for itself.
   std::vector<Task*> followers;
@@ -86,6 +91,7 @@ struct alignas(64) Task : Job {
 
   // No edge can be added afterwards. Returns whether someone waits on the task's future.
   bool mark_finished() { return (set_flag(finished_flag) & awaited_flag) != 0; }
+  bool is_awaited() const { return (state.load(std::memory_order_relaxed) & awaited_flag) != 0; }
   void mark_awaited() { set_flag(awaited_flag); }
 
   // All of its instructions have been planned. Successors that can run ahead become its followers,

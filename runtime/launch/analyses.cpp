@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t most_analyses = 512;
 constexpr Index most_trivial_operations = 512;
 
+std::atomic<Index> analyses_made{0};
+
 Footprints checked_footprints(const Submission& submission) {
   const Work& work = submission.work;
   std::vector<BoundArgument> bound(submission.operands.size());
@@ -70,12 +72,18 @@ void write_key(const Submission& submission, std::pmr::vector<Index>& key) {
 Analysis::Analysis(const Submission& submission)
     : footprints_(checked_footprints(submission)),
       is_trivial_(has_few_operations(submission.work)),
+      serial_(++analyses_made),
       cpu_seconds_(is_trivial_ ? 0 : -1) {}
 
 bool Analysis::separable(int dimension) const {
   std::atomic<Answer>& known = separable_[static_cast<std::size_t>(dimension)];
   if (known == Answer::unknown) known = footprints_.separable(dimension) ? Answer::yes : Answer::no;
   return known == Answer::yes;
+}
+
+const std::optional<Stencil>& Analysis::stencil() const {
+  std::call_once(has_stencil_, [this] { stencil_ = footprints_.stencil(); });
+  return stencil_;
 }
 
 // A longer time may only mean that the thread lost its core, so it is believed a step at a time.

@@ -5,6 +5,8 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -23,6 +25,9 @@ class Analysis {
 
   const Footprints& footprints() const { return footprints_; }
   bool separable(int dimension) const;
+  const std::optional<Stencil>& stencil() const;
+  // No other analysis has had it, whereas an address may be used again.
+  Index serial() const { return serial_; }
 
   // How long one core would take for such a launch; negative until one has run.
   double cpu_seconds() const { return cpu_seconds_.load(std::memory_order_relaxed); }
@@ -35,6 +40,9 @@ class Analysis {
 
   Footprints footprints_;
   bool is_trivial_;
+  Index serial_;
+  mutable std::once_flag has_stencil_;
+  mutable std::optional<Stencil> stencil_;
   mutable std::array<std::atomic<Answer>, 3> separable_{};
   mutable std::atomic<double> cpu_seconds_;
 };

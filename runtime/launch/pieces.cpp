@@ -77,6 +77,13 @@ Pieces::Pieces(const Workload& workload, const Box3& chunk, int cores, Index for
   count_ = static_cast<int>(std::min(wanted, extent[dimension_]));
 }
 
+std::vector<Index> Pieces::starts() const {
+  std::vector<Index> starts;
+  for (int piece = 0; piece <= count_; ++piece)
+    starts.push_back(piece_start(*workload_, chunk_, dimension_, piece, count_));
+  return starts;
+}
+
 Box3 Pieces::operator[](int piece) const {
   Box3 box = chunk_;
   box.lo[dimension_] = piece_start(*workload_, chunk_, dimension_, piece, count_);

@@ -11,7 +11,13 @@ class Pieces {
   // result is the same on any number of cores.
   Pieces(const Workload& workload, const Box3& chunk, int cores, Index for_each_core);
 
+  // Of the whole range of such a reduction.
+  static Pieces of_sum(const Workload& workload) { return {workload, workload.work().range, 1, 1}; }
+
   int count() const { return count_; }
+  int dimension() const { return dimension_; }
+  // Along that dimension, and then the end of the last.
+  std::vector<Index> starts() const;
   // It may be empty.
   Box3 operator[](int piece) const;
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "support/task_id.hpp"
 
@@ -150,6 +151,13 @@ struct Compilation {
   double end = 0;
 };
 
+struct TiledChain {
+  std::vector<TaskId> tasks;
+  std::string tiles;
+  std::string_view end;  // a literal
+  bool is_replayed = false;
+};
+
 struct Phase {
   std::string name;
   std::uint64_t id = 0;
@@ -158,9 +166,10 @@ struct Phase {
 
 }  // namespace traced
 
-using Detail = std::variant<traced::Plan, traced::Join, traced::Chunk, traced::Part, traced::Skip,
-                            traced::Fault, traced::Stall, traced::Transfer, traced::Eviction,
-                            traced::Memory, traced::Compilation, traced::Phase, traced::Message>;
+using Detail =
+    std::variant<traced::Plan, traced::Join, traced::Chunk, traced::Part, traced::Skip,
+                 traced::Fault, traced::Stall, traced::Transfer, traced::Eviction, traced::Memory,
+                 traced::Compilation, traced::Phase, traced::Message, traced::TiledChain>;
 static_assert(alignof(Detail) <= alignof(Word));
 
 constexpr std::size_t words_of(Record kind, std::size_t small = 0) {

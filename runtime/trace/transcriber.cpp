@@ -186,6 +186,14 @@ void Transcriber::add(const traced::Compilation& compilation, Nanoseconds /*time
   lanes_.slice("compile", compilation.kernel, lane, time) << "}}";
 }
 
+void Transcriber::add(const traced::TiledChain& chain, Nanoseconds time) {
+  lanes_.instant("chain", "tiled", lanes_.first_of(setting_.cpu), time)
+      << R"("tiles":)" << Quoted{chain.tiles} << R"(,"ended_by":)" << Quoted{chain.end}
+      << R"(,"replayed":)" << (chain.is_replayed ? "true" : "false");
+  write_ids(out_ << R"(,"tasks":)", chain.tasks);
+  out_ << "}}";
+}
+
 void Transcriber::add(const traced::Phase& phase, Nanoseconds time) {
   if (setting_.rank > 0) return;  // all ranks mark the same
   if (phase.begins) open_phases_[phase.id] = phase.name;

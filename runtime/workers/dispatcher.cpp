@@ -20,8 +20,6 @@
 namespace hetra::detail {
 namespace {
 
-const Workload& workload_of(const Task& task) { return *static_cast<Workload*>(task.closure); }
-
 // Whether it has been released by a task that is planned, but has not retired.
 bool is_ahead(const Task& task) {
   return task.kind == TaskKind::planned && task.can_run_ahead && task.cold_extras.unretired > 1;
@@ -103,7 +101,8 @@ Dispatcher::Dispatcher(const Core* core, Executor& workers, DeviceTable& devices
       has_accelerators_(devices.has_accelerators()),
       notify_mask_(static_cast<std::int64_t>(
                        std::bit_floor(std::clamp<std::size_t>(config.window / 4, 1, 256))) -
-                   1) {}
+                   1),
+      chains_(*this, workers, devices, config) {}
 
 void Dispatcher::fail(Task& task, std::exception_ptr error, bool is_cancellation) {
   auto cause = cause_of(std::move(error));
@@ -140,7 +139,39 @@ void Dispatcher::start(Task& task, Wave& wave) {
   if (task.kind == TaskKind::view) return open_view(task);
   if (task.kind == TaskKind::message) return start_message(task);
   if (is_ahead(task)) return offload(task, true);
+  const bool is_launch = task.kind == TaskKind::planned;
+  if (is_launch && task.uses_extras && task.cold_extras.finish_in_chain)
+    return finish_chained(task, wave);
   if (tracer_ != nullptr) tracer_->ready(task.id());
+  if (!is_launch || !chains_.offer(task, wave.follows_chain)) route(task, wave);
+}
+
+void Dispatcher::start_alone(Task& launch) {
+  Wave wave{.core = workers_.current_core()};
+  route(launch, wave);
+  drain(wave);
+}
+
+void Dispatcher::end_chain(std::span<Task* const> roots) {
+  Wave wave{.follows_chain = true, .core = workers_.current_core()};
+  for (Task* launch : roots) finish_chained(*launch, wave);
+  drain(wave);
+}
+
+void Dispatcher::finish_chained(Task& launch, Wave& wave) {
+  // It would have been skipped, had it waited.
+  if (auto cause = poison_.any() ? poison_.read_by(launch.accesses()) : nullptr)
+    fail_with(launch, std::move(cause));
+  try {
+    const auto finish = std::exchange(launch.cold_extras.finish_in_chain, nullptr);
+    if (!launch.failed) finish();
+  } catch (...) {
+    note_error(launch, std::current_exception());
+  }
+  conclude(launch, wave);
+}
+
+void Dispatcher::route(Task& task, Wave& wave) {
   if (task.kind == TaskKind::planned && !workload_of(task).stays_with_workers() &&
       !coordinator_.waves_through(workload_of(task), needs_staging(task)))
     return offload(task, false);

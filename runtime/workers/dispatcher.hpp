@@ -9,6 +9,7 @@
 #include "graph/exclusion.hpp"
 #include "graph/failures.hpp"
 #include "graph/task.hpp"
+#include "workers/chains.hpp"
 
 namespace hetra::detail {
 
@@ -36,6 +37,11 @@ class Dispatcher {
   void end(Task& task, std::exception_ptr error = nullptr);
   void end_message(Task& task, std::shared_ptr<Cause> cause);
 
+  // For launches that Chains has taken: starts one after all, or ends the first ones of a chain
+  // that has run. Its others then end as they become ready.
+  void start_alone(Task& launch);
+  void end_chain(std::span<Task* const> roots);
+
   // Cancels the tasks whose root comes before this one.
   void cancel_before(std::uint64_t root_sequence);
   bool is_cancelled(const Task& task) const {
@@ -43,6 +49,7 @@ class Dispatcher {
   }
 
   Tracer* tracer() const { return tracer_; }
+  Chains& chains() { return chains_; }
   Poison& poison() { return poison_; }
 
  private:
@@ -53,11 +60,14 @@ class Dispatcher {
     Task* runnable = nullptr;  // kept for the calling worker
     bool keeps_one = false;
     bool keeps_brief = false;
+    bool follows_chain = false;
     int core = -1;
   };
 
   void admit(Task& task, Wave& wave);
   void start(Task& task, Wave& wave);
+  void route(Task& task, Wave& wave);
+  void finish_chained(Task& launch, Wave& wave);
   void enqueue(Task& task, Wave& wave);
   void stage_on_host(Task& task);
   void offload(Task& task, bool comes_early);
@@ -92,6 +102,7 @@ class Dispatcher {
   std::atomic<std::uint64_t> cancelled_before_{0};
   std::function<void(Cause&, const Task&)> on_failure_;
   Poison poison_;
+  Chains chains_;
   alignas(64) Exclusion exclusion_;
 };
 

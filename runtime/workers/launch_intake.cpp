@@ -34,6 +34,7 @@ TaskHandle LaunchIntake::submit(const Label& label, Submission&& submission, Ori
     submitter_.abandon(task);
     throw;
   }
+  task.dispatcher->chains().note_submission();
   return submitter_.submit(task);
 }
 

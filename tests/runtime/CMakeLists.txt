@@ -4,7 +4,7 @@ hetra_add_test_program(runtime_test
           globals_test.cpp gpu_shares_test.cpp handing_back_test.cpp kernels_test.cpp
           models_test.cpp nesting_test.cpp primitives_test.cpp property_test.cpp ranks_test.cpp
           schedulers_test.cpp simulation_test.cpp soak_test.cpp splitters_test.cpp sums_test.cpp
-          tasks_test.cpp trace_test.cpp tuner_test.cpp
+          chains_test.cpp tasks_test.cpp tiling_test.cpp trace_test.cpp tuner_test.cpp
           support/machines.cpp support/program_runs.cpp support/random_program.cpp
           support/ranks.cpp support/trace_file.cpp
   LIBRARIES hetra::hetra nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

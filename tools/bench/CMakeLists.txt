@@ -21,6 +21,7 @@ hetra_add_benchmark(blocks)
 hetra_add_benchmark(coexecution)
 hetra_add_benchmark(dense)
 hetra_add_benchmark(launches)
+hetra_add_benchmark(loops loops_by_hand.cpp)
 hetra_add_benchmark(placement)
 hetra_add_benchmark(portable by_hand.cpp)
 hetra_add_benchmark(reader)
@@ -46,9 +47,9 @@ if(Eigen3_FOUND)
 endif()
 
 # The rivals get every advantage, and the portable kernels only what a user's build has.
-set_source_files_properties(by_hand.cpp cg.cpp launches.cpp spmv.cpp
+set_source_files_properties(by_hand.cpp cg.cpp launches.cpp loops_by_hand.cpp spmv.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-fopenmp-simd")
-set_source_files_properties(portable.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(loops.cpp portable.cpp PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(opencl_by_hand.cpp PROPERTIES COMPILE_OPTIONS -O0)  # it only submits
 
 add_subdirectory(gpu)

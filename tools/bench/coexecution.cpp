@@ -22,7 +22,6 @@ using measure::Trial;
 constexpr double kernel_target = 0.92;
 constexpr double spmv_target = 0.8;  // the two share the memory bus
 constexpr int rounds = 7;
-constexpr std::size_t first_launches = 6;
 
 double median_of(const std::vector<Sample>& samples) { return measure::typical(samples).seconds; }
 
@@ -30,6 +29,15 @@ double median_of(const std::vector<Sample>& samples) { return measure::typical(s
 Config two_cores(const measure::TemporaryDirectory& cache) {
   setenv("POCL_MAX_PTHREAD_COUNT", "1", /*replace=*/1);
   return {.devices = "cpu,opencl", .cpus = 1, .cache_dir = cache.path(), .cold = true};
+}
+
+// Returns how many launches ran before the device had compiled the kernel and taken a part.
+std::size_t launch_until_shared(Trial& trial) {
+  std::size_t alone = 0;
+  const double start = trial.runtime().seconds();
+  while (trial.launch().shares()[0] == 1 && trial.runtime().seconds() < start + 10) ++alone;
+  for (int i = 0; i < 2 * measure::settling_launches; ++i) trial.launch();
+  return alone;
 }
 
 void print_efficiencies(const std::string& name, const Trial::Maker& make, int runs, double target,
@@ -40,14 +48,14 @@ void print_efficiencies(const std::string& name, const Trial::Maker& make, int r
   warm.cold = false;
   {
     Trial teacher(warm, make);  // it leaves compiled kernels and models
-    for (int i = 0; i < 2 * measure::settling_launches; ++i) teacher.launch();
+    launch_until_shared(teacher);
   }
 
   Trial both(cold, make);
   const std::vector<Config> alone = measure::each_alone(cold, both.runtime().devices());
   Trial cpu(alone.at(0), make);
   Trial opencl(alone.at(1), make);
-  for (int i = 0; i < measure::settling_launches; ++i) both.launch();
+  const std::size_t launches_alone = launch_until_shared(both);
   opencl.launch();
   cpu.launch();
 
@@ -56,7 +64,6 @@ void print_efficiencies(const std::string& name, const Trial::Maker& make, int r
   std::vector<Sample> together;
   std::array<std::vector<Sample>, 2> apart;
   std::vector<double> settled;
-  std::array<std::vector<double>, first_launches> learning;
   std::array<std::vector<double>, 2> taught;
   for (int round = 0; round < rounds; ++round) {
     const auto turn =
@@ -69,13 +76,9 @@ void print_efficiencies(const std::string& name, const Trial::Maker& make, int r
     std::ranges::copy(turn[1], std::back_inserter(together));
     std::ranges::copy(turn[2], std::back_inserter(apart[1]));
     settled.push_back(efficiency(median_of(turn[1])));
-    {
-      // Its first launch also loads the compiled kernel, and copies the device's part of the data.
-      Trial pupil(warm, make);
-      for (auto& launch : taught) launch.push_back(efficiency(pupil.launch().seconds));
-    }
-    Trial learner(cold, make);
-    for (auto& launch : learning) launch.push_back(efficiency(learner.launch().seconds));
+    // Its first launch also loads the compiled kernel, and copies the device's part of the data.
+    Trial pupil(warm, make);
+    for (auto& launch : taught) launch.push_back(efficiency(pupil.launch().seconds));
   }
   both.problem().check(both.problem().result());
 
@@ -84,20 +87,17 @@ void print_efficiencies(const std::string& name, const Trial::Maker& make, int r
              1e3 * median_of(apart[0]), 1e3 * median_of(apart[1]), 1e3 * typical.seconds,
              typical.shares()[0], typical.balance(), target,
              verdicts.at_least(measure::median(settled), target));
-  for (std::size_t i = 0; i + 1 < first_launches; ++i) {
-    fmt::print(" {:.2f}", measure::median(learning[i]));
-  }
-  fmt::print(" {} | {:.2f} {}\n", verdicts.at_least(measure::median(learning.back()), target),
-             measure::median(taught[0]), verdicts.at_least(measure::median(taught[1]), target));
+  fmt::print(" {:14} | {:.2f} {}\n", launches_alone, measure::median(taught[0]),
+             verdicts.at_least(measure::median(taught[1]), target));
   std::fflush(stdout);
 }
 
 void compare_with_each_alone(const std::vector<std::string>& words, Verdicts& verdicts) {
   const std::vector<std::string> usual{"nbody",         "mandelbrot",    "perlin",
                                        "stencil27:100", "stencil5:2000", "rmat:20"};
-  fmt::print("{:14} {:>7} {:>7} {:>7} {:>6} {:>7} | {:>6} {:>7} | {:31} | {}\n", "ms", "cpu",
-             "opencl", "both", "on cpu", "balance", "target", "settled",
-             "launches 1 to 6, no models", "1 and 2, stored models");
+  fmt::print("{:14} {:>7} {:>7} {:>7} {:>6} {:>7} | {:>6} {:>7} | {:14} | {}\n", "ms", "cpu",
+             "opencl", "both", "on cpu", "balance", "target", "settled", "launches alone",
+             "launches 1 and 2, stored models");
   const auto problems = kernels::problems();
   for (const std::string& name : words.empty() ? usual : words) {
     if (std::ranges::count(problems, name, &kernels::ProblemInfo::name) > 0) {

@@ -1,0 +1,3 @@
+hetra_add_layer(
+  account.cpp advisor.cpp axis.cpp shapes.cpp tiling.cpp
+  USES hetra_compiler)

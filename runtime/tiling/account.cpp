@@ -1,0 +1,61 @@
+#include "tiling/account.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace hetra::detail {
+namespace {
+
+constexpr std::size_t most_listed = 12;
+
+std::string line_of(std::string_view title, const std::map<std::string, int>& counts) {
+  if (counts.empty()) return {};
+  std::vector<std::pair<std::string, int>> ordered(counts.begin(), counts.end());
+  std::ranges::stable_sort(ordered, std::greater{}, &std::pair<std::string, int>::second);
+  std::vector<std::string> items;
+  for (const auto& [name, count] : std::span(ordered).first(std::min(ordered.size(), most_listed)))
+    items.push_back(fmt::format("{} ({})", name, count));
+  if (ordered.size() > most_listed)
+    items.push_back(fmt::format("{} more", ordered.size() - most_listed));
+  return fmt::format("  {}: {}\n", title, fmt::join(items, ", "));
+}
+
+}  // namespace
+
+std::string describe(const Tiling& tiling) {
+  const TileShape& shape = tiling.shape();
+  std::vector<std::string> sizes;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (shape.size[axis] > 0 || !sizes.empty())
+      sizes.push_back(shape.size[axis] > 0 ? std::to_string(shape.size[axis]) : "all");
+  }
+  return fmt::format("{} in {} band{}", fmt::join(sizes, " x "), shape.bands.size(),
+                     shape.bands.size() == 1 ? "" : "s");
+}
+
+void TilingAccount::note_chain(const Run& run) {
+  ++chains_;
+  replayed_ += run.is_replayed ? 1 : 0;
+  for (const std::string_view kernel : run.kernels) ++tiled_[std::string(kernel)];
+  ++shapes_[std::string(run.shape)];
+  ++ends_[std::string(run.end)];
+  seconds_ += run.seconds;
+  untiled_seconds_ += run.untiled_seconds;
+}
+
+std::string TilingAccount::text() const {
+  if (chains_ == 0 && timed_.empty() && refusals_.empty()) return {};
+  std::string text = fmt::format("chains on the cpu: {} tiled, {} of them with a replayed plan",
+                                 chains_, replayed_);
+  if (untiled_seconds_ > 0)
+    text += fmt::format(", at {:.2f} times the untiled speed", untiled_seconds_ / seconds_);
+  text += '\n' + line_of("launches in them", tiled_) + line_of("tiles", shapes_) +
+          line_of("ended by", ends_) + line_of("run alone, to be timed", timed_) +
+          line_of("too short to tile, ended by", refusals_);
+  if (pauses_ > 0) text += fmt::format("  pauses because tiling did not pay: {}\n", pauses_);
+  return text;
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,33 @@
+// Follows the graph from launches that are ready to those that wait for nothing else.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "graph/task.hpp"
+#include "launch/workload.hpp"
+#include "tiling/chain.hpp"
+
+namespace hetra::detail {
+
+inline const Workload& workload_of(const Task& task) {
+  return *static_cast<Workload*>(task.closure);
+}
+
+// Why a launch cannot be part of a chain; empty if it can.
+std::string_view why_not_chained(const Task& launch, int cpu);
+
+struct FoundChain {
+  std::vector<Task*> launches;  // in an order that the graph allows
+  std::string_view end;         // what comes next, as --explain says it
+};
+
+// The caller owns `ready`, so nothing that this finds can start meanwhile.
+FoundChain find_chain(std::span<Task* const> ready, int cpu);
+
+Chain describe_chain(std::span<Task* const> launches);
+// Chains with equal keys have equal descriptions. Swapped buffers and new scalars keep the key.
+std::vector<Index> key_of_chain(std::span<Task* const> launches);
+
+}  // namespace hetra::detail
