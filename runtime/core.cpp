@@ -62,7 +62,7 @@ Core::Core(const Config& given, Machine found)
       registry_(std::make_shared<BufferRegistry>(
           this, [this](auto buffer) { coordinator_.discard(std::move(buffer)); },
           config_.dry_run || machine_.transport)),
-      dispatcher_(this, *executor_, devices_, coordinator_, tracer_.get(), config_),
+      dispatcher_(this, *tasks_, *executor_, devices_, coordinator_, tracer_.get(), config_),
       submitter_(*tasks_, *executor_, dispatcher_, views_, *registry_, config_,
                  coordinator_.cpu_order()),
       launches_(submitter_, devices_, mode_,

@@ -115,8 +115,8 @@ struct alignas(64) Task : Job {
   // Job is 16 bytes with its padding, which these share.
   TaskKind kind = TaskKind::host;
   std::atomic<bool> claimed{false};  // by whoever starts or cancels it
-  bool commutes = false;
-  bool replaces_sums = false;                       // it writes a buffer that has been reduced into
+  bool commutes : 1 = false;
+  bool replaces_sums : 1 = false;                   // it writes a buffer that has been reduced into
   std::atomic<std::uint64_t> state{finished_flag};  // the id, and the flags below
   std::atomic<int> pending{0};                      // predecessors that have not finished
   std::uint32_t successor_count = 0;

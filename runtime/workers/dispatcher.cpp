@@ -89,9 +89,10 @@ void note_core(const Job& job, int core) {
   if (Tracer* tracer = task.dispatcher->tracer()) tracer->start(task.id(), core);
 }
 
-Dispatcher::Dispatcher(const Core* core, Executor& workers, DeviceTable& devices,
+Dispatcher::Dispatcher(const Core* core, TaskPool& tasks, Executor& workers, DeviceTable& devices,
                        Coordinator& coordinator, Tracer* tracer, const Config& config)
     : core_(core),
+      tasks_(tasks),
       workers_(workers),
       devices_(devices),
       coordinator_(coordinator),
@@ -470,7 +471,7 @@ void Dispatcher::retire(Task& task, Wave& wave) {
   // A host view is not waited for, so it counts nowhere.
   Task* const parent = task.kind == TaskKind::view ? nullptr : task.parent;
   Epoch* const epoch = task.epoch;
-  task.pool->release(task, wave.core);
+  tasks_.release(task, wave.core);
   if (parent != nullptr) {
     const std::int64_t live = parent->scope->live.fetch_sub(1) - 1;
     if (live == 0) wave.ended.push(*parent);

@@ -17,8 +17,8 @@ namespace hetra::detail {
 class Dispatcher {
  public:
   // `core` only tells this runtime from others.
-  Dispatcher(const Core* core, Executor& workers, DeviceTable& devices, Coordinator& coordinator,
-             Tracer* tracer, const Config& config);
+  Dispatcher(const Core* core, TaskPool& tasks, Executor& workers, DeviceTable& devices,
+             Coordinator& coordinator, Tracer* tracer, const Config& config);
 
   const Core* core() const { return core_; }
   // Before the first task. It sees each new failure that is not a cancellation.
@@ -90,6 +90,7 @@ class Dispatcher {
   void record_failure(Task& task);
 
   const Core* const core_;
+  TaskPool& tasks_;  // Task::pool lies in a cache line that workers otherwise leave alone
   Executor& workers_;
   DeviceTable& devices_;
   Coordinator& coordinator_;

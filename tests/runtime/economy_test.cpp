@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 #include "cache/store.hpp"
+#include "graph/task.hpp"
 #include "runtime/support/machines.hpp"
 #include "runtime/support/platforms.hpp"
 #include "support/catch.hpp"
@@ -74,6 +75,11 @@ TEST_CASE("a loop that makes a new buffer at each step reuses a bounded set of b
   }
   rt.wait();
   CHECK(blocks.size() < 64);
+}
+
+TEST_CASE("what a worker reads of a plain task lies in two cache lines") {
+  const auto task = std::make_unique<detail::Task>();
+  CHECK(task->payload.data() - reinterpret_cast<const std::byte*>(task.get()) == 128);
 }
 
 TEST_CASE("columns after rows, and rows again, keep their order") {
