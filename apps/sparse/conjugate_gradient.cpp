@@ -62,7 +62,7 @@ constexpr Kernel next_residual{
 constexpr Kernel next_direction{
     "cg direction", [](auto i, auto unscale, auto numbers, auto inverse, auto r, auto p, auto x) {
       const auto step = numbers[Index{step_length}] * unscale;
-      x[i] = k::select(step == 0, +x[i], x[i] + step * p[i]);
+      x[i] += step * k::select(step == 0, ElementOf<decltype(p)>{}, +p[i]);
       p[i] = inverse[i] * r[i] + numbers[Index{direction_weight}] * p[i];
     }};
 
