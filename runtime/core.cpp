@@ -94,10 +94,9 @@ Core::~Core() {
   tasks_->runtime = nullptr;
   registry_->detach();
   // The thread that ended the last task may still be on its way out of these parts.
-  coordinator_.stop();
+  coordinator_.stop(dispatcher_.chains().explanation());
   if (group_ && tracer_ && !group_->peers().verdict()) merge_traces(*tracer_, group_->peers());
   executor_->stop();
-  if (config_.explain) std::fputs(dispatcher_.chains().explanation().c_str(), stderr);
   if (group_) group_->peers().take_leave();
   report_unobserved(*this, failures);
 }

@@ -64,14 +64,15 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
         return make_scheduler(config, context);
       }) {}
 
-void Coordinator::stop() {
+void Coordinator::stop(std::string_view chains) {
   // Evictions belong to no task, so some may still be on their way.
   engine_.executor.await(
       [&](auto idle) { strand_.run([this, idle] { stager_.when_idle(idle); }); });
   programs_.stop();
   strand_.stop();
   stager_.issuer().pins().release_all();
-  if (explaining_) std::fputs(explanation(families_.all(), devices_.infos()).c_str(), stderr);
+  if (explaining_)
+    std::fputs(explanation(families_.all(), devices_.infos(), chains).c_str(), stderr);
   std::fputs(tuner_.listing().c_str(), stdout);
   families_.save();
 }

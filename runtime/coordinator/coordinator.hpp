@@ -35,7 +35,8 @@ class Coordinator {
   Coordinator(DeviceTable& devices, Executor& executor, Tracer* tracer, const Config& config,
               const Machine& machine, RunMode mode);
   // Joins the strand's thread, and keeps and explains what was learned. All work has ended.
-  void stop();
+  // `chains` is what --explain says of the launches that did not come here.
+  void stop(std::string_view chains);
 
   CpuOrder cpu_order() const { return placer_.cpu_order(); }
   // Whether the workers may run it at once, in place of execute(). A kernel that cannot be split

@@ -57,13 +57,14 @@ std::string paragraph_for(const Family& family, std::span<const DeviceInfo> devi
 
 }  // namespace
 
-std::string explanation(std::vector<const Family*> families, std::span<const DeviceInfo> devices) {
+std::string explanation(std::vector<const Family*> families, std::span<const DeviceInfo> devices,
+                        std::string_view chains) {
   std::erase_if(families, [](const Family* family) { return family->account.reasons.empty(); });
   std::ranges::stable_sort(families, std::greater{},
                            [](const Family* family) { return family->account.total_seconds; });
   std::string text = fmt::format("hetra: where the work ran{}\n",
                                  devices.front().simulated ? " (simulated times)" : "");
-  if (families.empty()) text += "No kernel ran, and no task with variants.\n";
+  if (families.empty() && chains.empty()) text += "No kernel ran, and no task with variants.\n";
   for (const Family* family :
        std::span(families).first(std::min(families.size(), most_explained))) {
     text += paragraph_for(*family, devices);
@@ -71,7 +72,7 @@ std::string explanation(std::vector<const Family*> families, std::span<const Dev
   if (families.size() > most_explained) {
     text += fmt::format("and {} more, which took less time\n", families.size() - most_explained);
   }
-  return text;
+  return text += chains;
 }
 
 }  // namespace hetra::detail

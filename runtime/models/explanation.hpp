@@ -9,6 +9,7 @@
 namespace hetra::detail {
 
 // The text of --explain: a few lines for each family, those that took longest first.
-std::string explanation(std::vector<const Family*> families, std::span<const DeviceInfo> devices);
+std::string explanation(std::vector<const Family*> families, std::span<const DeviceInfo> devices,
+                        std::string_view chains);
 
 }  // namespace hetra::detail

@@ -46,7 +46,7 @@ void TilingAccount::note_chain(const Run& run) {
 }
 
 std::string TilingAccount::text() const {
-  if (chains_ == 0 && timed_.empty() && refusals_.empty()) return {};
+  if (chains_ == 0 && timed_.empty() && refusals_.empty() && !has_postponed_) return {};
   std::string text = fmt::format("chains on the cpu: {} tiled, {} of them with a replayed plan",
                                  chains_, replayed_);
   if (untiled_seconds_ > 0)
@@ -54,6 +54,7 @@ std::string TilingAccount::text() const {
   text += '\n' + line_of("launches in them", tiled_) + line_of("tiles", shapes_) +
           line_of("ended by", ends_) + line_of("run alone, to be timed", timed_) +
           line_of("too short to tile, ended by", refusals_);
+  if (has_postponed_) text += "  a loop whose data fits in the cache began untiled\n";
   if (pauses_ > 0) text += fmt::format("  pauses because tiling did not pay: {}\n", pauses_);
   return text;
 }

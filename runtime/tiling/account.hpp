@@ -28,6 +28,7 @@ class TilingAccount {
   // The launches before `end` shared too little data.
   void note_refusal(std::string_view end) { ++refusals_[std::string(end)]; }
   void note_timing(std::string_view kernel) { ++timed_[std::string(kernel)]; }
+  void note_postponement() { has_postponed_ = true; }
   void note_pause() { ++pauses_; }
 
   // Empty if there has been no chain.
@@ -44,6 +45,7 @@ class TilingAccount {
   int chains_ = 0;
   int replayed_ = 0;
   int pauses_ = 0;
+  bool has_postponed_ = false;
   double seconds_ = 0;
   double untiled_seconds_ = 0;
 };

@@ -16,15 +16,18 @@ constexpr double risk_of_trial = 0.1;
 
 }  // namespace
 
-double last_cache_bytes() {
-  return static_cast<double>(std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), 0L));
+// The C library may report that of the whole socket, of which a few cores reach only a part.
+double last_cache_bytes(int cores) {
+  const long most = std::max(32L, 4L * cores) << 20;
+  return static_cast<double>(std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE), 0L, most));
 }
 
 std::vector<TileTarget> tile_targets(int cores) {
   constexpr double megabyte = 1 << 20;
   const double own = std::max(static_cast<double>(sysconf(_SC_LEVEL2_CACHE_SIZE)), megabyte / 4);
   // A virtual machine reports a last level that it shares with strangers.
-  const double shared = std::max(std::min(last_cache_bytes() / cores / 2, 4 * megabyte), 2 * own);
+  const double shared =
+      std::max(std::min(last_cache_bytes(cores) / cores / 2, 4 * megabyte), 2 * own);
   return {
       {own, 12, 64, cores}, {shared, 0, 16, cores}, {shared, 16, 48, cores}, {shared, 0, 6, cores}};
 }

@@ -9,7 +9,7 @@
 namespace hetra::detail {
 
 // 0 if the system does not say.
-double last_cache_bytes();
+double last_cache_bytes(int cores);
 // Those that are worth trying on this machine, the likeliest first.
 std::vector<TileTarget> tile_targets(int cores);
 

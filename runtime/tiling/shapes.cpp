@@ -90,9 +90,10 @@ std::optional<TileShape> shape_for(const Prefix& prefix, const TileTarget& targe
       static_cast<double>(prefix.extent.size()) / static_cast<double>(prefix.extent[swept]);
   const auto thin_slab = [&] {
     const double layer = size[0] * size[1] * size[2] / size[swept];
-    const double worth_calling = std::min(least_points, target.cache_bytes / 128) / layer;
+    const double in_cache =
+        target.cache_bytes / 2 / std::max(prefix.bytes_for_each_point, 1.0) / layer;
+    const double worth_calling = std::min(least_points / layer, in_cache / 4);
     const double worth_planning = least_planned_points / whole_layer;
-    const double in_cache = target.cache_bytes / 2 / prefix.bytes_for_each_point / layer;
     size[swept] =
         std::max(std::ceil(worth_calling), std::floor(std::min(worth_planning, in_cache)));
     shape.size[swept] = static_cast<Index>(size[swept]);

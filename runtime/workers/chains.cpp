@@ -159,7 +159,8 @@ bool Chains::postpones_first_trial(const std::vector<Task*>& launches) {
   }
   double bytes = 0;
   for (const auto& buffer : buffers) bytes += static_cast<double>(buffer.second);
-  const bool fits = bytes <= last_cache_bytes_ / 2;
+  const bool fits = bytes <= last_cache_bytes(workers_.cores()) / 2;
+  if (fits && explaining_) account_.note_postponement();
   for (const Task* launch : major) {
     History& history = history_of(*launch);
     const std::scoped_lock lock(mutex_);

@@ -80,7 +80,6 @@ class Chains {
   const bool is_on_;
   const std::size_t forced_bytes_;  // 0: learn
   const bool explaining_;
-  const double last_cache_bytes_ = last_cache_bytes();
   Turn turn_;
   std::vector<Task*> ready_;  // those of this turn
   std::vector<Task*> roots_;  // the ready ones among those that it has claimed

@@ -345,7 +345,7 @@ TEST_CASE("by default, a large loop is timed and then tiled, and each launch kee
   const TraceFile file;
   // It must not fit in the last cache, but it need not be touched.
   constexpr Index n = 200;
-  const Extent extent{n + static_cast<Index>(detail::last_cache_bytes()) / n / 8, n};
+  const Extent extent{n + static_cast<Index>(detail::last_cache_bytes(1)) / n / 8, n};
   constexpr int steps = 12;
   {
     Runtime rt = runtime_with(1, 0, file.added_to());
