@@ -49,12 +49,12 @@ void add_recording(Submission& submission, const Label& label, symbolic::Portabl
       misuse(label, error.what());
     }
   });
-  submission.work.portable = recorded.kernel;
-  submission.work.globals = recorded.globals.size();
+  submission.call.portable = recorded.kernel;
+  submission.call.globals = recorded.globals.size();
   submission.fingerprint = recorded.fingerprint;
   for (const std::uint64_t bits : recorded.globals) {
     const ir::Type type = recorded.kernel->parameters[submission.operands.size()].type;
-    Argument& argument = submission.work.arguments.emplace_back();
+    Argument& argument = submission.call.arguments.emplace_back();
     argument.size = size_of(type);
     static_assert(std::endian::native == std::endian::little);
     std::memcpy(argument.value.data(), &bits, argument.size);
@@ -118,7 +118,9 @@ void TaskHandle::wait(std::span<std::byte> result) const {
   });
 }
 
-bool TaskHandle::ran_on_one_rank() const { return task().parent == nullptr && task_->runs_on >= 0; }
+bool TaskHandle::ran_on_one_rank() const {
+  return task().parent == nullptr && task_->runs_on.is_one();
+}
 
 bool TaskHandle::cancel() { return !task().claimed.exchange(true); }
 

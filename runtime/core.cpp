@@ -32,11 +32,12 @@ Config as_applied(Config config, const Machine& machine) {
 // Before anything that may throw on one rank only, since the ranks make its setting together.
 std::shared_ptr<Tracer> Core::make_tracer() {
   if (config_.trace.empty()) return nullptr;
-  TraceSetting setting{.config = config_, .cpu = devices_.cpu(), .origin = devices_.origin()};
-  for (int device = 0; device < devices_.size(); ++device) {
+  TraceSetting setting{
+      .config = config_, .cpu = number_of(devices_.cpu()), .origin = devices_.origin()};
+  for (const DeviceId device : devices_.all()) {
     const DeviceInfo& info = devices_[device].info();
     setting.devices.push_back(
-        {info.id(), info.name, info.compute_units, devices_[device].roof(), device});
+        {info.id(), info.name, info.compute_units, devices_[device].roof(), number_of(device)});
   }
   setting.devices_of_job = setting.devices;
   if (Transport* transport = machine_.transport.get()) {
@@ -149,9 +150,9 @@ TaskHandle Core::submit(const Label& label, Submission&& submission) {
   if (!submission.portions.empty()) {
     if (parent != nullptr)
       misuse(label, "a task's children stay on its rank, so on() cannot apply");
-    const Work& work = submission.work;
+    const Call& call = submission.call;
     const std::string flaw =
-        flaw_in(submission.portions, work.range, work.rank, group_ ? group_->ranks() : 1);
+        flaw_in(submission.portions, call.range, call.rank, group_ ? group_->ranks() : 1);
     if (!flaw.empty()) misuse(label, "on(): " + flaw);
     begin_spanning();
   }
@@ -218,13 +219,14 @@ bool Core::settle(std::span<const BufferRef> wrapped) {
 
 std::vector<DeviceInfo> Core::devices() {
   const auto selected = devices_.selected();
-  for (std::size_t i = 0; i < selected.size(); ++i) devices_.budget(static_cast<int>(i));
+  for (const DeviceId device : DeviceSet::first(selected.size())) devices_.budget(device);
   return {selected.begin(), selected.end()};
 }
 
 std::vector<DeviceUsage> Core::usage() const {
   std::vector<DeviceUsage> usage(devices_.selected().size());
-  for (std::size_t i = 0; i < usage.size(); ++i) usage[i] = coordinator_.usage(static_cast<int>(i));
+  for (std::size_t i = 0; i < usage.size(); ++i)
+    usage[i] = coordinator_.usage(static_cast<DeviceId>(i));
   return usage;
 }
 

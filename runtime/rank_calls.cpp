@@ -46,10 +46,10 @@ Ownership<3> ownership_of(Core& core, const BufferRef& buffer, SourceLine where)
   const Directory* directory = static_cast<BufferState*>(buffer.buffer())->find<Directory>();
   if (!directory) return {};
   const Extent3& corner = buffer.box().lo;
-  Ownership<3> portions = directory->ownership(buffer.box());
-  std::erase_if(portions, [](const Portion<3>& portion) { return portion.rank == no_rank; });
-  for (Portion<3>& portion : portions) {
-    portion.box = shifted(portion.box, {-corner[0], -corner[1], -corner[2]});
+  Ownership<3> portions;
+  for (const auto& [box, owner] : directory->ownership(buffer.box())) {
+    if (owner.is_one())
+      portions.push_back({shifted(box, {-corner[0], -corner[1], -corner[2]}), owner.number()});
   }
   return portions;
 }

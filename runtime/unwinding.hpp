@@ -42,11 +42,11 @@ void note_wrapping(const std::shared_ptr<BufferRegistry>& registry);
 void settle_wrapped_memory() noexcept;
 
 // For each way into the runtime that can throw or run tasks.
-template <class Call>
-decltype(auto) runtime_call(const Call& call) {
+template <class Function>
+decltype(auto) runtime_call(const Function& function) {
   try {
     const RuntimeCall inside;
-    return call();
+    return function();
   } catch (...) {
     settle_wrapped_memory();
     throw;

@@ -85,6 +85,12 @@ struct Config {
   bool tiling = true;          // run chains of launches on the CPU tile by tile, where that pays
   std::size_t tile_bytes = 0;  // if set, always do so, with tiles for a cache of this size
 
+  // The other passes over time loops, which docs/time-loops.md describes.
+  bool one_cut = true;         // under the `auto` splitter, a loop's launches are shared alike
+  std::optional<int> halos;    // the rows that neighbours both compute; empty: as many as pay
+  std::optional<bool> fusion;  // of launches on an accelerator; empty: where it pays
+  bool replay = true;          // a repeated sequence of CUDA launches becomes one graph
+
   // The defaults, changed by the HETRA_* variables.
   static Config from_environment();
 

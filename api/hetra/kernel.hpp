@@ -2,8 +2,8 @@
 #pragma once
 
 #include <hetra/box.hpp>
+#include <hetra/detail/call.hpp>
 #include <hetra/detail/chunk_loop.hpp>
-#include <hetra/detail/work.hpp>
 
 #include <concepts>
 #include <string>

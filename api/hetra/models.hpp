@@ -1,10 +1,13 @@
-// The performance models that runs have left in the cache.
+// The performance models and measurements that runs have left in the cache.
 #pragma once
 
 #include <hetra/config.hpp>
 
 #include <cstddef>
+#include <filesystem>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace hetra {
@@ -36,5 +39,15 @@ StoredModels stored_models(const Config& config);
 
 // Returns how many files it removed. Throws FileError.
 std::size_t clear_models(const Config& config);
+
+// A library can keep its own measurements of the machine in the cache, within Config::cache_size.
+// `config` is that of a runtime. Characters of `name` other than letters and digits all count as
+// one. Any thread and process may call these at the same time.
+//
+//   if (!find_measurement(rt.config(), "fft sizes"))
+//     store_measurement(rt.config(), "fft sizes", measure_as_json());
+std::optional<std::filesystem::path> find_measurement(const Config& config, std::string_view name);
+// Replaces the file as a whole. Throws FileError.
+void store_measurement(const Config& config, std::string_view name, std::string_view json);
 
 }  // namespace hetra

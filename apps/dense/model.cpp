@@ -24,9 +24,9 @@ constexpr Index most_columns = 128;
 constexpr Index columns_for_each_rank = 8;
 
 // What runs one task at a time: a core, or an accelerator.
-class Lane {
+class Processor {
  public:
-  Lane(const Roofline& roof, const Problem& problem, int ranks)
+  Processor(const Roofline& roof, const Problem& problem, int ranks)
       : is_cpu(roof.device.kind == DeviceKind::cpu),
         count(ranks * (is_cpu ? roof.device.compute_units : 1)),
         room(is_cpu ? never : static_cast<double>(room_on(roof.device, problem))),
@@ -65,20 +65,21 @@ class Lane {
 // A run in which one kind of lane, `main`, holds the matrix and the critical path.
 class Forecast {
  public:
-  Forecast(const std::vector<Lane>& lanes, const Lane& main) : lanes_(lanes), main_(main) {}
+  Forecast(const std::vector<Processor>& processors, const Processor& main)
+      : processors_(processors), main_(main) {}
 
   double seconds(const std::vector<Step>& steps) const {
-    std::vector<Work> shared;
-    Work total;
+    std::vector<StepSeconds> shared;
+    StepSeconds total;
     double path = 0;
     double streaming = 0;
     for (const Step& step : steps) {
-      const double lanes = lanes_at_work(step);
+      const double processors = lanes_at_work(step);
       // Nothing runs beside the first panel.
       const double first = shared.empty() ? longest(step.panel) : 0;
       const double stall = main_.is_cpu ? 0 : latencies_of_step * main_.seconds({});
-      shared.push_back(
-          {first + stall + (alone(step.panel) - first) / lanes, alone(step.updates) / lanes});
+      shared.push_back({first + stall + (alone(step.panel) - first) / processors,
+                        alone(step.updates) / processors});
       total.panel += shared.back().panel;
       total.updates += shared.back().updates;
       path += longest(step.panel) + longest(step.updates);
@@ -91,14 +92,14 @@ class Forecast {
   }
 
  private:
-  struct Work {
+  struct StepSeconds {
     double panel = 0;
     double updates = 0;
   };
 
   // Columns arrive in order, and after each there remains all the work that needs it or a later
   // one.
-  double end_of_work(const std::vector<Step>& steps, const std::vector<Work>& shared,
+  double end_of_work(const std::vector<Step>& steps, const std::vector<StepSeconds>& shared,
                      double later_steps) const {
     const double matrix = steps.front().live_elements;
     double arrived = 0;
@@ -118,7 +119,7 @@ class Forecast {
   }
 
   // What the copies to the host take beyond the work that hides them.
-  double last_copies(const std::vector<Step>& steps, const std::vector<Work>& shared) const {
+  double last_copies(const std::vector<Step>& steps, const std::vector<StepSeconds>& shared) const {
     double copies = 0;
     double later_work = 0;
     double exposed = 0;
@@ -135,7 +136,8 @@ class Forecast {
   double seconds_of(const Batch& batch) const {
     double seconds = main_.seconds(batch);
     if (seconds < never) return seconds;
-    for (const Lane& lane : lanes_) seconds = std::min(seconds, lane.seconds(batch));
+    for (const Processor& processor : processors_)
+      seconds = std::min(seconds, processor.seconds(batch));
     // A CPU that is not among the devices has no roofline, but runs it all the same.
     if (seconds == never) seconds = main_.seconds({1, batch.flops, batch.elements, batch.items});
     return seconds + 2 * main_.copy_seconds(batch.items);
@@ -158,17 +160,17 @@ class Forecast {
     const double own = alone(step.panel) + alone(step.updates);
     const Batch& batch = step.updates.empty() ? step.panel.back() : step.updates.back();
     double speed = main_.count;
-    for (const Lane& lane : lanes_) {
-      const double seconds =
-          lane.seconds(batch) + 2 * (lane.is_cpu ? main_ : lane).copy_seconds(batch.items);
-      if (&lane == &main_ || seconds > own / main_.count) continue;
-      speed += lane.count * std::min(1.0, seconds_of(batch) / seconds);
+    for (const Processor& processor : processors_) {
+      const double seconds = processor.seconds(batch) +
+                             2 * (processor.is_cpu ? main_ : processor).copy_seconds(batch.items);
+      if (&processor == &main_ || seconds > own / main_.count) continue;
+      speed += processor.count * std::min(1.0, seconds_of(batch) / seconds);
     }
     return std::min(speed, batch.count);
   }
 
-  const std::vector<Lane>& lanes_;
-  const Lane& main_;
+  const std::vector<Processor>& processors_;
+  const Processor& main_;
 };
 
 }  // namespace
@@ -196,7 +198,7 @@ Index Model::best_inner(Index outer) const {
   const auto cpu = std::ranges::find(rooflines_, DeviceKind::cpu,
                                      [](const Roofline& roof) { return roof.device.kind; });
   if (cpu == rooflines_.end()) return std::min(outer, usual_inner);
-  const Lane core(*cpu, problem_, 1);
+  const Processor core(*cpu, problem_, 1);
   const auto real = [](Index value) { return static_cast<double>(value); };
   const double rows =
       real(std::max(outer, problem_.rows - std::min(problem_.rows, problem_.cols) / 2));
@@ -208,17 +210,17 @@ Index Model::best_inner(Index outer) const {
 }
 
 double Model::seconds(Blocks blocks) const {
-  std::vector<Lane> lanes;
+  std::vector<Processor> processors;
   std::vector<DeviceInfo> devices;
   for (const Roofline& roof : rooflines_) {
-    lanes.emplace_back(roof, problem_, ranks_);
+    processors.emplace_back(roof, problem_, ranks_);
     devices.push_back(roof.device);
   }
   const std::vector<Step> steps = steps_of(problem_.routine, {problem_, blocks, devices});
   if (steps.empty()) return 0;
   double least = never;
-  for (const Lane& main : lanes) {
-    least = std::min(least, Forecast(lanes, main).seconds(steps));
+  for (const Processor& main : processors) {
+    least = std::min(least, Forecast(processors, main).seconds(steps));
   }
   return least;
 }

@@ -1,18 +1,15 @@
 // The cache of rooflines: a file for each device, so that runs at the same time lose nothing.
 #include <hetra/error.hpp>
-#include <hetra/file.hpp>
+#include <hetra/models.hpp>
 #include <hetra/roofline.hpp>
 #include <hetra/runtime.hpp>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-#include <cctype>
 #include <fstream>
 #include <optional>
 
-#include <hetra/detail/roofline_files.hpp>
 #include "probes.hpp"
 
 namespace hetra {
@@ -27,11 +24,8 @@ constexpr std::pair<const char*, double Roofline::*> figures[]{
     {"link_bytes", &Roofline::link_bytes},
     {"task_seconds", &Roofline::task_seconds}};
 
-// The version is in the name, so releases leave each other's alone.
-std::string file_of(const DeviceInfo& device) {
-  std::string name = fmt::format("{} {:.150} x{}", device.id(), device.name, device.compute_units);
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
-  return name + ".v1.json";
+std::string name_of(const DeviceInfo& device) {
+  return fmt::format("{} {:.150} x{}", device.id(), device.name, device.compute_units);
 }
 
 void warn(const Config& config, const std::string& message) {
@@ -40,7 +34,7 @@ void warn(const Config& config, const std::string& message) {
 
 std::optional<Roofline> stored(const Config& config, const DeviceInfo& device) {
   if (config.cold) return std::nullopt;
-  const fs::path path = detail::find_roofline_file(config, file_of(device)).value_or("");
+  const fs::path path = find_measurement(config, name_of(device)).value_or("");
   std::error_code absent;
   if (!fs::is_regular_file(path, absent)) return std::nullopt;
   const auto json = nlohmann::json::parse(std::ifstream(path), nullptr, false);
@@ -63,8 +57,7 @@ void store(const Config& config, const Roofline& roofline) {
   nlohmann::json json;
   for (const auto& [key, member] : figures) json[key] = roofline.*member;
   try {
-    detail::put_roofline_file(config, file_of(roofline.device),
-                              [&](std::ostream& out) { out << json << '\n'; });
+    store_measurement(config, name_of(roofline.device), json.dump());
   } catch (const std::runtime_error& error) {
     warn(config, fmt::format("the roofline is not stored: {}", error.what()));
   }

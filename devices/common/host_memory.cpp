@@ -32,19 +32,19 @@ void copy_on_host(const Copy& copy) {
 }
 
 void run_cpu_code(const Launch& launch) {
-  if (!launch.work->cpu) {
+  if (!launch.call->cpu) {
     throw DeviceError("a simulated device runs the CPU variant, and there is none: use --dry-run");
   }
   // As generated code does. The runtime has done it for a type that is too large for that.
   for (std::size_t i = 0; i < launch.views.size(); ++i) {
-    const Argument& argument = launch.work->arguments[i];
+    const Argument& argument = launch.call->arguments[i];
     if (argument.kind != ArgumentKind::reduced || argument.size > argument.value.size()) continue;
     auto* next = static_cast<std::byte*>(launch.views[i].memory);
     for (Index n = launch.views[i].extent.size() * launch.private_copies; n > 0; --n) {
       std::memcpy(std::exchange(next, next + argument.size), argument.value.data(), argument.size);
     }
   }
-  launch.work->cpu(launch.chunk, launch.views);
+  launch.call->cpu(launch.chunk, launch.views);
 }
 
 DeviceInfo cpu_info(std::string name, int cores, std::size_t memory) {

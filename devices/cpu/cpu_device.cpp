@@ -80,7 +80,7 @@ class SharedLaunch {
     try {
       if (launch_.run_piece) return launch_.run_piece(launch_, piece);
       const Box3 box = pieces_ == 1 ? launch_.chunk : launch_.piece(piece);
-      if (!box.empty()) launch_.work->cpu(box, launch_.views);
+      if (!box.empty()) launch_.call->cpu(box, launch_.views);
     } catch (...) {
       if (!failed_.exchange(true)) outcome_.error = std::current_exception();
     }
@@ -118,7 +118,7 @@ class CpuDevice final : public Device {
   }
 
   // The program's own compiler has already made the code.
-  std::unique_ptr<Program> compile(const Work& /*work*/, Specialisation /*how*/) override {
+  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/) override {
     return nullptr;
   }
 

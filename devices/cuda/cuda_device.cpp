@@ -104,19 +104,19 @@ class CudaDevice final : public Device {
     }
   }
 
-  std::unique_ptr<Program> compile(const Work& work, Specialisation specialisation) override {
-    if (work.cuda) return nullptr;
-    if (work.portable == nullptr) {
-      throw DeviceError(fmt::format("'{}' has no variant for {}", work.name, info_.id()));
+  std::unique_ptr<Program> compile(const Call& call, Specialisation specialisation) override {
+    if (call.cuda) return nullptr;
+    if (call.portable == nullptr) {
+      throw DeviceError(fmt::format("'{}' has no variant for {}", call.name, info_.id()));
     }
     const ContextScope scope(context());
-    auto program = std::make_unique<CudaProgram>(gpu_, target_of(info_), context(), cache_, work,
+    auto program = std::make_unique<CudaProgram>(gpu_, target_of(info_), context(), cache_, call,
                                                  specialisation);
     if (program->workspace_bytes() == 0) return program;
     auto workspace = allocate(program->workspace_bytes());
     if (!workspace) {
       throw DeviceError(
-          fmt::format("{} has no room for the worklist of '{}'", info_.id(), work.name));
+          fmt::format("{} has no room for the worklist of '{}'", info_.id(), call.name));
     }
     program->set_workspace(std::move(workspace));
     return program;
@@ -124,11 +124,9 @@ class CudaDevice final : public Device {
 
   EventPointer launch(Launch launch, Order order, Done done) override {
     const auto* program = static_cast<const CudaProgram*>(launch.program);
-    // A program has one workspace, so its launches must not overlap.
-    const bool is_main = order.queue == 0 || (program != nullptr && program->workspace_bytes() > 0);
     try {
-      Queue& queue = kernels_[is_main ? 0 : static_cast<std::size_t>(order.queue)].get(
-          gpu_, context(), !is_main);
+      Queue& queue =
+          kernels_[static_cast<std::size_t>(order.queue)].get(gpu_, context(), order.queue > 0);
       auto body = [this, program, launch = std::move(launch)](CUstream stream) {
         if (program != nullptr) {
           program->enqueue(stream, launch);
@@ -136,7 +134,7 @@ class CudaDevice final : public Device {
         }
         const double start = host_seconds();
         const ContextScope disposable(context());  // the variant may call cudaSetDevice
-        launch.work->cuda(stream, launch.chunk, launch.views);
+        launch.call->cuda(stream, launch.chunk, launch.views);
         return host_seconds() - start;
       };
       return enqueue(queue, std::move(order), program != nullptr, std::move(body), done);

@@ -9,9 +9,9 @@
 namespace hetra::detail::cuda {
 
 CudaProgram::CudaProgram(const Gpu& gpu, const CodeTarget& target, CUcontext context,
-                         const KernelCache& cache, const Work& work,
+                         const KernelCache& cache, const Call& call,
                          const Specialisation& specialisation)
-    : source_(codegen::emit(*work.portable, target, specialisation)) {
+    : source_(codegen::emit(*call.portable, target, specialisation)) {
   // The toolkit's version stands for NVRTC's, so that a warm cache need not load NVRTC at all.
   const auto identity = fmt::format("sm_{}; driver {}; toolkit {}", gpu.architecture,
                                     gpu.driver_version, CUDA_VERSION);
@@ -20,8 +20,8 @@ CudaProgram::CudaProgram(const Gpu& gpu, const CodeTarget& target, CUcontext con
   if (const auto image = cache.load(key); image && load(context, *image) == CUDA_SUCCESS) return;
 
   const std::string image =
-      compile_image(work.name, source_.text, gpu.architecture, source_.launches_children);
-  check(load(context, image), fmt::format("loading kernel '{}'", work.name));
+      compile_image(call.name, source_.text, gpu.architecture, source_.launches_children);
+  check(load(context, image), fmt::format("loading kernel '{}'", call.name));
   cache.store(key, image);
 }
 
@@ -36,14 +36,14 @@ CUresult CudaProgram::load(CUcontext context, const std::string& image) {
 
 void CudaProgram::enqueue(CUstream stream, const Launch& launch) const {
   void* const workspace = workspace_ ? workspace_->handle() : nullptr;
-  for (codegen::Call& call : codegen::make_calls(source_, launch, workspace)) {
+  for (codegen::GridCall& grid_call : codegen::make_calls(source_, launch, workspace)) {
     std::vector<void*> parameters;
-    parameters.reserve(call.parameters.size());
-    for (auto& parameter : call.parameters) {
+    parameters.reserve(grid_call.parameters.size());
+    for (auto& parameter : grid_call.parameters) {
       parameters.push_back(parameter.is_memory ? static_cast<void*>(&parameter.memory)
                                                : parameter.value.data());
     }
-    const auto grid = [&](int d) { return static_cast<unsigned>(call.groups[d]); };
+    const auto grid = [&](int d) { return static_cast<unsigned>(grid_call.groups[d]); };
     check(driver().cuLaunchKernel(function_, grid(0), grid(1), grid(2),
                                   static_cast<unsigned>(source_.layout.group), 1, 1, 0, stream,
                                   parameters.data(), nullptr),

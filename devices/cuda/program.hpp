@@ -19,13 +19,13 @@ inline CodeTarget target_of(const DeviceInfo& info) {
 class CudaProgram final : public Program {
  public:
   CudaProgram(const Gpu& gpu, const CodeTarget& target, CUcontext context, const KernelCache& cache,
-              const Work& work, const Specialisation& specialisation);
+              const Call& call, const Specialisation& specialisation);
 
   std::size_t workspace_bytes() const { return source_.workspace_bytes; }
-  // One is enough, since all launches of such a program are on one stream.
   void set_workspace(std::unique_ptr<Memory> memory) { workspace_ = std::move(memory); }
 
   CopyNeeds copy_needs() const override { return source_.layout.copy_needs; }
+  bool has_workspace() const override { return workspace_ != nullptr; }
   void enqueue(CUstream stream, const Launch& launch) const;
 
  private:

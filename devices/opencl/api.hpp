@@ -24,6 +24,7 @@ struct Api {
   HETRA_DRIVER_FUNCTION(clCreateKernel);
   HETRA_DRIVER_FUNCTION(clCreateProgramWithBinary);
   HETRA_DRIVER_FUNCTION(clCreateProgramWithSource);
+  HETRA_DRIVER_FUNCTION(clEnqueueBarrierWithWaitList);
   HETRA_DRIVER_FUNCTION(clEnqueueCopyBuffer);
   HETRA_DRIVER_FUNCTION(clEnqueueCopyBufferRect);
   HETRA_DRIVER_FUNCTION(clEnqueueMarkerWithWaitList);
@@ -50,6 +51,7 @@ struct Api {
   HETRA_DRIVER_FUNCTION(clReleaseKernel);
   HETRA_DRIVER_FUNCTION(clReleaseMemObject);
   HETRA_DRIVER_FUNCTION(clReleaseProgram);
+  HETRA_DRIVER_FUNCTION(clRetainEvent);
   HETRA_DRIVER_FUNCTION(clSetEventCallback);
   HETRA_DRIVER_FUNCTION(clSetKernelArg);
   HETRA_DRIVER_FUNCTION(clWaitForEvents);

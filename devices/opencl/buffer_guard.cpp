@@ -18,17 +18,31 @@ bool conflict(const BufferGuard::Claim& a, const BufferGuard::Claim& b) {
 }  // namespace
 
 // Older claims that wait count too, or a stream of readers could keep a writer out for ever.
-bool BufferGuard::is_blocked(Ticket waiter) {
+bool BufferGuard::try_to_admit(Ticket waiter) {
   const auto is_in_the_way = [&](const Claim& other) { return conflict(*waiter, other); };
-  return std::ranges::any_of(issued_, is_in_the_way) ||
-         std::any_of(waiting_.begin(), waiter, is_in_the_way);
+  if (std::any_of(waiting_.begin(), waiter, is_in_the_way)) return false;
+  std::vector<SharedEvent> after;
+  for (const Claim& other : issued_) {
+    if (!is_in_the_way(other)) continue;
+    if (!other.end || waiter->queue < Queue::kernels) return false;
+    after.push_back(other.end);
+  }
+  waiter->after = std::move(after);
+  issued_.splice(issued_.end(), waiting_, waiter);
+  return true;
+}
+
+void BufferGuard::note_event(Ticket ticket, cl_event end) {
+  check(api().clRetainEvent(end), "clRetainEvent");
+  SharedEvent shared(end, Release{});
+  const std::scoped_lock lock(mutex_);
+  ticket->end = std::move(shared);
 }
 
 void BufferGuard::claim(Claim claim) {
   std::unique_lock lock(mutex_);
   const auto ticket = waiting_.insert(waiting_.end(), std::move(claim));
-  if (is_blocked(ticket)) return;
-  issued_.splice(issued_.end(), waiting_, ticket);
+  if (!try_to_admit(ticket)) return;
   const auto issue = std::move(ticket->issue);
   lock.unlock();
   issue(ticket, false);
@@ -41,8 +55,7 @@ void BufferGuard::release(Ticket ticket) {
   issued_.erase(ticket);
   for (auto next = waiting_.begin(); next != waiting_.end();) {
     const auto waiter = next++;
-    if (!conflict(*waiter, ended) || is_blocked(waiter)) continue;
-    issued_.splice(issued_.end(), waiting_, waiter);
+    if (!conflict(*waiter, ended) || !try_to_admit(waiter)) continue;
     freed.emplace_back(waiter, std::move(waiter->issue));
   }
   lock.unlock();

@@ -106,10 +106,12 @@ struct Context {
   Context(cl_device_id id, const DeviceInfo& info, const KernelCache& cache,
           const std::optional<cpu_set_t>& cores)
       : handle(make_context(id)),
-        queues{make_queue(id), make_queue(id), make_queue(id)},
+
         builder(handle.get(), id, cache),
         completions(info.runs_on_host),
-        issuer(cores) {}
+        issuer(cores) {
+    for (auto& queue : queues) queue = make_queue(id);
+  }
 
   static Owned<cl_context> make_context(cl_device_id id) {
     const auto platform = device_property<cl_platform_id>(id, CL_DEVICE_PLATFORM);
@@ -124,7 +126,7 @@ struct Context {
   }
 
   Owned<cl_context> handle;
-  std::array<Owned<cl_command_queue>, 3> queues;  // by Queue
+  std::array<Owned<cl_command_queue>, 2 + kernel_queue_count> queues;  // by Queue
   ProgramBuilder builder;
   BufferGuard guard;
   std::mutex enqueuing_launch;  // keeps its commands together, and its kernel's arguments its own
@@ -157,7 +159,7 @@ void enqueue_launch(cl_command_queue queue, const Launch& launch, Operation& ope
   operation.opening = enqueue_marker(queue);
   const double called = host_seconds();
   try {
-    launch.work->opencl(queue, launch.chunk, launch.views);
+    launch.call->opencl(queue, launch.chunk, launch.views);
   } catch (...) {
     // What it enqueued before it threw still uses the buffers, so that has to end first.
     operation.error = std::current_exception();
@@ -199,8 +201,9 @@ class OpenClDevice final : public Device {
 
   bool reaches(const Device& peer) const override { return &peer == this; }
 
-  // Kernels share one queue, which runs them in order. A second would need BufferGuard's leave for
-  // every buffer that both use, and so could overlap little.
+  int kernel_queues() const override { return kernel_queue_count; }
+
+  // Kernels that depend on each other share a buffer, so BufferGuard joins their queues.
   bool can_wait_for(const Device& producer, Follower follower) const override {
     return &producer == this && follower == Follower::launch;
   }
@@ -214,22 +217,23 @@ class OpenClDevice final : public Device {
     return nullptr;
   }
 
-  std::unique_ptr<Program> compile(const Work& work, Specialisation specialisation) override {
-    if (work.opencl) return nullptr;
-    return make_program(context().builder, info_, work, specialisation);
+  std::unique_ptr<Program> compile(const Call& call, Specialisation specialisation) override {
+    if (call.opencl) return nullptr;
+    return make_program(context().builder, info_, call, specialisation);
   }
 
   // The event only says that the launch is in the queue already, so that no later one can overtake
   // it.
-  EventPointer launch(Launch launch, Order /*order*/, Done done) override {
+  EventPointer launch(Launch launch, Order order, Done done) override {
     auto uses = uses_of(launch);
     const bool is_variant = launch.program == nullptr;
     auto enqueue = [this, launch = std::move(launch)](cl_command_queue on, Operation& operation) {
       const std::lock_guard lock(context().enqueuing_launch);
       enqueue_launch(on, launch, operation);
     };
+    const auto queue = static_cast<Queue>(static_cast<int>(Queue::kernels) + order.queue);
     const bool is_queued =
-        submit(Queue::kernels, std::move(uses), is_variant, std::move(enqueue), std::move(done));
+        submit(queue, std::move(uses), is_variant, std::move(enqueue), std::move(done));
     return is_queued ? std::make_shared<Event>() : nullptr;
   }
 
@@ -256,21 +260,28 @@ class OpenClDevice final : public Device {
         done(outcome);
       };
       // The caller is a driver's callback if it has waited, and may not block in either case.
-      if (has_waited || is_variant || (queue == Queue::kernels && !made->issuer.is_idle())) {
-        made->issuer.post([=] { issue(*made, queue, enqueue, release); });
+      if (has_waited || is_variant || (queue >= Queue::kernels && !made->issuer.is_idle())) {
+        made->issuer.post([=] { issue(*made, ticket, enqueue, release); });
       } else {
-        is_queued = issue(*made, queue, enqueue, release);  // it is still inside claim()
+        is_queued = issue(*made, ticket, enqueue, release);  // it is still inside claim()
       }
     };
     made->guard.claim({queue, std::move(uses), when_free});
     return is_queued;
   }
 
-  static bool issue(Context& made, Queue which, const Enqueue& enqueue, const Done& done) {
-    cl_command_queue queue = made.queues[static_cast<std::size_t>(which)].get();
+  static bool issue(Context& made, BufferGuard::Ticket ticket, const Enqueue& enqueue,
+                    const Done& done) {
+    cl_command_queue queue = made.queues[static_cast<std::size_t>(ticket->queue)].get();
     Operation operation{.issued = host_seconds(), .done = done};
     try {
+      for (const SharedEvent& earlier : std::exchange(ticket->after, {})) {
+        cl_event event = earlier.get();
+        check(api().clEnqueueBarrierWithWaitList(queue, 1, &event, nullptr),
+              "clEnqueueBarrierWithWaitList");
+      }
       enqueue(queue, operation);
+      if (ticket->queue >= Queue::kernels) made.guard.note_event(ticket, operation.closing.get());
       made.completions.watch(queue, operation);
       return true;
     } catch (...) {

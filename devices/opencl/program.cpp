@@ -52,30 +52,30 @@ std::string_view other_numbers(Takes takes, NumberKind given) {
 // The user's own kernel. It finds its chunk through the global offset.
 class SourceProgram final : public OpenClProgram {
  public:
-  SourceProgram(const ProgramBuilder& builder, const Work& work)
-      : entry_(work.opencl_source.entry),
-        kernel_(builder.build(work.name, text_for_chunks(work.opencl_source), entry_,
-                              work.opencl_source.options)),
+  SourceProgram(const ProgramBuilder& builder, const Call& call)
+      : entry_(call.opencl_source.entry),
+        kernel_(builder.build(call.name, text_for_chunks(call.opencl_source), entry_,
+                              call.opencl_source.options)),
         declared_group_(query<Sizes>(api().clGetKernelWorkGroupInfo, kernel_.handle.get(),
                                      builder.device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE)) {}
 
   void enqueue(cl_command_queue queue, const Launch& launch, Operation& operation) const override {
-    const Work& work = *launch.work;
-    const std::size_t given = work.arguments.size() - work.globals;
+    const Call& call = *launch.call;
+    const std::size_t given = call.arguments.size() - call.globals;
     if (given != kernel_.signature.size()) {
       reject(fmt::format("takes {} arguments, but '{}' passes {}", kernel_.signature.size(),
-                         work.name, given));
+                         call.name, given));
     }
     for (cl_uint i = 0; i < given; ++i) {
-      set_argument(i, work.arguments[i], launch.views[i]);
+      set_argument(i, call.arguments[i], launch.views[i]);
     }
 
-    const Extent3& asked = work.opencl_source.group;
+    const Extent3& asked = call.opencl_source.group;
     const bool has_group = asked[2] > 0 || declared_group_[0] > 0;
     Sizes offset{};
     Sizes size{};
     Sizes group{};
-    for (int d = 0; d < work.rank; ++d) {
+    for (int d = 0; d < call.rank; ++d) {
       if (launch.chunk.lo[2 - d] < 0) reject("cannot run over negative indices");
       offset[d] = static_cast<std::size_t>(launch.chunk.lo[2 - d]);
       size[d] = static_cast<std::size_t>(launch.chunk.extent()[2 - d]);
@@ -92,7 +92,7 @@ class SourceProgram final : public OpenClProgram {
       }
     }
     operation.closing =
-        enqueue_range(queue, kernel_.handle.get(), static_cast<cl_uint>(work.rank), offset.data(),
+        enqueue_range(queue, kernel_.handle.get(), static_cast<cl_uint>(call.rank), offset.data(),
                       size.data(), has_group ? group.data() : nullptr);
   }
 
@@ -140,13 +140,13 @@ class SourceProgram final : public OpenClProgram {
 
 class PortableProgram final : public OpenClProgram {
  public:
-  PortableProgram(const ProgramBuilder& builder, const DeviceInfo& device, const Work& work,
+  PortableProgram(const ProgramBuilder& builder, const DeviceInfo& device, const Call& call,
                   const Specialisation& specialisation) {
     codegen::Target target = target_of(builder.device(), device);
     // A kernel that needs many registers gets a lower limit, which only building it reveals.
     do {
-      source_ = codegen::emit(*work.portable, target, specialisation);
-      kernel_ = builder.build(work.name, source_.text, source_.entry).handle;
+      source_ = codegen::emit(*call.portable, target, specialisation);
+      kernel_ = builder.build(call.name, source_.text, source_.entry).handle;
       target.largest_group = query<std::size_t>(api().clGetKernelWorkGroupInfo, kernel_.get(),
                                                 builder.device(), CL_KERNEL_WORK_GROUP_SIZE);
     } while (target.largest_group < source_.layout.group);
@@ -156,10 +156,12 @@ class PortableProgram final : public OpenClProgram {
   }
 
   CopyNeeds copy_needs() const override { return source_.layout.copy_needs; }
+  bool has_workspace() const override { return workspace_ != nullptr; }
 
   void enqueue(cl_command_queue queue, const Launch& launch, Operation& operation) const override {
-    for (const codegen::Call& call : codegen::make_calls(source_, launch, workspace_.get())) {
-      for (cl_uint i = 0; const auto& parameter : call.parameters) {
+    for (const codegen::GridCall& grid_call :
+         codegen::make_calls(source_, launch, workspace_.get())) {
+      for (cl_uint i = 0; const auto& parameter : grid_call.parameters) {
         check(parameter.is_memory
                   ? set_buffer(kernel_.get(), i, parameter.memory)
                   : api().clSetKernelArg(kernel_.get(), i, parameter.size, parameter.value.data()),
@@ -167,7 +169,7 @@ class PortableProgram final : public OpenClProgram {
         ++i;
       }
       const Sizes group{source_.layout.group, 1, 1};
-      const Sizes size{call.groups[0] * group[0], call.groups[1], call.groups[2]};
+      const Sizes size{grid_call.groups[0] * group[0], grid_call.groups[1], grid_call.groups[2]};
       if (!operation.opening) operation.opening = std::move(operation.closing);
       operation.closing =
           enqueue_range(queue, kernel_.get(), 3, nullptr, size.data(), group.data());
@@ -193,17 +195,17 @@ CodeTarget target_of(cl_device_id device, const DeviceInfo& info) {
 }
 
 std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const DeviceInfo& device,
-                                            const Work& work,
+                                            const Call& call,
                                             const Specialisation& specialisation) {
-  if (!work.opencl_source.text.empty()) return std::make_unique<SourceProgram>(builder, work);
-  if (work.portable == nullptr) {
-    throw DeviceError(fmt::format("'{}' has no variant for {}", work.name, device.id()));
+  if (!call.opencl_source.text.empty()) return std::make_unique<SourceProgram>(builder, call);
+  if (call.portable == nullptr) {
+    throw DeviceError(fmt::format("'{}' has no variant for {}", call.name, device.id()));
   }
-  if (!device.has_double && ir::uses_double(*work.portable)) {
-    throw DeviceError(fmt::format("'{}' needs double precision, which {} ({}) lacks", work.name,
+  if (!device.has_double && ir::uses_double(*call.portable)) {
+    throw DeviceError(fmt::format("'{}' needs double precision, which {} ({}) lacks", call.name,
                                   device.id(), device.name));
   }
-  return std::make_unique<PortableProgram>(builder, device, work, specialisation);
+  return std::make_unique<PortableProgram>(builder, device, call, specialisation);
 }
 
 }  // namespace hetra::detail::opencl

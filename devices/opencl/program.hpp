@@ -20,6 +20,6 @@ CodeTarget target_of(cl_device_id device, const DeviceInfo& info);
 
 // For the work's OpenCL C source if it has one, else for its portable body.
 std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const DeviceInfo& device,
-                                            const Work& work, const Specialisation& specialisation);
+                                            const Call& call, const Specialisation& specialisation);
 
 }  // namespace hetra::detail::opencl

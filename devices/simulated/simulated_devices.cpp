@@ -34,7 +34,7 @@ const VirtualEvent& event_of(const Order::Wait& wait) {
 }
 
 void run_whole(const Launch& launch) {
-  if (!launch.run_piece) return launch.work->cpu(launch.chunk, launch.views);
+  if (!launch.run_piece) return launch.call->cpu(launch.chunk, launch.views);
   for (int piece = 0; piece < launch.pieces; ++piece) launch.run_piece(launch, piece);
 }
 
@@ -58,7 +58,7 @@ class VirtualCpu final : public Device {
     done({std::make_exception_ptr(DeviceError("the simulated CPU has no memory of its own"))});
     return nullptr;
   }
-  std::unique_ptr<Program> compile(const Work& /*work*/, Specialisation /*how*/) override {
+  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/) override {
     return nullptr;
   }
 
@@ -96,7 +96,7 @@ class VirtualGpu final : public Device {
                        : std::make_unique<HostAllocation>(*this, nullptr);
   }
 
-  std::unique_ptr<Program> compile(const Work& /*work*/, Specialisation /*how*/) override {
+  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/) override {
     return std::make_unique<Program>();
   }
 

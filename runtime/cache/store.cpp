@@ -1,8 +1,8 @@
 #include "cache/store.hpp"
 
-#include <hetra/detail/roofline_files.hpp>
 #include <hetra/error.hpp>
 #include <hetra/file.hpp>
+#include <hetra/models.hpp>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -11,8 +11,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <map>
 #include <mutex>
+#include <ostream>
 #include <thread>
 #include <vector>
 
@@ -146,12 +148,29 @@ void Store::keep_limit(const fs::path& written) const {
   }
 }
 
-std::optional<fs::path> find_roofline_file(const Config& config, std::string_view name) {
-  return Store({config.cache_dir, config.cache_size}).find(Store::Shelf::rooflines, name);
-}
-
-void put_roofline_file(const Config& config, std::string_view name, const Store::Write& write) {
-  Store({config.cache_dir, config.cache_size}).put(Store::Shelf::rooflines, name, write);
-}
-
 }  // namespace hetra::detail
+
+namespace hetra {
+namespace {
+
+// The version is in the name, so releases leave each other's alone.
+std::string measurement_file(std::string_view name) {
+  std::string stem(name);
+  std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return stem + ".v1.json";
+}
+
+}  // namespace
+
+std::optional<std::filesystem::path> find_measurement(const Config& config, std::string_view name) {
+  return detail::Store({config.cache_dir, config.cache_size})
+      .find(detail::Store::Shelf::rooflines, measurement_file(name));
+}
+
+void store_measurement(const Config& config, std::string_view name, std::string_view json) {
+  detail::Store({config.cache_dir, config.cache_size})
+      .put(detail::Store::Shelf::rooflines, measurement_file(name),
+           [&](std::ostream& out) { out << json << '\n'; });
+}
+
+}  // namespace hetra

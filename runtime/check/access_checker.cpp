@@ -38,7 +38,7 @@ AccessChecker::AccessChecker(const Workload& workload, std::size_t argument, con
     : workload_(workload),
       argument_(argument),
       view_(view),
-      element_size_(workload.work().arguments[argument].size),
+      element_size_(workload.call().arguments[argument].size),
       unwritten_(std::move(unwritten)),
       is_narrowed_(workload.submission().operands[argument].footprint) {
   const AccessRecord* access = workload.access_of(argument);
@@ -49,7 +49,7 @@ AccessChecker::AccessChecker(const Workload& workload, std::size_t argument, con
   rank_ = state_of(*access).rank;
   if (workload.submission().form == Form::kernel && writes(access->mode) &&
       !workload.is_reduced(argument) &&
-      !is_updated_atomically(workload.work().portable, argument)) {
+      !is_updated_atomically(workload.call().portable, argument)) {
     uses_.resize(static_cast<std::size_t>(view.extent.size()));
   }
 }
@@ -77,7 +77,7 @@ void AccessChecker::check(const Extent3& at) {
   }
   if (!declared(at)) {
     report(fmt::format("the chunk {} touches {}, outside its declared footprint",
-                       describe(chunk_, workload_.work().rank), name(at)));
+                       describe(chunk_, workload_.call().rank), name(at)));
   }
   if (any_contains(unwritten_, at)) {
     report(fmt::format("it reads {}, which was never written (if it only writes, declare out())",
@@ -140,7 +140,7 @@ void AccessChecker::note(const Extent3& at, bool written) {
   report(
       fmt::format("its iterations are not independent: {} is written, and both the chunk {} "
                   "and an earlier one touch it",
-                  name(at), describe(chunk_, workload_.work().rank)));
+                  name(at), describe(chunk_, workload_.call().rank)));
 }
 
 void check_element(AccessChecker& checker, const Extent3& at) { checker.check(at); }

@@ -69,7 +69,7 @@ void require_some_written(const Label& label, const AccessRecord& access,
 // A portable body is checked an iteration at a time, and a hand-written one in a few chunks.
 template <class Visit>
 void for_each_chunk(const Workload& workload, const Visit& visit) {
-  const Box3& range = workload.work().range;
+  const Box3& range = workload.call().range;
   if (workload.submission().cpu_is_portable) {
     for (Index i = range.lo[0]; i < range.hi[0]; ++i) {
       for (Index j = range.lo[1]; j < range.hi[1]; ++j) {
@@ -91,7 +91,7 @@ void for_each_chunk(const Workload& workload, const Visit& visit) {
 std::vector<std::pair<const AccessRecord*, std::vector<Box3>>> promises_of(
     const Workload& workload) {
   std::vector<std::pair<const AccessRecord*, std::vector<Box3>>> promises;
-  for (std::size_t i = 0; i < workload.work().arguments.size(); ++i) {
+  for (std::size_t i = 0; i < workload.call().arguments.size(); ++i) {
     const AccessRecord* access = workload.access_of(i);
     if (access == nullptr || access->mode != Mode::overwrite) continue;
     const bool is_alone =
@@ -99,7 +99,7 @@ std::vector<std::pair<const AccessRecord*, std::vector<Box3>>> promises_of(
           return &other != access && other.buffer == access->buffer &&
                  overlap(other.box, access->box);
         });
-    if (is_alone) promises.emplace_back(access, workload.touch(i, workload.work().range).writes);
+    if (is_alone) promises.emplace_back(access, workload.touch(i, workload.call().range).writes);
   }
   return promises;
 }
@@ -107,12 +107,12 @@ std::vector<std::pair<const AccessRecord*, std::vector<Box3>>> promises_of(
 }  // namespace
 
 std::vector<std::vector<Box3>> note_start(const Workload& workload) {
-  std::vector<std::vector<Box3>> unwritten(workload.work().arguments.size());
+  std::vector<std::vector<Box3>> unwritten(workload.call().arguments.size());
   std::vector<Touch> touches(unwritten.size());
   for (std::size_t i = 0; i < unwritten.size(); ++i) {
     const AccessRecord* access = workload.access_of(i);
     if (access == nullptr) continue;
-    touches[i] = workload.touch(i, workload.work().range);
+    touches[i] = workload.touch(i, workload.call().range);
     unwritten[i] = unwritten_in(*access, touches[i].reads);
     require_some_written(workload.label(), *access, touches[i].reads, unwritten[i]);
   }
@@ -145,7 +145,7 @@ void run_checked(const Workload& workload, const Core* core) {
   // Delivering the reductions after this many iterations keeps their sums accurate.
   Index period = 32;
   for (std::size_t i = 0; i < views.size(); ++i) {
-    if (submission.work.arguments[i].kind == ArgumentKind::scalar) continue;
+    if (submission.call.arguments[i].kind == ArgumentKind::scalar) continue;
     views[i].checker = &checkers.emplace_back(workload, i, views[i], std::move(unwritten[i]));
     if (!submission.cpu_is_portable) checkers.back().watch_memory();
     if (workload.is_reduced(i)) period += views[i].extent.size();

@@ -69,23 +69,23 @@ Box3 box_of(const Actual& view) { return shifted({{}, view.extent}, view.origin)
 Box3 Footprint::read() const { return hull_of(reads); }
 Box3 Footprint::written() const { return hull_of(writes); }
 
-Footprints::Footprints(const Work& work, std::span<const BoundArgument> arguments)
-    : instance_{.kernel = work.portable, .range = work.range} {
+Footprints::Footprints(const Call& call, std::span<const BoundArgument> arguments)
+    : instance_{.kernel = call.portable, .range = call.range} {
   instance_.arguments.reserve(arguments.size());
   for (std::size_t position = 0; position < arguments.size(); ++position) {
-    const ir::Parameter& parameter = work.portable->parameters[position];
+    const ir::Parameter& parameter = call.portable->parameters[position];
     const BoundArgument& bound = arguments[position];
     const bool scalar = parameter.kind == ParameterKind::scalar;
     instance_.arguments.push_back(
         {.buffer = parameter.kind == ParameterKind::reduced ? nullptr : bound.buffer,
          .origin = bound.box.lo,
          .extent = bound.box.extent(),
-         .value = scalar ? integer_in(work.arguments[position], parameter.type) : 0,
+         .value = scalar ? integer_in(call.arguments[position], parameter.type) : 0,
          .narrowed = bound.narrowed});
   }
   find_aliases();
-  if (work.range.empty()) return;
-  instance_.whole = instance_.evaluate(work.range);
+  if (call.range.empty()) return;
+  instance_.whole = instance_.evaluate(call.range);
   check_accesses();
 }
 

@@ -1,7 +1,7 @@
 // What the chunks of one launch of a portable kernel touch.
 #pragma once
 
-#include <hetra/detail/work.hpp>
+#include <hetra/detail/call.hpp>
 
 #include <cstddef>
 #include <span>
@@ -34,7 +34,7 @@ class Footprints {
  public:
   // The work has a portable body. Throws UsageError for a provable conflict between iterations,
   // and for an unguarded access that is provably outside its view.
-  Footprints(const Work& work, std::span<const BoundArgument> arguments);
+  Footprints(const Call& call, std::span<const BoundArgument> arguments);
 
   Footprint of(std::size_t argument, const Box3& chunk) const;
 

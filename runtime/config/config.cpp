@@ -62,6 +62,11 @@ bool truth(std::string_view text) {
   throw UsageError(fmt::format("'{}' is not one of 1, true, on, yes, 0, false, off and no", text));
 }
 
+bool is_auto(std::string_view text) {
+  if (text == "auto" || text == "off") return text == "auto";
+  throw UsageError(fmt::format("'{}' is not auto or off", text));
+}
+
 struct Row {
   Option option;
   void (*set)(Config&, std::string_view);
@@ -103,6 +108,21 @@ constexpr std::array rows{
           config.tile_bytes = value == "auto" || value == "off" ? 0 : byte_count(value);
           config.tiling = value != "off";
         }},
+    Row{{"one-cut", "MODE", "share all the launches of a loop alike among devices: auto or off"},
+        [](Config& config, std::string_view value) { config.one_cut = is_auto(value); }},
+    Row{{"halos", "ROWS", "that neighbouring devices or ranks both compute: auto, off or a number"},
+        [](Config& config, std::string_view value) {
+          config.halos.reset();
+          if (value != "auto") config.halos = value == "off" ? 0 : whole_number(value, 0, 1024);
+        }},
+    Row{{"fusion", "MODE", "of launches on an accelerator into one kernel: auto, off or always"},
+        [](Config& config, std::string_view value) {
+          if (value != "auto" && value != "off" && value != "always")
+            throw UsageError(fmt::format("'{}' is not auto, off or always", value));
+          config.fusion = value == "auto" ? std::nullopt : std::optional(value == "always");
+        }},
+    Row{{"replay", "MODE", "of a repeated sequence of CUDA launches as one graph: auto or off"},
+        [](Config& config, std::string_view value) { config.replay = is_auto(value); }},
     Row{{"tune", "", "find the fastest code for each generated kernel, and keep it in the cache"},
         [](Config& config, std::string_view value) { config.tune = truth(value); }},
     Row{{"tune-seconds", "N", "for tuning one kernel on one device; 20 by default"},

@@ -26,7 +26,7 @@ bool does_not_fit(const std::exception_ptr& error) {
 
 }  // namespace
 
-bool fits(const Engine& engine, const Workload& workload, int device, Segment segment) {
+bool fits(const Engine& engine, const Workload& workload, DeviceId device, Segment segment) {
   const DeviceStore* store = engine.stager.store(device);
   if (store == nullptr) return true;
   const ChunkNeeds needs = needs_for(engine, workload, device, segment);
@@ -108,9 +108,9 @@ void Assignment::feed() {
   });
 }
 
-void Assignment::run(int device, Segment segment, DeviceSet fallbacks) {
+void Assignment::run(DeviceId device, Segment segment, DeviceSet fallbacks) {
   const Workload& workload = *terms_.workload;
-  fallbacks.reset(static_cast<std::size_t>(device));
+  fallbacks.remove(device);
   const bool is_own = device == terms_.device;
   const Surroundings around{workload.chunk(is_own ? terms_.segment : segment),
                             workload.chunk(is_own ? terms_.reach : segment)};
@@ -129,11 +129,9 @@ void Assignment::run(int device, Segment segment, DeviceSet fallbacks) {
               times.computing += result.computing;
               if (result.includes_start_up) self->is_atypical_ = true;
               if (!times.overhead) times.overhead = result.overhead;
-              if (result.error && fallbacks.any() && does_not_fit(result.error)) {
-                int other = self->engine_.devices.cpu();
-                while (!fallbacks[static_cast<std::size_t>(other)]) {
-                  other = (other + 1) % self->engine_.devices.size();
-                }
+              if (result.error && !fallbacks.empty() && does_not_fit(result.error)) {
+                const DeviceId cpu = self->engine_.devices.cpu();
+                const DeviceId other = fallbacks.contains(cpu) ? cpu : *fallbacks.begin();
                 self->is_atypical_ = true;
                 self->run(other, segment, fallbacks);
               } else if (result.error && !self->error_) {
@@ -144,7 +142,7 @@ void Assignment::run(int device, Segment segment, DeviceSet fallbacks) {
 }
 
 // What the program's own code threw stays as it is.
-std::exception_ptr Assignment::with_context(std::exception_ptr error, int device) const {
+std::exception_ptr Assignment::with_context(std::exception_ptr error, DeviceId device) const {
   if (device == engine_.devices.cpu()) return error;
   try {
     std::rethrow_exception(error);

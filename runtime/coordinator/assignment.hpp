@@ -28,7 +28,7 @@ class Assignment : public std::enable_shared_from_this<Assignment> {
 
   struct Terms {
     const Workload* workload = nullptr;
-    int device = 0;
+    DeviceId device{};
     Segment segment;
     Segment reach;
     DeviceSet fallbacks;  // for a chunk that turns out not to fit
@@ -47,8 +47,8 @@ class Assignment : public std::enable_shared_from_this<Assignment> {
   Index pipeline_step() const;
   Segment next_chunk() const;
   void feed();
-  void run(int device, Segment segment, DeviceSet fallbacks);
-  std::exception_ptr with_context(std::exception_ptr error, int device) const;
+  void run(DeviceId device, Segment segment, DeviceSet fallbacks);
+  std::exception_ptr with_context(std::exception_ptr error, DeviceId device) const;
 
   const Engine& engine_;
   Terms terms_;
@@ -64,6 +64,6 @@ class Assignment : public std::enable_shared_from_this<Assignment> {
 };
 
 // Whether the data of that segment could be on the device at once.
-bool fits(const Engine& engine, const Workload& workload, int device, Segment segment);
+bool fits(const Engine& engine, const Workload& workload, DeviceId device, Segment segment);
 
 }  // namespace hetra::detail

@@ -21,8 +21,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   void start() {
     choice_ = engine_.tuner.choice_for(order_.device, workload());
     engine_.programs.get(
-        device(), order_.device, workload(),
-        choice_ != nullptr ? choice_->specialisation : Specialisation{},
+        order_.device, workload(), choice_ != nullptr ? choice_->specialisation : Specialisation{},
         [self = shared_from_this()](const Program* program, std::exception_ptr error) {
           self->program_ = program;
           self->result_.error = std::move(error);
@@ -67,14 +66,14 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
       const Extent3 extent =
           reduced ? workload().access_of(i)->box.extent() : operand.scratch_extent;
       if (extent.size() == 0) continue;
-      const std::size_t element_size = workload().work().arguments[i].size;
+      const std::size_t element_size = workload().call().arguments[i].size;
       Index elements = extent.size() * (reduced ? copies_ : 1);
       while (reduced && elements * element_size % 4 != 0) ++elements;
       const BufferShape shape{.element_size = element_size, .extent = {1, 1, elements}};
       auto buffer = std::make_shared<BufferState>(shape, workload().label().where);
       Need need{buffer.get(), buffer->box(), buffer->box(), true, {}, {buffer->box()}};
       // Generated code sets its copies to the identity itself.
-      if (reduced && !runs_generated(workload().work(), device().info())) {
+      if (reduced && !runs_generated(workload().call(), device().info())) {
         operand.fill(buffer->host, extent.size());
         need.reads = need.writes;
       }
@@ -106,7 +105,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
 
   std::optional<traced::Stall> stall_from_now() const {
     if (engine_.tracer == nullptr) return std::nullopt;
-    traced::Stall stall{workload().task(), order_.device};
+    traced::Stall stall{workload().task(), number_of(order_.device)};
     stall.since = engine_.tracer->now();
     return stall;
   }
@@ -151,7 +150,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   }
 
   Launch device_launch(const Use& use) const {
-    Launch launch{&workload().work(), program_, order_.chunk, host_views(workload().submission()),
+    Launch launch{&workload().call(), program_, order_.chunk, host_views(workload().submission()),
                   copies_};
     launch.priority = workload().submission().priority;
     launch.only_reads.resize(launch.views.size());
@@ -185,8 +184,8 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     }
     engine_.tuner.tune(
         *choice_, std::move(staged),
-        after_stall(engine_.tracer, {workload().task(), order_.device, StallKind::compilation},
-                    run));
+        after_stall(engine_.tracer,
+                    {workload().task(), number_of(order_.device), StallKind::compilation}, run));
   }
 
   // Until its kernel has been compiled, the host combines the reduction instead.
@@ -197,8 +196,8 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
       return false;
     auto fold = fold_for(workload(), temporary.argument, copies_);
     if (!fold) return false;
-    const Program* program = engine_.programs.compile_in_background(
-        device(), order_.device, fold->work, fold->specialisation);
+    const Program* program =
+        engine_.programs.compile_in_background(order_.device, fold->call, fold->specialisation);
     if (program == nullptr) return false;
 
     const Box3 all = temporary.buffer->box();
@@ -212,7 +211,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     reservation.needs.back().reduction = access.operation;
     std::optional<InstructionId> id;
     // Both are on the device already, so it needs no room.
-    attempt([&] { id = planner().plan_use(DeviceId{order_.device}, reservation); });
+    attempt([&] { id = planner().plan_use(order_.device, reservation); });
     if (!id) return false;
     const auto& replicas = std::get<Use>(planner()[*id].action).replicas;
     issue(*id,

@@ -33,7 +33,7 @@ struct Engine {
 
 struct ChunkOrder {
   const Workload* workload = nullptr;
-  int device = 0;
+  DeviceId device{};
   Box3 chunk;
   Surroundings around;
   std::vector<const BufferState*> send_to_host;  // buffers whose written boxes go back at once

@@ -16,10 +16,10 @@ constexpr double most_seconds_ahead = 1e-3;
 // Planning one costs time for each that is in flight.
 constexpr int most_shared = 128;
 
-std::vector<LinkModel*> links_of(const DeviceTable& devices, const Stager& stager) {
-  std::vector<LinkModel*> links(static_cast<std::size_t>(devices.size()));
-  for (int i = 0; i < devices.size(); ++i) {
-    if (DeviceStore* store = stager.store(i)) links[static_cast<std::size_t>(i)] = &store->link();
+PerDevice<LinkModel*> links_of(const DeviceTable& devices, const Stager& stager) {
+  PerDevice<LinkModel*> links(devices.size());
+  for (const DeviceId device : devices.all()) {
+    if (DeviceStore* store = stager.store(device)) links[device] = &store->link();
   }
   return links;
 }
@@ -44,7 +44,7 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
       strand_([&machine] { machine.bind(-1); }, &executor),
       stager_(devices, executor, strand_, tracer),
       programs_(
-          strand_, [&machine] { machine.bind(-1); }, executor, tracer),
+          devices, strand_, [&machine] { machine.bind(-1); }, executor, tracer),
       tuner_(config, Winners(store_for(config, machine), config.on_warning), devices, strand_,
              programs_),
       engine_{devices,
@@ -134,10 +134,11 @@ void Coordinator::admit(Entries::iterator entry) {
     if (claim(entry)) sharing.run_shared(*splitter_, ended);
     return;
   }
-  const auto begin = [this, entry, ended](int device) {
+  const auto begin = [this, entry, ended](DeviceId device) {
     entry->is_placed = true;
     // A prefetch must not outlive the task, nor land on what the task has begun to write.
-    entry->sharing->when_quiet(after_stall(engine_.tracer, {entry->ticket.workload->task(), device},
+    entry->sharing->when_quiet(after_stall(engine_.tracer,
+                                           {entry->ticket.workload->task(), number_of(device)},
                                            [this, entry, ended, device] {
                                              if (claim(entry))
                                                entry->sharing->run_on(device, ended);
@@ -190,7 +191,7 @@ void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
 }
 
 void Coordinator::stage_on_host(TaskId task, std::vector<Need> needs, Ended ended) {
-  ended = after_stall(engine_.tracer, {task, devices_.cpu()}, std::move(ended));
+  ended = after_stall(engine_.tracer, {task, number_of(devices_.cpu())}, std::move(ended));
   strand_.run([this, needs = std::move(needs), ended = std::move(ended)]() mutable {
     stager_.stage_on_host(std::move(needs), std::move(ended));
   });
@@ -218,7 +219,7 @@ void Coordinator::discard(std::shared_ptr<BufferState> buffer) {
   strand_.post([this, buffer = std::move(buffer)] { stager_.discard(*buffer); });
 }
 
-DeviceUsage Coordinator::usage(int device) const {
+DeviceUsage Coordinator::usage(DeviceId device) const {
   DeviceUsage usage = devices_.usage(device);
   if (DeviceStore* store = stager_.store(device)) {
     usage.bytes_received = store->traffic().received;

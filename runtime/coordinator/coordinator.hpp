@@ -55,7 +55,7 @@ class Coordinator {
   void lend(std::shared_ptr<BufferState> buffer);
   void discard(std::shared_ptr<BufferState> buffer);
 
-  DeviceUsage usage(int device) const;
+  DeviceUsage usage(DeviceId device) const;
   Tuner& tuner() { return tuner_; }
 
  private:

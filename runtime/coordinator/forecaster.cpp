@@ -14,18 +14,18 @@ constexpr auto is_written = [](const AccessRecord& access) { return writes(acces
 Forecaster::Forecaster(const Engine& engine, const Workload& workload, Families& families)
     : engine_(engine),
       workload_(workload),
-      cost_(workload.cost(workload.work().range)),
+      cost_(workload.cost(workload.call().range)),
       bytes_(workload.bytes_where(is_any)),
       family_(families.of(workload.submission(), cost_, bytes_)),
-      tallies_(static_cast<std::size_t>(engine.devices.size())) {}
+      tallies_(engine.devices.size()) {}
 
-const LinkModel& Forecaster::link(int device) const {
+const LinkModel& Forecaster::link(DeviceId device) const {
   static const LinkModel none;
   if (!engine_.devices.has_accelerators()) return none;
-  return engine_.stager.store(device != engine_.devices.cpu() ? device
-                              : device == 0                   ? 1
-                                                              : 0)
-      ->link();
+  for (const DeviceId other : engine_.devices.all()) {
+    if (device == engine_.devices.cpu()) device = other;
+  }
+  return engine_.stager.store(device)->link();
 }
 
 Stretch Forecaster::portion_of(Segment segment) const {
@@ -40,19 +40,19 @@ Stretch Forecaster::portion_of(Segment segment) const {
           static_cast<double>(workload_.chunk(segment).size())};
 }
 
-bool Forecaster::overflows(int device, double share) const {
+bool Forecaster::overflows(DeviceId device, double share) const {
   const DeviceStore* store = engine_.stager.store(device);
   if (store == nullptr || bytes_ <= static_cast<double>(store->budget())) return false;
   if (!working_set_) working_set_ = working_set(engine_, workload_, device);
   return working_set_->of(share) > static_cast<double>(store->budget());
 }
 
-Computation Forecaster::computation(int device, Segment segment) const {
+Computation Forecaster::computation(DeviceId device, Segment segment) const {
   if (device == engine_.devices.cpu() || segment.size() == 1) return {};
   return computation(device, portion_of(segment));
 }
 
-Computation Forecaster::computation(int device, const Stretch& portion) const {
+Computation Forecaster::computation(DeviceId device, const Stretch& portion) const {
   const DeviceInfo& info = engine_.devices[device].info();
   const FamilyModel& model = family_.model;
   const bool known = model[device].known();
@@ -74,7 +74,7 @@ Computation Forecaster::computation(int device, const Stretch& portion) const {
   return result;
 }
 
-std::optional<Forecast> Forecaster::forecast(int device, Segment segment) const {
+std::optional<Forecast> Forecaster::forecast(DeviceId device, Segment segment) const {
   const DeviceModel& model = family_.model[device];
   if (!model.known()) return std::nullopt;
   Forecast result{.spread = model.time.spread(), .samples = model.samples, .age = model.age};
@@ -110,8 +110,8 @@ std::optional<Forecast> Forecaster::forecast(int device, Segment segment) const 
   return result;
 }
 
-void Forecaster::survey_inputs(int device) {
-  Family::Trail& trail = family_.trails[static_cast<std::size_t>(device)];
+void Forecaster::survey_inputs(DeviceId device) {
+  Family::Trail& trail = family_.trails[device];
   if (trail.segment.empty()) return;
   const double share = portion_of(trail.segment).size();
   if (overflows(device, share)) return;
@@ -122,8 +122,7 @@ void Forecaster::survey_inputs(int device) {
   } else if (family_.repeats == 2) {
     model.gathering.add(found.exchange);
   }
-  tallies_[static_cast<std::size_t>(device)].refreshing =
-      link(device).seconds(found.refreshed.of(share), found.buffers);
+  tallies_[device].refreshing = link(device).seconds(found.refreshed.of(share), found.buffers);
   // One new buffer may be the other half of a pair. A second means a stream of them.
   trail.unseen_inputs = found.has_unseen ? trail.unseen_inputs + 1 : 0;
   if (trail.unseen_inputs == 1) return;
@@ -145,17 +144,18 @@ void Forecaster::begin(double returned) {
   };
   if (workload_.length() == 1 || workload_.length() != family_.length) return;
   const bool any_on_devices = std::ranges::any_of(workload_.submission().accesses, is_on_devices);
-  for (int device = 0; device < engine_.devices.size(); ++device) {
+  for (const DeviceId device : engine_.devices.all()) {
     if (any_on_devices || device != engine_.devices.cpu()) survey_inputs(device);
   }
 }
 
-void Forecaster::record(int device, Segment segment, const AssignmentTimes& times, double lag) {
+void Forecaster::record(DeviceId device, Segment segment, const AssignmentTimes& times,
+                        double lag) {
   if (times.chunks == 0) return;
   if (times.overhead) family_.model[device].overhead.add(*times.overhead);
   Sample sample{portion_of(segment), std::max(times.computing, 1e-9) / cost_};
   sample.portion.items /= times.chunks;
-  Tally& tally = tallies_[static_cast<std::size_t>(device)];
+  Tally& tally = tallies_[device];
   tally.samples.push_back(sample);
   if (tally.samples.size() > 1 && sample.portion.size() <= tally.samples.front().portion.size())
     return;
@@ -166,7 +166,7 @@ void Forecaster::record(int device, Segment segment, const AssignmentTimes& time
 
 void Forecaster::count_unseen(int launches) {
   family_.launches += launches;
-  for (int device = 0; device < engine_.devices.size(); ++device) {
+  for (const DeviceId device : engine_.devices.all()) {
     int& age = family_.model[device].age;
     if (device != engine_.devices.cpu()) age = std::min(age + launches, 1 << 30);
   }
@@ -180,19 +180,18 @@ void Forecaster::end(double seconds) {
   // pair of buffers, one moves a launch later.
   family_.repeats = is_same ? std::min(family_.repeats + 1, 2) : 0;
   const bool repeats = family_.repeats == 2;
-  std::vector<std::vector<Sample>> samples(tallies_.size());
-  for (std::size_t device = 0; device < tallies_.size(); ++device) {
+  PerDevice<std::vector<Sample>> samples(tallies_.size());
+  for (const DeviceId device : engine_.devices.all()) {
     Tally& tally = tallies_[device];
     if (repeats && tally.staging && tally.largest.size() < workload_.length()) {
-      family_.model[static_cast<int>(device)].exchange.add(
-          std::max(0.0, *tally.staging - tally.refreshing));
+      family_.model[device].exchange.add(std::max(0.0, *tally.staging - tally.refreshing));
     }
     family_.trails[device].segment = tally.largest;
     samples[device] = std::move(tally.samples);
   }
   family_.model.observe(samples, cost_, seconds);
   family_.cost = cost_;
-  family_.items = static_cast<double>(workload_.work().range.size());
+  family_.items = static_cast<double>(workload_.call().range.size());
   family_.length = workload_.length();
   ++family_.launches;
 }

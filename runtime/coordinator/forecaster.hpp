@@ -19,15 +19,15 @@ class Forecaster {
 
   Family& family() const { return family_; }
   double cost() const { return cost_; }
-  std::optional<Forecast> forecast(int device, Segment segment) const;
-  Computation computation(int device, Segment segment) const;
+  std::optional<Forecast> forecast(DeviceId device, Segment segment) const;
+  Computation computation(DeviceId device, Segment segment) const;
   // That of the CPU is the first accelerator's, where most of what it lacks will be.
-  const LinkModel& link(int device) const;
+  const LinkModel& link(DeviceId device) const;
 
   // `returned` is how many bytes of its output the host is expected to read.
   void begin(double returned);
   // `lag` is how long after the launch's first segment this one was handed out.
-  void record(int device, Segment segment, const AssignmentTimes& times, double lag);
+  void record(DeviceId device, Segment segment, const AssignmentTimes& times, double lag);
   void count_unseen(int launches);
   // Only if every chunk has succeeded.
   void end(double seconds);
@@ -41,16 +41,16 @@ class Forecaster {
   };
 
   Stretch portion_of(Segment segment) const;
-  Computation computation(int device, const Stretch& portion) const;
-  void survey_inputs(int device);
-  bool overflows(int device, double share) const;
+  Computation computation(DeviceId device, const Stretch& portion) const;
+  void survey_inputs(DeviceId device);
+  bool overflows(DeviceId device, double share) const;
 
   const Engine& engine_;
   const Workload& workload_;
   double cost_;
   double bytes_;
   Family& family_;
-  std::vector<Tally> tallies_;
+  PerDevice<Tally> tallies_;
   mutable std::optional<Volume> working_set_;
 };
 

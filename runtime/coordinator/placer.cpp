@@ -19,7 +19,7 @@ Placer::Placer(const DeviceTable& devices,
       make_scheduler_(std::move(make_scheduler)),
       scheduler_(make_scheduler_()),
       cpu_order_(scheduler_->cpu_order()),
-      in_hand_(static_cast<std::size_t>(devices.size())) {}
+      in_hand_(devices.size()) {}
 
 void Placer::push(Order order) {
   ReadyWork& work = *order.work;
@@ -34,42 +34,41 @@ void Placer::push(Order order) {
 
 void Placer::ended(ReadyWork& work) {
   const Placed placed = placed_.extract(&work).mapped();
-  --in_hand_[static_cast<std::size_t>(placed.device)];
+  --in_hand_[placed.device];
   try {
-    if (placed.generation == generation_) scheduler_->ended(placed.device, work);
+    if (placed.generation == generation_) scheduler_->ended(number_of(placed.device), work);
   } catch (...) {
     replace_scheduler(std::current_exception());
   }
 }
 
-bool Placer::has_room(int device) const {
-  return in_hand_[static_cast<std::size_t>(device)] < (device == devices_.cpu()
-                                                           ? devices_[device].info().compute_units
-                                                           : tasks_for_each_accelerator);
+bool Placer::has_room(DeviceId device) const {
+  return in_hand_[device] < (device == devices_.cpu() ? devices_[device].info().compute_units
+                                                      : tasks_for_each_accelerator);
 }
 
-bool Placer::supply(int device) {
-  ReadyWork* work = !queued_.empty() && has_room(device) ? scheduler_->pop(device) : nullptr;
+bool Placer::supply(DeviceId device) {
+  ReadyWork* work =
+      !queued_.empty() && has_room(device) ? scheduler_->pop(number_of(device)) : nullptr;
   if (work == nullptr) return false;
-  if (!queued_.contains(work) || !work->can_run_on(device)) {
+  if (!queued_.contains(work) || !work->can_run_on(number_of(device))) {
     throw UsageError(fmt::format("the scheduler gave {} work that {}", devices_[device].info().id(),
                                  queued_.contains(work) ? "it cannot run" : "is not waiting"));
   }
   const Order order = std::move(queued_.extract(work).mapped().order);
   placed_[work] = {device, generation_};
-  ++in_hand_[static_cast<std::size_t>(device)];
+  ++in_hand_[device];
   order.begin(device);
   return true;
 }
 
 void Placer::supply() {
   try {
-    // A round gives each device one task, and the CPU comes last, so that work spreads.
+    // A round gives each device one task, so that work spreads.
     for (int idle_rounds = 0; idle_rounds < (placed_.empty() ? 2 : 1) && !queued_.empty();) {
       bool placed_any = false;
-      for (int turn = 1; turn <= devices_.size(); ++turn) {
-        placed_any = supply((devices_.cpu() + turn) % devices_.size()) || placed_any;
-      }
+      for (const DeviceId device : devices_.with_cpu_last())
+        placed_any = supply(device) || placed_any;
       idle_rounds = placed_any ? 0 : idle_rounds + 1;
     }
     if (!queued_.empty() && placed_.empty()) {

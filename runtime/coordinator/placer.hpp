@@ -18,7 +18,7 @@ class Placer {
  public:
   struct Order {
     ReadyWork* work = nullptr;
-    std::function<void(int device)> begin;
+    std::function<void(DeviceId device)> begin;
     std::function<void(std::exception_ptr)> fail;
   };
 
@@ -36,12 +36,12 @@ class Placer {
     std::uint64_t arrival = 0;
   };
   struct Placed {
-    int device = 0;
+    DeviceId device{};
     std::uint64_t generation = 0;  // of the scheduler
   };
 
-  bool has_room(int device) const;
-  bool supply(int device);
+  bool has_room(DeviceId device) const;
+  bool supply(DeviceId device);
   void replace_scheduler(const std::exception_ptr& error);
 
   const DeviceTable& devices_;
@@ -52,7 +52,7 @@ class Placer {
   std::uint64_t arrivals_ = 0;
   std::map<const ReadyWork*, Queued> queued_;
   std::map<const ReadyWork*, Placed> placed_;
-  std::vector<int> in_hand_;  // for each device
+  PerDevice<int> in_hand_;
 };
 
 }  // namespace hetra::detail

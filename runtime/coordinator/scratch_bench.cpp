@@ -15,7 +15,7 @@ namespace hetra::detail {
 ScratchBench::ScratchBench(StagedChunk chunk, Strand& strand)
     : chunk_(std::move(chunk)),
       device_(*chunk_.device),
-      kernel_(*chunk_.workload->work().portable),
+      kernel_(*chunk_.workload->call().portable),
       strand_(strand) {}
 
 ScratchBench::~ScratchBench() {
@@ -79,7 +79,7 @@ void ScratchBench::make_copies() {
         scratch_.emplace_back(static_cast<std::size_t>(first - views.begin()), bytes);
     if (workload.is_reduced(scratch.argument)) {
       const auto elements = static_cast<std::size_t>(first->extent.size());
-      scratch.bytes = elements * workload.work().arguments[scratch.argument].size;
+      scratch.bytes = elements * workload.call().arguments[scratch.argument].size;
       scratch.working = reserve((scratch.bytes * most_copies + 3) / 4 * 4);
     } else {
       // Other chunks may be writing other parts of the original.
@@ -98,7 +98,7 @@ void ScratchBench::combine(Scratch& reduction, Index copies) {
   transfer({reduction.working.get()}, {.host = all.data()}, all.size());
   const Extent3& extent = chunk_.launch.views[reduction.argument].extent;
   const Operand& operand = chunk_.workload->submission().operands[reduction.argument];
-  fold_copies(operand, chunk_.workload->work().arguments[reduction.argument].size, all.data(),
+  fold_copies(operand, chunk_.workload->call().arguments[reduction.argument].size, all.data(),
               extent.size(), copies);
   all.resize(reduction.bytes);
   reduction.found = std::move(all);
@@ -144,7 +144,7 @@ bool ScratchBench::matches_first() {
 std::string ScratchBench::fault_of(const Recipe& recipe) {
   try {
     if (programs_.empty()) make_copies();
-    programs_[recipe] = device_.compile(chunk_.workload->work(), with(recipe));
+    programs_[recipe] = device_.compile(chunk_.workload->call(), with(recipe));
     seconds(recipe);
     return matches_first() ? "" : "its results differ";
   } catch (const DeviceError& error) {

@@ -24,43 +24,42 @@ Sharing::Sharing(const Engine& engine, const Workload& workload, Families& famil
       explaining_(explaining),
       eligible_(workload.eligible()),
       forecaster_(engine, workload, families),
-      progress_(static_cast<std::size_t>(engine.devices.size())),
+      progress_(engine.devices.size()),
       unassigned_(workload.length()) {
   // What a footprint throws must fail this work, and not all that the scheduler holds.
   if (length() == 1 && engine.devices.has_accelerators()) {
     whole_needs_ = needs_for(engine, workload, engine.devices.cpu(), {0, 1}).needs;
   }
-  if (can_run_on(engine.devices.cpu()) &&
+  if (eligible_.contains(engine.devices.cpu()) &&
       (length() > 1 ? engine.splits_freely : engine.places_freely)) {
-    for (int device = 0; device < engine.devices.size(); ++device) pass_over_uncompiled(device);
+    for (const DeviceId device : engine.devices.all()) pass_over_uncompiled(device);
   }
   // If it fits nowhere, a device stays eligible, and says what it lacks when asked for room.
-  for (int device = 0; device < engine.devices.size() && eligible_.count() > 1; ++device) {
-    if (can_run_on(device) && !held_back_[static_cast<std::size_t>(device)] &&
+  for (const DeviceId device : eligible_) {
+    if (eligible_.size() > 1 && !held_back_.contains(device) &&
         !fits(engine, workload, device, {0, 1})) {
-      eligible_.reset(static_cast<std::size_t>(device));
+      eligible_.remove(device);
     }
   }
 }
 
 // A compilation cannot be cancelled, so the end of the run may have to wait for it. It is therefore
 // begun unasked only once the run has lasted so long that this would be a small part of it.
-void Sharing::pass_over_uncompiled(int device) {
-  Device& own = engine_.devices[device];
-  const DeviceInfo& info = own.info();
-  if (!can_run_on(device) || info.compile_seconds == 0) return;
+void Sharing::pass_over_uncompiled(DeviceId device) {
+  const DeviceInfo& info = engine_.devices[device].info();
+  if (!eligible_.contains(device) || info.compile_seconds == 0) return;
   const Tuner::Choice* choice = engine_.tuner.choice_for(device, workload_);
   const Specialisation specialisation =
       choice != nullptr ? choice->specialisation : Specialisation{};
-  if (engine_.programs.is_ready(own, workload_.work(), specialisation)) return;
+  if (engine_.programs.is_ready(device, workload_.call(), specialisation)) return;
 
-  const auto on_cpu = forecast(engine_.devices.cpu(), {0, length()});
-  if (!on_cpu && length() > 1) return void(held_back_.set(static_cast<std::size_t>(device)));
+  const auto on_cpu = forecaster_.forecast(engine_.devices.cpu(), {0, length()});
+  if (!on_cpu && length() > 1) return void(held_back_.add(device));
   const double seconds = on_cpu.value_or(Forecast{}).seconds;
   if (seconds >= info.compile_seconds) return;
 
   // A device that has run it before finds it in the cache, which a long launch can wait for.
-  const bool has_run_it = forecast(device, {}).has_value();
+  const bool has_run_it = forecaster_.forecast(device, {}).has_value();
   const bool is_long = seconds >= info.compile_seconds / 20;
   if (has_run_it && is_long) return;
   // One on the host has little to offer to short launches, which are mostly bound by memory.
@@ -69,13 +68,13 @@ void Sharing::pass_over_uncompiled(int device) {
       seconds * forecaster_.family().launches >= info.compile_seconds / 4 &&
       engine_.devices.seconds() >= info.compile_seconds * (info.runs_on_host && !is_long ? 5 : 1);
   if (has_run_it || has_earned_it)
-    engine_.programs.compile_in_background(own, device, workload_.work(), specialisation);
-  eligible_.reset(static_cast<std::size_t>(device));
-  passed_over_.set(static_cast<std::size_t>(device));
+    engine_.programs.compile_in_background(device, workload_.call(), specialisation);
+  eligible_.remove(device);
+  passed_over_.add(device);
 }
 
 bool Sharing::may_run_ahead() const {
-  if (eligible_.count() == 1) return !can_run_on(engine_.devices.cpu());
+  if (eligible_.size() == 1) return !eligible_.contains(engine_.devices.cpu());
   return length() > 1 && forecaster_.family().is_settled;
 }
 
@@ -85,18 +84,18 @@ void Sharing::set_start(bool is_ahead, std::function<void()> planned) {
 }
 
 void Sharing::note_planned() {
-  const bool is_all_on_cpu =
-      progress_[static_cast<std::size_t>(engine_.devices.cpu())].positions == length();
+  const bool is_all_on_cpu = progress_[engine_.devices.cpu()].positions == length();
   if (--unplanned_ == 0 && unassigned_ == 0 && !error_ && !is_all_on_cpu) planned_();
 }
 
 double Sharing::declared_flops() const {
   const auto& declared = workload_.submission().cost;
-  return declared ? declared(workload_.work().range).flops : 0;
+  return declared ? declared(workload_.call().range).flops : 0;
 }
 
-double Sharing::seconds_to_stage(int device, Segment segment) const {
-  if (segment.empty() || !can_run_on(device)) return 0;
+double Sharing::seconds_to_stage(int number, Segment segment) const {
+  if (segment.empty() || !can_run_on(number)) return 0;
+  const DeviceId device{number};
   const DeviceStore* store = engine_.stager.store(device);
   if (length() > 1) {
     return detail::seconds_to_stage(store, needs_for(engine_, workload_, device, segment).needs);
@@ -104,14 +103,16 @@ double Sharing::seconds_to_stage(int device, Segment segment) const {
   return detail::seconds_to_stage(store, whole_needs_);
 }
 
-double Sharing::seconds_to_send(int device, Segment segment) const {
-  if (segment.empty() || !can_run_on(device)) return 0;
+double Sharing::seconds_to_send(int number, Segment segment) const {
+  if (segment.empty() || !can_run_on(number)) return 0;
+  const DeviceId device{number};
   return forecaster_.link(device).seconds(
       bytes_written(needs_for(engine_, workload_, device, segment).needs));
 }
 
-void Sharing::prefetch(int device) {
-  if (!can_run_on(device) || length() > 1 || ended_) return;
+void Sharing::prefetch(int number) {
+  if (!can_run_on(number) || length() > 1 || ended_) return;
+  const DeviceId device{number};
   std::vector<Need> needs;
   try {
     needs = needs_for(engine_, workload_, device, {0, 1}).needs;
@@ -129,21 +130,22 @@ void Sharing::when_quiet(std::function<void()> then) {
   when_quiet_ = std::move(then);
 }
 
-void Sharing::run_on(int device, Ended ended) {
+void Sharing::run_on(DeviceId device, Ended ended) {
   ended_ = std::move(ended);
-  if (eligible_.count() == 1)
-    explain(passed_over_.any() ? not_compiled : "no other device can run it");
+  if (eligible_.size() == 1)
+    explain(!passed_over_.empty() ? not_compiled : "no other device can run it");
   begin([this, device] { assign(device, {0, 1}); });
 }
 
 void Sharing::run_shared(Splitter& splitter, Ended ended) {
   ended_ = std::move(ended);
   begin([this, &splitter] {
-    if (eligible_.count() == 1)
-      return explain(passed_over_.any() ? not_compiled : "no other device can run it");
+    if (eligible_.size() == 1)
+      return explain(!passed_over_.empty() ? not_compiled : "no other device can run it");
     split_ = splitter.split(*this);
     if (!split_) misuse(workload_.label(), "the splitter gave no Split for it");
-    if (held_back_.any()) explain("a device that has to compile it joins only if it proves long");
+    if (!held_back_.empty())
+      explain("a device that has to compile it joins only if it proves long");
     forecaster_.family().is_settled = split_->is_settled();
   });
 }
@@ -170,22 +172,21 @@ void Sharing::begin(std::function<void()> proceed) {
 void Sharing::advance() {
   const DeviceTable& devices = engine_.devices;
   const auto is_idle = [&] {
-    return std::ranges::count(progress_, 0, &Progress::in_flight) == devices.size();
+    return std::ranges::count(progress_, 0, &Progress::in_flight) == std::ssize(devices);
   };
   try {
-    // The CPU comes last, since the others take longer to get going.
-    for (int turn = 1; turn <= devices.size() && !error_; ++turn) {
-      const int device = (devices.cpu() + turn) % devices.size();
-      while (can_run_on(device) && !held_back_[static_cast<std::size_t>(device)] &&
-             unassigned_ > 0) {
-        const int in_flight = progress_[static_cast<std::size_t>(device)].in_flight;
-        const auto segment = split_ ? split_->next(device, in_flight) : Segment{0, length()};
+    for (const DeviceId device : devices.with_cpu_last()) {
+      while (eligible_.contains(device) && !held_back_.contains(device) && unassigned_ > 0 &&
+             !error_) {
+        const int in_flight = progress_[device].in_flight;
+        const auto segment =
+            split_ ? split_->next(number_of(device), in_flight) : Segment{0, length()};
         if (!segment || segment->empty()) break;
         assign(device, *segment);
       }
     }
     if (!error_ && unassigned_ > 0 && is_idle()) {
-      if (std::exchange(held_back_, {}).any()) return advance();
+      if (!std::exchange(held_back_, {}).empty()) return advance();
       misuse(workload_.label(), fmt::format("the splitter left {} of its {} positions to no device",
                                             unassigned_, length()));
     }
@@ -210,16 +211,16 @@ void Sharing::claim_positions(Segment segment) {
   unassigned_ -= segment.size();
 }
 
-void Sharing::assign(int device, Segment segment) {
+void Sharing::assign(DeviceId device, Segment segment) {
   if (assigned_.empty()) first_assigned_ = engine_.executor.now();
   claim_positions(segment);
-  const Segment wish = split_ ? split_->reach(device, segment) : segment;
+  const Segment wish = split_ ? split_->reach(number_of(device), segment) : segment;
   const Segment reach{std::clamp<Index>(wish.begin, 0, segment.begin),
                       std::clamp(wish.end, segment.end, length())};
-  Progress& progress = progress_[static_cast<std::size_t>(device)];
+  Progress& progress = progress_[device];
   if (explaining_) {
     progress.cost += cost(segment);
-    if (const auto expected = forecast(device, segment)) {
+    if (const auto expected = forecaster_.forecast(device, segment)) {
       progress.predicted = progress.predicted.value_or(0) + expected->seconds;
     }
   }
@@ -245,12 +246,11 @@ void Sharing::assign(int device, Segment segment) {
         try {
           if (error) std::rethrow_exception(error);
           forecaster_.record(device, segment, times, lag);
-          for (int other = 0; held_back_.any() && other < engine_.devices.size(); ++other) {
+          for (const DeviceId other : held_back_) {
             const double whole = times.computing * forecaster_.cost() / cost(segment);
-            if (whole >= engine_.devices[other].info().compile_seconds)
-              held_back_.reset(static_cast<std::size_t>(other));
+            if (whole >= engine_.devices[other].info().compile_seconds) held_back_.remove(other);
           }
-          if (split_) split_->ended(device, segment, {times.elapsed, times.computing});
+          if (split_) split_->ended(number_of(device), segment, {times.elapsed, times.computing});
         } catch (...) {
           if (!error_) error_ = std::current_exception();
         }
@@ -265,9 +265,9 @@ void Sharing::end() {
   try {
     if (!error_ && explaining_) give_account(seconds);
     if (!error_) forecaster_.end(seconds);
-    const Progress& cpu = progress_[static_cast<std::size_t>(engine_.devices.cpu())];
+    const Progress& cpu = progress_[engine_.devices.cpu()];
     const bool is_settled = split_         ? split_->is_settled()
-                            : length() > 1 ? passed_over_.any()
+                            : length() > 1 ? !passed_over_.empty()
                                            : engine_.places_freely;
     if (!error_ && cpu.positions == length() && is_settled) settled_on_cpu_ = seconds;
   } catch (...) {
@@ -280,16 +280,16 @@ void Sharing::end() {
 
 void Sharing::give_account(double seconds) {
   Account& account = forecaster_.family().account;
-  const Work& work = workload_.work();
+  const Call& call = workload_.call();
   if (workload_.submission().form == Form::kernel)
-    account.range = describe(work.range.extent(), work.rank);
+    account.range = describe(call.range.extent(), call.rank);
   account.is_split = length() > 1;
   if (account.is_split || account.reasons.size() > 16) account.reasons.clear();
   const std::string_view why = workload_.why_whole();
   ++account.reasons[why.empty() ? reason_ : fmt::format("not split, since {}; {}", why, reason_)];
   account.last_seconds = seconds;
   account.total_seconds += seconds;
-  for (std::size_t device = 0; device < progress_.size(); ++device) {
+  for (const DeviceId device : engine_.devices.all()) {
     const Progress& progress = progress_[device];
     Account::Part& part = account.devices[device];
     if (account.is_split) part = {};
@@ -298,7 +298,7 @@ void Sharing::give_account(double seconds) {
       ++part.launches;
       part.measured.add(progress.busy);
       part.predicted = progress.predicted;
-    } else if (const auto alone = forecast(static_cast<int>(device), {0, length()})) {
+    } else if (const auto alone = forecast(number_of(device), {0, length()})) {
       part.predicted = alone->seconds;
     }
   }

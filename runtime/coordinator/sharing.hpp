@@ -32,7 +32,7 @@ class Sharing final : public ReadyWork {
   void set_start(bool is_ahead, std::function<void()> planned);
 
   // `ended` may destroy this.
-  void run_on(int device, Ended ended);
+  void run_on(DeviceId device, Ended ended);
   void run_shared(Splitter& splitter, Ended ended);
   // Calls `then` once no prefetch is under way.
   void when_quiet(std::function<void()> then);
@@ -46,15 +46,15 @@ class Sharing final : public ReadyWork {
   double launches_to_come() const override { return forecaster_.family().launches_to_come(); }
   int priority() const override { return workload_.submission().priority; }
   bool can_run_on(int device) const override {
-    return device >= 0 && device < engine_.devices.size() &&
-           eligible_[static_cast<std::size_t>(device)];
+    return device >= 0 && device < std::ssize(engine_.devices) &&
+           eligible_.contains(DeviceId{device});
   }
   Index length() const override { return workload_.length(); }
   Index items(Segment segment) const override { return workload_.chunk(segment).size(); }
   double cost(Segment segment) const override { return workload_.cost(workload_.chunk(segment)); }
   double declared_flops() const override;
   std::optional<Forecast> forecast(int device, Segment segment) const override {
-    return can_run_on(device) ? forecaster_.forecast(device, segment) : std::nullopt;
+    return can_run_on(device) ? forecaster_.forecast(DeviceId{device}, segment) : std::nullopt;
   }
   double seconds_to_stage(int device, Segment segment) const override;
   double seconds_to_send(int device, Segment segment) const override;
@@ -72,12 +72,12 @@ class Sharing final : public ReadyWork {
     std::optional<double> predicted;
   };
 
-  void pass_over_uncompiled(int device);
+  void pass_over_uncompiled(DeviceId device);
   void note_planned();
   void begin(std::function<void()> proceed);
   void advance();
   void claim_positions(Segment segment);
-  void assign(int device, Segment segment);
+  void assign(DeviceId device, Segment segment);
   void end();
   void give_account(double seconds);
 
@@ -102,7 +102,7 @@ class Sharing final : public ReadyWork {
   Ended ended_;
   std::unique_ptr<Split> split_;
   std::vector<const BufferState*> send_to_host_;
-  std::vector<Progress> progress_;
+  PerDevice<Progress> progress_;
   std::map<Index, Index> assigned_;  // each segment's end, by its begin
   Index unassigned_;
   double started_ = 0;

@@ -48,8 +48,8 @@ class Shortcuts {
     const auto mix = [&](std::uint64_t value) {
       key = (key ^ key >> 29 ^ value) * 0x9e3779b97f4a7c15U;
     };
-    mix(workload.eligible().to_ullong());
-    mix(static_cast<std::uint64_t>(workload.work().range.size()));
+    mix(workload.eligible().bits());
+    mix(static_cast<std::uint64_t>(workload.call().range.size()));
     for (const AccessRecord& access : workload.submission().accesses)
       mix(static_cast<std::uint64_t>(access.box.size()));
     return key & ~std::uint64_t{launches};

@@ -10,7 +10,7 @@ namespace {
 // From the bytes of a segment and of its first position.
 Volume volume_from(const Workload& workload, Segment segment, double bytes, double first_bytes) {
   const auto share_of = [&](Segment part) {
-    return workload.cost(workload.chunk(part)) / workload.cost(workload.work().range);
+    return workload.cost(workload.chunk(part)) / workload.cost(workload.call().range);
   };
   const double first_share = share_of({segment.begin, segment.begin + 1});
   const double further = share_of(segment) - first_share;
@@ -21,12 +21,13 @@ Volume volume_from(const Workload& workload, Segment segment, double bytes, doub
 
 }  // namespace
 
-ChunkNeeds needs_for(const Engine& engine, const Workload& workload, int device, Segment segment) {
+ChunkNeeds needs_for(const Engine& engine, const Workload& workload, DeviceId device,
+                     Segment segment) {
   const Box3 chunk = workload.chunk(segment);
   return needs_of(workload, engine.devices[device].info(), chunk);
 }
 
-Survey survey(const Engine& engine, const Workload& workload, int device, Segment segment) {
+Survey survey(const Engine& engine, const Workload& workload, DeviceId device, Segment segment) {
   const DeviceStore* here = engine.stager.store(device);
   Survey result;
   std::vector<const BufferState*> refreshed;
@@ -56,7 +57,7 @@ Survey survey(const Engine& engine, const Workload& workload, int device, Segmen
   return result;
 }
 
-Volume working_set(const Engine& engine, const Workload& workload, int device) {
+Volume working_set(const Engine& engine, const Workload& workload, DeviceId device) {
   const auto bytes = [&](Segment segment) {
     return static_cast<double>(needs_for(engine, workload, device, segment).bytes());
   };

@@ -24,10 +24,11 @@ struct Survey {
   bool has_unseen = false;  // one of the whole inputs is a buffer that it has never held
 };
 
-ChunkNeeds needs_for(const Engine& engine, const Workload& workload, int device, Segment segment);
+ChunkNeeds needs_for(const Engine& engine, const Workload& workload, DeviceId device,
+                     Segment segment);
 
-Survey survey(const Engine& engine, const Workload& workload, int device, Segment segment);
-Volume working_set(const Engine& engine, const Workload& workload, int device);
+Survey survey(const Engine& engine, const Workload& workload, DeviceId device, Segment segment);
+Volume working_set(const Engine& engine, const Workload& workload, DeviceId device);
 double bytes_written(std::span<const Need> needs);
 
 }  // namespace hetra::detail

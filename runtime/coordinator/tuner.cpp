@@ -32,8 +32,8 @@ Tuner::Tuner(const Config& config, Winners winners, const DeviceTable& devices, 
       programs_(programs) {}
 
 Tuner::Case Tuner::case_of(const Workload& workload) {
-  return {workload.work().portable, workload.specialisation(),
-          size_class(static_cast<double>(workload.work().range.size())),
+  return {workload.call().portable, workload.specialisation(),
+          size_class(static_cast<double>(workload.call().range.size())),
           size_class(workload.bytes_where([](const AccessRecord&) { return true; }))};
 }
 
@@ -50,19 +50,19 @@ Tuner::Choice Tuner::first_choice(const Device& device, const Workload& workload
                            iterations, bytes, specialisation.most_reduced_elements(),
                            specialisation.aliased ? ", aliased" : "", forced.text());
   if (config_.tune) {
-    choice.plan = Choice::Plan::tune;
+    choice.search = Choice::Search::all_passes;
   } else if (const auto winner = winners_.load(choice.key)) {
     choice.specialisation.recipe = forced.over(*winner);
   } else if (!forced.has(Pass::nested) && codegen::has_uneven_loop(*kernel)) {
-    choice.plan = Choice::Plan::measure_forms;
+    choice.search = Choice::Search::nested_forms;
     // Unasked, it at most doubles the time of a program that ends right afterwards.
     if (config_.nested.empty()) choice.due_seconds = measuring_seconds;
   }
   return choice;
 }
 
-Tuner::Choice* Tuner::choice_for(int device, const Workload& workload) {
-  if (!runs_generated(workload.work(), devices_[device].info())) return nullptr;
+Tuner::Choice* Tuner::choice_for(DeviceId device, const Workload& workload) {
+  if (!runs_generated(workload.call(), devices_[device].info())) return nullptr;
   const std::pair key{device, case_of(workload)};
   auto found = choices_.find(key);
   if (found == choices_.end()) {
@@ -73,27 +73,27 @@ Tuner::Choice* Tuner::choice_for(int device, const Workload& workload) {
 
 // The small chunks with which a splitter explores would not stand for the launch.
 bool Tuner::is_due(const Choice& choice, const Workload& workload, const Box3& chunk) {
-  const Index range = workload.work().range.size();
-  return choice.plan != Choice::Plan::keep && choice.due_seconds <= 0 &&
+  const Index range = workload.call().range.size();
+  return choice.search != Choice::Search::none && choice.due_seconds <= 0 &&
          range >= least_tuned_range && chunk.size() >= range / 16;
 }
 
 void Tuner::tune(Choice& choice, StagedChunk chunk, Strand::Function then) {
   const SearchOrder order{choice.specialisation.recipe, chunk.device->info().kind,
-                          choice.plan == Choice::Plan::measure_forms,
+                          choice.search == Choice::Search::nested_forms,
                           static_cast<double>(config_.tune_seconds)};
-  choice.plan = Choice::Plan::keep;
+  choice.search = Choice::Search::none;
   programs_.between_compilations(
       [this, &choice, order, chunk = std::move(chunk), then = std::move(then)]() mutable {
         Tuning report;
         try {
           ScratchBench bench(chunk, strand_);
-          report = search(bench, order);
+          report = detail::search(bench, order);
         } catch (const std::exception& error) {
           // If the device is lost, the launch itself will say so.
           report.trials.push_back({.change = "all", .verdict = error.what()});
         }
-        report.kernel = chunk.workload->work().name;
+        report.kernel = chunk.workload->call().name;
         report.device = chunk.device->info().id();
         const Recipe winner = Recipe::parse(report.passes);
         if (report.seconds > 0) winners_.store(choice.key, winner);
@@ -114,7 +114,7 @@ std::vector<Tuning> Tuner::reports() const {
 }
 
 void Tuner::list(const Workload& workload) {
-  if (workload.work().portable == nullptr || workload.submission().devices == "cpu") return;
+  if (workload.call().portable == nullptr || workload.submission().devices == "cpu") return;
   const Case kind = case_of(workload);
   const std::scoped_lock lock(mutex_);
   if (std::ranges::count(listed_, kind) == 0) listed_.push_back(kind);
@@ -127,11 +127,12 @@ std::string Tuner::listing() const {
   for (const Case& kind : listed_) {
     CodeTarget target{language};
     Specialisation specialisation = std::get<Specialisation>(kind);
-    for (int device = devices_.size() - 1; device >= 0; --device) {
+    for (const DeviceId device : devices_.all()) {
       const auto choice = choices_.find({device, kind});
       if (devices_[device].info().kind != language || choice == choices_.end()) continue;
       target = devices_[device].target().value_or(target);
       specialisation = choice->second.specialisation;
+      break;
     }
     const std::string source = codegen::emit(*std::get<0>(kind), target, specialisation).text;
     if (text.find(source) == text.npos) text += (text.empty() ? "" : "\n") + source;

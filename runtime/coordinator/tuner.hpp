@@ -20,11 +20,11 @@ namespace hetra::detail {
 class Tuner {
  public:
   struct Choice {
-    enum class Plan : std::uint8_t { keep, measure_forms, tune };
+    enum class Search : std::uint8_t { none, nested_forms, all_passes };
 
     Specialisation specialisation;
-    Plan plan = Plan::keep;
-    double due_seconds = 0;  // that the kernel still has to run before the plan pays
+    Search search = Search::none;
+    double due_seconds = 0;  // that the kernel still has to run before the search pays
     std::string key;
   };
 
@@ -32,7 +32,7 @@ class Tuner {
         Programs& programs);
 
   // Null where the device runs no generated code for it.
-  Choice* choice_for(int device, const Workload& workload);
+  Choice* choice_for(DeviceId device, const Workload& workload);
   static bool is_due(const Choice& choice, const Workload& workload, const Box3& chunk);
   // Launches that start after `then` use the winner.
   void tune(Choice& choice, StagedChunk chunk, Strand::Function then);
@@ -55,7 +55,7 @@ class Tuner {
   const DeviceTable& devices_;
   Strand& strand_;
   Programs& programs_;
-  std::map<std::pair<int, Case>, Choice> choices_;
+  std::map<std::pair<DeviceId, Case>, Choice> choices_;
   mutable std::mutex mutex_;  // for the rest
   std::vector<Tuning> reports_;
   std::vector<Case> listed_;

@@ -145,7 +145,7 @@ struct alignas(64) Task : Job {
   std::uint64_t sequence = 0;  // among its siblings
   TaskPool* pool = nullptr;
   std::uint64_t step = 0;  // this and the next are set only with ranks, and without a parent
-  int runs_on = every_rank;
+  RankId runs_on = every_rank;
   bool can_run_ahead = false;  // it is a planned task that waits for nothing but its edges
   bool is_chore = false;       // the runtime's own, which cancel() leaves alone
   int depth = 0;               // the number of its ancestors

@@ -3,8 +3,8 @@
 // else that it depends on has ended. Apart from that, a device may run what it holds in any order.
 #pragma once
 
+#include <hetra/detail/call.hpp>
 #include <hetra/detail/symbolic/operation.hpp>
-#include <hetra/detail/work.hpp>
 #include <hetra/device.hpp>
 #include <hetra/error.hpp>
 #include <hetra/hints.hpp>
@@ -108,6 +108,8 @@ class Program {
  public:
   virtual ~Program() = default;
   virtual CopyNeeds copy_needs() const { return {}; }
+  // Its launches all use the same memory of its own, and so may go only to queue 0.
+  virtual bool has_workspace() const { return false; }
 };
 
 // What a simulated device takes its time from.
@@ -125,7 +127,7 @@ struct Roof {
 };
 
 struct Launch {
-  const Work* work = nullptr;        // outlives the launch
+  const Call* call = nullptr;        // outlives the launch
   const Program* program = nullptr;  // null where the variant is a host function
   Box3 chunk;                        // not empty
   std::vector<RawView> views;        // one for each argument
@@ -139,7 +141,7 @@ struct Launch {
   // For the CPU, whose workers share the chunk in this many pieces of about equal cost.
   int pieces = 1;
   std::function<Box3(int piece)> piece;  // may be empty where `pieces` is 1
-  // If set, every piece must be run through this, and not by Work::cpu.
+  // If set, every piece must be run through this, and not by Call::cpu.
   std::function<void(const Launch& launch, int piece)> run_piece;
   int priority = 0;
   bool shares_loops = false;  // idle workers help with a very long k::sum or k::for_each
@@ -227,7 +229,7 @@ class Device {
 
   // Blocks, so the runtime calls it on a thread of its own. Null where the variant is a host
   // function. Throws DeviceError with the compiler's log.
-  virtual std::unique_ptr<Program> compile(const Work& work, Specialisation specialisation) = 0;
+  virtual std::unique_ptr<Program> compile(const Call& call, Specialisation specialisation) = 0;
 
   // It does not wait for a variant either, which may spend long in setting up a library.
   virtual EventPointer launch(Launch launch, Order order, Done done) = 0;

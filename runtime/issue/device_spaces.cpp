@@ -7,28 +7,29 @@ namespace {
 
 class DeviceSpace final : public MemorySpace {
  public:
-  DeviceSpace(DeviceTable& devices, int index, Tracer* tracer)
-      : devices_(devices), index_(index), tracer_(tracer) {}
+  DeviceSpace(DeviceTable& devices, DeviceId id, Tracer* tracer)
+      : devices_(devices), id_(id), tracer_(tracer) {}
 
   std::string name() const override { return device().info().id(); }
-  std::size_t budget() override { return devices_.budget(index_); }
+  std::size_t budget() override { return devices_.budget(id_); }
   std::size_t largest_allocation() const override { return device().info().largest_allocation; }
   bool reaches(DeviceId peer) const override { return device().reaches(devices_[peer]); }
   std::unique_ptr<Memory> allocate(std::size_t bytes) override { return device().allocate(bytes); }
 
   void note_usage(std::size_t bytes) override {
-    if (tracer_ != nullptr) tracer_->record(traced::Memory{index_, bytes});
+    if (tracer_ != nullptr) tracer_->record(traced::Memory{number_of(id_), bytes});
   }
   void note_eviction(const Replica& replica) override {
     if (tracer_ != nullptr)
-      tracer_->record(traced::Eviction{traced_name(*replica.buffer), index_, replica.bytes()});
+      tracer_->record(
+          traced::Eviction{traced_name(*replica.buffer), number_of(id_), replica.bytes()});
   }
 
  private:
-  Device& device() const { return devices_[index_]; }
+  Device& device() const { return devices_[id_]; }
 
   DeviceTable& devices_;
-  const int index_;
+  const DeviceId id_;
   Tracer* const tracer_;
 };
 
@@ -36,10 +37,10 @@ class DeviceSpace final : public MemorySpace {
 
 std::vector<std::unique_ptr<MemorySpace>> spaces_of(DeviceTable& devices, Tracer* tracer) {
   std::vector<std::unique_ptr<MemorySpace>> spaces;
-  spaces.reserve(static_cast<std::size_t>(devices.size()));
-  for (int i = 0; i < devices.size(); ++i)
-    spaces.push_back(i == devices.cpu() ? nullptr
-                                        : std::make_unique<DeviceSpace>(devices, i, tracer));
+  spaces.reserve(devices.size());
+  for (const DeviceId id : devices.all())
+    spaces.push_back(id == devices.cpu() ? nullptr
+                                         : std::make_unique<DeviceSpace>(devices, id, tracer));
   return spaces;
 }
 

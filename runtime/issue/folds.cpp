@@ -76,7 +76,7 @@ const ir::Kernel* fold_kernel(ir::Type type, ir::Combine operation) {
 
 std::optional<Fold> fold_for(const Workload& workload, std::size_t argument, Index copies) {
   const Operand& operand = workload.submission().operands[argument];
-  const ir::Parameter& view = workload.work().portable->parameters[argument];
+  const ir::Parameter& view = workload.call().portable->parameters[argument];
   const Extent3 extent = workload.access_of(argument)->box.extent();
   // A sum of complex numbers is that of their parts.
   const bool can_combine = view.components == 1 ? operand.operation != ir::Combine::other
@@ -90,11 +90,11 @@ std::optional<Fold> fold_for(const Workload& workload, std::size_t argument, Ind
              .range = {{0, 0, 0}, {1, 1, numbers}},
              .arguments = {{ArgumentKind::scalar, sizeof copies}, elements, elements},
              .portable = kernel}};
-  std::memcpy(fold.work.arguments.front().value.data(), &copies, sizeof copies);
+  std::memcpy(fold.call.arguments.front().value.data(), &copies, sizeof copies);
   fold.specialisation.recipe.set(
       Pass::nested, numbers <= most_shared_elements ? Nested::work_group : Nested::in_place);
   // For devices that only stand in for real ones.
-  fold.work.cpu = [&operand, copies, size = size_of(view.type), parts = view.components](
+  fold.call.cpu = [&operand, copies, size = size_of(view.type), parts = view.components](
                       const Box3& range, std::span<const RawView> views) {
     auto* const all = static_cast<std::byte*>(views[1].memory);
     fold_copies(operand, size * static_cast<std::size_t>(parts), all, range.size() / parts, copies);
@@ -106,15 +106,15 @@ std::optional<Fold> fold_for(const Workload& workload, std::size_t argument, Ind
 }
 
 Launch launch_of(const Fold& fold, const Program& program, void* copies, const RawView& target) {
-  const Index numbers = fold.work.range.size();
+  const Index numbers = fold.call.range.size();
   Index count = 0;
-  std::memcpy(&count, fold.work.arguments.front().value.data(), sizeof count);
+  std::memcpy(&count, fold.call.arguments.front().value.data(), sizeof count);
   const auto view = [](void* memory, Index offset, Index size) {
     return RawView{memory, offset, {1, 1, size}, dense_strides({1, 1, size})};
   };
-  Launch launch{&fold.work,
+  Launch launch{&fold.call,
                 &program,
-                fold.work.range,
+                fold.call.range,
                 {{},
                  view(copies, 0, numbers * count),
                  view(target.memory, target.offset * (numbers / target.extent.size()), numbers)}};

@@ -10,7 +10,7 @@ namespace hetra::detail {
 
 // A kernel whose arguments are the number of copies, the copies, and the buffer's elements.
 struct Fold {
-  Work work;
+  Call call;
   Specialisation specialisation;
 };
 

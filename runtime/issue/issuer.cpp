@@ -38,7 +38,7 @@ Issuer::Issuer(Planner& planner, DeviceTable& devices, Executor& executor, Stran
       strand_(strand),
       tracer_(tracer),
       on_retired_(std::move(on_retired)) {
-  for (int device = 0; device < devices.size(); ++device) queues_.emplace_back(devices[device]);
+  for (const DeviceId device : devices.all()) queues_.emplace_back(devices[device]);
 }
 
 void Issuer::issue(InstructionId use, Purpose purpose) {
@@ -155,7 +155,7 @@ void Issuer::start(Node& node) {
   if (use == nullptr) {
     start_copy(node, std::get<CopyBox>(instruction.action));
   } else if (purpose.launch) {
-    KernelQueues& queues = queues_[index_of(use->device)];
+    KernelQueues& queues = queues_[use->device];
     node.result.was_alone = queues.is_idle() && node.unretired == 0;
     node.queue = queues.add(instruction, *purpose.launch);
     node.result.queue = *node.queue;
@@ -189,11 +189,11 @@ void Issuer::account_for(const CopyBox& copy, const Outcome& outcome) const {
   if (store_at(copy.from) != store_at(copy.to))
     mover_of(copy).link().observe(static_cast<double>(bytes), outcome.end - outcome.start);
   if (tracer_ == nullptr) return;
-  const auto number_of = [](const Replica* replica) {
-    return replica != nullptr ? static_cast<int>(replica->store->id()) : traced::host;
+  const auto traced_place = [](const Replica* replica) {
+    return replica != nullptr ? number_of(replica->store->id()) : traced::host;
   };
-  tracer_->record(traced::Transfer{traced_name(*copy.buffer), number_of(copy.from),
-                                   number_of(copy.to), bytes, outcome.start, outcome.end});
+  tracer_->record(traced::Transfer{traced_name(*copy.buffer), traced_place(copy.from),
+                                   traced_place(copy.to), bytes, outcome.start, outcome.end});
 }
 
 void Issuer::retire(Node& node) {
@@ -206,7 +206,7 @@ void Issuer::retire(Node& node) {
   const auto* const copy = std::get_if<CopyBox>(&node.instruction->action);
   if (copy != nullptr && !error) account_for(*copy, result.outcome);
   if (const auto* use = std::get_if<Use>(&node.instruction->action)) {
-    if (node.queue) queues_[index_of(use->device)].remove(*node.queue);
+    if (node.queue) queues_[use->device].remove(*node.queue);
     for (const Need& need : use->needs) {
       if (!error || (!node.purpose.launch && !node.purpose.step)) break;
       for (const Box3& box : need.writes) spoilt_.push_back({id, need.buffer->id, box});

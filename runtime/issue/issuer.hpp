@@ -107,7 +107,7 @@ class Issuer {
   Strand& strand_;
   Tracer* const tracer_;
   const std::function<void(const Instruction&)> on_retired_;
-  std::vector<KernelQueues> queues_;  // for each device
+  PerDevice<KernelQueues> queues_;
   Pins pins_;
   std::unordered_map<InstructionId, Node> nodes_;
   std::deque<InstructionId> to_look_at_;

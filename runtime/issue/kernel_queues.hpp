@@ -37,6 +37,7 @@ class KernelQueues {
 
   std::vector<Queue>::iterator choose(const Instruction& instruction, const Launch& launch) {
     const auto main = queues_.begin();
+    if (launch.program != nullptr && launch.program->has_workspace()) return main;
     const bool is_small = launch.program != nullptr && launch.chunk.size() < items_to_fill_;
     if (!is_small && launch.priority <= main->priority) return main;
     // Right behind what it depends on, it needs no event.

@@ -13,12 +13,12 @@ namespace {
 
 // What a compiler reads of a launch, which may have ended long before.
 struct Source {
-  explicit Source(const Work& given)
+  explicit Source(const Call& given)
       : name(given.name),
         text(given.opencl_source.text),
         entry(given.opencl_source.entry),
         options(given.opencl_source.options),
-        work{.name = name,
+        call{.name = name,
              .rank = given.rank,
              .range = given.range,
              .arguments = given.arguments,
@@ -32,48 +32,49 @@ struct Source {
   const std::string text;
   const std::string entry;
   const std::string options;
-  const Work work;
+  const Call call;
 };
 
 }  // namespace
 
-std::optional<Programs::Key> Programs::key_of(const Device& device, const Work& work,
-                                              const Specialisation& specialisation) {
-  if (runs_generated(work, device.info())) return Key{&device, work.portable, specialisation, ""};
-  if (!runs_source(work, device.info())) return std::nullopt;
-  const OpenClSource& source = work.opencl_source;
-  return Key{&device,
+std::optional<Programs::Key> Programs::key_of(DeviceId device, const Call& call,
+                                              const Specialisation& specialisation) const {
+  if (runs_generated(call, devices_[device].info()))
+    return Key{device, call.portable, specialisation, ""};
+  if (!runs_source(call, devices_[device].info())) return std::nullopt;
+  const OpenClSource& source = call.opencl_source;
+  return Key{device,
              nullptr,
              {},
              fmt::format("{}\n{}\n{}\n{}", source.entry, describe(source.group, 3), source.options,
                          source.text)};
 }
 
-void Programs::get(Device& device, int index, const Workload& workload,
-                   const Specialisation& specialisation, Compiled compiled) {
-  auto key = key_of(device, workload.work(), specialisation);
+void Programs::get(DeviceId device, const Workload& workload, const Specialisation& specialisation,
+                   Compiled compiled) {
+  auto key = key_of(device, workload.call(), specialisation);
   if (!key) return compiled(nullptr, nullptr);
   const auto entry = entries_.try_emplace(std::move(*key)).first;
   if (entry->second.program) return compiled(entry->second.program.get(), nullptr);
-  entry->second.waiting.emplace_back(
-      after_stall(tracer_, {workload.task(), index, StallKind::compilation}, std::move(compiled)));
-  if (!entry->second.is_compiling) compile(entry, device, index, workload.work());
+  entry->second.waiting.emplace_back(after_stall(
+      tracer_, {workload.task(), number_of(device), StallKind::compilation}, std::move(compiled)));
+  if (!entry->second.is_compiling) compile(entry, device, workload.call());
 }
 
-bool Programs::is_ready(const Device& device, const Work& work,
+bool Programs::is_ready(DeviceId device, const Call& call,
                         const Specialisation& specialisation) const {
-  const auto key = key_of(device, work, specialisation);
+  const auto key = key_of(device, call, specialisation);
   if (!key) return true;
   const auto entry = entries_.find(*key);
   return entry != entries_.end() && !entry->second.is_compiling;
 }
 
-const Program* Programs::compile_in_background(Device& device, int index, const Work& work,
+const Program* Programs::compile_in_background(DeviceId device, const Call& call,
                                                const Specialisation& specialisation) {
-  auto key = key_of(device, work, specialisation);
+  auto key = key_of(device, call, specialisation);
   if (!key) return nullptr;
   const auto [entry, is_new] = entries_.try_emplace(std::move(*key));
-  if (is_new) compile(entry, device, index, work);
+  if (is_new) compile(entry, device, call);
   return entry->second.program.get();
 }
 
@@ -82,21 +83,21 @@ void Programs::stop() {
   compiler_.stop();
 }
 
-void Programs::compile(Entries::iterator entry, Device& device, int index, const Work& work) {
+void Programs::compile(Entries::iterator entry, DeviceId device, const Call& call) {
   entry->second.is_compiling = true;
-  compiler_.post([this, entry, &device, index, source = std::make_shared<const Source>(work)] {
+  compiler_.post([this, entry, device, source = std::make_shared<const Source>(call)] {
     if (is_stopping_) return;
     const double start = executor_.now();
     std::shared_ptr<Program> program;
     std::exception_ptr error;
     try {
-      program = device.compile(source->work, std::get<Specialisation>(entry->first));
+      program = devices_[device].compile(source->call, std::get<Specialisation>(entry->first));
     } catch (...) {
       error = std::current_exception();
     }
     if (tracer_ != nullptr) {
-      tracer_->record(
-          traced::Compilation{source->name.substr(0, longest_name), index, start, executor_.now()});
+      tracer_->record(traced::Compilation{source->name.substr(0, longest_name), number_of(device),
+                                          start, executor_.now()});
     }
     strand_.post([this, entry, program = std::move(program), error = std::move(error)] {
       finish(entry, program, error);

@@ -20,19 +20,21 @@ class Programs {
  public:
   using Compiled = std::function<void(const Program*, std::exception_ptr)>;
 
-  Programs(Strand& strand, Strand::Function prepare_thread, Executor& executor, Tracer* tracer)
-      : strand_(strand),
+  Programs(const DeviceTable& devices, Strand& strand, Strand::Function prepare_thread,
+           Executor& executor, Tracer* tracer)
+      : devices_(devices),
+        strand_(strand),
         executor_(executor),
         tracer_(tracer),
         compiler_(std::move(prepare_thread), &executor) {}
 
-  // The program is null where the device's variant is a host function. `index` is the device's.
-  void get(Device& device, int index, const Workload& workload,
-           const Specialisation& specialisation, Compiled compiled);
+  // The program is null where the device's variant is a host function.
+  void get(DeviceId device, const Workload& workload, const Specialisation& specialisation,
+           Compiled compiled);
   // Whether get() would answer at once, or has only a failure to report.
-  bool is_ready(const Device& device, const Work& work, const Specialisation& specialisation) const;
+  bool is_ready(DeviceId device, const Call& call, const Specialisation& specialisation) const;
   // For work that does not wait for it. Returns the program if it is there already.
-  const Program* compile_in_background(Device& device, int index, const Work& work,
+  const Program* compile_in_background(DeviceId device, const Call& call,
                                        const Specialisation& specialisation);
   // Drops the compilations that have not begun, and waits for one that has.
   void stop();
@@ -40,7 +42,7 @@ class Programs {
   void between_compilations(Strand::Function function) { compiler_.post(std::move(function)); }
 
  private:
-  using Key = std::tuple<const Device*, const ir::Kernel*, Specialisation, std::string>;
+  using Key = std::tuple<DeviceId, const ir::Kernel*, Specialisation, std::string>;
   struct Entry {
     std::shared_ptr<Program> program;
     std::vector<Compiled> waiting;
@@ -48,11 +50,12 @@ class Programs {
   };
   using Entries = std::map<Key, Entry>;
 
-  static std::optional<Key> key_of(const Device& device, const Work& work,
-                                   const Specialisation& specialisation);
-  void compile(Entries::iterator entry, Device& device, int index, const Work& work);
+  std::optional<Key> key_of(DeviceId device, const Call& call,
+                            const Specialisation& specialisation) const;
+  void compile(Entries::iterator entry, DeviceId device, const Call& call);
   void finish(Entries::iterator entry, std::shared_ptr<Program> program, std::exception_ptr error);
 
+  const DeviceTable& devices_;
   Strand& strand_;
   const Executor& executor_;
   Tracer* tracer_;

@@ -26,7 +26,7 @@ Stager::Stager(DeviceTable& devices, Executor& executor, Strand& strand, Tracer*
     : planner_(spaces_of(devices, tracer)),
       issuer_(planner_, devices, executor, strand, tracer,
               [this](const Instruction& each) { on_retired(each); }),
-      waiting_(static_cast<std::size_t>(devices.size())) {}
+      waiting_(devices.size()) {}
 
 void Stager::on_retired(const Instruction& instruction) {
   // Another thread's wait may have taken them off the list meanwhile.
@@ -38,8 +38,8 @@ void Stager::on_retired(const Instruction& instruction) {
   if (on_idle_ && planner_.is_idle()) std::exchange(on_idle_, nullptr)();
 }
 
-void Stager::stage(int device, std::vector<Need> needs, Planned planned) {
-  waiting_[static_cast<std::size_t>(device)].push_back(
+void Stager::stage(DeviceId device, std::vector<Need> needs, Planned planned) {
+  waiting_[device].push_back(
       std::make_shared<Request>(Request{{std::move(needs)}, std::move(planned)}));
   admit_waiting();
 }
@@ -49,8 +49,8 @@ void Stager::admit_waiting() {
   admit_again_ = true;
   if (std::exchange(admitting_, true)) return;
   while (std::exchange(admit_again_, false)) {
-    for (std::size_t device = 0; device < waiting_.size(); ++device) {
-      while (!waiting_[device].empty() && admit(static_cast<DeviceId>(device))) {
+    for (const DeviceId device : DeviceSet::first(waiting_.size())) {
+      while (!waiting_[device].empty() && admit(device)) {
       }
     }
     while (!waiting_for_host_.empty() && in_flight_on_host_ < most_on_host) {
@@ -63,7 +63,7 @@ void Stager::admit_waiting() {
 }
 
 bool Stager::admit(DeviceId device) {
-  auto& waiting = waiting_[index_of(device)];
+  auto& waiting = waiting_[device];
   const std::shared_ptr<Request> request = waiting.front();
   std::optional<InstructionId> use;
   std::exception_ptr error;
@@ -124,7 +124,7 @@ void Stager::admit_on_host(HostRequest request) {
               });
 }
 
-void Stager::prefetch(int device, std::vector<Need> needs, std::function<void()> ended) {
+void Stager::prefetch(DeviceId device, std::vector<Need> needs, std::function<void()> ended) {
   const DeviceStore* const here = store(device);
   std::erase_if(needs, [&](const Need& need) { return missing_bytes(here, need) == 0; });
   std::size_t bytes = 0;
@@ -132,8 +132,8 @@ void Stager::prefetch(int device, std::vector<Need> needs, std::function<void()>
     need.writes.clear();
     bytes += need.buffer->bytes(need.box);
   }
-  const bool has_room = here == nullptr || (waiting_[static_cast<std::size_t>(device)].empty() &&
-                                            bytes <= here->spare_bytes());
+  const bool has_room =
+      here == nullptr || (waiting_[device].empty() && bytes <= here->spare_bytes());
   if (needs.empty() || !has_room) return ended();
   // The task will meet the same failure, if it lasts.
   stage(device, std::move(needs),

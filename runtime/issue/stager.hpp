@@ -19,16 +19,15 @@ class Stager {
 
   Planner& planner() { return planner_; }
   Issuer& issuer() { return issuer_; }
-  DeviceStore* store(int device) const {
-    return planner_.store(DeviceId{device});
-  }  // null for the CPU
+  // Null for the CPU.
+  DeviceStore* store(DeviceId device) const { return planner_.store(device); }
 
   // Plans a Use as soon as there is room. All that conflicts with it has been planned already.
-  void stage(int device, std::vector<Need> needs, Planned planned);
+  void stage(DeviceId device, std::vector<Need> needs, Planned planned);
   // For a plain task, a host view or a message. If it fails, the data is still where it was.
   void stage_on_host(std::vector<Need> needs, Ended ended);
   // Brings the reads ahead of time, unless something would have to be evicted for them.
-  void prefetch(int device, std::vector<Need> needs, std::function<void()> ended);
+  void prefetch(DeviceId device, std::vector<Need> needs, std::function<void()> ended);
 
   // Whether the host went on to read what devices wrote before. Asked once for each launch.
   enum class HostInterest : std::uint8_t { none, last_time, every_time };
@@ -38,9 +37,8 @@ class Stager {
   void hand_back(std::vector<BufferPart> parts, Ended ended);
   void hand_back_wrapped(Ended ended);
   void lend(BufferState& buffer);
-  bool anything_lent() {
-    return lent_count_ > 0 || issuer_.pins().has_wrapped();
-  }  // from any thread
+  // From any thread.
+  bool anything_lent() { return lent_count_ > 0 || issuer_.pins().has_wrapped(); }
 
   void discard(BufferState& buffer);
   void when_idle(std::function<void()> then);
@@ -64,7 +62,7 @@ class Stager {
   Planner planner_;
   Issuer issuer_;
   // For room on each device, in order, so that none starves.
-  std::vector<std::deque<std::shared_ptr<Request>>> waiting_;
+  PerDevice<std::deque<std::shared_ptr<Request>>> waiting_;
   std::deque<HostRequest> waiting_for_host_;
   int in_flight_on_host_ = 0;
   bool admitting_ = false;

@@ -9,7 +9,7 @@ namespace hetra::detail {
 
 // Some variants always keep the host busy, since they wait for the device or enqueue thousands of
 // kernels. What sets a start-up apart is that its time on the host does not come again.
-StartUps::Found StartUps::examine(int device, int queue, const Workload& workload,
+StartUps::Found StartUps::examine(DeviceId device, int queue, const Workload& workload,
                                   const Program* program, double cost, const Outcome& outcome) {
   const int size_class = std::ilogb(std::max(cost, 1.0)) / 3;
   const Kind kind =

@@ -22,14 +22,14 @@ class StartUps {
   };
 
   // `cost` is the chunk's.
-  Found examine(int device, int queue, const Workload& workload, const Program* program,
+  Found examine(DeviceId device, int queue, const Workload& workload, const Program* program,
                 double cost, const Outcome& outcome);
 
  private:
   // Libraries choose their code by the size of the problem, and load each when it is first chosen.
   // They make handles for each stream too. So a kind of launch has a device, a queue, a program or
   // a name's hash, and a class of sizes.
-  using Kind = std::tuple<int, int, const Program*, std::size_t, int>;
+  using Kind = std::tuple<DeviceId, int, const Program*, std::size_t, int>;
 
   // Bit b is set once a variant of the kind has kept the host for about 2^b microseconds.
   std::map<Kind, std::uint64_t> host_times_;

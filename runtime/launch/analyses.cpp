@@ -19,23 +19,23 @@ constexpr Index most_trivial_operations = 512;
 std::atomic<Index> analyses_made{0};
 
 Footprints checked_footprints(const Submission& submission) {
-  const Work& work = submission.work;
+  const Call& call = submission.call;
   std::vector<BoundArgument> bound(submission.operands.size());
   for (std::size_t i = 0; i < bound.size(); ++i) {
     const Operand& operand = submission.operands[i];
     if (operand.access < 0) continue;
     const AccessRecord& access = submission.accesses[static_cast<std::size_t>(operand.access)];
     bound[i] = {access.buffer, access.box, bool{operand.footprint}};
-    if (access.mode != Mode::reduce || work.range.size() == 1) continue;
-    const std::string problem = mismatch(*work.portable, i, operand.operation);
+    if (access.mode != Mode::reduce || call.range.size() == 1) continue;
+    const std::string problem = mismatch(*call.portable, i, operand.operation);
     if (!problem.empty()) throw UsageError(problem);
   }
-  return {work, bound};
+  return {call, bound};
 }
 
-bool has_few_operations(const Work& work) {
-  const auto& nodes = work.portable->nodes;
-  return work.range.size() <= most_trivial_operations / (std::ssize(nodes) + 1) &&
+bool has_few_operations(const Call& call) {
+  const auto& nodes = call.portable->nodes;
+  return call.range.size() <= most_trivial_operations / (std::ssize(nodes) + 1) &&
          std::ranges::none_of(nodes,
                               [](const ir::Node& node) { return node.op >= ir::Op::loop_while; });
 }
@@ -43,16 +43,16 @@ bool has_few_operations(const Work& work) {
 // All that the analysis depends on. Of the buffers, that is only which arguments share one and how
 // they lie to each other, so swapped buffers and the slices of a sweep have the same key.
 void write_key(const Submission& submission, std::pmr::vector<Index>& key) {
-  const Work& work = submission.work;
-  key.resize(7 + work.portable->accesses->scalars.size() + 7 * submission.operands.size());
+  const Call& call = submission.call;
+  key.resize(7 + call.portable->accesses->scalars.size() + 7 * submission.operands.size());
   Index* next = key.data();
-  *next++ = reinterpret_cast<std::intptr_t>(work.portable);
+  *next++ = reinterpret_cast<std::intptr_t>(call.portable);
   for (int d = 0; d < 3; ++d) {
-    *next++ = work.range.lo[d];
-    *next++ = work.range.hi[d];
+    *next++ = call.range.lo[d];
+    *next++ = call.range.hi[d];
   }
-  for (const std::size_t scalar : work.portable->accesses->scalars)
-    std::memcpy(next++, work.arguments[scalar].value.data(), sizeof(Index));
+  for (const std::size_t scalar : call.portable->accesses->scalars)
+    std::memcpy(next++, call.arguments[scalar].value.data(), sizeof(Index));
   for (const Operand& operand : submission.operands) {
     if (operand.access < 0) continue;
     const AccessRecord& access = submission.accesses[static_cast<std::size_t>(operand.access)];
@@ -71,7 +71,7 @@ void write_key(const Submission& submission, std::pmr::vector<Index>& key) {
 
 Analysis::Analysis(const Submission& submission)
     : footprints_(checked_footprints(submission)),
-      is_trivial_(has_few_operations(submission.work)),
+      is_trivial_(has_few_operations(submission.call)),
       serial_(++analyses_made),
       cpu_seconds_(is_trivial_ ? 0 : -1) {}
 

@@ -10,7 +10,7 @@ namespace {
 // For want of a declaration: a flop for each item, and each byte once for reading and for writing.
 Cost guessed_cost(const Workload& workload, const Box3& chunk) {
   std::size_t bytes = 0;
-  for (std::size_t i = 0; i < workload.work().arguments.size(); ++i) {
+  for (std::size_t i = 0; i < workload.call().arguments.size(); ++i) {
     const AccessRecord* access = workload.access_of(i);
     if (access == nullptr) continue;
     const Touch touch = workload.touch(i, chunk);
@@ -24,8 +24,8 @@ Cost guessed_cost(const Workload& workload, const Box3& chunk) {
 
 bool is_single_precision(const Submission& submission) {
   if (submission.accesses.empty()) return false;
-  if (submission.work.portable != nullptr) return !ir::uses_double(*submission.work.portable);
-  return std::ranges::none_of(submission.work.arguments, [](const Argument& argument) {
+  if (submission.call.portable != nullptr) return !ir::uses_double(*submission.call.portable);
+  return std::ranges::none_of(submission.call.arguments, [](const Argument& argument) {
     return argument.kind != ArgumentKind::scalar && argument.size > sizeof(float);
   });
 }

@@ -12,12 +12,12 @@ namespace {
 
 // Empty if the device has code for it.
 std::string_view obstacle(const Submission& submission, const DeviceInfo& device) {
-  const Work& work = submission.work;
-  if (device.kind == DeviceKind::cpu) return work.cpu || submission.checked ? "" : "no CPU variant";
+  const Call& call = submission.call;
+  if (device.kind == DeviceKind::cpu) return call.cpu || submission.checked ? "" : "no CPU variant";
   const bool is_cuda = device.kind == DeviceKind::cuda;
-  if (is_cuda ? bool{work.cuda} : work.opencl || !work.opencl_source.text.empty()) return "";
-  if (work.portable == nullptr) return is_cuda ? "no CUDA variant" : "no OpenCL variant";
-  return device.has_double || !ir::uses_double(*work.portable) ? "" : "no double precision";
+  if (is_cuda ? bool{call.cuda} : call.opencl || !call.opencl_source.text.empty()) return "";
+  if (call.portable == nullptr) return is_cuda ? "no CUDA variant" : "no OpenCL variant";
+  return device.has_double || !ir::uses_double(*call.portable) ? "" : "no double precision";
 }
 
 // The rest is for code, for libraries, and for the program's own allocations.
@@ -31,30 +31,33 @@ DeviceTable::DeviceTable(Machine& machine, Executor& executor, std::size_t asked
     : executor_(executor),
       origin_(executor.now()),
       asked_budget_(asked_budget),
-      devices_(std::move(machine.selected)),
-      selected_(devices_.size()) {
-  cpu_ =
-      static_cast<int>(std::ranges::find(devices_, std::unique_ptr<Device>{}) - devices_.begin());
-  if (cpu_ == size()) devices_.emplace_back();
-  if (devices_.size() > DeviceSet().size()) {
-    throw UsageError(fmt::format("a runtime uses at most {} devices", DeviceSet().size()));
-  }
+      selected_(machine.selected.size()) {
+  std::ranges::move(machine.selected, std::back_inserter(devices_));
+  cpu_ = static_cast<DeviceId>(std::ranges::find(devices_, std::unique_ptr<Device>{}) -
+                               devices_.begin());
+  if (index_of(cpu_) == size()) devices_.emplace_back();
+  if (size() > DeviceSet::capacity)
+    throw UsageError(fmt::format("a runtime uses at most {} devices", DeviceSet::capacity));
+  tallies_ = PerDevice<Tally>(size());
+  for (std::size_t turn = 1; turn <= size(); ++turn)
+    with_cpu_last_.push_back(static_cast<DeviceId>((index_of(cpu_) + turn) % size()));
   executor.set_cores(machine.cores);
-  devices_[static_cast<std::size_t>(cpu_)] = machine.make_cpu(executor);
+  devices_[cpu_] = machine.make_cpu(executor);
   executor.set_cores(machine.cores + machine.spare_cores);
-  for (const auto& device : devices_) {
+  for (const DeviceId id : all()) {
+    const Device* device = devices_[id].get();
     DeviceInfo& info = infos_.emplace_back(device->info());
-    Tally& tally = tallies_.emplace_back();
-    if (machine.sharers.contains(device.get())) tally.sharers = machine.sharers.at(device.get());
+    Tally& tally = tallies_[id];
+    if (machine.sharers.contains(device)) tally.sharers = machine.sharers.at(device);
     info.budget = info.kind == DeviceKind::cpu ? info.memory
                   : asked_budget == 0          ? default_budget(info.memory, tally.sharers)
                                                : std::min(asked_budget, info.memory);
   }
 }
 
-std::size_t DeviceTable::budget(int device) {
-  Tally& tally = tallies_[static_cast<std::size_t>(device)];
-  DeviceInfo& info = infos_[static_cast<std::size_t>(device)];
+std::size_t DeviceTable::budget(DeviceId device) {
+  Tally& tally = tallies_[device];
+  DeviceInfo& info = infos_[device];
   std::call_once(tally.budget_is_settled, [&] {
     if (device == cpu_ || asked_budget_ != 0) return;
     try {
@@ -81,14 +84,13 @@ DeviceSet DeviceTable::eligible(const Submission& submission, const Label& label
     return allowed ? obstacle(submission, device) : "not named by on()";
   };
 
-  const auto cpu = static_cast<std::size_t>(cpu_);
-  const bool cpu_can = why_not(infos_[cpu]).empty();
+  const bool cpu_can = why_not(infos_[cpu_]).empty();
   DeviceSet devices;
-  if (!prefer_cpu || !cpu_can) {
-    for (std::size_t i = 0; i < selected_; ++i) devices[i] = why_not(infos_[i]).empty();
+  for (const DeviceId device : DeviceSet::first(prefer_cpu && cpu_can ? 0 : selected_)) {
+    if (why_not(infos_[device]).empty()) devices.add(device);
   }
-  if (devices.none()) devices[cpu] = cpu_can;
-  if (devices.any()) return devices;
+  if (!devices.empty()) return devices;
+  if (cpu_can) return DeviceSet(cpu_);
 
   std::vector<std::string> reasons;
   reasons.reserve(infos_.size());
@@ -103,15 +105,15 @@ void DeviceTable::yield_host_cores() {
   if (executor_.cores() > own) executor_.set_cores(own);
 }
 
-void DeviceTable::count_chunk(int device, double work) {
-  Tally& tally = tallies_[static_cast<std::size_t>(device)];
+void DeviceTable::count_chunk(DeviceId device, double work) {
+  Tally& tally = tallies_[device];
   tally.work.fetch_add(work, std::memory_order_relaxed);
   tally.chunks.fetch_add(1, std::memory_order_relaxed);
   tally.last_end.store(seconds(), std::memory_order_relaxed);
 }
 
-DeviceUsage DeviceTable::usage(int device) const {
-  const Tally& tally = tallies_[static_cast<std::size_t>(device)];
+DeviceUsage DeviceTable::usage(DeviceId device) const {
+  const Tally& tally = tallies_[device];
   return {.work = tally.work, .chunks = tally.chunks, .last_end = tally.last_end};
 }
 

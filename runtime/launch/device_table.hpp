@@ -3,8 +3,6 @@
 #include <hetra/detail/submission.hpp>
 
 #include <atomic>
-#include <bitset>
-#include <deque>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -16,23 +14,23 @@
 
 namespace hetra::detail {
 
-using DeviceSet = std::bitset<64>;
-
 // The devices of one runtime: those that --devices selects, in its order, and then the CPU if it
 // is not among them, since work that can run nowhere else still needs it.
 class DeviceTable {
  public:
   DeviceTable(Machine& machine, Executor& executor, std::size_t asked_budget);
 
-  int size() const { return static_cast<int>(devices_.size()); }
-  int cpu() const { return cpu_; }
-  Device& operator[](int device) const { return *devices_[static_cast<std::size_t>(device)]; }
-  Device& operator[](DeviceId device) const { return *devices_[index_of(device)]; }
+  std::size_t size() const { return devices_.size(); }
+  DeviceSet all() const { return DeviceSet::first(size()); }
+  DeviceId cpu() const { return cpu_; }
+  // The order in which to give them work. The others take longer to get going than the CPU.
+  std::span<const DeviceId> with_cpu_last() const { return with_cpu_last_; }
+  Device& operator[](DeviceId device) const { return *devices_[device]; }
   std::span<const DeviceInfo> infos() const { return infos_; }
   std::span<const DeviceInfo> selected() const { return infos().first(selected_); }
   // The bytes that this runtime may use there. The first call opens a GPU to see what other
   // processes have left of it, and corrects infos(). Any thread may call it.
-  std::size_t budget(int device);
+  std::size_t budget(DeviceId device);
   bool has_accelerators() const { return size() > 1; }
 
   // Where `submission` may run. Throws UsageError if that is nowhere.
@@ -43,8 +41,8 @@ class DeviceTable {
   double seconds() const { return executor_.now() - origin_; }
   // A device that computes on the host has work, so the CPU gives up the cores that are its.
   void yield_host_cores();
-  void count_chunk(int device, double work);
-  DeviceUsage usage(int device) const;
+  void count_chunk(DeviceId device, double work);
+  DeviceUsage usage(DeviceId device) const;
 
  private:
   struct Tally {
@@ -58,11 +56,12 @@ class DeviceTable {
   Executor& executor_;
   const double origin_;
   const std::size_t asked_budget_;
-  std::vector<std::unique_ptr<Device>> devices_;
-  std::vector<DeviceInfo> infos_;
-  std::deque<Tally> tallies_;
+  PerDevice<std::unique_ptr<Device>> devices_;
+  PerDevice<DeviceInfo> infos_;
+  PerDevice<Tally> tallies_;
   std::size_t selected_ = 0;
-  int cpu_ = 0;
+  DeviceId cpu_{};
+  std::vector<DeviceId> with_cpu_last_;
 };
 
 }  // namespace hetra::detail

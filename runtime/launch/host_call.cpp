@@ -40,7 +40,7 @@ void forbid_runtime_calls_in(Function& variant, const Core* core) {
 class BriefRun {
  public:
   BriefRun(const Workload& workload, int threads)
-      : submission_(workload.submission()), pieces_(workload, workload.work().range, threads, 1) {
+      : submission_(workload.submission()), pieces_(workload, workload.call().range, threads, 1) {
     const std::size_t count = submission_.operands.size();
     const bool reduces = workload.reduced_elements() > 0;
     views_.reserve(count * static_cast<std::size_t>(reduces ? pieces_.count() : 1));
@@ -53,7 +53,7 @@ class BriefRun {
       if (!workload.is_reduced(i % count)) continue;
       const Extent3 extent = views_[i].extent;
       const std::size_t bytes =
-          static_cast<std::size_t>(extent.size()) * workload.work().arguments[i % count].size;
+          static_cast<std::size_t>(extent.size()) * workload.call().arguments[i % count].size;
       views_[i] = {arena_.allocate(std::max<std::size_t>(bytes, 1), 64), 0, extent,
                    dense_strides(extent)};
     }
@@ -67,7 +67,7 @@ class BriefRun {
       if (const auto& fill = submission_.operands[i].fill)
         fill(views[i].memory, views[i].extent.size());
     }
-    if (const Box3 box = pieces_[piece]; !box.empty()) submission_.work.cpu(box, views);
+    if (const Box3 box = pieces_[piece]; !box.empty()) submission_.call.cpu(box, views);
   }
 
   // In the order of a PieceTree, so that a sum has the same bits whichever way its launch runs.
@@ -108,25 +108,25 @@ std::vector<RawView> host_views(const Submission& submission) {
 }
 
 void forbid_runtime_calls(Submission& submission, const Core* core) {
-  forbid_runtime_calls_in(submission.work.cuda, core);
-  forbid_runtime_calls_in(submission.work.opencl, core);
+  forbid_runtime_calls_in(submission.call.cuda, core);
+  forbid_runtime_calls_in(submission.call.opencl, core);
   if (submission.form != Form::task && !submission.cpu_is_portable)
-    forbid_runtime_calls_in(submission.work.cpu, core);
+    forbid_runtime_calls_in(submission.call.cpu, core);
 }
 
 void run_on_this_thread(const Workload& workload, const Box3& chunk) {
   const Submission& submission = workload.submission();
   const std::vector<RawView> views = host_views(submission);
-  if (!PrivateStorage::is_needed(submission)) return submission.work.cpu(chunk, views);
+  if (!PrivateStorage::is_needed(submission)) return submission.call.cpu(chunk, views);
   const PrivateStorage storage(submission, views);
-  submission.work.cpu(chunk, storage.views());
+  submission.call.cpu(chunk, storage.views());
   storage.deliver(submission);
 }
 
 Launch cpu_launch(const Workload& workload, const Box3& chunk, int cores) {
   const Submission& submission = workload.submission();
   const Pieces pieces(workload, chunk, cores, pieces_for_each_core);
-  Launch launch{&workload.work(), nullptr, chunk, host_views(submission)};
+  Launch launch{&workload.call(), nullptr, chunk, host_views(submission)};
   launch.priority = submission.priority;
   launch.shares_loops = submission.form == Form::kernel && cores > 1 && workload.shares_loops();
   launch.pieces = pieces.count();
@@ -137,7 +137,7 @@ Launch cpu_launch(const Workload& workload, const Box3& chunk, int cores) {
                                            : nullptr;
   launch.run_piece = [&submission, tree = std::move(tree)](const Launch& own, int piece) {
     PrivateStorage storage(submission, own.views);
-    if (const Box3 box = own.piece(piece); !box.empty()) submission.work.cpu(box, storage.views());
+    if (const Box3 box = own.piece(piece); !box.empty()) submission.call.cpu(box, storage.views());
     if (tree) return tree->add(piece, std::move(storage));
     storage.deliver(submission);
   };
@@ -149,7 +149,7 @@ int threads_if_brief(const Workload& workload, int cores) {
   if (seconds < 0 || workload.reduced_elements() > most_briefly_reduced) return 0;
   const double most = std::min(cores, Workers::most_shares);
   const auto threads = static_cast<int>(std::clamp(seconds / shortest_share_seconds, 1.0, most));
-  const Extent3 extent = workload.work().range.extent();
+  const Extent3 extent = workload.call().range.extent();
   const bool can_be_cut = std::max({extent[0], extent[1], extent[2]}) >= threads;
   return can_be_cut && seconds <= longest_share_seconds * threads ? threads : 0;
 }

@@ -68,19 +68,19 @@ std::size_t ChunkNeeds::largest_bytes() const {
   return largest;
 }
 
-bool runs_generated(const Work& work, const DeviceInfo& device) {
-  if (device.kind == DeviceKind::cuda) return !work.cuda;
-  return device.kind == DeviceKind::opencl && !work.opencl && work.opencl_source.text.empty();
+bool runs_generated(const Call& call, const DeviceInfo& device) {
+  if (device.kind == DeviceKind::cuda) return !call.cuda;
+  return device.kind == DeviceKind::opencl && !call.opencl && call.opencl_source.text.empty();
 }
 
-bool runs_source(const Work& work, const DeviceInfo& device) {
-  return device.kind == DeviceKind::opencl && !work.opencl && !work.opencl_source.text.empty();
+bool runs_source(const Call& call, const DeviceInfo& device) {
+  return device.kind == DeviceKind::opencl && !call.opencl && !call.opencl_source.text.empty();
 }
 
 ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Box3& chunk,
                     const Surroundings* around) {
-  const bool exact = runs_source(workload.work(), device);
-  ChunkNeeds result{.need_of = std::vector(workload.work().arguments.size(), -1)};
+  const bool exact = runs_source(workload.call(), device);
+  ChunkNeeds result{.need_of = std::vector(workload.call().arguments.size(), -1)};
   for (std::size_t i = 0; i < result.need_of.size(); ++i) {
     const AccessRecord* access = workload.access_of(i);
     if (access == nullptr || workload.is_reduced(i)) continue;

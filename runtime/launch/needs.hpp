@@ -17,10 +17,10 @@ struct ChunkNeeds {
 };
 
 // Whether the device runs code that is generated from the portable body.
-bool runs_generated(const Work& work, const DeviceInfo& device);
+bool runs_generated(const Call& call, const DeviceInfo& device);
 
 // Whether the device runs OpenCL C as it stands, which indexes each buffer from its start.
-bool runs_source(const Work& work, const DeviceInfo& device);
+bool runs_source(const Call& call, const DeviceInfo& device);
 
 // What a chunk is part of, and so what is worth allocating with it. Each contains the one before.
 struct Surroundings {

@@ -42,17 +42,17 @@ Index pieces_by_work(const Workload& workload, const Box3& chunk, Index reduced_
   // Inner loops and hand-written code may take any time, so they count as slow.
   double operations = 4096;
   if (submission.cpu_is_portable) {
-    const auto& nodes = submission.work.portable->nodes;
+    const auto& nodes = submission.call.portable->nodes;
     const bool has_loop = std::ranges::any_of(
         nodes, [](const ir::Node& node) { return node.op >= ir::Op::loop_while; });
     operations = static_cast<double>(nodes.size()) * (has_loop ? 256 : 1);
   }
-  const double work =
+  const double call =
       submission.cost ? workload.cost(chunk) : operations * static_cast<double>(chunk.size());
   // More work makes the pieces both more and longer. Their copies have to stay a small part of it.
   const double wanted =
-      std::min({std::sqrt(work / 8192),
-                std::max(2.0, work / 32 / static_cast<double>(reduced_elements)), 1024.0});
+      std::min({std::sqrt(call / 8192),
+                std::max(2.0, call / 32 / static_cast<double>(reduced_elements)), 1024.0});
   return static_cast<Index>(std::bit_floor(static_cast<unsigned>(std::max(wanted, 1.0))));
 }
 

@@ -12,7 +12,7 @@ class Pieces {
   Pieces(const Workload& workload, const Box3& chunk, int cores, Index for_each_core);
 
   // Of the whole range of such a reduction.
-  static Pieces of_sum(const Workload& workload) { return {workload, workload.work().range, 1, 1}; }
+  static Pieces of_sum(const Workload& workload) { return {workload, workload.call().range, 1, 1}; }
 
   int count() const { return count_; }
   int dimension() const { return dimension_; }

@@ -9,7 +9,7 @@ namespace hetra::detail {
 namespace {
 
 bool is_private(const Submission& submission, std::size_t argument) {
-  const ArgumentKind kind = submission.work.arguments[argument].kind;
+  const ArgumentKind kind = submission.call.arguments[argument].kind;
   return kind == ArgumentKind::reduced ||
          (kind == ArgumentKind::view && submission.operands[argument].access < 0);
 }
@@ -84,7 +84,7 @@ PrivateStorage::PrivateStorage(const Submission& submission, std::span<const Raw
     : views_(views.begin(), views.end()) {
   const auto bytes_for = [&](std::size_t i) -> std::size_t {
     if (!is_private(submission, i)) return 0;
-    return (static_cast<std::size_t>(views[i].extent.size()) * submission.work.arguments[i].size +
+    return (static_cast<std::size_t>(views[i].extent.size()) * submission.call.arguments[i].size +
             63) /
            64 * 64;
   };

@@ -13,13 +13,13 @@
 namespace hetra::detail {
 namespace {
 
-void require_valid_range(const Work& work, const Label& label) {
+void require_valid_range(const Call& call, const Label& label) {
   Index items = 1;
   for (int d = 0; d < 3; ++d) {
     Index size = 0;
-    if (__builtin_sub_overflow(work.range.hi[d], work.range.lo[d], &size) || size < 0 ||
+    if (__builtin_sub_overflow(call.range.hi[d], call.range.lo[d], &size) || size < 0 ||
         __builtin_mul_overflow(items, size, &items)) {
-      misuse(label, fmt::format("{} is not a valid range", describe(work.range, work.rank)));
+      misuse(label, fmt::format("{} is not a valid range", describe(call.range, call.rank)));
     }
   }
 }
@@ -57,9 +57,9 @@ bool meet(const std::vector<Box3>& a, const Extent3& a_corner, const std::vector
 
 Touches::Touches(const Submission& submission, const Label& label, Analyses& analyses)
     : submission_(submission) {
-  require_valid_range(submission.work, label);
+  require_valid_range(submission.call, label);
   if (submission.form == Form::kernel) require_separate_reductions(submission, label);
-  if (submission.work.portable == nullptr || submission.work.range.empty()) return;
+  if (submission.call.portable == nullptr || submission.call.range.empty()) return;
   try {
     analysis_ = analyses.of(submission);
   } catch (const UsageError& error) {
@@ -68,10 +68,10 @@ Touches::Touches(const Submission& submission, const Label& label, Analyses& ana
 }
 
 Index Touches::granule(int dimension) const {
-  const OpenClSource& source = submission_.work.opencl_source;
+  const OpenClSource& source = submission_.call.opencl_source;
   if (source.group[dimension] != 0) return source.group[dimension];
   // Left to the driver, the work-group size has to divide the chunk's.
-  return source.text.empty() ? 1 : submission_.work.rank == 1 ? 256 : 16;
+  return source.text.empty() ? 1 : submission_.call.rank == 1 ? 256 : 16;
 }
 
 Touch Touches::touch(std::size_t argument, const Box3& chunk) const {
@@ -98,7 +98,7 @@ Touch Touches::touch(std::size_t argument, const Box3& chunk) const {
 // The IR settles what it can see. Declared footprints are functions, which can only be sampled:
 // the two halves of the range must keep out of each other's writes.
 std::string_view Touches::why_inseparable(int dimension) const {
-  const OpenClSource& source = submission_.work.opencl_source;
+  const OpenClSource& source = submission_.call.opencl_source;
   if (asks_for_its_grid(source.text))
     return "its OpenCL source asks for the size or offset of its range";
   // Only a compiler can read that size, and chunks would have to be multiples of it.
@@ -109,9 +109,9 @@ std::string_view Touches::why_inseparable(int dimension) const {
   if (analysis_ && !analysis_->separable(dimension)) {
     return "its chunks may write the same box, unless a footprint says otherwise";
   }
-  std::array halves{submission_.work.range, submission_.work.range};
+  std::array halves{submission_.call.range, submission_.call.range};
   halves[0].hi[dimension] = halves[1].lo[dimension] =
-      submission_.work.range.lo[dimension] + submission_.work.range.extent()[dimension] / 2;
+      submission_.call.range.lo[dimension] + submission_.call.range.extent()[dimension] / 2;
 
   const auto declared = [&](std::size_t i) {
     return !analysis_ || submission_.operands[i].footprint;

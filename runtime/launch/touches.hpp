@@ -24,7 +24,7 @@ class Touches {
     return access < 0 ? nullptr : &submission_.accesses[static_cast<std::size_t>(access)];
   }
   bool is_reduced(std::size_t argument) const {
-    return submission_.work.arguments[argument].kind == ArgumentKind::reduced;
+    return submission_.call.arguments[argument].kind == ArgumentKind::reduced;
   }
   // For an argument that has an access.
   Touch touch(std::size_t argument, const Box3& chunk) const;

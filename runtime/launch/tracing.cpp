@@ -4,21 +4,22 @@
 
 namespace hetra::detail {
 
-traced::Plan traced_plan(const Workload& workload) {
-  return {workload.task(), workload.eligible().to_ullong(),
-          workload.submission().form == Form::kernel, is_single_precision(workload.submission())};
+traced::Eligibility traced_eligibility(const Workload& workload) {
+  return {workload.task(), workload.eligible().bits(), workload.submission().form == Form::kernel,
+          is_single_precision(workload.submission())};
 }
 
-traced::Part traced_part(const Workload& workload, int device, const Box3& chunk) {
+traced::Part traced_part(const Workload& workload, DeviceId device, const Box3& chunk) {
   const auto& declared = workload.submission().cost;
-  return {workload.task(), device, workload.cost(chunk), declared ? declared(chunk) : Cost{}};
+  return {workload.task(), number_of(device), workload.cost(chunk),
+          declared ? declared(chunk) : Cost{}};
 }
 
-traced::Chunk traced_chunk(const Workload& workload, int device, const Box3& chunk) {
+traced::Chunk traced_chunk(const Workload& workload, DeviceId device, const Box3& chunk) {
   return {.task = workload.task(),
-          .device = device,
+          .device = number_of(device),
           .range = chunk,
-          .rank = workload.submission().form == Form::kernel ? workload.work().rank : 0};
+          .rank = workload.submission().form == Form::kernel ? workload.call().rank : 0};
 }
 
 void trace_shares(Tracer& tracer, Launch& launch, const traced::Chunk& chunk) {

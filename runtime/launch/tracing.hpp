@@ -6,11 +6,11 @@
 
 namespace hetra::detail {
 
-traced::Plan traced_plan(const Workload& workload);
+traced::Eligibility traced_eligibility(const Workload& workload);
 // It calls the program's cost function, which may throw.
-traced::Part traced_part(const Workload& workload, int device, const Box3& chunk);
+traced::Part traced_part(const Workload& workload, DeviceId device, const Box3& chunk);
 // Without its times.
-traced::Chunk traced_chunk(const Workload& workload, int device, const Box3& chunk);
+traced::Chunk traced_chunk(const Workload& workload, DeviceId device, const Box3& chunk);
 
 // Has each worker record its share of a launch on the CPU.
 void trace_shares(Tracer& tracer, Launch& launch, const traced::Chunk& chunk);

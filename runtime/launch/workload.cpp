@@ -13,7 +13,7 @@ namespace hetra::detail {
 namespace {
 
 void skip_bodies(Submission& submission) {
-  submission.work.cpu = [](const Box3& /*chunk*/, std::span<const RawView> /*views*/) {};
+  submission.call.cpu = [](const Box3& /*chunk*/, std::span<const RawView> /*views*/) {};
   for (Operand& operand : submission.operands) {
     if (!operand.combine) continue;
     operand.fill = [](void* /*elements*/, Index /*count*/) {};
@@ -31,7 +31,7 @@ Workload::Workload(Submission&& submission, TaskId task, const Label& label,
       task_(task),
       label_(label),
       touches_(submission_, label, analyses) {
-  submission_.work.name = label.name;
+  submission_.call.name = label.name;
   for (const Operand& operand : submission_.operands) {
     const Extent3& extent = operand.scratch_extent;
     if (extent[0] < 0 || extent[1] < 0 || extent[2] < 0) {
@@ -39,7 +39,7 @@ Workload::Workload(Submission&& submission, TaskId task, const Label& label,
     }
   }
   try {
-    recipe_ = work().passes.empty() ? mode.passes : Recipe::parse(work().passes).over(mode.passes);
+    recipe_ = call().passes.empty() ? mode.passes : Recipe::parse(call().passes).over(mode.passes);
   } catch (const UsageError& error) {
     misuse(label, error.what());
   }
@@ -52,22 +52,21 @@ Workload::Workload(Submission&& submission, TaskId task, const Label& label,
            operand.operation != ir::Combine::min && operand.operation != ir::Combine::max;
   });
   forbid_runtime_calls(submission_, core);
-  if (work().range.empty()) return;
+  if (call().range.empty()) return;
   is_timed_on_cpu_ = submission_.cpu_is_portable && !mode.checking && !mode.dry_run;
-  const bool cpu_only = eligible_ == DeviceSet().set(static_cast<std::size_t>(devices.cpu()));
+  const bool cpu_only = eligible_ == DeviceSet(devices.cpu());
   stays_with_workers_ =
       cpu_only && (!mode.times_everything || mode.checking || submission_.form == Form::task);
-  if (submission_.form == Form::kernel && !cpu_only)
-    choose_dimension(static_cast<int>(eligible_.count()));
+  if (submission_.form == Form::kernel && !cpu_only) choose_dimension(eligible_.size());
 }
 
 Specialisation Workload::specialisation() const {
   constexpr Index limit = Index{1} << 29;
-  const Box3& range = work().range;
+  const Box3& range = call().range;
   Specialisation result{.aliased = touches_.aliased(),
                         .small = range.size() < limit &&
                                  contains({{-limit, -limit, -limit}, {limit, limit, limit}}, range),
-                        .is_broad = work().rank == 1
+                        .is_broad = call().rank == 1
                                         ? range.size() >= 4096
                                         : std::min(range.extent()[1], range.extent()[2]) >= 64,
                         .recipe = recipe_};
@@ -87,8 +86,8 @@ Specialisation Workload::specialisation() const {
 // The slowest dimension keeps a chunk's data contiguous, so it wins unless it is too short to
 // balance the devices.
 void Workload::choose_dimension(int devices) {
-  const Extent3 extent = work().range.extent();
-  for (int d = 3 - work().rank; d < 3 && length_ < Index{16} * devices; ++d) {
+  const Extent3 extent = call().range.extent();
+  for (int d = 3 - call().rank; d < 3 && length_ < Index{16} * devices; ++d) {
     const Index granule = touches_.granule(d);
     const Index length = (extent[d] + granule - 1) / granule;
     if (length <= length_ || !touches_.separable(d)) continue;
@@ -99,10 +98,10 @@ void Workload::choose_dimension(int devices) {
 }
 
 Box3 Workload::chunk(Segment segment) const {
-  Box3 box = work().range;
+  Box3 box = call().range;
   const Index first = box.lo[dimension_];
   const auto index_at = [&](Index position) {
-    return position == length_ ? work().range.hi[dimension_] : first + position * granule_;
+    return position == length_ ? call().range.hi[dimension_] : first + position * granule_;
   };
   box.lo[dimension_] = index_at(segment.begin);
   box.hi[dimension_] = index_at(segment.end);

@@ -29,7 +29,7 @@ class Workload {
   Workload& operator=(const Workload&) = delete;
 
   const Submission& submission() const { return submission_; }
-  const Work& work() const { return submission_.work; }
+  const Call& call() const { return submission_.call; }
   TaskId task() const { return task_; }
   const Label& label() const { return label_; }
   DeviceSet eligible() const { return eligible_; }
@@ -49,7 +49,7 @@ class Workload {
   // Empty unless it is a kernel that cannot be split.
   std::string_view why_whole() const {
     const bool is_whole = submission().form == Form::kernel && length_ == 1;
-    return is_whole ? touches_.why_inseparable(3 - work().rank) : "";
+    return is_whole ? touches_.why_inseparable(3 - call().rank) : "";
   }
   Box3 chunk(Segment segment) const;
   double cost(const Box3& chunk) const;
@@ -73,7 +73,7 @@ class Workload {
     return elements;
   }
   bool is_scratch(std::size_t argument) const {
-    return work().arguments[argument].kind == ArgumentKind::view && access_of(argument) == nullptr;
+    return call().arguments[argument].kind == ArgumentKind::view && access_of(argument) == nullptr;
   }
   // For an argument that has an access.
   Touch touch(std::size_t argument, const Box3& chunk) const {

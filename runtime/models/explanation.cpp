@@ -38,7 +38,7 @@ std::string paragraph_for(const Family& family, std::span<const DeviceInfo> devi
   if (account.is_split) text += ", the last in " + duration(account.last_seconds);
   text += '\n';
   for (std::size_t device = 0; device < devices.size(); ++device) {
-    text += line_for(family, account.devices[device], devices[device]);
+    text += line_for(family, account.devices.at(device), devices[device]);
   }
   for (const auto& [reason, count] : account.reasons) {
     const std::string times = account.reasons.size() > 1 ? fmt::format(" ({} of them)", count) : "";

@@ -24,7 +24,7 @@ void borrow_from_neighbour(const std::map<SizeClass, Family>& families, SizeClas
     nearest = &other;
   }
   if (nearest == nullptr) return;
-  for (int device = 0; device < std::ssize(family.trails); ++device) {
+  for (const DeviceId device : DeviceSet::first(family.trails.size())) {
     const DeviceModel& from = nearest->model[device];
     family.model[device] = {from.anchor, from.time, 0, from.others, from.overhead};
     // A task has no range to show how well it fills a device, so the new size must prove itself.
@@ -37,8 +37,8 @@ void borrow_from_neighbour(const std::map<SizeClass, Family>& families, SizeClas
 
 void Families::load_links() {
   const ModelFile file = cache_.load(links_file);
-  for (std::size_t device = 0; device < devices_.size(); ++device) {
-    const auto stored = file.links.find(hardware_name(devices_[device]));
+  for (const DeviceId device : DeviceSet::first(devices_.size())) {
+    const auto stored = file.links.find(hardware_name(devices_[index_of(device)]));
     if (links_[device] != nullptr && stored != file.links.end()) *links_[device] = stored->second;
   }
 }
@@ -46,7 +46,7 @@ void Families::load_links() {
 Families::Kernel& Families::kernel_of(const Submission& submission) {
   if (kernels_.empty()) load_links();
   std::tuple<const void*, const void*, std::string_view> key{
-      submission.type, submission.work.opencl_source.text.data(), kernel_name(submission)};
+      submission.type, submission.call.opencl_source.text.data(), kernel_name(submission)};
   auto found = kernels_.find(key);
   const bool is_surplus = found == kernels_.end() && kernels_.size() >= most_kernels;
   if (is_surplus) found = kernels_.find(key = {submission.type, nullptr, "(others)"});
@@ -64,11 +64,11 @@ Families::Kernel& Families::kernel_of(const Submission& submission) {
 }
 
 bool Families::restore(const Kernel& kernel, SizeClass size, Family& family) const {
-  for (std::size_t device = 0; device < devices_.size(); ++device) {
-    const auto found = kernel.stored.models.find({size, hardware_name(devices_[device])});
+  for (const DeviceId device : DeviceSet::first(devices_.size())) {
+    const auto found = kernel.stored.models.find({size, hardware_name(devices_[index_of(device)])});
     if (found == kernel.stored.models.end()) continue;
     const ModelEntry& entry = found->second;
-    family.model[static_cast<int>(device)] = entry.model;
+    family.model[device] = entry.model;
     family.model.returned.restore(entry.returned);
     family.model.returning.restore(entry.returning);
     family.stored_launches = std::max(family.stored_launches, entry.launches);
@@ -103,11 +103,11 @@ std::vector<const Family*> Families::all() const {
 ModelFile Families::update_for(const Kernel& kernel) const {
   ModelFile update{kernel.name};
   for (const auto& [size, family] : kernel.families) {
-    for (std::size_t index = 0; index < devices_.size() && family.launches > 0; ++index) {
-      const int device = static_cast<int>(index);
+    if (family.launches == 0) continue;
+    for (const DeviceId device : DeviceSet::first(devices_.size())) {
       if (!family.model[device].known()) continue;
-      update.models[{size, hardware_name(devices_[index])}] = {
-          std::string(kernel.variants[index]),
+      update.models[{size, hardware_name(devices_[index_of(device)])}] = {
+          std::string(kernel.variants[device]),
           family.cost,
           family.cost * family.model.time_of(device, {0, 1, family.items}),
           family.launches,
@@ -126,9 +126,10 @@ void Families::save() {
     if (!kernel.digest.empty() && !update.models.empty()) cache_.merge(kernel.digest, update);
   }
   ModelFile update;
-  for (std::size_t device = 0; device < devices_.size(); ++device) {
+  for (const DeviceId device : DeviceSet::first(devices_.size())) {
     const LinkModel* link = links_[device];
-    if (link != nullptr && link->measured()) update.links[hardware_name(devices_[device])] = *link;
+    if (link != nullptr && link->measured())
+      update.links[hardware_name(devices_[index_of(device)])] = *link;
   }
   if (!update.links.empty()) cache_.merge(links_file, update);
 }

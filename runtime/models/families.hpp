@@ -17,7 +17,7 @@ namespace hetra::detail {
 class Families {
  public:
   // `links` has one for each device, and null for the CPU. All outlive it.
-  Families(std::span<const DeviceInfo> devices, std::vector<LinkModel*> links, ModelCache cache)
+  Families(std::span<const DeviceInfo> devices, PerDevice<LinkModel*> links, ModelCache cache)
       : devices_(devices), links_(std::move(links)), cache_(std::move(cache)) {}
 
   // `bytes` are those of all that the submission accesses.
@@ -29,7 +29,7 @@ class Families {
   struct Kernel {
     std::string name;
     std::string digest;
-    std::vector<std::string_view> variants;  // for each device
+    PerDevice<std::string_view> variants;
     ModelFile stored;
     std::map<SizeClass, Family> families;
   };
@@ -42,7 +42,7 @@ class Families {
   ModelFile update_for(const Kernel& kernel) const;
 
   std::span<const DeviceInfo> devices_;
-  std::vector<LinkModel*> links_;
+  PerDevice<LinkModel*> links_;
   ModelCache cache_;
   std::map<Key, Kernel, std::less<>> kernels_;
   std::uint64_t count_ = 0;

@@ -23,7 +23,7 @@ struct Account {
   std::string name;
   std::string range;                   // empty for a task
   std::map<std::string, int> reasons;  // with how often each was given
-  std::vector<Part> devices;
+  PerDevice<Part> devices;
   bool is_split = false;
   double last_seconds = 0;
   double total_seconds = 0;
@@ -52,7 +52,7 @@ struct Family {
   double cost = 0;             // of the launch before, as are the next three
   double items = 0;
   Index length = 0;
-  std::vector<Trail> trails;
+  PerDevice<Trail> trails;
   bool is_settled = false;  // as the latest Split said
   double seconds = 0;       // that the launch before took
   int repeats = 0;          // launches in a row with the same trails

@@ -35,22 +35,22 @@ void rescale(std::vector<Sample>& samples, double factor) {
 
 }  // namespace
 
-double FamilyModel::time_of(int device, const Stretch& portion) const {
-  const auto index = static_cast<std::size_t>(device);
-  const DeviceModel& model = models_[index];
+double FamilyModel::time_of(DeviceId device, const Stretch& portion) const {
+  const auto index = index_of(device);
+  const DeviceModel& model = models_[device];
   const double carried =
       model.misfit == 0 ? 1 : std::exp(model.misfit * (model.anchor.likeness(portion) - 1));
   return model.time.value() * carried * shape_.of(index, portion) / shape_.of(index, model.anchor);
 }
 
 // Returns whether the samples have told something new about the shape.
-bool FamilyModel::observe_device(std::size_t device, std::span<const Sample> samples) {
+bool FamilyModel::observe_device(DeviceId device, std::span<const Sample> samples) {
   DeviceModel& model = models_[device];
   const Sample& largest = samples.front();
   bool is_news = !model.known();
   if (model.known()) {
     const double before = model.time.value();
-    const double expected = time_of(static_cast<int>(device), largest.portion);
+    const double expected = time_of(device, largest.portion);
     model.time.rescale(expected / before);
     const bool has_moved = model.anchor.likeness(largest.portion) < same_segment;
     // After a move the shape may be at fault, so a smaller error counts.
@@ -76,13 +76,13 @@ bool FamilyModel::observe_device(std::size_t device, std::span<const Sample> sam
   return is_news || (model.samples < 4 && !model.others.empty());
 }
 
-void FamilyModel::observe(std::span<const std::vector<Sample>> samples, double cost,
+void FamilyModel::observe(const PerDevice<std::vector<Sample>>& samples, double cost,
                           double seconds) {
   bool is_news = false;
   is_long_ = std::ranges::any_of(samples, [&](const std::vector<Sample>& own) {
     return !own.empty() && own.front().time * cost > long_seconds;
   });
-  for (std::size_t device = 0; device < models_.size(); ++device) {
+  for (const DeviceId device : DeviceSet::first(models_.size())) {
     DeviceModel& model = models_[device];
     if (samples[device].empty()) {
       model.age = std::min(model.age + 1, 1 << 30);
@@ -100,15 +100,15 @@ void FamilyModel::observe(std::span<const std::vector<Sample>> samples, double c
 void FamilyModel::refit() {
   std::vector<Evidence> evidence;
   evidence.reserve(models_.size());
-  for (std::size_t device = 0; device < models_.size(); ++device) {
+  for (const DeviceId device : DeviceSet::first(models_.size())) {
     const DeviceModel& model = models_[device];
     // One item fills a core, whatever the size of the work-groups.
-    const DeviceInfo& info = devices_[device];
+    const DeviceInfo& info = devices_[index_of(device)];
     const Index filling = info.runs_on_host ? info.compute_units : info.items_to_fill;
     Evidence& own = evidence.emplace_back(Evidence{model.others, static_cast<double>(filling)});
     own.may_be_unfilled = !info.runs_on_host;
     own.product = static_cast<std::size_t>(
-        std::ranges::find(devices_, devices_[device].name, &DeviceInfo::name) - devices_.begin());
+        std::ranges::find(devices_, info.name, &DeviceInfo::name) - devices_.begin());
     if (model.known()) own.samples.push_back({model.anchor, model.time.value(), 2});
   }
   // The times of a few quick items are mostly overhead, and could never repay the search.
@@ -116,8 +116,8 @@ void FamilyModel::refit() {
     return model.known() && model.anchor.items / model.anchor.size() >= many_items;
   };
   shape_ = Shape(evidence, is_long_ || std::ranges::any_of(models_, has_many_items));
-  for (std::size_t device = 0; device < models_.size(); ++device)
-    models_[device].misfit = std::clamp(shape_.misfit(device), -0.2, 0.2);
+  for (const DeviceId device : DeviceSet::first(models_.size()))
+    models_[device].misfit = std::clamp(shape_.misfit(index_of(device)), -0.2, 0.2);
   seconds_unfitted_ = 0;
 }
 

@@ -10,6 +10,7 @@
 
 #include "models/estimators.hpp"
 #include "models/shape.hpp"
+#include "support/device_id.hpp"
 
 namespace hetra::detail {
 
@@ -47,21 +48,17 @@ class FamilyModel {
     refit();
   }
 
-  DeviceModel& operator[](int device) { return models_[static_cast<std::size_t>(device)]; }
-  const DeviceModel& operator[](int device) const {
-    return models_[static_cast<std::size_t>(device)];
-  }
+  DeviceModel& operator[](DeviceId device) { return models_[device]; }
+  const DeviceModel& operator[](DeviceId device) const { return models_[device]; }
 
   // Seconds of computing, over the cost of the whole launch. The device is known.
-  double time_of(int device, const Stretch& portion) const;
-  double items_to_fill(int device) const {
-    return shape_.items_to_fill(static_cast<std::size_t>(device));
-  }
+  double time_of(DeviceId device, const Stretch& portion) const;
+  double items_to_fill(DeviceId device) const { return shape_.items_to_fill(index_of(device)); }
   double unevenness() const { return shape_.unevenness(); }
   bool is_even() const { return shape_.is_even(); }
 
   // One launch: each device's samples, the largest first, its cost, and how long it all took.
-  void observe(std::span<const std::vector<Sample>> samples, double cost, double seconds);
+  void observe(const PerDevice<std::vector<Sample>>& samples, double cost, double seconds);
   // After the models have been changed from outside.
   void refit();
 
@@ -69,10 +66,10 @@ class FamilyModel {
   Average returning;  // the part of the launches that would send any
 
  private:
-  bool observe_device(std::size_t device, std::span<const Sample> samples);
+  bool observe_device(DeviceId device, std::span<const Sample> samples);
 
   std::span<const DeviceInfo> devices_;
-  std::vector<DeviceModel> models_;
+  PerDevice<DeviceModel> models_;
   Shape shape_;
   bool is_long_ = false;
   double seconds_unfitted_ = 0;  // of the launches whose samples the shape lacks

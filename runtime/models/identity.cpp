@@ -24,7 +24,7 @@ void spell_out(const ir::Kernel& kernel, std::string& text) {
 }  // namespace
 
 std::string_view kernel_name(const Submission& submission) {
-  const std::string_view name = submission.work.name;
+  const std::string_view name = submission.call.name;
   if (submission.form == Form::kernel) return name;
   const std::size_t last = name.find_last_not_of("0123456789 ,()[]#_:");
   // Digits that follow a letter, as in "stage2", belong to the name.
@@ -32,15 +32,15 @@ std::string_view kernel_name(const Submission& submission) {
 }
 
 std::string kernel_digest(const Submission& submission) {
-  const Work& work = submission.work;
-  std::string text = fmt::format("{}\n{} {} {} {}\n{}\n{}\n", kernel_name(submission), work.rank,
-                                 submission.cpu_is_portable, bool{work.cuda}, bool{work.opencl},
-                                 work.opencl_source.entry, work.opencl_source.text);
-  text += work.opencl_source.options;
-  for (const Argument& argument : work.arguments) {
+  const Call& call = submission.call;
+  std::string text = fmt::format("{}\n{} {} {} {}\n{}\n{}\n", kernel_name(submission), call.rank,
+                                 submission.cpu_is_portable, bool{call.cuda}, bool{call.opencl},
+                                 call.opencl_source.entry, call.opencl_source.text);
+  text += call.opencl_source.options;
+  for (const Argument& argument : call.arguments) {
     text += fmt::format("{}:{} ", static_cast<int>(argument.kind), argument.size);
   }
-  if (work.portable != nullptr) spell_out(*work.portable, text);
+  if (call.portable != nullptr) spell_out(*call.portable, text);
   return fmt::format("{:016x}", fnv1a(text));
 }
 
@@ -49,10 +49,10 @@ std::string hardware_name(const DeviceInfo& device) {
 }
 
 std::string_view variant_name(const Submission& submission, const DeviceInfo& device) {
-  const Work& work = submission.work;
+  const Call& call = submission.call;
   if (device.kind == DeviceKind::cpu) return submission.cpu_is_portable ? "portable" : "cpu";
-  if (device.kind == DeviceKind::cuda) return work.cuda ? "cuda" : "portable";
-  return work.opencl ? "opencl" : work.opencl_source.text.empty() ? "portable" : "opencl source";
+  if (device.kind == DeviceKind::cuda) return call.cuda ? "cuda" : "portable";
+  return call.opencl ? "opencl" : call.opencl_source.text.empty() ? "portable" : "opencl source";
 }
 
 }  // namespace hetra::detail

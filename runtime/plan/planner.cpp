@@ -41,7 +41,7 @@ Planner::Planner(std::vector<std::unique_ptr<MemorySpace>> spaces) : stores_(spa
       cpu_ = device;
       continue;
     }
-    stores_[i] = std::make_unique<DeviceStore>(
+    stores_[device] = std::make_unique<DeviceStore>(
         device, std::move(spaces[i]),
         [this](BufferState& buffer, Replica* to, const Box3& box) { fetch(buffer, to, box); });
   }

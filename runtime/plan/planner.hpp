@@ -44,9 +44,8 @@ class Planner {
   // Nothing will read the buffer again, so its replicas go as soon as they are not in use.
   static void discard(BufferState& buffer);
 
-  DeviceStore* store(DeviceId device) const {
-    return stores_[index_of(device)].get();
-  }  // null for the CPU
+  // Null for the CPU.
+  DeviceStore* store(DeviceId device) const { return stores_[device].get(); }
 
  private:
   Instruction& add(std::variant<CopyBox, Use> action);
@@ -56,7 +55,7 @@ class Planner {
   static void retire_copy(InstructionId id, const CopyBox& copy, bool has_succeeded);
   static void retire_use(InstructionId id, const Use& use);
 
-  std::vector<std::unique_ptr<DeviceStore>> stores_;
+  PerDevice<std::unique_ptr<DeviceStore>> stores_;
   DeviceId cpu_{};
   std::unordered_map<InstructionId, Instruction> in_flight_;
   std::vector<InstructionId> planned_;

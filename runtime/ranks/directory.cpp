@@ -37,18 +37,18 @@ Directory::Directory(const Extent3& extent, bool is_blank, int ranks, std::uint6
       extent_(extent),
       holders_(extent, RankSet(is_blank ? no_rank : every_rank)) {}
 
-int Directory::owner_of(const Box3& box) const {
-  int owner = no_rank;
+RankId Directory::owner_of(const Box3& box) const {
+  RankId owner = no_rank;
   if (!owners_ || box.empty()) return owner;
   owners_->visit(shifted({{}, {1, 1, 1}}, box.lo),
-                 [&](const Box3& /*piece*/, int rank) { owner = rank; });
+                 [&](const Box3& /*piece*/, RankId rank) { owner = rank; });
   return owner;
 }
 
-Ownership<3> Directory::ownership(const Box3& box) const {
+RankBoxes Directory::ownership(const Box3& box) const {
   if (!owners_) return {{box, no_rank}};
-  Ownership<3> portions;
-  owners_->visit(box, [&](const Box3& piece, int rank) {
+  RankBoxes portions;
+  owners_->visit(box, [&](const Box3& piece, RankId rank) {
     add_or_merge(portions, {piece, rank}, [&](const auto& other) { return other.rank == rank; });
   });
   return portions;
@@ -56,10 +56,10 @@ Ownership<3> Directory::ownership(const Box3& box) const {
 
 // Its parent in a binomial tree, so that a box which all ranks read spreads in log P steps.
 int Directory::source_for(const RankSet& holders, int rank) const {
-  const auto distance = static_cast<unsigned>((rank - holders.first() + ranks_) % ranks_);
-  const int parent =
-      (holders.first() + static_cast<int>(distance - std::bit_floor(distance))) % ranks_;
-  return holders.serves(parent) ? parent : holders.first();
+  const int first = holders.first().number();
+  const auto distance = static_cast<unsigned>((rank - first + ranks_) % ranks_);
+  const int parent = (first + static_cast<int>(distance - std::bit_floor(distance))) % ranks_;
+  return holders.serves(parent) ? parent : first;
 }
 
 void Directory::bring(const Box3& box, int rank, Shipments& shipments) {
@@ -76,30 +76,32 @@ void Directory::bring(const Box3& box, int rank, Shipments& shipments) {
 
 bool Directory::is_everywhere(const Box3& box) const {
   bool is = true;
-  holders_.visit(
-      box, [&](const Box3& /*piece*/, const RankSet& holders) { is = is && holders.first() < 0; });
+  holders_.visit(box, [&](const Box3& /*piece*/, const RankSet& holders) {
+    is = is && !holders.first().is_one();
+  });
   return is;
 }
 
-void Directory::read(const Box3& box, int rank, Shipments& shipments) {
-  if (rank != every_rank) return bring(box, rank, shipments);
+void Directory::read(const Box3& box, RankId rank, Shipments& shipments) {
+  if (rank != every_rank) return bring(box, rank.number(), shipments);
   if (is_everywhere(box)) return;
   for (int each = 0; each < ranks_; ++each) bring(box, each, shipments);
   holders_.update(box, [](const Box3& /*piece*/, RankSet& holders) {
-    if (holders.first() >= 0) holders = RankSet(every_rank);
+    if (holders.first().is_one()) holders = RankSet(every_rank);
   });
 }
 
-void Directory::write(const Box3& box, int rank, Shipments& shipments) {
+void Directory::write(const Box3& box, RankId rank, Shipments& shipments) {
   holders_.assign(box, RankSet(rank));
   if (!owners_ || rank == every_rank) return;
   Shipments own;
-  owners_->visit(box, [&](const Box3& piece, int owner) {
-    if (owner != no_rank && owner != rank) add_shipment(own, {piece, rank, owner});
+  owners_->visit(box, [&](const Box3& piece, RankId owner) {
+    if (owner != no_rank && owner != rank)
+      add_shipment(own, {piece, rank.number(), owner.number()});
   });
   for (const Shipment& shipment : own) {
     RankSet both(shipment.to);
-    both.add(rank);
+    both.add(shipment.from);
     holders_.assign(shipment.box, both);
     shipments.push_back(shipment);
   }
@@ -114,7 +116,7 @@ void Directory::give(const Box3& box, int owner, Shipments& shipments) {
 
 void Directory::forget_copies(const Box3& box) {
   if (!owners_) return;
-  owners_->visit(box, [&](const Box3& owned, int owner) {
+  owners_->visit(box, [&](const Box3& owned, RankId owner) {
     if (owner == no_rank) return;
     holders_.update(owned, [&](const Box3& /*piece*/, RankSet& holders) {
       if (holders.first() != no_rank) holders = RankSet(owner);

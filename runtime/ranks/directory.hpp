@@ -14,6 +14,13 @@
 
 namespace hetra::detail {
 
+// A box of a buffer with its owner, or of a launch's range with where it runs.
+struct RankBox {
+  Box3 box;
+  RankId rank = no_rank;
+};
+using RankBoxes = std::vector<RankBox>;
+
 struct Shipment {
   Box3 box;
   int from = 0;
@@ -34,13 +41,13 @@ class Directory : public Attachment {
   // Whether every rank has its own copy, or none has any.
   bool is_everywhere(const Box3& box) const;
   // Of the box's first element; no_rank if that is not distributed.
-  int owner_of(const Box3& box) const;
+  RankId owner_of(const Box3& box) const;
   // Covers the box, with no_rank where it is not distributed.
-  Ownership<3> ownership(const Box3& box) const;
+  RankBoxes ownership(const Box3& box) const;
 
   // `rank` may be every_rank in these two.
-  void read(const Box3& box, int rank, Shipments& shipments);
-  void write(const Box3& box, int rank, Shipments& shipments);
+  void read(const Box3& box, RankId rank, Shipments& shipments);
+  void write(const Box3& box, RankId rank, Shipments& shipments);
   // Its value is being made on `rank`, and is not to go to its owners yet.
   void withhold(const Box3& box, int rank) { holders_.assign(box, RankSet(rank)); }
 
@@ -61,7 +68,7 @@ class Directory : public Attachment {
 
   int ranks_;
   Extent3 extent_;
-  std::optional<BoxMap<int>> owners_;
+  std::optional<BoxMap<RankId>> owners_;
   BoxMap<RankSet> holders_;
 };
 

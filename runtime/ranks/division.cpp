@@ -31,19 +31,19 @@ class Divider {
     }
   }
 
-  Ownership<3> divide(const Box3& range) {
-    Ownership<3> portions;
+  RankBoxes divide(const Box3& range) {
+    RankBoxes portions;
     // Each turn takes a corner off a box, and leaves at most one box for each dimension.
     for (std::vector rest{range}; !rest.empty();) {
       Box3 box = rest.back();
       rest.pop_back();
-      const Portion<3>& home = home_of(box.lo);
+      const RankBox& home = home_of(box.lo);
       for (int d = 0; d < 3; ++d) {
         Box3 beyond = box;
         beyond.lo[d] = box.hi[d] = end_within(home.box, box, d);
         if (!beyond.empty()) rest.push_back(beyond);
       }
-      const int rank = home.rank == no_rank ? owners_.front().rank : home.rank;
+      const RankId rank = home.rank == no_rank ? owners_.front().rank : home.rank;
       if (portions.empty() || portions.back().rank != rank || !absorb(portions.back().box, box)) {
         portions.push_back({box, rank});
       }
@@ -61,7 +61,7 @@ class Divider {
   }
 
   // Portions are mostly asked for in their order.
-  const Portion<3>& home_of(const Extent3& iteration) {
+  const RankBox& home_of(const Extent3& iteration) {
     const Box3 target = target_of(iteration);
     while (!contains(owners_[latest_].box, target)) latest_ = (latest_ + 1) % owners_.size();
     return owners_[latest_];
@@ -90,15 +90,15 @@ class Divider {
 
   const Touches& touches_;
   std::size_t argument_;
-  Ownership<3> owners_;
+  RankBoxes owners_;
   std::size_t latest_ = 0;
   std::array<Index, 3> granules_{};  // 0: it cannot be cut there
 };
 
 }  // namespace
 
-Ownership<3> divide_by_owners(const Touches& touches, const Box3& range, std::size_t argument,
-                              const Directory& directory) {
+RankBoxes divide_by_owners(const Touches& touches, const Box3& range, std::size_t argument,
+                           const Directory& directory) {
   return Divider(touches, range, argument, directory).divide(range);
 }
 

@@ -12,8 +12,8 @@ namespace hetra::detail {
 
 // Gives each iteration to the owner of what it touches in one argument, as far as the range can be
 // cut. `directory` is that argument's, and its first element has an owner.
-Ownership<3> divide_by_owners(const Touches& touches, const Box3& range, std::size_t argument,
-                              const Directory& directory);
+RankBoxes divide_by_owners(const Touches& touches, const Box3& range, std::size_t argument,
+                           const Directory& directory);
 
 // Whether the iterations touch different parts of this argument, so that it can guide a division.
 bool varies(const Touches& touches, const Box3& range, std::size_t argument);

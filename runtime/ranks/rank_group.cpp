@@ -78,24 +78,24 @@ Directory* RankGroup::directory_of(BufferState& buffer) {
   return buffer.find<Directory>();
 }
 
-void RankGroup::read(BufferState& buffer, const Box3& box, int rank) {
+void RankGroup::read(BufferState& buffer, const Box3& box, RankId rank) {
   reductions_.close(buffer, box);
   Shipments shipments;
   buffer.find<Directory>()->read(box, rank, shipments);
   messages_.ship(buffer, shipments);
 }
 
-void RankGroup::write(BufferState& buffer, const Box3& box, int rank) {
+void RankGroup::write(BufferState& buffer, const Box3& box, RankId rank) {
   Shipments shipments;
   buffer.find<Directory>()->write(box, rank, shipments);
   messages_.ship(buffer, shipments);
 }
 
-TaskHandle RankGroup::open_view(SourceLine where, const AccessRecord& access, int rank) {
+TaskHandle RankGroup::open_view(SourceLine where, const AccessRecord& access, RankId rank) {
   BufferState& buffer = state_of(access);
   const bool is_gather = rank != every_rank && access.mode == Mode::in;
   const bool is_scatter = rank != every_rank && !is_gather;
-  peers_.journal().mix(static_cast<std::uint64_t>(rank) << 8 | static_cast<unsigned>(access.mode));
+  peers_.journal().mix(rank.digest() << 8 | static_cast<unsigned>(access.mode));
   const BufferRef whole = buffer.new_reference();
   call(rank == every_rank ? "a host view"
        : is_gather        ? "gather"
@@ -193,10 +193,10 @@ void RankGroup::share_outcome(Task& task, std::span<std::byte> result) {
   call("the get() of a future", task.label.where);
   hand_back_after(task.step);
   agree_on(task.uses_extras ? task.cold_extras.outcome : nullptr);
-  if (task.runs_on < 0 || result.empty()) return;
+  if (!task.runs_on.is_one() || result.empty()) return;
   std::string own;
   if (task.runs_on == rank()) own.assign(reinterpret_cast<char*>(result.data()), result.size());
-  const std::string value = peers_.all_gather(own)[static_cast<std::size_t>(task.runs_on)];
+  const std::string value = peers_.all_gather(own)[static_cast<std::size_t>(task.runs_on.number())];
   std::ranges::copy(std::as_bytes(std::span(value)), result.begin());
 }
 

@@ -28,12 +28,12 @@ class RankGroup {
   HeldViews& held_views() { return held_; }
   MessageTasks& messages() { return messages_; }
 
-  // In team_tasks.cpp. Both have been validated, and have no parent.
+  // In rank_group_tasks.cpp. Both have been validated, and have no parent.
   TaskHandle submit(Task& draft);
   TaskHandle submit(const Label& label, Submission&& submission);
 
-  // In team.cpp. A view on one rank gives the others a view of nothing.
-  TaskHandle open_view(SourceLine where, const AccessRecord& access, int rank);
+  // A view on one rank gives the others a view of nothing.
+  TaskHandle open_view(SourceLine where, const AccessRecord& access, RankId rank);
   void distribute(const BufferRef& buffer, const Ownership<3>& portions, SourceLine where);
   void drop_copies(const BufferRef& buffer, SourceLine where);
   std::vector<std::string> all_gather(std::string own, SourceLine where);
@@ -53,7 +53,7 @@ class RankGroup {
 
     const AccessRecord* access = nullptr;
     const Operand* operand = nullptr;
-    int rank = 0;
+    RankId rank = no_rank;
     Box3 box;
     Kind kind = Kind::read;
     BufferState* written = nullptr;
@@ -64,8 +64,8 @@ class RankGroup {
             Mode mode = Mode::in);
   // Null for what each rank keeps to itself.
   Directory* directory_of(BufferState& buffer);
-  void read(BufferState& buffer, const Box3& box, int rank);
-  void write(BufferState& buffer, const Box3& box, int rank);
+  void read(BufferState& buffer, const Box3& box, RankId rank);
+  void write(BufferState& buffer, const Box3& box, RankId rank);
   void release_foreign_pages(BufferState& buffer, const Box3& box);
   void hand_back();
   void hand_back(BufferState& buffer);
@@ -73,18 +73,17 @@ class RankGroup {
   void agree_on(const std::shared_ptr<Cause>& own);
 
   Index note_accesses(std::span<const AccessRecord> accesses);
-  int rank_for(std::span<const AccessRecord> accesses) const;
-  Ownership<3> divide(const Submission& submission, const Touches& touches,
-                      const Label& label) const;
-  void list_uses(std::span<AccessRecord> accesses, const Submission* submission, int rank);
-  void list_uses(const Submission& submission, const Touches& touches, const Portion<3>& portion);
+  RankId rank_for(std::span<const AccessRecord> accesses) const;
+  RankBoxes divide(const Submission& submission, const Touches& touches, const Label& label) const;
+  void list_uses(std::span<AccessRecord> accesses, const Submission* submission, RankId rank);
+  void list_uses(const Submission& submission, const Touches& touches, const RankBox& portion);
   void require_sendable(std::span<const AccessRecord> accesses, const Label& label) const;
   void before_uses();
   TaskHandle after_uses(TaskHandle handle);
-  TaskHandle submit_here(const Label& label, Submission&& submission, int runs_on);
+  TaskHandle submit_here(const Label& label, Submission&& submission, RankId runs_on);
   TaskHandle submit_portions(const Label& label, Submission&& submission,
-                             const Ownership<3>& portions);
-  TaskHandle elsewhere(int runs_on);
+                             const RankBoxes& portions);
+  TaskHandle elsewhere(RankId runs_on);
 
   const LocalParts local_;
   Peers peers_;

@@ -10,7 +10,7 @@
 namespace hetra::detail {
 namespace {
 
-int owner_of(const AccessRecord& access) {
+RankId owner_of(const AccessRecord& access) {
   const Directory* directory = state_of(access).find<Directory>();
   return directory ? directory->owner_of(access.box) : no_rank;
 }
@@ -44,7 +44,7 @@ Index RankGroup::note_accesses(std::span<const AccessRecord> accesses) {
   return elements;
 }
 
-int RankGroup::rank_for(std::span<const AccessRecord> accesses) const {
+RankId RankGroup::rank_for(std::span<const AccessRecord> accesses) const {
   const AccessRecord* leader = nullptr;
   int best = 3;
   for (auto access = accesses.begin(); access != accesses.end() && best > 0; ++access) {
@@ -55,18 +55,20 @@ int RankGroup::rank_for(std::span<const AccessRecord> accesses) const {
   return leader == nullptr ? every_rank : owner_of(*leader);
 }
 
-Ownership<3> RankGroup::divide(const Submission& submission, const Touches& touches,
-                               const Label& label) const {
-  const Box3& range = submission.work.range;
+RankBoxes RankGroup::divide(const Submission& submission, const Touches& touches,
+                            const Label& label) const {
+  const Box3& range = submission.call.range;
   const bool is_knotted = std::ranges::any_of(submission.accesses, [&](const AccessRecord& access) {
     return access.mode == Mode::reduce && is_entangled(access, submission.accesses);
   });
   if (!submission.portions.empty()) {
-    Ownership<3> portions = submission.portions;
-    std::erase_if(portions, [](const Portion<3>& portion) { return portion.box.empty(); });
+    RankBoxes portions;
+    for (const auto& [box, rank] : submission.portions) {
+      if (!box.empty()) portions.push_back({box, rank});
+    }
     for (int d = 0; d < 3; ++d) {
-      const auto cuts = [&](const Portion<3>& portion) { return portion.box.lo[d] > range.lo[d]; };
-      const auto splits_group = [&](const Portion<3>& portion) {
+      const auto cuts = [&](const RankBox& portion) { return portion.box.lo[d] > range.lo[d]; };
+      const auto splits_group = [&](const RankBox& portion) {
         return (portion.box.lo[d] - range.lo[d]) % touches.granule(d) != 0;
       };
       if (std::ranges::any_of(portions, cuts) &&
@@ -101,7 +103,7 @@ void RankGroup::require_sendable(std::span<const AccessRecord> accesses, const L
 }
 
 void RankGroup::list_uses(std::span<AccessRecord> accesses, const Submission* submission,
-                          int rank) {
+                          RankId rank) {
   for (int index = 0; AccessRecord & access : accesses) {
     const int position = index++;
     if (!state_of(access).find<Directory>() || access.box.empty()) continue;
@@ -122,7 +124,7 @@ void RankGroup::list_uses(std::span<AccessRecord> accesses, const Submission* su
 }
 
 void RankGroup::list_uses(const Submission& submission, const Touches& touches,
-                          const Portion<3>& portion) {
+                          const RankBox& portion) {
   for (std::size_t i = 0; i < submission.operands.size(); ++i) {
     const AccessRecord* access = touches.access_of(i);
     if (access == nullptr || !state_of(*access).find<Directory>() || access->box.empty()) continue;
@@ -167,7 +169,7 @@ TaskHandle RankGroup::after_uses(TaskHandle handle) {
   return handle;
 }
 
-TaskHandle RankGroup::elsewhere(int runs_on) {
+TaskHandle RankGroup::elsewhere(RankId runs_on) {
   Task& stand_in = local_.submitter.draft(TaskKind::marker, {}, 0, 0);
   stand_in.runs_on = runs_on;
   stand_in.step = peers_.journal().steps();
@@ -176,7 +178,7 @@ TaskHandle RankGroup::elsewhere(int runs_on) {
 }
 
 TaskHandle RankGroup::submit(Task& draft) {
-  int runs_on = every_rank;
+  RankId runs_on = every_rank;
   try {
     begin_step(draft.label);
     const Index elements = note_accesses(draft.accesses());
@@ -201,26 +203,26 @@ TaskHandle RankGroup::submit(Task& draft) {
 TaskHandle RankGroup::submit(const Label& label, Submission&& submission) {
   begin_step(label);
   const Index elements = note_accesses(submission.accesses);
-  peers_.journal().mix(submission.work.range);
-  Ownership<3> portions;
+  peers_.journal().mix(submission.call.range);
+  RankBoxes portions;
   if (submission.form != Form::kernel) {
-    portions = {{submission.work.range, rank_for(submission.accesses)}};
+    portions = {{submission.call.range, rank_for(submission.accesses)}};
     if (portions.front().rank != every_rank) require_sendable(submission.accesses, label);
     list_uses(submission.accesses, &submission, portions.front().rank);
   } else if (const Touches touches(submission, label, local_.launches.analyses());
-             submission.work.range.empty()) {
-    portions = {{submission.work.range, every_rank}};
+             submission.call.range.empty()) {
+    portions = {{submission.call.range, every_rank}};
   } else {
     portions = divide(submission, touches, label);
     for (AccessRecord& access : submission.accesses) {
       if (access.mode == Mode::commute && portions.front().rank == every_rank)
         access.mode = Mode::inout;
     }
-    for (const Portion<3>& portion : portions) list_uses(submission, touches, portion);
+    for (const RankBox& portion : portions) list_uses(submission, touches, portion);
   }
   for (const auto& [box, owner] : portions) {
     peers_.journal().mix(box);
-    peers_.journal().mix(static_cast<std::uint64_t>(owner));
+    peers_.journal().mix(owner.digest());
   }
   before_uses();
   peers_.journal().close_step(Journal::Kind::task, label, elements);
@@ -228,7 +230,7 @@ TaskHandle RankGroup::submit(const Label& label, Submission&& submission) {
 }
 
 // If only this rank refused it, the others would wait for its outputs. So it fails as a task.
-TaskHandle RankGroup::submit_here(const Label& label, Submission&& submission, int runs_on) {
+TaskHandle RankGroup::submit_here(const Label& label, Submission&& submission, RankId runs_on) {
   const Origin origin{runs_on, peers_.journal().steps()};
   if (runs_on == every_rank) return local_.launches.submit(label, std::move(submission), origin);
   std::vector<AccessRecord> accesses = submission.accesses;
@@ -236,7 +238,7 @@ TaskHandle RankGroup::submit_here(const Label& label, Submission&& submission, i
     return local_.launches.submit(label, std::move(submission), origin);
   } catch (const UsageError&) {
     Submission failing{.accesses = std::move(accesses)};
-    failing.work.cpu =
+    failing.call.cpu =
         failing.checked = [error = std::current_exception()](const auto&... /*unused*/) {
           std::rethrow_exception(error);
         };
@@ -245,11 +247,10 @@ TaskHandle RankGroup::submit_here(const Label& label, Submission&& submission, i
 }
 
 TaskHandle RankGroup::submit_portions(const Label& label, Submission&& submission,
-                                      const Ownership<3>& portions) {
-  const int first = portions.front().rank;
-  const bool is_whole =
-      std::ranges::count(portions, first, &Portion<3>::rank) == std::ssize(portions);
-  const int runs_on = is_whole ? first : some_ranks;
+                                      const RankBoxes& portions) {
+  const RankId first = portions.front().rank;
+  const bool is_whole = std::ranges::count(portions, first, &RankBox::rank) == std::ssize(portions);
+  const RankId runs_on = is_whole ? first : several_ranks;
   std::vector<Box3> own;
   for (const auto& [box, owner] : portions) {
     if (owner == rank() || owner == every_rank) own.push_back(box);
@@ -263,10 +264,10 @@ TaskHandle RankGroup::submit_portions(const Label& label, Submission&& submissio
   }
   for (const Box3& box : std::span(own).first(own.size() - 1)) {
     Submission part = submission;
-    part.work.range = box;
+    part.call.range = box;
     submit_here(label, std::move(part), runs_on);
   }
-  submission.work.range = own.back();
+  submission.call.range = own.back();
   return submit_here(label, std::move(submission), runs_on);
 }
 

@@ -6,27 +6,23 @@
 
 namespace hetra::detail {
 
-// In place of a rank, like every_rank.
-inline constexpr int no_rank = -2;
-inline constexpr int some_ranks = -3;
-
 // The ranks that hold the current value of a box.
 class RankSet {
  public:
-  explicit RankSet(int first = no_rank) : first_(first) {}
+  explicit RankSet(RankId first = no_rank) : first_(first) {}
 
   // The rank that the others got it from, or else every_rank; no_rank if it was never written.
-  int first() const { return first_; }
+  RankId first() const { return first_; }
   // What was never written is as good on one rank as on another.
   bool serves(int rank) const {
-    return first_ < 0 || rank == first_ || std::ranges::binary_search(others_, rank);
+    return !first_.is_one() || rank == first_ || std::ranges::binary_search(others_, rank);
   }
   void add(int rank) { others_.insert(std::ranges::lower_bound(others_, rank), rank); }
 
   bool operator==(const RankSet&) const = default;
 
  private:
-  int first_;
+  RankId first_;
   std::vector<int> others_;
 };
 

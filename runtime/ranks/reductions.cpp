@@ -50,7 +50,7 @@ void adopt_if_alike(BufferState& buffer, const Box3& box, NumberKind number,
 
 }  // namespace
 
-void Reductions::join(const AccessRecord& access, const Operand& operand, int rank) {
+void Reductions::join(const AccessRecord& access, const Operand& operand, RankId rank) {
   BufferState& buffer = state_of(access);
   Directory& directory = *buffer.find<Directory>();
   auto open = std::ranges::find_if(open_, [&](const Open& other) {
@@ -61,15 +61,15 @@ void Reductions::join(const AccessRecord& access, const Operand& operand, int ra
   if (open == open_.end()) {
     close(buffer, access.box);
     if (open_.size() == most_open) close(state_of(open_.front().access), open_.front().access.box);
-    const int owner = directory.owner_of(access.box);
-    const int first = rank == every_rank || owner == no_rank ? rank : owner;
+    const RankId owner = directory.owner_of(access.box);
+    const RankId first = rank == every_rank || owner == no_rank ? rank : owner;
     // Only the first rank's starting value counts, and each rank has set its own wrapped memory.
     if (rank != every_rank && !buffer.owned() && directory.is_everywhere(access.box))
       compare(access, operand.number);
     Shipments shipments;
     directory.read(access.box, first, shipments);
     messages_.ship(buffer, shipments);
-    directory.withhold(access.box, std::max(first, 0));
+    directory.withhold(access.box, first.number());
     open = open_.insert(open_.end(), {buffer.new_reference(), access, operand, {first}});
   }
   if (std::ranges::count(open->ranks, rank) > 0) return;
@@ -124,10 +124,11 @@ void Reductions::compare(const AccessRecord& access, NumberKind number) {
 void Reductions::finish(const Open& open) {
   BufferState& buffer = state_of(open.access);
   const Box3& box = open.access.box;
-  const std::vector<int>& ranks = open.ranks;
+  const std::vector<RankId>& ranks = open.ranks;
   for (std::size_t gap = 1; gap < ranks.size(); gap *= 2) {
     for (std::size_t to = 0; to + gap < ranks.size(); to += 2 * gap) {
-      const BufferRef part = messages_.ship_aside(buffer, {box, ranks[to + gap], ranks[to]});
+      const BufferRef part =
+          messages_.ship_aside(buffer, {box, ranks[to + gap].number(), ranks[to].number()});
       if (part.buffer() == nullptr) continue;
       const AccessRecord accesses[]{{&buffer, box, nullptr, Mode::inout},
                                     {part.buffer(), part.box(), nullptr, Mode::in}};

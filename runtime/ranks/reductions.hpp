@@ -16,7 +16,7 @@ class Reductions {
 
   // Lets `rank` reduce into the box. With every_rank, all are to make the same contributions. Their
   // results may differ by rounding, and rank 0's then counts. A larger difference is an error.
-  void join(const AccessRecord& access, const Operand& operand, int rank);
+  void join(const AccessRecord& access, const Operand& operand, RankId rank);
   // Makes the value whole on one rank.
   void close(const BufferState& buffer, const Box3& box);
   void close_all();
@@ -26,7 +26,7 @@ class Reductions {
     BufferRef buffer;
     AccessRecord access;
     Operand operand;
-    std::vector<int> ranks;  // every_rank alone, or those that take part
+    std::vector<RankId> ranks;  // every_rank alone, or those that take part
   };
 
   void clear_to_identity(const AccessRecord& access, const Operand& operand);

@@ -59,7 +59,7 @@ namespace traced {
 
 inline constexpr int host = -1;
 
-struct Plan {
+struct Eligibility {
   TaskId task = 0;
   std::uint64_t devices = 0;
   bool is_kernel = false;
@@ -167,7 +167,7 @@ struct Phase {
 }  // namespace traced
 
 using Detail =
-    std::variant<traced::Plan, traced::Join, traced::Chunk, traced::Part, traced::Skip,
+    std::variant<traced::Eligibility, traced::Join, traced::Chunk, traced::Part, traced::Skip,
                  traced::Fault, traced::Stall, traced::Transfer, traced::Eviction, traced::Memory,
                  traced::Compilation, traced::Phase, traced::Message, traced::TiledChain>;
 static_assert(alignof(Detail) <= alignof(Word));

@@ -183,23 +183,23 @@ void TaskEvents::describe(EventText& out, const Entry& task) const {
 }
 
 void TaskEvents::describe(EventText& out, const Extras& task) const {
-  if (task.plan && task.plan->devices != std::uint64_t{1} << setting_.cpu) {
+  if (task.eligibility && task.eligibility->devices != std::uint64_t{1} << setting_.cpu) {
     std::vector<std::uint64_t> devices;
     for (std::uint64_t device = 0; device < setting_.devices.size(); ++device) {
-      if ((task.plan->devices >> device & 1) != 0)
+      if ((task.eligibility->devices >> device & 1) != 0)
         devices.push_back(setting_.place_of(static_cast<int>(device)));
     }
     write_ids(out << R"(,"devices":)", devices);
   }
   if (!task.parts.empty()) write_parts(out, setting_, task.parts);
-  if (task.plan && task.plan->single_precision) out << R"(,"single":true)";
+  if (task.eligibility && task.eligibility->single_precision) out << R"(,"single":true)";
   if (!task.status.empty()) out << R"(,"status":")" << task.status << "\"";
   if (task.status == "failed") out << R"(,"error":)" << Quoted{task.error};
 }
 
 void TaskEvents::write_split(const Entry& task, Nanoseconds time) {
-  const std::optional<traced::Plan>& plan = task.extras->plan;
-  if (!plan || !plan->is_kernel || std::has_single_bit(plan->devices)) return;
+  const std::optional<traced::Eligibility>& eligibility = task.extras->eligibility;
+  if (!eligibility || !eligibility->is_kernel || std::has_single_bit(eligibility->devices)) return;
   std::vector<double> work(setting_.devices.size());
   double total = 0;
   for (const traced::Part& part : task.extras->parts) {

@@ -37,7 +37,9 @@ class TaskEvents {
   void end_wait(TaskId id, Nanoseconds time);
   void end(TaskId id, Nanoseconds time);
 
-  void add(const traced::Plan& plan) { extras(plan.task).plan = plan; }
+  void add(const traced::Eligibility& eligibility) {
+    extras(eligibility.task).eligibility = eligibility;
+  }
   void add(const traced::Part& part);
   void add(const traced::Skip& skip) { extras(skip.task).status = "skipped"; }
   void add(const traced::Fault& fault);
@@ -53,7 +55,7 @@ class TaskEvents {
     std::string_view status;
     std::string error;
     std::optional<OpenWait> wait;
-    std::optional<traced::Plan> plan;
+    std::optional<traced::Eligibility> eligibility;
     std::vector<traced::Part> parts;
   };
   struct Entry {

@@ -38,7 +38,7 @@ class LateAccesses {
   std::vector<const AccessRecord*> accesses_;
 };
 
-std::string_view why_it_ends_a_chain(const Task& task, int cpu) {
+std::string_view why_it_ends_a_chain(const Task& task, DeviceId cpu) {
   switch (task.kind) {
     case TaskKind::host:
       return "a task";
@@ -70,7 +70,7 @@ class BufferNumbers {
 
 }  // namespace
 
-std::string_view why_not_chained(const Task& launch, int cpu) {
+std::string_view why_not_chained(const Task& launch, DeviceId cpu) {
   const Workload& workload = workload_of(launch);
   const Submission& submission = workload.submission();
   if (submission.form == Form::task) return "a task";
@@ -80,8 +80,8 @@ std::string_view why_not_chained(const Task& launch, int cpu) {
   const auto is_on_devices = [](const AccessRecord& access) {
     return state_of(access).on_devices.load();
   };
-  if (workload.eligible() != DeviceSet().set(static_cast<std::size_t>(cpu)) ||
-      launch.can_run_ahead || std::ranges::any_of(launch.accesses(), is_on_devices))
+  if (workload.eligible() != DeviceSet(cpu) || launch.can_run_ahead ||
+      std::ranges::any_of(launch.accesses(), is_on_devices))
     return "a launch that involves other devices";
   if (launch.commutes || submission.priority != 0 || !submission.has_even_cost)
     return "a launch with commute(), priority() or an uneven cost()";
@@ -89,7 +89,7 @@ std::string_view why_not_chained(const Task& launch, int cpu) {
   return {};
 }
 
-FoundChain find_chain(std::span<Task* const> ready, int cpu) {
+FoundChain find_chain(std::span<Task* const> ready, DeviceId cpu) {
   // Markers have no place in the program's order, and only stand for their edges.
   const auto comes_later = [](const Task* a, const Task* b) {
     const auto place = [](const Task* task) {
@@ -144,7 +144,7 @@ Chain describe_chain(std::span<Task* const> launches) {
   for (const Task* task : launches) {
     const Workload& workload = workload_of(*task);
     ChainLaunch& launch = chain.launches.emplace_back(
-        ChainLaunch{workload.work().range, workload.work().rank, *workload.timing()->stencil()});
+        ChainLaunch{workload.call().range, workload.call().rank, *workload.timing()->stencil()});
     for (StencilAccess& access : launch.accesses) {
       const AccessRecord& view = *workload.access_of(access.array);
       access.array = numbers.of(view);

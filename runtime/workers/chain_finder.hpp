@@ -15,8 +15,10 @@ inline const Workload& workload_of(const Task& task) {
   return *static_cast<Workload*>(task.closure);
 }
 
+inline Index items_of(const Task* launch) { return workload_of(*launch).call().range.size(); }
+
 // Why a launch cannot be part of a chain; empty if it can.
-std::string_view why_not_chained(const Task& launch, int cpu);
+std::string_view why_not_chained(const Task& launch, DeviceId cpu);
 
 struct FoundChain {
   std::vector<Task*> launches;  // in an order that the graph allows
@@ -24,7 +26,7 @@ struct FoundChain {
 };
 
 // The caller owns `ready`, so nothing that this finds can start meanwhile.
-FoundChain find_chain(std::span<Task* const> ready, int cpu);
+FoundChain find_chain(std::span<Task* const> ready, DeviceId cpu);
 
 Chain describe_chain(std::span<Task* const> launches);
 // Chains with equal keys have equal descriptions. Swapped buffers and new scalars keep the key.

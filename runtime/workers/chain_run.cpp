@@ -98,10 +98,10 @@ void ChainRun::run_block(std::size_t phase, std::size_t block) {
 
 void ChainRun::run_part(Member& member, const Box3& box, PrivateStorage& of_block) {
   const Submission& submission = member.workload->submission();
-  if (!member.reduces) return submission.work.cpu(box, member.views);
+  if (!member.reduces) return submission.call.cpu(box, member.views);
   if (member.piece_starts.empty()) {
     if (of_block.views().empty()) of_block = PrivateStorage(submission, member.views);
-    return submission.work.cpu(box, of_block.views());
+    return submission.call.cpu(box, of_block.views());
   }
   const std::vector<Index>& starts = member.piece_starts;
   const int d = member.piece_dimension;
@@ -111,7 +111,7 @@ void ChainRun::run_part(Member& member, const Box3& box, PrivateStorage& of_bloc
     piece.hi[d] = start[1];
     PrivateStorage& result = member.results[static_cast<std::size_t>(start - starts.begin())];
     result = PrivateStorage(submission, member.views);
-    if (!piece.empty()) submission.work.cpu(piece, result.views());
+    if (!piece.empty()) submission.call.cpu(piece, result.views());
   }
 }
 
@@ -136,7 +136,7 @@ void ChainRun::finish(std::size_t launch) {
   Member& member = members_[launch];
   if (member.error) std::rethrow_exception(member.error);
   const Workload& workload = *member.workload;
-  devices_.count_chunk(devices_.cpu(), workload.cost(workload.work().range));
+  devices_.count_chunk(devices_.cpu(), workload.cost(workload.call().range));
   if (member.piece_starts.empty()) {
     for (const PrivateStorage& result : member.results) result.deliver(workload.submission());
     return;

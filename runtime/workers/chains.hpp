@@ -9,15 +9,12 @@
 #include <hetra/config.hpp>
 
 #include <atomic>
-#include <map>
 #include <mutex>
-#include <optional>
 
 #include "executor.hpp"
 #include "tiling/account.hpp"
-#include "tiling/advisor.hpp"
 #include "trace/tracer.hpp"
-#include "workers/chain_finder.hpp"
+#include "workers/chain_history.hpp"
 #include "workers/tiling_cache.hpp"
 
 namespace hetra::detail {
@@ -41,37 +38,25 @@ class Chains {
   std::string explanation() const { return account_.text(); }
 
  private:
-  // Of the launches of one kernel whose sizes are within a factor of two.
-  struct History {
-    double seconds_for_each_item = 0;  // untiled, on all cores
-    bool is_known = false;             // it has been seen in a chain
-    int timings = 0;
-    double tiled_since_timing = 0;       // seconds
-    double paused_launches = 0;          // that are still to run untiled
-    std::optional<TileAdvisor> advisor;  // one History of a loop keeps that of the whole loop
-    int replans_in_a_row = 0;
-
-    double seconds_for(const Task& launch) const;
-  };
+  using Major = std::vector<MajorLaunch>;
   struct Turn : Job {
     Chains* owner = nullptr;
   };
 
   bool is_large(const Task& launch) const;
   bool accept(Task& launch);
-  History& history_of(const Task& launch);
 
   // Only one thread at a time is in these.
   void take_turn();
   void let_the_program_submit() const;
   bool start_chain();
-  bool postpones_first_trial(const std::vector<Task*>& launches);
-  bool start_tiled(FoundChain found, std::vector<Task*> major, double began);
-  ChosenTiling tiling_for(std::span<Task* const> launches, std::size_t target, History& loop);
+  bool postpones_first_trial(const Major& major);
+  bool start_tiled(FoundChain found, Major major, double began);
+  std::pair<ChosenTiling, std::size_t> choose_tiling(std::span<Task* const> launches,
+                                                     ChainHistory& loop);
+  void learn_from(const Major& major, ChainHistory& loop, std::size_t target, double tiled);
   bool start_timed(Task& launch);
   bool claim(Task& launch);
-  double untiled_seconds(std::span<Task* const> launches);
-  void pause(std::span<Task* const> launches, double seconds);
   void end_turn();
 
   Dispatcher& dispatcher_;
@@ -84,6 +69,7 @@ class Chains {
   std::vector<Task*> ready_;  // those of this turn
   std::vector<Task*> roots_;  // the ready ones among those that it has claimed
   TilingCache tilings_;
+  ChainHistories histories_;
   std::vector<TileTarget> targets_;
   bool has_gained_ = false;
   TilingAccount account_;
@@ -91,7 +77,6 @@ class Chains {
   std::mutex mutex_;
   std::vector<Task*> offered_;
   bool has_turn_ = false;  // is queued, or has not ended
-  std::map<std::pair<const void*, int>, History> histories_;
   std::atomic<std::uint64_t> submitted_{0};
 };
 

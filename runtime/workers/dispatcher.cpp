@@ -74,9 +74,9 @@ void keep_wrapped_part(Task& task, BufferState& buffer, const Box3& box) {
 
 Demand demand_of(const Job& job) {
   const auto& task = static_cast<const Task&>(job);
-  if (task.kind != TaskKind::planned || workload_of(task).work().range.empty()) return {};
+  if (task.kind != TaskKind::planned || workload_of(task).call().range.empty()) return {};
   try {
-    return demand_of(workload_of(task), workload_of(task).work().range);
+    return demand_of(workload_of(task), workload_of(task).call().range);
   } catch (...) {
     return {};  // running it calls the same functions, and reports what they throw
   }
@@ -209,8 +209,8 @@ void Dispatcher::stage_on_host(Task& task) {
   try {
     if (task.kind == TaskKind::host) {
       for (const AccessRecord& access : task.accesses()) needs.push_back(need_of(access));
-    } else if (const Workload& workload = workload_of(task); !workload.work().range.empty()) {
-      const Box3& range = workload.work().range;
+    } else if (const Workload& workload = workload_of(task); !workload.call().range.empty()) {
+      const Box3& range = workload.call().range;
       needs = needs_of(workload, devices_[devices_.cpu()].info(), range).needs;
       for (Need& target : reduction_targets(workload)) needs.push_back(std::move(target));
     }
@@ -347,7 +347,7 @@ Job* Dispatcher::execute(Task& task) {
 // False if the workers are sharing it, and the last of them will end it.
 bool Dispatcher::run_planned(Task& task) {
   const Workload& workload = workload_of(task);
-  const Box3& range = workload.work().range;
+  const Box3& range = workload.call().range;
   if (range.empty()) return true;
   const double cost = workload.submission().form != Form::task ? workload.cost(range) : 0;
   if (const int threads = brief_threads(task); threads > 0) {
@@ -364,7 +364,6 @@ bool Dispatcher::run_planned(Task& task) {
       tracer_->start(task.id(), workers_.current_core());
     } else {
       tracer_->taken(task.id());
-      trace_shares(*tracer_, launch, traced_chunk(workload, devices_.cpu(), range));
     }
   }
   if (launch.pieces == 1) {
@@ -381,15 +380,24 @@ bool Dispatcher::run_planned(Task& task) {
     if (cost > 0) devices_.count_chunk(devices_.cpu(), cost);
     return true;
   }
+  share_among_workers(workload, std::move(launch),
+                      [this, &task](const Outcome& outcome) { end(task, outcome.error); });
+  return false;
+}
+
+void Dispatcher::share_among_workers(const Workload& workload, Launch launch, Done done) {
+  const Box3& range = workload.call().range;
+  if (tracer_ != nullptr)
+    trace_shares(*tracer_, launch, traced_chunk(workload, devices_.cpu(), range));
   const int threads = std::min(launch.pieces, workers_.cores());
+  const double cost = workload.cost(range);
   devices_[devices_.cpu()].launch(
-      std::move(launch), {}, [this, &task, cost, threads](const Outcome& outcome) {
-        if (const Analysis* timing = workload_of(task).timing())
+      std::move(launch), {}, [=, this, &workload, done = std::move(done)](const Outcome& outcome) {
+        if (const Analysis* timing = workload.timing())
           timing->note_cpu_seconds((outcome.end - outcome.start) * threads);
         devices_.count_chunk(devices_.cpu(), cost);
-        end(task, outcome.error);
+        done(outcome);
       });
-  return false;
 }
 
 void Dispatcher::body_ended(Task& task, Wave& wave) {

@@ -41,6 +41,8 @@ class Dispatcher {
   // that has run. Its others then end as they become ready.
   void start_alone(Task& launch);
   void end_chain(std::span<Task* const> roots);
+  // Runs all of a launch in its pieces, and traces, times and counts it.
+  void share_among_workers(const Workload& workload, Launch launch, Done done);
 
   // Cancels the tasks whose root comes before this one.
   void cancel_before(std::uint64_t root_sequence);

@@ -28,7 +28,7 @@ TaskHandle LaunchIntake::submit(const Label& label, Submission&& submission, Ori
                            return access.weak || access.mode == Mode::commute;
                          });
     if (task.can_run_ahead) task.extras();
-    if (Tracer* tracer = task.dispatcher->tracer()) tracer->record(traced_plan(*workload));
+    if (Tracer* tracer = task.dispatcher->tracer()) tracer->record(traced_eligibility(*workload));
     if (lister_ != nullptr) lister_->list(*workload);
   } catch (...) {
     submitter_.abandon(task);

@@ -7,7 +7,7 @@ namespace hetra::detail {
 
 // Where among the ranks a task runs, and its step in their common program.
 struct Origin {
-  int runs_on = every_rank;
+  RankId runs_on = every_rank;
   std::uint64_t step = 0;
 };
 

@@ -17,9 +17,9 @@ namespace {
 
 bool generates_code(const Device& device) { return device.info().kind != DeviceKind::cpu; }
 
-void run(Device& device, const Work& work, const Box3& chunk, std::vector<RawView> views) {
-  const auto program = device.compile(work, {});
-  start(device, {&work, program.get(), chunk, std::move(views)}).wait();
+void run(Device& device, const Call& call, const Box3& chunk, std::vector<RawView> views) {
+  const auto program = device.compile(call, {});
+  start(device, {&call, program.get(), chunk, std::move(views)}).wait();
 }
 
 // The device holds the words from `held` on, of views that start at 0.
@@ -29,10 +29,10 @@ void check_saxpy(Device& device, const Program* program, Index held, Index lo, I
   Words y = pattern(count, 2);
   const auto x_memory = upload(device, x);
   const auto y_memory = upload(device, y);
-  Work work = saxpy_work(3);
-  work.range = range(0, held + count);
+  Call call = saxpy_work(3);
+  call.range = range(0, held + count);
   const Extent3 extent{1, 1, held + count};
-  const Launch launch{&work,
+  const Launch launch{&call,
                       program,
                       range(lo, hi),
                       {{}, view_of(*x_memory, extent, -held), view_of(*y_memory, extent, -held)}};
@@ -42,7 +42,7 @@ void check_saxpy(Device& device, const Program* program, Index held, Index lo, I
 }
 
 // Adds to each of the functions in `work` a last step.
-void then(Work& work, const std::function<void()>& step) {
+void then(Call& call, const std::function<void()>& step) {
   const auto extend = [&](auto& function) {
     if (!function) return;
     function = [before = function, step](auto... arguments) {
@@ -50,9 +50,9 @@ void then(Work& work, const std::function<void()>& step) {
       step();
     };
   };
-  extend(work.cpu);
-  extend(work.cuda);
-  extend(work.opencl);
+  extend(call.cpu);
+  extend(call.cuda);
+  extend(call.opencl);
 }
 
 }  // namespace
@@ -60,10 +60,10 @@ void then(Work& work, const std::function<void()>& step) {
 TEST_CASE("a host function runs on each of many chunks in flight") {
   constexpr Index chunks = 150;
   constexpr Index size = 37;
-  const Work work = copying_work();
+  const Call call = copying_work();
   for (const auto& device : devices_under_test()) {
     INFO(device->info().id());
-    CHECK(device->compile(work, {}) == nullptr);
+    CHECK(device->compile(call, {}) == nullptr);
     const Words words = pattern(chunks * size, 1);
     const auto from = upload(*device, words);
     const auto to = upload(*device, pattern(words.size(), 2));
@@ -71,7 +71,7 @@ TEST_CASE("a host function runs on each of many chunks in flight") {
     std::vector<Pending> pending;
     pending.reserve(chunks);
     for (Index i = 0; i < chunks; ++i) {
-      pending.push_back(start(*device, {&work,
+      pending.push_back(start(*device, {&call,
                                         nullptr,
                                         range(i * size, (i + 1) * size),
                                         {view_of(*from, extent), view_of(*to, extent)}}));
@@ -84,7 +84,7 @@ TEST_CASE("a host function runs on each of many chunks in flight") {
 TEST_CASE("a chunk that comes in pieces is covered, and nothing beyond it") {
   constexpr Index size = 37;
   const int pieces = GENERATE(2, 3, 50);
-  const Work work = copying_work();
+  const Call call = copying_work();
   const Words words = pattern(pieces * size + 1, 1);
   Words expected = words;
   expected.back() = 0;
@@ -93,7 +93,7 @@ TEST_CASE("a chunk that comes in pieces is covered, and nothing beyond it") {
     const auto from = upload(*device, words);
     const auto to = upload(*device, Words(words.size()));
     const Extent3 extent{1, 1, words.size()};
-    start(*device, Launch{.work = &work,
+    start(*device, Launch{.call = &call,
                           .chunk = range(0, pieces * size),
                           .views = {view_of(*from, extent), view_of(*to, extent)},
                           .pieces = pieces,
@@ -105,15 +105,15 @@ TEST_CASE("a chunk that comes in pieces is covered, and nothing beyond it") {
 
 TEST_CASE("what a host function throws arrives after the work that it had started") {
   constexpr Index count = 1 << 20;
-  Work work = copying_work();
-  then(work, [] { throw std::domain_error("the variant's own"); });
+  Call call = copying_work();
+  then(call, [] { throw std::domain_error("the variant's own"); });
   for (const auto& device : devices_under_test()) {
     INFO(device->info().id());
     const auto from = upload(*device, pattern(count, 1));
     const auto to = upload(*device, pattern(count, 2));
     const Extent3 extent{1, 1, count};
     CHECK_THROWS_AS(
-        run(*device, work, range(0, count), {view_of(*from, extent), view_of(*to, extent)}),
+        run(*device, call, range(0, count), {view_of(*from, extent), view_of(*to, extent)}),
         std::domain_error);
     CHECK(first_difference(download(*to, count), pattern(count, 1)) == -1);
   }
@@ -121,7 +121,7 @@ TEST_CASE("what a host function throws arrives after the work that it had starte
 
 TEST_CASE("times lie between an operation's start and its end, and grow with the work") {
   constexpr Index count = 8 << 20;
-  const Work work = copying_work();
+  const Call call = copying_work();
   Words host = pattern(count, 1);
   for (const auto& device : devices_under_test()) {
     INFO(device->info().id());
@@ -147,8 +147,8 @@ TEST_CASE("times lie between an operation's start and its end, and grow with the
       CHECK(seconds(small) < seconds(large));
     }
     const std::vector views{view_of(*from, {1, 1, count}), view_of(*to, {1, 1, count})};
-    CHECK(seconds(Launch{&work, nullptr, range(0, 1), views}) <
-          seconds(Launch{&work, nullptr, range(0, count), views}));
+    CHECK(seconds(Launch{&call, nullptr, range(0, 1), views}) <
+          seconds(Launch{&call, nullptr, range(0, count), views}));
   }
 }
 
@@ -168,7 +168,7 @@ TEST_CASE("a portable kernel keeps to its chunk, whatever the offset and the tai
 TEST_CASE("a portable kernel runs on a box of three dimensions") {
   const Extent3 extent{5, 19, 71};
   const Box3 chunk{{1, 2, 3}, {4, 19, 70}};
-  const Work work{
+  const Call call{
       .name = "number",
       .rank = 3,
       .range = {{0, 0, 0}, extent},
@@ -185,7 +185,7 @@ TEST_CASE("a portable kernel runs on a box of three dimensions") {
     if (!generates_code(*device)) continue;
     INFO(device->info().id());
     const auto memory = upload(*device, Words(extent.size()));
-    CHECK_NOTHROW(run(*device, work, chunk, {view_of(*memory, extent)}));
+    CHECK_NOTHROW(run(*device, call, chunk, {view_of(*memory, extent)}));
     CHECK(first_difference(download(*memory, extent.size()), expected) == -1);
   }
 }
@@ -193,7 +193,7 @@ TEST_CASE("a portable kernel runs on a box of three dimensions") {
 TEST_CASE("a reduction fills all its private copies") {
   constexpr Index count = 10'007;
   constexpr Index copies = 300;
-  const Work work{
+  const Call call{
       .name = "add_up",
       .range = range(0, count),
       .arguments = {words_argument, scalar(std::uint32_t{0}, ArgumentKind::reduced)},
@@ -207,8 +207,8 @@ TEST_CASE("a reduction fills all its private copies") {
       const auto input = upload(*device, values);
       const auto totals = upload(*device, pattern(copies, 2));
       const auto program =
-          device->compile(work, {.reductions = {{.most_elements = in_registers ? 1 : 2}}});
-      const Launch launch{&work,
+          device->compile(call, {.reductions = {{.most_elements = in_registers ? 1 : 2}}});
+      const Launch launch{&call,
                           program.get(),
                           range(7, count),
                           {view_of(*input, {1, 1, count}), view_of(*totals, {1, 1, 1})},
@@ -277,13 +277,13 @@ TEST_CASE("a variant that takes long on the host holds up neither its caller nor
     if (!generates_code(*device)) continue;
     INFO(device->info().id());
     std::promise<void> release;
-    Work work = copying_work();
-    then(work, [released = release.get_future().share()] { released.wait(); });
+    Call call = copying_work();
+    then(call, [released = release.get_future().share()] { released.wait(); });
     const auto from = upload(*device, pattern(9, 1));
     const auto to = upload(*device, pattern(9, 2));
     const Pending launch =
         start(*device,
-              {&work, nullptr, range(0, 9), {view_of(*from, {1, 1, 9}), view_of(*to, {1, 1, 9})}});
+              {&call, nullptr, range(0, 9), {view_of(*from, {1, 1, 9}), view_of(*to, {1, 1, 9})}});
     CHECK(download(*upload(*device, pattern(9, 3)), 9) == pattern(9, 3));
     release.set_value();
     CHECK(launch.wait().in_variant > 0);

@@ -25,17 +25,17 @@ Devices gpus(const std::filesystem::path& cache_dir = {}) {
   return discover_cuda({cache_dir}).devices;
 }
 
-Work variant(const std::function<void(CUstream)>& function) {
+Call variant(const std::function<void(CUstream)>& function) {
   return {
       .cuda = [=](CUstream stream, const Box3&, std::span<const RawView>) { function(stream); }};
 }
 
-Pending start(Device& device, const Work& work) {
-  return test::start(device, {&work, nullptr, range(0, 1)});
+Pending start(Device& device, const Call& call) {
+  return test::start(device, {&call, nullptr, range(0, 1)});
 }
 
-Launch saxpy_launch(const Work& work, const Program* program, const Memory& x, const Memory& y) {
-  return {&work, program, range(3, 1000), {{}, view_of(x, {1, 1, 1000}), view_of(y, {1, 1, 1000})}};
+Launch saxpy_launch(const Call& call, const Program* program, const Memory& x, const Memory& y) {
+  return {&call, program, range(3, 1000), {{}, view_of(x, {1, 1, 1000}), view_of(y, {1, 1, 1000})}};
 }
 
 // Takes the even columns of 3 planes of 4 rows through both GPUs, and back to the host.
@@ -72,9 +72,9 @@ void use_everything(const std::filesystem::path& cache_dir) {
   const auto x = upload(first, words);
   const auto y = allocate(first, 2 * mebibyte);
   const auto z = allocate(second, 2 * mebibyte);
-  const Work work = saxpy_work(2);
-  const auto program = first.compile(work, {});
-  test::start(first, saxpy_launch(work, program.get(), *x, *y)).wait();
+  const Call call = saxpy_work(2);
+  const auto program = first.compile(call, {});
+  test::start(first, saxpy_launch(call, program.get(), *x, *y)).wait();
   test::start(first, Copy{{x.get()}, {y.get()}, 2 * mebibyte}).wait();
   test::start(second, Copy{{y.get()}, {z.get()}, 2 * mebibyte}).wait();
   const Words back = download(*z, words.size());
@@ -205,11 +205,11 @@ TEST_CASE("a variant gets its GPU's context, and the caller keeps its own", "[.]
   CUcontext own = nullptr;
   cuda::driver().cuDevicePrimaryCtxRetain(&own, 0);
   set_current(own);
-  const Work work = variant([&](CUstream) {
+  const Call call = variant([&](CUstream) {
     CHECK(machine->current_gpu() == 1);
     set_current(own);
   });
-  CHECK(start(*devices[1], work).error().empty());
+  CHECK(start(*devices[1], call).error().empty());
   CHECK(download(*upload(*devices[1], pattern(9, 1)), 9) == pattern(9, 1));
   CHECK(machine->current_gpu() == 0);
   set_current(nullptr);
@@ -221,13 +221,13 @@ TEST_CASE("CUDA copies pass a running kernel, and nothing polls for its end", "[
   const auto devices = gpus();
   std::promise<void> running;
   std::promise<void> release;
-  const Work work = variant([&](CUstream stream) {
+  const Call call = variant([&](CUstream stream) {
     machine->enqueue(stream, [&] {
       running.set_value();
       release.get_future().wait();
     });
   });
-  const Pending launch = start(*devices[0], work);
+  const Pending launch = start(*devices[0], call);
   running.get_future().wait();  // the double runs it only under a blocking wait
   CHECK(download(*upload(*devices[0], pattern(9, 1)), 9) == pattern(9, 1));
   CHECK_FALSE(launch.ended());
@@ -241,21 +241,21 @@ TEST_CASE("a generated kernel is launched as the code generator asks", "[.][cuda
   const auto devices = gpus();
   const auto x = allocate(*devices[1], 4000);
   const auto y = allocate(*devices[1], 4000);
-  const Work work = saxpy_work(77);
-  const auto program = devices[1]->compile(work, {});
-  const Launch launch = saxpy_launch(work, program.get(), *x, *y);
+  const Call call = saxpy_work(77);
+  const auto program = devices[1]->compile(call, {});
+  const Launch launch = saxpy_launch(call, program.get(), *x, *y);
   test::start(*devices[1], launch).wait();
 
-  const auto source = codegen::emit(*work.portable, {DeviceKind::cuda}, {});
-  const auto call = codegen::make_calls(source, launch).front();
+  const auto source = codegen::emit(*call.portable, {DeviceKind::cuda}, {});
+  const auto grid = codegen::make_calls(source, launch).front();
   const auto seen = machine->launches().at(0);
   CHECK(seen.gpu == 1);
   CHECK(seen.entry == source.entry);
   CHECK(seen.from_ptx == (architecture == 990));
-  CHECK(seen.grid == call.groups);
+  CHECK(seen.grid == grid.groups);
   CHECK(seen.block == codegen::GridSize{source.layout.group, 1, 1});
-  REQUIRE(seen.parameters.size() == call.parameters.size());
-  for (std::size_t i = 0; const auto& given : call.parameters) {
+  REQUIRE(seen.parameters.size() == grid.parameters.size());
+  for (std::size_t i = 0; const auto& given : grid.parameters) {
     const auto bytes = given.is_memory ? std::as_bytes(std::span(&given.memory, 1))
                                        : std::span(given.value.data(), given.size);
     CHECK(std::ranges::equal(seen.parameters[i++], bytes));
@@ -288,13 +288,13 @@ TEST_CASE("a fault ends all that is in flight on its GPU, and spares the other",
   const auto devices = gpus();
   Words words = pattern(9, 1);
   const auto memory = upload(*devices[0], words);
-  const Work work = variant([&](CUstream stream) { machine->enqueue(stream, [] {}); });
+  const Call call = variant([&](CUstream stream) { machine->enqueue(stream, [] {}); });
   machine->fail_work(0);
-  const std::vector pending{start(*devices[0], work), start(*devices[0], work),
+  const std::vector pending{start(*devices[0], call), start(*devices[0], call),
                             test::start(*devices[0], download_of(*memory, words))};
   for (const Pending& operation : pending)
     CHECK_THAT(operation.error(), test::contains("ILLEGAL_ADDRESS"));
-  CHECK_THAT(start(*devices[0], work).error(), test::contains("ILLEGAL_ADDRESS"));
+  CHECK_THAT(start(*devices[0], call).error(), test::contains("ILLEGAL_ADDRESS"));
   CHECK_THROWS_AS(devices[0]->allocate(1), DeviceError);
   CHECK(download(*upload(*devices[1], words), 9) == words);
 }

@@ -168,20 +168,20 @@ Index first_difference(const Words& a, const Words& b) {
   return a == b ? -1 : std::ranges::mismatch(a, b).in1 - a.begin();
 }
 
-Work copying_work() {
+Call copying_work() {
   constexpr std::size_t word = sizeof(std::uint32_t);
   const auto offset = [](const RawView& view, const Box3& chunk) {
     return static_cast<std::size_t>(view.offset + chunk.lo[2]) * word;
   };
-  Work work{.name = "copy", .arguments = {words_argument, words_argument}};
-  work.cpu = [=](const Box3& chunk, std::span<const RawView> views) {
+  Call call{.name = "copy", .arguments = {words_argument, words_argument}};
+  call.cpu = [=](const Box3& chunk, std::span<const RawView> views) {
     const auto at = [&](int i) {
       return static_cast<char*>(views[i].memory) + offset(views[i], chunk);
     };
     std::memcpy(at(1), at(0), chunk.size() * word);
   };
 #ifdef HETRA_TEST_OPENCL
-  work.opencl = [=](cl_command_queue queue, const Box3& chunk, std::span<const RawView> views) {
+  call.opencl = [=](cl_command_queue queue, const Box3& chunk, std::span<const RawView> views) {
     opencl::check(opencl::api().clEnqueueCopyBuffer(
                       queue, static_cast<cl_mem>(views[0].memory),
                       static_cast<cl_mem>(views[1].memory), offset(views[0], chunk),
@@ -190,7 +190,7 @@ Work copying_work() {
   };
 #endif
 #ifdef HETRA_TEST_CUDA
-  work.cuda = [=](CUstream stream, const Box3& chunk, std::span<const RawView> views) {
+  call.cuda = [=](CUstream stream, const Box3& chunk, std::span<const RawView> views) {
     const auto at = [&](int i) {
       return reinterpret_cast<CUdeviceptr>(views[i].memory) + offset(views[i], chunk);
     };
@@ -198,7 +198,7 @@ Work copying_work() {
                 "the variant's copy");
   };
 #endif
-  return work;
+  return call;
 }
 
 std::vector<std::filesystem::path> cache_entries(const std::filesystem::path& cache_dir) {

@@ -89,7 +89,7 @@ inline detail::RawView view_of(const Memory& memory, detail::Extent3 extent, Ind
 }
 
 // Has a host function for each kind, which copies its chunk of words from argument 0 to 1.
-detail::Work copying_work();
+detail::Call copying_work();
 
 std::vector<std::filesystem::path> cache_entries(const std::filesystem::path& cache_dir);
 

@@ -30,7 +30,7 @@ constexpr std::string_view source = R"(
     x[i] = sqrt(x[i]) / (i + 3);
   })";
 
-Work source_work(std::string_view entry, std::vector<Argument> arguments, int rank = 1) {
+Call source_work(std::string_view entry, std::vector<Argument> arguments, int rank = 1) {
   return {.name = "test",
           .rank = rank,
           .arguments = std::move(arguments),
@@ -42,17 +42,17 @@ std::unique_ptr<Device> first_device(const std::filesystem::path& cache_dir = {}
 }
 
 // Every buffer argument is `memory`.
-std::string error_of(Memory& memory, const Work& work, const Box3& chunk) {
-  const auto program = memory.device().compile(work, {});
-  const std::vector<RawView> views(work.arguments.size(), {memory.handle()});
-  return start(memory.device(), {&work, program.get(), chunk, views}).error();
+std::string error_of(Memory& memory, const Call& call, const Box3& chunk) {
+  const auto program = memory.device().compile(call, {});
+  const std::vector<RawView> views(call.arguments.size(), {memory.handle()});
+  return start(memory.device(), {&call, program.get(), chunk, views}).error();
 }
 
 // A variant that holds up the kernel queue until it is opened.
 class Gate {
  public:
   Gate() {
-    work_.opencl = [this](cl_command_queue queue, const Box3&, std::span<const RawView>) {
+    call_.opencl = [this](cl_command_queue queue, const Box3&, std::span<const RawView>) {
       const auto context =
           opencl::query<cl_context>(calls_.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
       event_ = opencl::create("clCreateUserEvent", calls_.clCreateUserEvent, context);
@@ -69,7 +69,7 @@ class Gate {
 
   Pending close(Device& device, std::vector<RawView> views = {},
                 std::vector<bool> only_reads = {}) {
-    const Pending launch = start(device, Launch{.work = &work_,
+    const Pending launch = start(device, Launch{.call = &call_,
                                                 .chunk = range(0, 1),
                                                 .views = std::move(views),
                                                 .only_reads = std::move(only_reads)});
@@ -87,7 +87,7 @@ class Gate {
   };
 
   Calls calls_;
-  Work work_;
+  Call call_;
   std::promise<void> closed_;
   opencl::Owned<cl_event> event_;
   opencl::Owned<cl_event> marker_;
@@ -108,20 +108,20 @@ TEST_CASE("the host's CPU is an OpenCL device only on request, and comes last", 
 TEST_CASE("an existing kernel sees its chunk, with the last index as dimension 0", "[opencl]") {
   const auto device = first_device();
   const auto memory = upload(*device, Words(12));
-  const Work work = source_work("mark", {words_argument, scalar(4U), scalar(std::uint64_t{7})}, 2);
-  CHECK(error_of(*memory, work, {{0, 1, 2}, {1, 3, 4}}).empty());
+  const Call call = source_work("mark", {words_argument, scalar(4U), scalar(std::uint64_t{7})}, 2);
+  CHECK(error_of(*memory, call, {{0, 1, 2}, {1, 3, 4}}).empty());
   CHECK(download(*memory, 12) == Words{0, 0, 0, 0, 0, 0, 1009, 1010, 0, 0, 2009, 2010});
 }
 
 TEST_CASE("an existing kernel gets the work-group size that it needs", "[opencl]") {
   const auto device = first_device();
   const auto memory = upload(*device, Words(9));
-  Work work = source_work("groups", {words_argument});
+  Call call = source_work("groups", {words_argument});
   SECTION("declared in the source only") {}
-  SECTION("given with it too") { work.opencl_source.group = {1, 1, 4}; }
-  CHECK(error_of(*memory, work, range(0, 8)).empty());
+  SECTION("given with it too") { call.opencl_source.group = {1, 1, 4}; }
+  CHECK(error_of(*memory, call, range(0, 8)).empty());
   CHECK(download(*memory, 9) == Words{4, 4, 4, 4, 4, 4, 4, 4, 0});
-  CHECK_THAT(error_of(*memory, work, range(0, 9)),
+  CHECK_THAT(error_of(*memory, call, range(0, 9)),
              test::contains("of 4, which do not divide a range of 9"));
 }
 
@@ -149,10 +149,10 @@ TEST_CASE("wrong arguments are explained, also for a kernel from the cache", "[o
 
 TEST_CASE("a kernel that does not build gives the compiler's log", "[opencl]") {
   const auto device = first_device();
-  Work work = source_work("absent", {});
-  CHECK_THROWS_WITH(device->compile(work, {}), test::contains("has no kernel 'absent'"));
-  work.opencl_source = {"__kernel void broken() { undeclared_name = 1; }", "broken"};
-  CHECK_THROWS_WITH(device->compile(work, {}), test::contains("undeclared_name"));
+  Call call = source_work("absent", {});
+  CHECK_THROWS_WITH(device->compile(call, {}), test::contains("has no kernel 'absent'"));
+  call.opencl_source = {"__kernel void broken() { undeclared_name = 1; }", "broken"};
+  CHECK_THROWS_WITH(device->compile(call, {}), test::contains("undeclared_name"));
 }
 
 TEST_CASE("float division and square roots are correctly rounded", "[opencl]") {
@@ -170,8 +170,8 @@ TEST_CASE("a cached binary that the driver rejects is compiled again", "[opencl]
   const TemporaryDirectory directory;
   const auto device = first_device(directory.path());
   const auto memory = upload(*device, Words(4));
-  const Work work = source_work("groups", {words_argument});
-  device->compile(work, {});
+  const Call call = source_work("groups", {words_argument});
+  device->compile(call, {});
 
   std::ifstream entry(cache_entries(directory.path()).at(0));
   std::string header;
@@ -183,7 +183,7 @@ TEST_CASE("a cached binary that the driver rejects is compiled again", "[opencl]
   const std::string foreign = "b\nnot a program for any device at all";
   cache.store(key, foreign);
 
-  CHECK(error_of(*memory, work, range(0, 4)).empty());
+  CHECK(error_of(*memory, call, range(0, 4)).empty());
   CHECK(download(*memory, 4) == Words{4, 4, 4, 4});
   CHECK(cache.load(key).value().size() > foreign.size());
 }
@@ -195,11 +195,11 @@ TEST_CASE("a source that includes a file is not cached", "[opencl]") {
   const auto header = directory.path() / "value.h";
   const std::string text =
       "#include \"" + header.string() + "\"\n__kernel void set(__global uint* x) { *x = VALUE; }";
-  Work work = source_work("set", {words_argument});
-  work.opencl_source.text = text;
+  Call call = source_work("set", {words_argument});
+  call.opencl_source.text = text;
   for (const std::uint32_t value : {1, 2}) {
     std::ofstream(header) << "#define VALUE " << value << '\n';
-    CHECK(error_of(*memory, work, range(0, 1)).empty());
+    CHECK(error_of(*memory, call, range(0, 1)).empty());
     CHECK(download(*memory, 1) == Words{value});
   }
 }

@@ -8,7 +8,7 @@
 namespace hetra::test {
 
 // y[i] += a * x[i] on words, with only a portable body.
-inline detail::Work saxpy_work(std::uint32_t a) {
+inline detail::Call saxpy_work(std::uint32_t a) {
   using namespace detail;
   return {
       .name = "saxpy",

@@ -63,7 +63,7 @@ TEST_CASE("the shape tells an unfilled device from uneven work") {
 
 TEST_CASE("numbered tasks share a name") {
   const auto name_of = [](std::string_view name) {
-    return detail::kernel_name({.form = detail::Form::variants, .work = {.name = name}});
+    return detail::kernel_name({.form = detail::Form::variants, .call = {.name = name}});
   };
   CHECK(name_of("gemm(3, 14)") == "gemm");
   CHECK(name_of("stage2 7") == "stage2");

@@ -125,7 +125,7 @@ View<T, Rank> host_view_of(const Access<T, Rank>& access) {
 // Returns the new argument's position.
 template <class T>
 std::size_t add_argument(Submission& submission, ArgumentKind kind, const T* value = nullptr) {
-  Argument& argument = submission.work.arguments.emplace_back();
+  Argument& argument = submission.call.arguments.emplace_back();
   argument.kind = kind;
   argument.size = sizeof(T);
   argument.number = number_kind<std::remove_const_t<T>>;

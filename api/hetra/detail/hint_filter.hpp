@@ -54,7 +54,7 @@ void apply_hint(Submission& submission, const A& hint) {
     submission.devices = hint.devices;
   } else if constexpr (std::is_same_v<A, DeclaredCost<Cost>>) {
     submission.cost = [total = hint.function,
-                       items = submission.work.range.size()](const Box3& chunk) {
+                       items = submission.call.range.size()](const Box3& chunk) {
       const double part = static_cast<double>(chunk.size()) / static_cast<double>(items);
       return Cost{total.flops * part, total.bytes * part};
     };

@@ -157,7 +157,7 @@ template <class Body, class... Args>
 TaskHandle submit_general(Core& core, const Label& label, Body&& body, Args&&... args) {
   Submission submission;
   const std::size_t count = (operands_in(args) + ... + 0);
-  submission.work.arguments.reserve(count);
+  submission.call.arguments.reserve(count);
   submission.operands.reserve(count);
   submission.accesses.reserve(count);
   (apply_hint<0>(submission, args), ...);
@@ -171,7 +171,7 @@ TaskHandle submit_general(Core& core, const Label& label, Body&& body, Args&&...
             std::forward<Body>(body), bind_argument<0>(submission, std::forward<Given>(given))...});
         if constexpr (!(Direct<std::decay_t<Args>> && ...) ||
                       (is_reduction<std::decay_t<Args>> || ...)) {
-          submission.work.cpu = erase_body<Pointers>(state);
+          submission.call.cpu = erase_body<Pointers>(state);
         }
         submission.checked = erase_body<Checked>(std::move(state));
       },

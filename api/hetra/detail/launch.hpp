@@ -84,7 +84,7 @@ void add_portable(Submission& submission, const Label& label) {
 template <class Body, int Rank, class... Bindings>
 void add_portable_loop(Submission& submission, SubmissionNeeds needs, const Bindings&... bindings) {
   submission.cpu_is_portable = true;
-  submission.work.cpu = [=](const Box3& chunk, RawViews views) {
+  submission.call.cpu = [=](const Box3& chunk, RawViews views) {
     run_portable<Body>(unpad<Rank>(chunk), views, bindings...);
   };
   if (!needs.checks) return;
@@ -134,25 +134,25 @@ void add_code(Submission& submission, SubmissionNeeds needs, const Label& label,
     add_portable<Body, Rank, !has_cpu_function, Bindings...>(submission, label);
     if constexpr (!has_cpu_function) add_portable_loop<Body, Rank>(submission, needs, bindings...);
   }
-  if constexpr (requires { code.passes; }) submission.work.passes = code.passes;
+  if constexpr (requires { code.passes; }) submission.call.passes = code.passes;
   if constexpr (has_cpu_function) {
-    submission.work.cpu = erase_variant<Rank, Pointers>(code.cpu_function, bindings...);
+    submission.call.cpu = erase_variant<Rank, Pointers>(code.cpu_function, bindings...);
     if (needs.checks)
       submission.checked = erase_variant<Rank, Checked>(code.cpu_function, bindings...);
   }
   if constexpr (requires { code.cuda_function; }) {
-    submission.work.cuda =
+    submission.call.cuda =
         erase_variant<Rank, Pointers, CudaStream>(code.cuda_function, bindings...);
   }
   if constexpr (requires { code.opencl_function; }) {
-    submission.work.opencl =
+    submission.call.opencl =
         erase_variant<Rank, OpenClHandles, OpenClQueue>(code.opencl_function, bindings...);
   }
   if constexpr (requires { code.opencl_source; }) {
     static_assert(Rank > 0, "OpenCL C source needs a range: make it a variant of a Kernel");
     static_assert((fits_opencl_source<Bindings> && ...),
                   "a value passed to OpenCL C must be trivially copyable and at most 16 bytes");
-    submission.work.opencl_source = code.opencl_source;
+    submission.call.opencl_source = code.opencl_source;
   }
 }
 
@@ -161,9 +161,9 @@ TaskHandle launch(Core& core, SubmissionNeeds needs, const Label& label, const B
                   const Code& code, Args&&... args) {
   Submission submission;
   submission.form = Rank == 0 ? Form::variants : Form::kernel;
-  submission.work.rank = Rank == 0 ? 1 : Rank;
-  submission.work.range = range;
-  submission.work.arguments.reserve(sizeof...(Args));
+  submission.call.rank = Rank == 0 ? 1 : Rank;
+  submission.call.range = range;
+  submission.call.arguments.reserve(sizeof...(Args));
   submission.operands.reserve(sizeof...(Args));
   submission.accesses.reserve(sizeof...(Args));
   (apply_hint<Rank>(submission, args), ...);

@@ -3,9 +3,9 @@
 
 #include <hetra/access.hpp>
 #include <hetra/detail/buffer_ref.hpp>
+#include <hetra/detail/call.hpp>
 #include <hetra/detail/symbolic/operation.hpp>
 #include <hetra/detail/task_handle.hpp>
-#include <hetra/detail/work.hpp>
 #include <hetra/hints.hpp>
 
 #include <concepts>
@@ -141,8 +141,8 @@ enum class Form : std::uint8_t {
 struct Submission {
   Form form = Form::task;
   const void* type = nullptr;  // tells apart kernels that share a name
-  Work work;
-  VariantFunction<> checked;  // Work::cpu with views that report each index
+  Call call;
+  VariantFunction<> checked;  // Call::cpu with views that report each index
   bool cpu_is_portable = false;
   symbolic::Fingerprinter fingerprinter = nullptr;  // of the portable body
   symbolic::Fingerprint fingerprint;                // at submission

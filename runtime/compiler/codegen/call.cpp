@@ -128,20 +128,20 @@ Index index_for(const Binding& binding, const detail::Launch& launch, const Geom
   }
 }
 
-Call call_for(const Source& source, const detail::Launch& launch, const Geometry& shape,
-              void* workspace) {
-  Call call;
+GridCall call_for(const Source& source, const detail::Launch& launch, const Geometry& shape,
+                  void* workspace) {
+  GridCall grid_call;
   for (int d = 0; d < 3; ++d) {
-    call.groups[static_cast<std::size_t>(2 - d)] = static_cast<std::size_t>(shape.groups[d]);
+    grid_call.groups[static_cast<std::size_t>(2 - d)] = static_cast<std::size_t>(shape.groups[d]);
   }
-  call.parameters.reserve(source.bindings.size());
+  grid_call.parameters.reserve(source.bindings.size());
   for (const Binding& binding : source.bindings) {
-    Parameter& parameter = call.parameters.emplace_back();
+    Parameter& parameter = grid_call.parameters.emplace_back();
     if (binding.input == Input::workspace || binding.input == Input::memory) {
       parameter = {
           true, binding.input == Input::memory ? launch.views[binding.argument].memory : workspace};
     } else if (binding.input == Input::value) {
-      const auto& value = launch.work->arguments[binding.argument].value;
+      const auto& value = launch.call->arguments[binding.argument].value;
       parameter =
           bytes_of(&value[static_cast<std::size_t>(binding.part) * binding.size], binding.size);
     } else {
@@ -151,7 +151,7 @@ Call call_for(const Source& source, const detail::Launch& launch, const Geometry
                                               : bytes_of(&narrow, sizeof narrow);
     }
   }
-  return call;
+  return grid_call;
 }
 
 // Each with its number of groups.
@@ -169,14 +169,15 @@ std::vector<std::pair<Phase, Index>> phases_of(const Layout& layout, Index produ
 
 }  // namespace
 
-std::vector<Call> make_calls(const Source& source, const detail::Launch& launch, void* workspace) {
+std::vector<GridCall> make_calls(const Source& source, const detail::Launch& launch,
+                                 void* workspace) {
   Geometry shape = geometry_of(source.layout, launch);
   // Staged code has no loop over the grid, so a chunk that outgrows the grid takes several calls.
   for (int d = 0; source.layout.tile && d < 3; ++d) {
     if (shape.groups[d] <= most_groups[d]) continue;
     const int along = source.layout.order[d];
     const Index size = most_groups[d] * (*source.layout.tile)[d] * source.layout.cell[d];
-    std::vector<Call> calls;
+    std::vector<GridCall> calls;
     for (detail::Launch part = launch; part.chunk.lo[along] < launch.chunk.hi[along];
          part.chunk.lo[along] += size) {
       part.chunk.hi[along] = std::min(part.chunk.lo[along] + size, launch.chunk.hi[along]);
@@ -185,7 +186,7 @@ std::vector<Call> make_calls(const Source& source, const detail::Launch& launch,
     return calls;
   }
   if (!source.layout.has_phases()) return {call_for(source, launch, shape, workspace)};
-  std::vector<Call> calls;
+  std::vector<GridCall> calls;
   for (const auto& [phase, groups] : phases_of(source.layout, shape.groups[2])) {
     shape.phase = phase;
     shape.groups[2] = groups;

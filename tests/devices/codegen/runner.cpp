@@ -27,25 +27,26 @@ void transfer(Device& device, Memory& memory, std::size_t offset, Bytes& bytes, 
 }
 
 void launch_on(Device& device, Launch launch, const Specialisation& specialisation) {
-  const std::unique_ptr<Program> program = device.compile(*launch.work, specialisation);
+  const std::unique_ptr<Program> program = device.compile(*launch.call, specialisation);
   launch.program = program.get();
   start(device, std::move(launch)).wait();
 }
 
-void launch_as_source(Device& device, const codegen::Source& source, const codegen::Call& call,
-                      const Trial& trial) {
-  Work work{.name = trial.name, .rank = 3, .opencl_source = {source.text, source.entry}};
-  Launch launch{.work = &work};
-  for (const codegen::Parameter& parameter : call.parameters) {
-    work.arguments.push_back({parameter.is_memory ? ArgumentKind::view : ArgumentKind::scalar,
+void launch_as_source(Device& device, const codegen::Source& source,
+                      const codegen::GridCall& grid_call, const Trial& trial) {
+  Call call{.name = trial.name, .rank = 3, .opencl_source = {source.text, source.entry}};
+  Launch launch{.call = &call};
+  for (const codegen::Parameter& parameter : grid_call.parameters) {
+    call.arguments.push_back({parameter.is_memory ? ArgumentKind::view : ArgumentKind::scalar,
                               parameter.size, parameter.value});
     launch.views.push_back({.memory = parameter.memory});
   }
   const codegen::Layout& layout = source.layout;
   const bool has_grid_loop = !layout.tile && !layout.shares_loops;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const std::size_t groups =
-        has_grid_loop ? std::min(call.groups[axis], trial.gpu_form_groups) : call.groups[axis];
+    const std::size_t groups = has_grid_loop
+                                   ? std::min(grid_call.groups[axis], trial.gpu_form_groups)
+                                   : grid_call.groups[axis];
     launch.chunk.hi[2 - static_cast<int>(axis)] =
         static_cast<Index>(groups * (axis == 0 ? layout.group : 1));
   }
@@ -55,21 +56,22 @@ void launch_as_source(Device& device, const codegen::Source& source, const codeg
 // The back end would choose the host's form, so this one goes in as hand-written source.
 void launch_gpu_form(Device& device, const Launch& portable, const Trial& trial) {
   const codegen::Source source =
-      codegen::emit(*portable.work->portable, {.runs_on_host = false, .items_to_fill = 512},
+      codegen::emit(*portable.call->portable, {.runs_on_host = false, .items_to_fill = 512},
                     trial.specialisation);
   const auto workspace = device.allocate(source.workspace_bytes);
-  for (const codegen::Call& call : codegen::make_calls(source, portable, workspace->handle()))
-    launch_as_source(device, source, call, trial);
+  for (const codegen::GridCall& grid_call :
+       codegen::make_calls(source, portable, workspace->handle()))
+    launch_as_source(device, source, grid_call, trial);
 }
 
 Result run(Device& device, bool gpu_form, const Trial& trial, const ir::Kernel& kernel,
            const Box3& chunk, const std::vector<Input>& inputs) {
   Result result{device.info().id() + (gpu_form ? " in the form for GPUs" : "")};
-  Work work{.name = trial.name, .rank = kernel.rank, .range = chunk, .portable = &kernel};
-  Launch launch{.work = &work, .chunk = chunk, .private_copies = 2 * trial.private_copies};
+  Call call{.name = trial.name, .rank = kernel.rank, .range = chunk, .portable = &kernel};
+  Launch launch{.call = &call, .chunk = chunk, .private_copies = 2 * trial.private_copies};
   std::vector<std::shared_ptr<Memory>> memories;
   for (const Input& input : inputs) {
-    work.arguments.push_back(input.argument);
+    call.arguments.push_back(input.argument);
     Bytes& bytes = result.arguments.emplace_back(input.elements);
     if (input.argument.kind == ArgumentKind::reduced) {
       bytes.assign(bytes.size() * static_cast<std::size_t>(launch.private_copies), std::byte{0x55});

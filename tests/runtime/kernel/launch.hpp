@@ -69,13 +69,13 @@ detail::BoundArgument bound(const T& argument) {
 template <int Rank, class Body, class... Arguments>
 detail::Footprints footprints(std::string_view name, Box<Rank> range, Body body,
                               const Arguments&... arguments) {
-  const detail::Work work{.name = name,
+  const detail::Call call{.name = name,
                           .rank = Rank,
                           .range = detail::pad(range),
                           .arguments = {erased(arguments)...},
                           .portable = &record<Rank>(name, body, arguments...)};
   const detail::BoundArgument all[]{bound(arguments)...};
-  return {work, all};
+  return {call, all};
 }
 
 template <int Rank, class Body, class... Arguments>

@@ -45,7 +45,7 @@ class FakeGpu final : public Device {
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     return std::make_unique<FakeMemory>(*this, bytes);
   }
-  std::unique_ptr<Program> compile(const Work& /*work*/, Specialisation /*how*/) override {
+  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/) override {
     return std::make_unique<Program>();
   }
 
@@ -58,8 +58,8 @@ class FakeGpu final : public Device {
   }
   EventPointer launch(Launch launch, Order order, Done done) override {
     return enqueue(std::move(order), std::move(done), [launch = std::move(launch)] {
-      if (!launch.work->cuda) return run_cpu_code(launch);
-      launch.work->cuda(nullptr, launch.chunk, launch.views);
+      if (!launch.call->cuda) return run_cpu_code(launch);
+      launch.call->cuda(nullptr, launch.chunk, launch.views);
     });
   }
 
@@ -135,9 +135,9 @@ class FaultyDevice final : public Device {
     if (strikes(faults_.allocation)) throw DeviceError("injected allocation fault");
     return strikes(faults_.refused_allocation) ? nullptr : device_->allocate(bytes);
   }
-  std::unique_ptr<Program> compile(const Work& work, Specialisation how) override {
+  std::unique_ptr<Program> compile(const Call& call, Specialisation how) override {
     if (strikes(faults_.compilation)) throw DeviceError("injected compilation fault");
-    return device_->compile(work, how);
+    return device_->compile(call, how);
   }
   int kernel_queues() const override { return device_->kernel_queues(); }
   bool can_wait_for(const Device& producer, Follower follower) const override {

@@ -94,7 +94,7 @@ struct Parameter {
   alignas(16) std::array<std::byte, 16> value{};
 };
 
-struct Call {
+struct GridCall {
   GridSize groups{1, 1, 1};  // within CUDA's limits: 2^31 - 1, 65535 and 65535
   std::vector<Parameter> parameters;
 };
@@ -110,7 +110,7 @@ detail::Recipe applied(const detail::ir::Kernel& kernel, const Target& target,
 bool has_uneven_loop(const detail::ir::Kernel& kernel);
 
 // They run one after another. A group has Layout::group items along x.
-std::vector<Call> make_calls(const Source& source, const detail::Launch& launch,
-                             void* workspace = nullptr);
+std::vector<GridCall> make_calls(const Source& source, const detail::Launch& launch,
+                                 void* workspace = nullptr);
 
 }  // namespace hetra::codegen

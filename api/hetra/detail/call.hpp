@@ -66,7 +66,7 @@ struct OpenClSource {
 };
 
 // On each kind of device, a hand-written variant takes the place of the portable body.
-struct Work {
+struct Call {
   std::string_view name;
   int rank = 1;
   Box3 range{{0, 0, 0}, {1, 1, 1}};
