@@ -5,7 +5,7 @@ target_link_libraries(hetra_interface INTERFACE hetra_api)
 
 # Each of these uses only those before it.
 foreach(layer support json config cache trace compiler models memory graph launch check plan issue
-        coordinator tiling workers ranks)
+        loops coordinator tiling workers ranks)
   add_subdirectory(${layer})
 endforeach()
 

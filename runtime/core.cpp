@@ -77,7 +77,8 @@ Core::Core(const Config& given, Machine found)
 void Core::join_ranks() {
   group_ = std::make_unique<RankGroup>(LocalParts{submitter_, launches_, waits_, dispatcher_,
                                                   *registry_, *executor_, mode_.checking},
-                                       *machine_.transport, [this] { machine_.bind(-1); });
+                                       *machine_.transport, config_.halos,
+                                       [this] { machine_.bind(-1); });
   executor_->set_poller(group_->peers());
   dispatcher_.watch_failures([this](Cause& cause, const Task& task) {
     if (spanning_group() != nullptr) assign_blame(cause, task, group_->rank());
@@ -95,7 +96,8 @@ Core::~Core() {
   tasks_->runtime = nullptr;
   registry_->detach();
   // The thread that ended the last task may still be on its way out of these parts.
-  coordinator_.stop(dispatcher_.chains().explanation());
+  coordinator_.stop(dispatcher_.chains().explanation() +
+                    (group_ ? group_->overlaps().explanation() : ""));
   if (group_ && tracer_ && !group_->peers().verdict()) merge_traces(*tracer_, group_->peers());
   executor_->stop();
   if (group_) group_->peers().take_leave();

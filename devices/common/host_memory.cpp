@@ -32,6 +32,8 @@ void copy_on_host(const Copy& copy) {
 }
 
 void run_cpu_code(const Launch& launch) {
+  for (const Launch& member : launch.fused) run_cpu_code(member);
+  if (!launch.fused.empty()) return;
   if (!launch.call->cpu) {
     throw DeviceError("a simulated device runs the CPU variant, and there is none: use --dry-run");
   }

@@ -10,6 +10,7 @@
 #include "common/kernel_cache.hpp"
 #include "common/lazy.hpp"
 #include "cuda/copy.hpp"
+#include "cuda/graphs.hpp"
 #include "cuda/memory_pool.hpp"
 #include "cuda/program.hpp"
 #include "cuda/queue.hpp"
@@ -144,6 +145,23 @@ class CudaDevice final : public Device {
     }
   }
 
+  bool replays() const override { return true; }
+
+  EventPointer replay(std::vector<Launch> launches, Order order, Done done) override {
+    try {
+      auto body = [&graphs = graphs_.get(context()),
+                   launches = std::move(launches)](CUstream stream) {
+        graphs.enqueue(stream, launches);
+        return 0.0;
+      };
+      return enqueue(kernels_.front().get(gpu_, context(), false), std::move(order), true,
+                     std::move(body), done);
+    } catch (...) {
+      done(failure(std::current_exception()));
+      return nullptr;
+    }
+  }
+
  private:
   CUcontext context() { return context_.get(gpu_.device).handle(); }
 
@@ -198,6 +216,7 @@ class CudaDevice final : public Device {
   KernelCache cache_;
   Lazy<PrimaryContext> context_;
   Lazy<MemoryPool> pool_;
+  Lazy<Graphs> graphs_;
   EventPool events_;
   std::atomic<int> in_flight_{0};  // in the queues
   Lazy<StagedStream> uploads_;

@@ -46,6 +46,14 @@ void Release::operator()(CUevent event) const {
   release_in(context, [&] { driver().cuEventDestroy(event); });
 }
 
+void Release::operator()(CUgraph graph) const {
+  release_in(context, [&] { driver().cuGraphDestroy(graph); });
+}
+
+void Release::operator()(CUgraphExec graph) const {
+  release_in(context, [&] { driver().cuGraphExecDestroy(graph); });
+}
+
 void Release::operator()(CUmemoryPool pool) const {
   release_in(context, [&] { driver().cuMemPoolDestroy(pool); });
 }

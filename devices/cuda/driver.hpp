@@ -38,6 +38,13 @@ struct Driver {
   HETRA_DRIVER_FUNCTION(cuEventSynchronize);
   HETRA_DRIVER_FUNCTION(cuGetErrorName);
   HETRA_DRIVER_FUNCTION(cuGetErrorString);
+  HETRA_DRIVER_FUNCTION(cuGraphAddKernelNode);
+  HETRA_DRIVER_FUNCTION(cuGraphCreate);
+  HETRA_DRIVER_FUNCTION(cuGraphDestroy);
+  HETRA_DRIVER_FUNCTION(cuGraphExecDestroy);
+  HETRA_DRIVER_FUNCTION(cuGraphExecKernelNodeSetParams);
+  HETRA_DRIVER_FUNCTION(cuGraphInstantiateWithFlags);
+  HETRA_DRIVER_FUNCTION(cuGraphLaunch);
   HETRA_DRIVER_FUNCTION(cuInit);
   HETRA_DRIVER_FUNCTION(cuLaunchKernel);
   HETRA_DRIVER_FUNCTION(cuMemAlloc);
@@ -119,6 +126,8 @@ struct Release {
   CUcontext context = nullptr;
 
   void operator()(CUevent event) const;
+  void operator()(CUgraph graph) const;
+  void operator()(CUgraphExec graph) const;
   void operator()(CUmemoryPool pool) const;
   void operator()(CUmodule module) const;
   void operator()(CUstream stream) const;

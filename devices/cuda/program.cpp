@@ -34,21 +34,31 @@ CUresult CudaProgram::load(CUcontext context, const std::string& image) {
   return driver().cuModuleGetFunction(&function_, module, source_.entry.c_str());
 }
 
+std::vector<void*> KernelCall::values() {
+  std::vector<void*> values;
+  values.reserve(grid.parameters.size());
+  for (auto& parameter : grid.parameters)
+    values.push_back(parameter.is_memory ? static_cast<void*>(&parameter.memory)
+                                         : parameter.value.data());
+  return values;
+}
+
+void KernelCall::enqueue(CUstream stream) {
+  check(driver().cuLaunchKernel(function, groups(0), groups(1), groups(2), group, 1, 1, 0, stream,
+                                values().data(), nullptr),
+        "cuLaunchKernel");
+}
+
+void CudaProgram::add_calls(const Launch& launch, std::vector<KernelCall>& calls) const {
+  for (codegen::GridCall& grid :
+       codegen::make_calls(source_, launch, workspace_ ? workspace_->handle() : nullptr))
+    calls.push_back({function_, static_cast<unsigned>(source_.layout.group), std::move(grid)});
+}
+
 void CudaProgram::enqueue(CUstream stream, const Launch& launch) const {
-  void* const workspace = workspace_ ? workspace_->handle() : nullptr;
-  for (codegen::GridCall& grid_call : codegen::make_calls(source_, launch, workspace)) {
-    std::vector<void*> parameters;
-    parameters.reserve(grid_call.parameters.size());
-    for (auto& parameter : grid_call.parameters) {
-      parameters.push_back(parameter.is_memory ? static_cast<void*>(&parameter.memory)
-                                               : parameter.value.data());
-    }
-    const auto grid = [&](int d) { return static_cast<unsigned>(grid_call.groups[d]); };
-    check(driver().cuLaunchKernel(function_, grid(0), grid(1), grid(2),
-                                  static_cast<unsigned>(source_.layout.group), 1, 1, 0, stream,
-                                  parameters.data(), nullptr),
-          "cuLaunchKernel");
-  }
+  std::vector<KernelCall> calls;
+  add_calls(launch, calls);
+  for (KernelCall& call : calls) call.enqueue(stream);
 }
 
 }  // namespace hetra::detail::cuda

@@ -15,7 +15,20 @@ inline CodeTarget target_of(const DeviceInfo& info) {
   return {DeviceKind::cuda, false, 1024, std::size_t{48} << 10, true, info.items_to_fill};
 }
 
-// A portable kernel, loaded into a context. That context must be current for both calls.
+// One grid of one function.
+struct KernelCall {
+  unsigned groups(std::size_t dimension) const {
+    return static_cast<unsigned>(grid.groups[dimension]);
+  }
+  std::vector<void*> values();  // they point into it
+  void enqueue(CUstream stream);
+
+  CUfunction function = nullptr;
+  unsigned group = 1;
+  codegen::GridCall grid;
+};
+
+// A portable kernel, loaded into a context. That context must be current for its calls.
 class CudaProgram final : public Program {
  public:
   CudaProgram(const Gpu& gpu, const CodeTarget& target, CUcontext context, const KernelCache& cache,
@@ -26,6 +39,7 @@ class CudaProgram final : public Program {
 
   CopyNeeds copy_needs() const override { return source_.layout.copy_needs; }
   bool has_workspace() const override { return workspace_ != nullptr; }
+  void add_calls(const Launch& launch, std::vector<KernelCall>& calls) const;
   void enqueue(CUstream stream, const Launch& launch) const;
 
  private:

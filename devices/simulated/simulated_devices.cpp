@@ -22,6 +22,19 @@ Outcome outcome_of(double start, double end, const Body& body) {
   return outcome;
 }
 
+// For a dry run. Its handle is never followed, but tells one allocation from another.
+class MemoryWithoutData final : public Memory {
+ public:
+  explicit MemoryWithoutData(Device& device) : device_(device) {}
+
+  Device& device() const override { return device_; }
+  void* handle() const override { return &place_; }
+
+ private:
+  Device& device_;
+  mutable std::byte place_{};
+};
+
 struct VirtualEvent final : Event {
   explicit VirtualEvent(double time) : end(time) {}
 
@@ -93,7 +106,7 @@ class VirtualGpu final : public Device {
 
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     return holds_data_ ? allocate_on_host(*this, bytes)
-                       : std::make_unique<HostAllocation>(*this, nullptr);
+                       : std::make_unique<MemoryWithoutData>(*this);
   }
 
   std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/) override {

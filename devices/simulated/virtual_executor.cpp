@@ -26,8 +26,8 @@ void VirtualExecutor::at(double time, std::function<void()> event) {
   changed_.notify_all();
 }
 
-bool VirtualExecutor::adopts(const std::function<void()>& function) {
-  at(now_, function);
+bool VirtualExecutor::adopts(const std::function<void()>& function, double delay) {
+  at(now_ + delay, function);
   return true;
 }
 

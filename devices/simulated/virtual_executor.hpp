@@ -47,7 +47,7 @@ class VirtualExecutor final : public Executor {
   void notify_waiters() override;
   void note_submission() override;
   void note_polling() override;
-  bool adopts(const std::function<void()>& function) override;
+  bool adopts(const std::function<void()>& function, double delay) override;
   void stop() override;
 
  private:

@@ -46,7 +46,7 @@ void Assignment::start(const Engine& engine, Terms terms, Ended ended) {
 
 Index Assignment::pipeline_step() const {
   const Index size = terms_.segment.size();
-  if (size == 1 || terms_.expected.most_chunks < 2) return size;
+  if (size == 1 || terms_.staged || terms_.expected.most_chunks < 2) return size;
   const DeviceStore& store = *engine_.stager.store(terms_.device);
   Pipeline pipeline{store.link(), 0, 0, terms_.expected, 0};
   for (const Need& need :
@@ -71,7 +71,8 @@ Index Assignment::pipeline_step() const {
 Segment Assignment::next_chunk() const {
   const Workload& workload = *terms_.workload;
   Segment chunk{cursor_, std::min(terms_.segment.end, cursor_ + step_)};
-  if (chunk.size() == 1 || fits(engine_, workload, terms_.device, terms_.segment)) return chunk;
+  if (chunk.size() == 1 || terms_.staged || fits(engine_, workload, terms_.device, terms_.segment))
+    return chunk;
 
   // The chunks in flight share what every chunk needs, and the rest of the budget equally.
   const auto bytes = [&](Segment segment) {
@@ -120,7 +121,8 @@ void Assignment::run(DeviceId device, Segment segment, DeviceSet fallbacks) {
   };
   run_chunk(engine_,
             {&workload, device, workload.chunk(segment), around, terms_.send_to_host,
-             terms_.is_ahead, segment.size() == workload.length(), planned},
+             terms_.is_ahead, segment.size() == workload.length(), planned,
+             std::exchange(terms_.staged, {}), terms_.is_routine && segment == terms_.segment},
             [self = shared_from_this(), device, segment, fallbacks](const ChunkResult& result) {
               --self->in_flight_;
               AssignmentTimes& times = self->times_;

@@ -35,7 +35,9 @@ class Assignment : public std::enable_shared_from_this<Assignment> {
     std::vector<const BufferState*> send_to_host;
     Computation expected;
     bool is_ahead = false;
-    std::function<void()> planned;  // called once all of its chunks are, unless one fails first
+    std::function<void()> planned;    // called once all of its chunks are, unless one fails first
+    std::optional<StagedUse> staged;  // then it is one chunk
+    bool is_routine = false;
   };
 
   // `ended` runs in the strand, and never before this returns.

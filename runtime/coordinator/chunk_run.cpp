@@ -20,14 +20,17 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
 
   void start() {
     choice_ = engine_.tuner.choice_for(order_.device, workload());
+    if (choice_ != nullptr) specialisation_ = choice_->specialisation;
     engine_.programs.get(
-        order_.device, workload(), choice_ != nullptr ? choice_->specialisation : Specialisation{},
+        order_.device, workload().call(), specialisation_,
         [self = shared_from_this()](const Program* program, std::exception_ptr error) {
           self->program_ = program;
           self->result_.error = std::move(error);
+          if (self->order_.staged) return self->go_on_from(*self->order_.staged);
           self->attempt([&] { self->stage(); });
           if (self->result_.error && self->in_flight_ == 0) self->finish();
-        });
+        },
+        workload().task());
   }
 
  private:
@@ -103,6 +106,17 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
                          });
   }
 
+  // Even after an error the Use has to be issued, since others follow it.
+  void go_on_from(const StagedUse& staged) {
+    attempt([&] { cost_ = workload().cost(order_.chunk); });
+    need_of_ = staged.need_of;
+    asked_ = engine_.executor.now();
+    stall_ = stall_from_now();
+    ++in_flight_;
+    plan_from(staged.use);
+    count_end();
+  }
+
   std::optional<traced::Stall> stall_from_now() const {
     if (engine_.tracer == nullptr) return std::nullopt;
     traced::Stall stall{workload().task(), number_of(order_.device)};
@@ -146,7 +160,18 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
       };
     } else {
       purpose.launch = std::move(launch);
+      purpose.may_throw = !on_cpu() && runs_variant();
+      if (!runs_variant() && may_go_in_batch(*program_))
+        purpose.batchable = {&workload(), specialisation_, false, order_.is_whole || order_.staged};
     }
+  }
+
+  // A device that only stands in for a real one runs the CPU's code, which may be a variant.
+  bool runs_variant() const {
+    return choice_ == nullptr || (!workload().submission().cpu_is_portable && !device().target());
+  }
+  bool may_go_in_batch(const Program& program) const {
+    return order_.is_routine && workload().submission().priority == 0 && !program.has_workspace();
   }
 
   Launch device_launch(const Use& use) const {
@@ -214,10 +239,11 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     attempt([&] { id = planner().plan_use(order_.device, reservation); });
     if (!id) return false;
     const auto& replicas = std::get<Use>(planner()[*id].action).replicas;
-    issue(*id,
-          {.launch = launch_of(folds_.emplace_back(std::move(*fold)), *program,
-                               replicas[0]->memory->handle(), replicas[1]->view(access.box))},
-          nullptr);
+    const Fold& kept = folds_.emplace_back(std::move(*fold));
+    Issuer::Purpose purpose{.launch = launch_of(kept, *program, replicas[0]->memory->handle(),
+                                                replicas[1]->view(access.box))};
+    if (may_go_in_batch(*program)) purpose.batchable = {&workload(), kept.specialisation, true};
+    issue(*id, std::move(purpose), nullptr);
     return true;
   }
 
@@ -260,7 +286,8 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     stall_ = stall_from_now();
     result_.unblocked = launch.unblocked - waited_for_room_;
     result_.staging = waited_for_room_ + launch.staging;
-    result_.computing = outcome.end - outcome.start;
+    // The models compare devices, and so must not see what fusing has saved on one of them.
+    result_.computing = (outcome.end - outcome.start) / launch.time_ratio;
     if (launch.was_alone)
       result_.overhead = std::max(0.0, launch_ended_ - launch.issued - result_.computing);
     if (choice_ != nullptr) choice_->due_seconds -= result_.computing;
@@ -299,6 +326,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   ChunkOrder order_;
   std::function<void(ChunkResult)> ended_;
   Tuner::Choice* choice_ = nullptr;
+  Specialisation specialisation_;
   const Program* program_ = nullptr;
   std::vector<int> need_of_;
   std::vector<Temporary> temporaries_;

@@ -31,6 +31,12 @@ struct Engine {
   Tracer* tracer;  // null unless --trace
 };
 
+// A chunk whose data has been planned together with that of others.
+struct StagedUse {
+  InstructionId use = InstructionId::none;
+  std::vector<int> need_of;  // as in ChunkNeeds
+};
+
 struct ChunkOrder {
   const Workload* workload = nullptr;
   DeviceId device{};
@@ -40,6 +46,8 @@ struct ChunkOrder {
   bool is_ahead = false;                         // a task before it may still be running
   bool is_whole = false;                         // no other chunk reduces into the same buffers
   std::function<void()> planned;  // called once all of its instructions are, and only then
+  std::optional<StagedUse> staged;
+  bool is_routine = false;  // no policy is waiting for its time, so it may go in a batch
 };
 
 struct ChunkResult {

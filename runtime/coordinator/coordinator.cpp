@@ -12,6 +12,7 @@ namespace {
 // A few launches in a device's queue hide the host. More would only delay what the policies learn.
 constexpr int least_ahead = 2;
 constexpr int most_ahead = 32;
+constexpr int most_ahead_for_batches = 96;
 constexpr double most_seconds_ahead = 1e-3;
 // Planning one costs time for each that is in flight.
 constexpr int most_shared = 128;
@@ -42,9 +43,10 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
       explaining_(config.explain),
       times_everything_(mode.times_everything),
       strand_([&machine] { machine.bind(-1); }, &executor),
-      stager_(devices, executor, strand_, tracer),
+
       programs_(
           devices, strand_, [&machine] { machine.bind(-1); }, executor, tracer),
+      stager_(devices, executor, strand_, programs_, tracer, config),
       tuner_(config, Winners(store_for(config, machine), config.on_warning), devices, strand_,
              programs_),
       engine_{devices,
@@ -60,9 +62,11 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
       families_(devices.infos(), links_of(devices, stager_),
                 ModelCache(store_for(config, machine), config.on_warning)),
       splitter_(make_splitter(config, context_for(devices.selected(), devices, machine))),
-      placer_(devices, [config, context = context_for(devices.infos(), devices, machine)] {
-        return make_scheduler(config, context);
-      }) {}
+      placer_(devices,
+              [config, context = context_for(devices.infos(), devices, machine)] {
+                return make_scheduler(config, context);
+              }),
+      loops_(engine_, config, links_of(devices, stager_)) {}
 
 void Coordinator::stop(std::string_view chains) {
   // Evictions belong to no task, so some may still be on their way.
@@ -72,7 +76,10 @@ void Coordinator::stop(std::string_view chains) {
   strand_.stop();
   stager_.issuer().pins().release_all();
   if (explaining_)
-    std::fputs(explanation(families_.all(), devices_.infos(), chains).c_str(), stderr);
+    std::fputs(explanation(families_.all(), devices_.infos(),
+                           stager_.issuer().explanation().append(chains))
+                   .c_str(),
+               stderr);
   std::fputs(tuner_.listing().c_str(), stdout);
   families_.save();
 }
@@ -84,7 +91,8 @@ void Coordinator::execute(Ticket ticket) {
 }
 
 bool Coordinator::has_room_ahead() const {
-  return ahead_ < least_ahead || (ahead_ < most_ahead && seconds_ahead_ < most_seconds_ahead);
+  return ahead_ < least_ahead || (ahead_ < most_ahead && seconds_ahead_ < most_seconds_ahead) ||
+         (ahead_ < most_ahead_for_batches && stager_.issuer().wants_more());
 }
 
 void Coordinator::postpone(Entries::iterator entry) {
@@ -116,19 +124,26 @@ void Coordinator::admit(Entries::iterator entry) {
   };
   try {
     entry->sharing.emplace(engine_, *entry->ticket.workload, families_, explaining_);
+    entry->passage = loops_.look_at(*entry->sharing);
   } catch (...) {
     return fail(std::current_exception());
   }
   Sharing& sharing = *entry->sharing;
-  if (is_ahead && !sharing.may_run_ahead()) return postpone(entry);
+  auto& passage = entry->passage;
+  const bool may_run_ahead =
+      passage && passage->is_governed ? passage->loop->is_steady() : sharing.may_run_ahead();
+  if (is_ahead && !may_run_ahead) return postpone(entry);
   if (is_ahead) {
     ++ahead_;
     seconds_ahead_ += entry->seconds_ahead.emplace(sharing.usual_seconds());
   }
-  sharing.count_unseen(shortcuts_.revoke(*entry->ticket.workload));
+  const int unseen = shortcuts_.revoke(*entry->ticket.workload);
+  sharing.count_unseen(unseen);
+  const bool is_dictated = passage && loops_.begin(*passage, sharing, unseen);
+  if (loops_.has_moved()) shortcuts_.revoke_all();
   sharing.set_start(is_ahead, entry->ticket.planned);
   const auto ended = [this, entry](std::exception_ptr error) { end(entry, std::move(error)); };
-  if (sharing.length() > 1) {
+  if (sharing.length() > 1 || is_dictated) {
     entry->is_shared = true;
     ++shared_;
     if (claim(entry)) sharing.run_shared(*splitter_, ended);
@@ -179,6 +194,7 @@ void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
       entry->ticket.workload->submission().form == Form::kernel) {
     shortcuts_.grant(*entry->ticket.workload);
   }
+  if (entry->passage) loops_.end(*entry->passage);
   if (entry->is_shared) --shared_;
   if (entry->seconds_ahead)
     seconds_ahead_ = --ahead_ == 0 ? 0 : seconds_ahead_ - *entry->seconds_ahead;
@@ -193,12 +209,18 @@ void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
 void Coordinator::stage_on_host(TaskId task, std::vector<Need> needs, Ended ended) {
   ended = after_stall(engine_.tracer, {task, number_of(devices_.cpu())}, std::move(ended));
   strand_.run([this, needs = std::move(needs), ended = std::move(ended)]() mutable {
+    ended = loops_.note_host_use(needs, std::move(ended));
     stager_.stage_on_host(std::move(needs), std::move(ended));
   });
 }
 
 void Coordinator::hand_back_wrapped(Ended ended) {
-  strand_.run([this, ended = std::move(ended)] { stager_.hand_back_wrapped(ended); });
+  strand_.run([this, ended = std::move(ended)] {
+    std::vector<Need> needs;
+    for (const auto& buffer : stager_.lent())
+      needs.push_back(need_of({buffer.get(), buffer->box(), nullptr, Mode::inout}));
+    stager_.hand_back_wrapped(loops_.note_host_use(needs, ended));
+  });
 }
 
 void Coordinator::hand_back(std::vector<BufferPart> parts, Ended ended) {

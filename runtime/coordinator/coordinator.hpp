@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "coordinator/loop_placer.hpp"
 #include "coordinator/placer.hpp"
 #include "coordinator/sharing.hpp"
 #include "coordinator/shortcuts.hpp"
@@ -48,6 +49,20 @@ class Coordinator {
   void execute(Ticket ticket);
   void stage_on_host(TaskId task, std::vector<Need> needs, Ended ended);
 
+  // While one lives, launches are not held back for others to come, since its thread is waiting.
+  class Waiter {
+   public:
+    explicit Waiter(Coordinator& coordinator) : issuer_(coordinator.stager_.issuer()) {
+      issuer_.note_waiter();
+    }
+    Waiter(const Waiter&) = delete;
+    Waiter& operator=(const Waiter&) = delete;
+    ~Waiter() { issuer_.forget_waiter(); }
+
+   private:
+    Issuer& issuer_;
+  };
+
   bool anything_lent() { return lends_queued_ > 0 || stager_.anything_lent(); }
   void hand_back_wrapped(Ended ended);
   void hand_back(std::vector<BufferPart> parts, Ended ended);
@@ -64,6 +79,7 @@ class Coordinator {
 
     Ticket ticket;
     std::optional<Sharing> sharing;
+    std::optional<LoopPlacer::Passage> passage;
     bool is_placed = false;
     bool is_shared = false;
     std::optional<double> seconds_ahead;  // if it was admitted ahead
@@ -82,14 +98,15 @@ class Coordinator {
   const bool explaining_;
   const bool times_everything_;
   Strand strand_;
-  Stager stager_;
   Programs programs_;
+  Stager stager_;
   Tuner tuner_;
   StartUps start_ups_;
   Engine engine_;
   Families families_;
   std::unique_ptr<Splitter> splitter_;
   Placer placer_;
+  LoopPlacer loops_;
   Shortcuts shortcuts_;
   Entries entries_;
   // Those that wait for others to end, because too many are ahead, or are being shared.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <array>
 #include "plan/whereabouts.hpp"
 #include "support/text.hpp"
 
@@ -48,9 +49,7 @@ Sharing::Sharing(const Engine& engine, const Workload& workload, Families& famil
 void Sharing::pass_over_uncompiled(DeviceId device) {
   const DeviceInfo& info = engine_.devices[device].info();
   if (!eligible_.contains(device) || info.compile_seconds == 0) return;
-  const Tuner::Choice* choice = engine_.tuner.choice_for(device, workload_);
-  const Specialisation specialisation =
-      choice != nullptr ? choice->specialisation : Specialisation{};
+  const Specialisation specialisation = specialisation_on(device);
   if (engine_.programs.is_ready(device, workload_.call(), specialisation)) return;
 
   const auto on_cpu = forecaster_.forecast(engine_.devices.cpu(), {0, length()});
@@ -73,6 +72,25 @@ void Sharing::pass_over_uncompiled(DeviceId device) {
   passed_over_.add(device);
 }
 
+Specialisation Sharing::specialisation_on(DeviceId device) const {
+  const Tuner::Choice* choice = engine_.tuner.choice_for(device, workload_);
+  return choice != nullptr ? choice->specialisation : Specialisation{};
+}
+
+DeviceSet Sharing::uncompiled() const {
+  DeviceSet devices = passed_over_;
+  for (const DeviceId device : held_back_) devices.add(device);
+  return devices;
+}
+
+void Sharing::compile_for(DeviceSet devices) {
+  for (const DeviceId device : uncompiled()) {
+    if (!devices.contains(device)) continue;
+    engine_.programs.compile_in_background(device, workload_.call(), specialisation_on(device));
+    is_awaiting_compiler_ = true;
+  }
+}
+
 bool Sharing::may_run_ahead() const {
   if (eligible_.size() == 1) return !eligible_.contains(engine_.devices.cpu());
   return length() > 1 && forecaster_.family().is_settled;
@@ -84,7 +102,9 @@ void Sharing::set_start(bool is_ahead, std::function<void()> planned) {
 }
 
 void Sharing::note_planned() {
-  const bool is_all_on_cpu = progress_[engine_.devices.cpu()].positions == length();
+  // What follows a launch on the CPU mostly runs there too, and so cannot be queued behind it.
+  const bool is_all_on_cpu = dictation_ ? dictation_->stays_on_cpu
+                                        : progress_[engine_.devices.cpu()].positions == length();
   if (--unplanned_ == 0 && unassigned_ == 0 && !error_ && !is_all_on_cpu) planned_();
 }
 
@@ -134,12 +154,13 @@ void Sharing::run_on(DeviceId device, Ended ended) {
   ended_ = std::move(ended);
   if (eligible_.size() == 1)
     explain(!passed_over_.empty() ? not_compiled : "no other device can run it");
-  begin([this, device] { assign(device, {0, 1}); });
+  begin([this, device] { assign_all(std::array{DevicePart{device, {0, 1}}}); });
 }
 
 void Sharing::run_shared(Splitter& splitter, Ended ended) {
   ended_ = std::move(ended);
   begin([this, &splitter] {
+    if (dictation_) return assign_all(dictation_->parts);
     if (eligible_.size() == 1)
       return explain(!passed_over_.empty() ? not_compiled : "no other device can run it");
     split_ = splitter.split(*this);
@@ -147,6 +168,13 @@ void Sharing::run_shared(Splitter& splitter, Ended ended) {
     if (!held_back_.empty())
       explain("a device that has to compile it joins only if it proves long");
     forecaster_.family().is_settled = split_->is_settled();
+    if (overlap_ == 0) return;
+    std::vector<DevicePart> parts;
+    for (const DeviceId device : engine_.devices.with_cpu_last()) {
+      const auto segment = can_start_on(device) ? split_->next(number_of(device), 0) : std::nullopt;
+      if (segment && !segment->empty()) parts.push_back({device, *segment});
+    }
+    assign_all(parts);
   });
 }
 
@@ -176,12 +204,12 @@ void Sharing::advance() {
   };
   try {
     for (const DeviceId device : devices.with_cpu_last()) {
-      while (eligible_.contains(device) && !held_back_.contains(device) && unassigned_ > 0 &&
-             !error_) {
+      while (can_start_on(device) && unassigned_ > 0 && !error_) {
         const int in_flight = progress_[device].in_flight;
         const auto segment =
             split_ ? split_->next(number_of(device), in_flight) : Segment{0, length()};
         if (!segment || segment->empty()) break;
+        claim_positions(*segment);
         assign(device, *segment);
       }
     }
@@ -198,6 +226,7 @@ void Sharing::advance() {
 
 // A program's own splitter may be wrong, and that must not corrupt the result.
 void Sharing::claim_positions(Segment segment) {
+  if (assigned_.empty()) first_assigned_ = engine_.executor.now();
   const auto next = assigned_.lower_bound(segment.begin);
   const Index free_from = next == assigned_.begin() ? 0 : std::prev(next)->second;
   const Index free_to = next == assigned_.end() ? length() : next->first;
@@ -211,15 +240,60 @@ void Sharing::claim_positions(Segment segment) {
   unassigned_ -= segment.size();
 }
 
-void Sharing::assign(DeviceId device, Segment segment) {
-  if (assigned_.empty()) first_assigned_ = engine_.executor.now();
-  claim_positions(segment);
+Segment Sharing::reach_of(DeviceId device, Segment segment) const {
+  // With some slack, a small move of a boundary needs no new allocation.
+  const Index slack = dictation_ ? dictation_->depth + segment.size() / 8 : overlap_;
   const Segment wish = split_ ? split_->reach(number_of(device), segment) : segment;
-  const Segment reach{std::clamp<Index>(wish.begin, 0, segment.begin),
-                      std::clamp(wish.end, segment.end, length())};
+  return {std::clamp<Index>(std::min(wish.begin, segment.begin - slack), 0, segment.begin),
+          std::clamp(std::max(wish.end, segment.end + slack), segment.end, length())};
+}
+
+Segment Sharing::with_overlap(Segment segment) const {
+  return {std::max<Index>(0, segment.begin - overlap_), std::min(length(), segment.end + overlap_)};
+}
+
+// Returns none if the parts have to run without an overlap.
+std::vector<StagedUse> Sharing::stage_overlapping(std::span<const DevicePart> parts) const {
+  if (overlap_ == 0 || parts.size() < 2 || unassigned_ > 0) return {};
+  std::vector<Use> uses;
+  std::vector<StagedUse> staged;
+  for (const auto& [device, own] : parts) {
+    const DeviceInfo& info = engine_.devices[device].info();
+    // Devices of different kinds may round differently.
+    if (info.kind != engine_.devices[parts.front().device].info().kind) return {};
+    const Surroundings around{workload_.chunk(with_overlap(own)),
+                              workload_.chunk(reach_of(device, own))};
+    ChunkNeeds chunk = needs_of(workload_, info, around.segment, &around);
+    uses.push_back({device, std::move(chunk.needs)});
+    staged.push_back({.need_of = std::move(chunk.need_of)});
+  }
+  const std::vector<InstructionId> ids = engine_.stager.stage_overlapping(std::move(uses));
+  staged.resize(ids.size());
+  for (std::size_t i = 0; i < ids.size(); ++i) staged[i].use = ids[i];
+  return staged;
+}
+
+void Sharing::assign_all(std::span<const DevicePart> parts) {
+  for (const DevicePart& part : parts) claim_positions(part.segment);
+  std::vector<StagedUse> staged = stage_overlapping(parts);
+  ++unplanned_;
+  for (const DeviceId device : engine_.devices.with_cpu_last()) {
+    const auto part = std::ranges::find(parts, device, &DevicePart::device);
+    if (part == parts.end()) continue;
+    const auto place = static_cast<std::size_t>(part - parts.begin());
+    assign(device, part->segment,
+           staged.empty() ? std::nullopt : std::optional(std::move(staged[place])));
+  }
+  note_planned();
+}
+
+// Its positions have been claimed.
+void Sharing::assign(DeviceId device, Segment own, std::optional<StagedUse> staged) {
+  const Segment segment = staged ? with_overlap(own) : own;
+  const Segment reach = reach_of(device, own);
   Progress& progress = progress_[device];
   if (explaining_) {
-    progress.cost += cost(segment);
+    progress.cost += cost(own);
     if (const auto expected = forecaster_.forecast(device, segment)) {
       progress.predicted = progress.predicted.value_or(0) + expected->seconds;
     }
@@ -229,17 +303,20 @@ void Sharing::assign(DeviceId device, Segment segment) {
   if (device != engine_.devices.cpu() && engine_.devices[device].info().runs_on_host)
     engine_.devices.yield_host_cores();
   const bool is_first = progress.positions == 0;
-  progress.positions += segment.size();
+  progress.positions += own.size();
   // The devices are started one after another, and a driver's call takes time.
   const double lag = is_first ? engine_.executor.now() - first_assigned_ : 0;
   Assignment::start(
       engine_,
       {&workload_, device, segment, reach, eligible_, send_to_host_,
-       forecaster_.computation(device, segment), is_ahead_, [this] { note_planned(); }},
-      [this, &progress, device, segment, lag](std::exception_ptr error,
-                                              const AssignmentTimes& times) {
+       forecaster_.computation(device, segment), is_ahead_, [this] { note_planned(); },
+       std::move(staged), dictation_ ? dictation_->is_settled : may_run_ahead()},
+      [this, &progress, device, own, segment, lag](std::exception_ptr error,
+                                                   const AssignmentTimes& times) {
         --progress.in_flight;
-        unblocked_ = std::min(unblocked_, times.unblocked);
+        // The launches of a batch all retire together, long after the first of them began.
+        unblocked_ =
+            std::min({unblocked_, times.unblocked, engine_.executor.now() - times.computing});
         // A task's wait behind others is no part of what was predicted.
         progress.busy = length() > 1 ? engine_.executor.now() - (is_ahead_ ? unblocked_ : started_)
                                      : times.computing + times.overhead.value_or(0);
@@ -250,7 +327,7 @@ void Sharing::assign(DeviceId device, Segment segment) {
             const double whole = times.computing * forecaster_.cost() / cost(segment);
             if (whole >= engine_.devices[other].info().compile_seconds) held_back_.remove(other);
           }
-          if (split_) split_->ended(number_of(device), segment, {times.elapsed, times.computing});
+          if (split_) split_->ended(number_of(device), own, {times.elapsed, times.computing});
         } catch (...) {
           if (!error_) error_ = std::current_exception();
         }
@@ -266,7 +343,9 @@ void Sharing::end() {
     if (!error_ && explaining_) give_account(seconds);
     if (!error_) forecaster_.end(seconds);
     const Progress& cpu = progress_[engine_.devices.cpu()];
-    const bool is_settled = split_         ? split_->is_settled()
+    const bool is_settled = is_awaiting_compiler_ ? false
+                            : dictation_   ? dictation_->is_settled && dictation_->stays_on_cpu
+                            : split_       ? split_->is_settled()
                             : length() > 1 ? !passed_over_.empty()
                                            : engine_.places_freely;
     if (!error_ && cpu.positions == length() && is_settled) settled_on_cpu_ = seconds;

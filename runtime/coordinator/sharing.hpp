@@ -12,8 +12,17 @@
 
 #include <cmath>
 #include "coordinator/forecaster.hpp"
+#include "loops/cut.hpp"
 
 namespace hetra::detail {
+
+// How a loop has one of its launches shared, in place of a policy.
+struct Dictation {
+  std::vector<DevicePart> parts;
+  Index depth = 0;  // later launches may reach this far beyond the parts
+  bool is_settled = false;
+  bool stays_on_cpu = false;  // the whole loop does
+};
 
 // One workload between becoming ready and ending: what policies see of it, and its chunks.
 // It lives in the strand.
@@ -30,6 +39,20 @@ class Sharing final : public ReadyWork {
   double usual_seconds() const { return forecaster_.family().seconds; }
   // `planned` is called once all of its instructions are, if an accelerator has some.
   void set_start(bool is_ahead, std::function<void()> planned);
+
+  const Workload& workload() const { return workload_; }
+  const Family& model_family() const { return forecaster_.family(); }
+  bool is_explained() const { return explaining_; }
+  // Those that could run it, but lack its program.
+  DeviceSet uncompiled() const;
+  bool can_start_on(DeviceId device) const {
+    return eligible_.contains(device) && !held_back_.contains(device);
+  }
+  void compile_for(DeviceSet devices);
+  // These two are for before run_shared(). Each device also computes `positions` beyond both ends
+  // of its segment, if they all get one segment at the start and may repeat each other's work.
+  void dictate(Dictation dictation) { dictation_ = std::move(dictation); }
+  void set_overlap(Index positions) { overlap_ = positions; }
 
   // `ended` may destroy this.
   void run_on(DeviceId device, Ended ended);
@@ -77,7 +100,12 @@ class Sharing final : public ReadyWork {
   void begin(std::function<void()> proceed);
   void advance();
   void claim_positions(Segment segment);
-  void assign(DeviceId device, Segment segment);
+  void assign_all(std::span<const DevicePart> parts);
+  Segment reach_of(DeviceId device, Segment segment) const;
+  Segment with_overlap(Segment segment) const;
+  std::vector<StagedUse> stage_overlapping(std::span<const DevicePart> parts) const;
+  void assign(DeviceId device, Segment own, std::optional<StagedUse> staged = {});
+  Specialisation specialisation_on(DeviceId device) const;
   void end();
   void give_account(double seconds);
 
@@ -99,8 +127,11 @@ class Sharing final : public ReadyWork {
   // launch is long enough to wait for the compiler, or not at all.
   DeviceSet held_back_;
   DeviceSet passed_over_;
+  bool is_awaiting_compiler_ = false;  // its loop wants it on one of those
   Ended ended_;
   std::unique_ptr<Split> split_;
+  std::optional<Dictation> dictation_;
+  Index overlap_ = 0;
   std::vector<const BufferState*> send_to_host_;
   PerDevice<Progress> progress_;
   std::map<Index, Index> assigned_;  // each segment's end, by its begin

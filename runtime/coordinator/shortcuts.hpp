@@ -42,6 +42,10 @@ class Shortcuts {
     return 0;
   }
 
+  void revoke_all() {
+    for (auto& slot : slots_) slot.store(0, std::memory_order_relaxed);
+  }
+
  private:
   static std::uint64_t key_of(const Workload& workload) {
     std::uint64_t key = reinterpret_cast<std::uintptr_t>(workload.submission().type);

@@ -101,6 +101,8 @@ struct CopyNeeds {
   Index items_for_each = 1;
   std::size_t most_bytes = std::size_t{8} << 20;  // of all, which come back to the host
   bool come_in_pairs = false;  // the second of each collects the rounding errors of the first
+
+  bool operator==(const CopyNeeds&) const = default;
 };
 
 // Code that is ready to launch on one device, for any range and arguments.
@@ -149,6 +151,8 @@ struct Launch {
   std::function<void(int core, double start, double end)> on_share;
 
   Demand demand;  // set only for a simulated device
+  // For a device that only stands in for a real one, the launches that a fused kernel replaces.
+  std::vector<Launch> fused;
 };
 
 struct Outcome {
@@ -233,6 +237,13 @@ class Device {
 
   // It does not wait for a variant either, which may spend long in setting up a library.
   virtual EventPointer launch(Launch launch, Order order, Done done) = 0;
+
+  // Whether it takes a sequence of launches as one operation, which is cheaper if the same programs
+  // have come in that order before. They are of generated code without a workspace.
+  virtual bool replays() const { return false; }
+  virtual EventPointer replay(std::vector<Launch> /*launches*/, Order /*order*/, Done /*done*/) {
+    return nullptr;
+  }
 };
 
 struct DiscoveryOptions {

@@ -64,7 +64,7 @@ class Executor : public Workers {
   virtual void note_polling() {}
 
   // A simulation takes over what would run on a thread of its own, to keep one order of events.
-  virtual bool adopts(const std::function<void()>& /*function*/) { return false; }
+  virtual bool adopts(const std::function<void()>& /*function*/, double /*delay*/) { return false; }
 
   // Changes cores(), up to the number that it was made with. Jobs that have begun end where they
   // are.

@@ -31,44 +31,58 @@ DeviceStore* store_at(const Replica* replica) {
 }  // namespace
 
 Issuer::Issuer(Planner& planner, DeviceTable& devices, Executor& executor, Strand& strand,
-               Tracer* tracer, std::function<void(const Instruction&)> on_retired)
+               Programs& programs, Tracer* tracer, const Config& config,
+               std::function<void(const Instruction&)> on_retired)
     : planner_(planner),
       devices_(devices),
       executor_(executor),
       strand_(strand),
       tracer_(tracer),
       on_retired_(std::move(on_retired)) {
-  for (const DeviceId device : devices.all()) queues_.emplace_back(devices[device]);
+  for (const DeviceId device : devices.all()) {
+    queues_.emplace_back(devices[device]);
+    batchers_.emplace_back(device, devices, programs, tracer, config, [this] { watch_held(); });
+  }
 }
 
 void Issuer::issue(InstructionId use, Purpose purpose) {
-  for (const InstructionId id : planner_.take_planned()) {
-    if (id != use) add(id, {});
-  }
-  add(use, std::move(purpose));
+  add_planned({});
+  Node& node = nodes_.at(use);
+  node.purpose = std::move(purpose);
+  node.stage = Stage::waiting;
+  if (node.purpose.launch) node.device = &devices_[std::get<Use>(node.instruction->action).device];
+  // A batch fails as a whole, so it must not take in what a variant's exception could stop.
+  node.may_fail = node.may_fail || node.purpose.may_throw;
+  if (node.may_fail) node.purpose.batchable.reset();
+  to_look_at_.push_back(use);
   advance();
 }
 
 void Issuer::issue_copies(const Retired& retired) {
-  for (const InstructionId id : planner_.take_planned()) add(id, {.retired = retired});
+  add_planned(retired);
   advance();
 }
 
-void Issuer::add(InstructionId id, Purpose purpose) {
-  Node& node = nodes_[id];
-  node.instruction = &planner_[id];
-  node.purpose = std::move(purpose);
-  node.result.unblocked = executor_.now();
-  if (const auto* copy = std::get_if<CopyBox>(&node.instruction->action)) {
+void Issuer::add_planned(const Retired& retired) {
+  for (const InstructionId id : planner_.take_planned()) {
+    Node& node = nodes_[id];
+    node.instruction = &planner_[id];
+    node.result.unblocked = executor_.now();
+    for (const Dependency& dependency : node.instruction->after) {
+      Node& earlier = nodes_.at(dependency.on);
+      earlier.dependents.push_back({id, dependency.needs_success});
+      node.may_fail = node.may_fail || (dependency.needs_success && earlier.may_fail);
+      if (earlier.purpose.batchable && std::holds_alternative<CopyBox>(node.instruction->action))
+        earlier.purpose.batchable->is_copied = true;
+      ++node.unretired;
+    }
+    const auto* copy = std::get_if<CopyBox>(&node.instruction->action);
+    if (copy == nullptr) continue;
+    node.purpose.retired = retired;
+    node.stage = Stage::waiting;
     if (copy->from != nullptr && copy->to != nullptr) node.device = &devices_[mover_of(*copy).id()];
-  } else if (node.purpose.launch) {
-    node.device = &devices_[std::get<Use>(node.instruction->action).device];
+    to_look_at_.push_back(id);
   }
-  for (const Dependency& dependency : node.instruction->after) {
-    nodes_.at(dependency.on).dependents.push_back({id, dependency.needs_success});
-    ++node.unretired;
-  }
-  to_look_at_.push_back(id);
 }
 
 // Callbacks plan further instructions, so only the outermost call does the work.
@@ -90,6 +104,11 @@ bool Issuer::may_start(Node& node) {
     const auto found = nodes_.find(after[node.cleared].on);
     if (found == nodes_.end()) continue;
     const Node& earlier = found->second;
+    if (earlier.stage == Stage::held) {
+      if (node.purpose.batchable && node.device == earlier.device) continue;
+      release_held(batcher_of(earlier),
+                   node.purpose.launch ? "a launch that cannot be part of one" : "a copy");
+    }
     if (!earlier.event || node.device == nullptr ||
         !node.device->can_wait_for(*earlier.device, follower))
       return false;
@@ -155,17 +174,20 @@ void Issuer::start(Node& node) {
   if (use == nullptr) {
     start_copy(node, std::get<CopyBox>(instruction.action));
   } else if (purpose.launch) {
-    KernelQueues& queues = queues_[use->device];
-    node.result.was_alone = queues.is_idle() && node.unretired == 0;
-    node.queue = queues.add(instruction, *purpose.launch);
-    node.result.queue = *node.queue;
-    node.event = node.device->launch(std::move(*purpose.launch), order_for(node),
-                                     ender(instruction.id, is_on_device));
+    if (purpose.batchable) return hold(node);
+    start_launch(node, ender(instruction.id, is_on_device));
   } else {
     purpose.step(ender(instruction.id, is_on_device));
   }
   if (!node.event) return;
   for (const Dependency& dependent : node.dependents) to_look_at_.push_back(dependent.on);
+}
+
+void Issuer::start_launch(Node& node, Done done) {
+  KernelQueues& queues = queues_[std::get<Use>(node.instruction->action).device];
+  node.result.was_alone = queues.is_idle() && node.unretired == 0;
+  node.queue = node.result.queue = queues.add(*node.instruction, *node.purpose.launch);
+  node.event = node.device->launch(*node.purpose.launch, order_for(node), std::move(done));
 }
 
 void Issuer::start_copy(Node& node, const CopyBox& copy) {

@@ -5,6 +5,8 @@
 #include <optional>
 #include <unordered_map>
 
+#include <atomic>
+#include "issue/batcher.hpp"
 #include "issue/kernel_queues.hpp"
 #include "issue/pins.hpp"
 #include "launch/device_table.hpp"
@@ -20,6 +22,7 @@ struct Retirement {
   double unblocked = 0;  // when it had been planned, and all the kernels before it had ended
   double staging = 0;    // how long it then had to wait for copies
   double issued = 0;
+  double time_ratio = 1;  // it has been fused, and would have taken its time over this by itself
   int queue = 0;
   bool was_alone = false;  // it is a launch that found its device idle
 };
@@ -45,37 +48,48 @@ class Issuer {
     bool is_ahead = false;
     // To record as it starts. The time that it waits for kernels is left out.
     std::optional<traced::Stall> stall;
+    std::optional<Batchable> batchable;  // the launch may be held back, to go with others
+    bool may_throw = false;              // the launch runs a variant on an accelerator
     Retired retired;
   };
 
   // `on_retired` sees every instruction, before its own callback does.
-  Issuer(Planner& planner, DeviceTable& devices, Executor& executor, Strand& strand, Tracer* tracer,
+  Issuer(Planner& planner, DeviceTable& devices, Executor& executor, Strand& strand,
+         Programs& programs, Tracer* tracer, const Config& config,
          std::function<void(const Instruction&)> on_retired);
 
-  // Takes all that has been planned, which is this Use and the copies before it.
+  // Takes all that has been planned, and says what this Use is for. Other Uses wait for their turn.
   void issue(InstructionId use, Purpose purpose);
-  // The same where there are only copies. `retired` is called for each.
+  // The same without a Use. `retired` is called for each copy.
   void issue_copies(const Retired& retired = {});
 
   // Whether a kernel has failed since forget_failures(), which is for when no launch is under way.
   bool has_failures() const { return !spoilt_.empty(); }
   void forget_failures() { spoilt_.clear(); }
 
+  bool wants_more() const { return std::ranges::any_of(batchers_, &Batcher::wants_more); }
+  // A thread has begun or ended a wait, during which it will not complete any batch. Any thread may
+  // call these two.
+  void note_waiter();
+  void forget_waiter() { --waiters_; }
+  std::string explanation() const;
+
   Pins& pins() { return pins_; }
 
  private:
-  enum class Stage : std::uint8_t { waiting, started, ended };
+  enum class Stage : std::uint8_t { without_purpose, waiting, held, started, ended };
 
   struct Node {
     const Instruction* instruction = nullptr;
     Purpose purpose;
-    Stage stage = Stage::waiting;
+    Stage stage = Stage::without_purpose;
     std::size_t cleared = 0;  // this many of its dependencies no longer keep it from starting
     int unretired = 0;        // of its dependencies
     std::vector<Dependency> dependents;
     Device* device = nullptr;  // if it goes to a queue that takes events
     EventPointer event;
     std::optional<int> queue;
+    bool may_fail = false;  // it runs a variant, or needs the result of one that has not retired
     std::shared_ptr<Pin> pin;
     std::exception_ptr lost_input;  // the error of a copy that it needs
     double arrived = 0;             // when the last copy for it retired
@@ -90,15 +104,28 @@ class Issuer {
     Box3 box;
   };
 
-  void add(InstructionId id, Purpose purpose);
+  void add_planned(const Retired& retired);
   void advance();
   bool may_start(Node& node);
   bool reads_spoilt_data(const Node& node) const;
   Order order_for(const Node& node) const;
   void start(Node& node);
+  void start_launch(Node& node, Done done);
   void start_copy(Node& node, const CopyBox& copy);
   Done ender(InstructionId id, bool is_from_driver);
   void retire(Node& node);
+
+  // In issuer_batches.cpp.
+  Batcher& batcher_of(const Node& node) {
+    return batchers_[index_of(std::get<Use>(node.instruction->action).device)];
+  }
+  void hold(Node& node);
+  void watch_held();
+  void release_held(Batcher& batcher, std::string_view why);
+  std::optional<Order> order_for(const Bundle& bundle) const;
+  void start(Batcher& batcher, Bundle bundle);
+  void end(Batcher& batcher, const Bundle& bundle, const Outcome& outcome);
+
   void account_for(const CopyBox& copy, const Outcome& outcome) const;
 
   Planner& planner_;
@@ -108,6 +135,11 @@ class Issuer {
   Tracer* const tracer_;
   const std::function<void(const Instruction&)> on_retired_;
   PerDevice<KernelQueues> queues_;
+  std::deque<Batcher> batchers_;  // for each device
+  std::atomic<int> waiters_{0};
+  std::atomic<bool> is_holding_{false};
+  double last_held_ = 0;
+  bool is_timer_set_ = false;
   Pins pins_;
   std::unordered_map<InstructionId, Node> nodes_;
   std::deque<InstructionId> to_look_at_;

@@ -26,6 +26,10 @@ class KernelQueues {
     *queue = {instruction.id, launch.priority, queue->in_flight + 1};
     return static_cast<int>(queue - queues_.begin());
   }
+  int add_to_main(const Instruction& instruction) {
+    queues_.front() = {instruction.id, 0, queues_.front().in_flight + 1};
+    return 0;
+  }
   void remove(int queue) { --queues_[static_cast<std::size_t>(queue)].in_flight; }
 
  private:

@@ -12,8 +12,8 @@ namespace hetra::detail {
 namespace {
 
 // What a compiler reads of a launch, which may have ended long before.
-struct Source {
-  explicit Source(const Call& given)
+struct ProgramSource {
+  explicit ProgramSource(const Call& given)
       : name(given.name),
         text(given.opencl_source.text),
         entry(given.opencl_source.entry),
@@ -25,8 +25,8 @@ struct Source {
              .globals = given.globals,
              .portable = given.portable,
              .opencl_source = {text, entry, given.opencl_source.group, options}} {}
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
+  ProgramSource(const ProgramSource&) = delete;
+  ProgramSource& operator=(const ProgramSource&) = delete;
 
   const std::string name;
   const std::string text;
@@ -50,15 +50,16 @@ std::optional<Programs::Key> Programs::key_of(DeviceId device, const Call& call,
                          source.text)};
 }
 
-void Programs::get(DeviceId device, const Workload& workload, const Specialisation& specialisation,
-                   Compiled compiled) {
-  auto key = key_of(device, workload.call(), specialisation);
+void Programs::get(DeviceId device, const Call& call, const Specialisation& specialisation,
+                   Compiled compiled, TaskId task) {
+  auto key = key_of(device, call, specialisation);
   if (!key) return compiled(nullptr, nullptr);
   const auto entry = entries_.try_emplace(std::move(*key)).first;
   if (entry->second.program) return compiled(entry->second.program.get(), nullptr);
-  entry->second.waiting.emplace_back(after_stall(
-      tracer_, {workload.task(), number_of(device), StallKind::compilation}, std::move(compiled)));
-  if (!entry->second.is_compiling) compile(entry, device, workload.call());
+  entry->second.waiting.emplace_back(after_stall(task != 0 ? tracer_ : nullptr,
+                                                 {task, number_of(device), StallKind::compilation},
+                                                 std::move(compiled)));
+  if (!entry->second.is_compiling) compile(entry, device, call);
 }
 
 bool Programs::is_ready(DeviceId device, const Call& call,
@@ -85,7 +86,7 @@ void Programs::stop() {
 
 void Programs::compile(Entries::iterator entry, DeviceId device, const Call& call) {
   entry->second.is_compiling = true;
-  compiler_.post([this, entry, device, source = std::make_shared<const Source>(call)] {
+  compiler_.post([this, entry, device, source = std::make_shared<const ProgramSource>(call)] {
     if (is_stopping_) return;
     const double start = executor_.now();
     std::shared_ptr<Program> program;

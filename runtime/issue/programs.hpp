@@ -29,8 +29,9 @@ class Programs {
         compiler_(std::move(prepare_thread), &executor) {}
 
   // The program is null where the device's variant is a host function.
-  void get(DeviceId device, const Workload& workload, const Specialisation& specialisation,
-           Compiled compiled);
+  // A trace shows the wait as that of `task`, if there is one.
+  void get(DeviceId device, const Call& call, const Specialisation& specialisation,
+           Compiled compiled, TaskId task = 0);
   // Whether get() would answer at once, or has only a failure to report.
   bool is_ready(DeviceId device, const Call& call, const Specialisation& specialisation) const;
   // For work that does not wait for it. Returns the program if it is there already.

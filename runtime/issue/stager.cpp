@@ -22,9 +22,10 @@ void note_host_read(BufferState& buffer, const Box3& box) {
 
 }  // namespace
 
-Stager::Stager(DeviceTable& devices, Executor& executor, Strand& strand, Tracer* tracer)
+Stager::Stager(DeviceTable& devices, Executor& executor, Strand& strand, Programs& programs,
+               Tracer* tracer, const Config& config)
     : planner_(spaces_of(devices, tracer)),
-      issuer_(planner_, devices, executor, strand, tracer,
+      issuer_(planner_, devices, executor, strand, programs, tracer, config,
               [this](const Instruction& each) { on_retired(each); }),
       waiting_(devices.size()) {}
 
@@ -42,6 +43,17 @@ void Stager::stage(DeviceId device, std::vector<Need> needs, Planned planned) {
   waiting_[device].push_back(
       std::make_shared<Request>(Request{{std::move(needs)}, std::move(planned)}));
   admit_waiting();
+}
+
+std::vector<InstructionId> Stager::stage_overlapping(std::vector<Use> uses) {
+  if (std::ranges::any_of(uses, [&](const Use& use) { return !waiting_[use.device].empty(); }))
+    return {};
+  std::vector<InstructionId> ids = planner_.plan_overlapping(std::move(uses));
+  for (const InstructionId id : ids) {
+    for (const Need& need : std::get<Use>(planner_[id].action).needs) lend(*need.buffer);
+  }
+  issuer_.issue_copies();
+  return ids;
 }
 
 // The callbacks of an admitted request can lead back here, so the outermost call does the work.

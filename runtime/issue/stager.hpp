@@ -15,15 +15,19 @@ class Stager {
   // It has to give the Use to the issuer, unless there is an error.
   using Planned = std::function<void(InstructionId use, std::exception_ptr)>;
 
-  Stager(DeviceTable& devices, Executor& executor, Strand& strand, Tracer* tracer);
+  Stager(DeviceTable& devices, Executor& executor, Strand& strand, Programs& programs,
+         Tracer* tracer, const Config& config);
 
   Planner& planner() { return planner_; }
   Issuer& issuer() { return issuer_; }
+  const Issuer& issuer() const { return issuer_; }
   // Null for the CPU.
   DeviceStore* store(DeviceId device) const { return planner_.store(device); }
 
   // Plans a Use as soon as there is room. All that conflicts with it has been planned already.
   void stage(DeviceId device, std::vector<Need> needs, Planned planned);
+  // Planner::plan_overlapping(), unless others are waiting for room. Each Use has to be issued.
+  std::vector<InstructionId> stage_overlapping(std::vector<Use> uses);
   // For a plain task, a host view or a message. If it fails, the data is still where it was.
   void stage_on_host(std::vector<Need> needs, Ended ended);
   // Brings the reads ahead of time, unless something would have to be evicted for them.
@@ -37,6 +41,7 @@ class Stager {
   void hand_back(std::vector<BufferPart> parts, Ended ended);
   void hand_back_wrapped(Ended ended);
   void lend(BufferState& buffer);
+  const std::vector<std::shared_ptr<BufferState>>& lent() const { return lent_; }
   // From any thread.
   bool anything_lent() { return lent_count_ > 0 || issuer_.pins().has_wrapped(); }
 

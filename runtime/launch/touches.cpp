@@ -136,4 +136,17 @@ std::string_view Touches::why_inseparable(int dimension) const {
   return {};
 }
 
+bool is_repeatable(const Submission& submission) {
+  const Call& call = submission.call;
+  // A declared footprint of an output is taken on trust only for chunks that do not overlap.
+  const auto is_plain = [&](const Operand& operand) {
+    if (operand.access < 0) return operand.scratch_extent.size() == 0;
+    const Mode mode = submission.accesses[static_cast<std::size_t>(operand.access)].mode;
+    return mode == Mode::in ||
+           (mode != Mode::reduce && mode != Mode::commute && !operand.footprint);
+  };
+  return submission.cpu_is_portable && !call.cuda && !call.opencl &&
+         call.opencl_source.text.empty() && std::ranges::all_of(submission.operands, is_plain);
+}
+
 }  // namespace hetra::detail

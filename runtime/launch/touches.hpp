@@ -43,4 +43,8 @@ class Touches {
   std::shared_ptr<const Analysis> analysis_;
 };
 
+// Whether an iteration may also run a second time somewhere else, on a copy of its inputs. Then it
+// has to be code that Hetra can see, and must not add to a reduction.
+bool is_repeatable(const Submission& submission);
+
 }  // namespace hetra::detail

@@ -41,6 +41,8 @@ class Workload {
   // Whether the order in which its private copies are combined can change the result.
   bool rounds_reductions() const { return rounds_reductions_; }
 
+  // Null without a portable body, or for an empty range.
+  const Analysis* analysis() const { return touches_.analysis(); }
   // What remembers how long the CPU takes for it; null if that cannot be foreseen.
   const Analysis* timing() const { return is_timed_on_cpu_ ? touches_.analysis() : nullptr; }
 

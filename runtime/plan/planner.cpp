@@ -91,11 +91,40 @@ InstructionId Planner::plan_use_on_host(std::vector<Need> needs) {
   return add_use({cpu_, std::move(needs)});
 }
 
-InstructionId Planner::add_use(Use use) {
+std::vector<InstructionId> Planner::plan_overlapping(std::vector<Use> uses) {
+  const auto reserve = [&](Use& use) {
+    Reservation reservation{use.needs};
+    try {
+      if (!store(use.device)->reserve(reservation)) return false;
+    } catch (const DeviceError&) {
+      return false;  // the chunks that run in its place are smaller, and report it if it lasts
+    }
+    use.replicas = std::move(reservation.replicas);
+    return true;
+  };
+  std::vector<InstructionId> ids;
+  if (!std::ranges::all_of(uses, reserve)) {
+    for (const Use& use : uses) {
+      for (Replica* replica : use.replicas) replica->store->release(*replica);
+    }
+    return ids;
+  }
+  for (const Use& use : uses) fetch_reads(use);
+  const InstructionId first{count_ + 1};
+  ids.reserve(uses.size());
+  for (Use& use : uses) ids.push_back(add_use(std::move(use), first));
+  return ids;
+}
+
+void Planner::fetch_reads(const Use& use) {
   for (std::size_t i = 0; i < use.needs.size(); ++i) {
     for (const Box3& box : use.needs[i].reads)
       fetch(*use.needs[i].buffer, replica_for(use, i), box);
   }
+}
+
+InstructionId Planner::add_use(Use use, std::optional<InstructionId> first_twin) {
+  if (!first_twin) fetch_reads(use);
   Instruction& instruction = add(std::move(use));
   const Use& added = std::get<Use>(instruction.action);
   // All reads come first, since a write hides what it covers.
@@ -116,10 +145,18 @@ InstructionId Planner::add_use(Use use) {
     Residency& residency = residency_of(*need.buffer);
     for (const Box3& box : need.writes) {
       pending_at(*need.buffer, replica).add(instruction, *need.buffer, box, touch);
-      residency.directory.assign(box, {.places = {{replica}},
-                                       .writer = instruction.id,
-                                       .is_folded = on_device && need.reduction != nullptr,
-                                       .unread = on_device});
+      const Holders alone{.places = {{replica}},
+                          .writer = instruction.id,
+                          .is_folded = on_device && need.reduction != nullptr,
+                          .unread = on_device};
+      if (first_twin) {
+        residency.directory.update(box, [&](const Box3& /*piece*/, Holders& holders) {
+          if (holders.writer < *first_twin) holders = alone;
+          if (holders.find(replica) == nullptr) holders.places.push_back({replica, instruction.id});
+        });
+      } else {
+        residency.directory.assign(box, alone);
+      }
       if (on_device) residency.written_by_devices += box.size();
     }
   }
@@ -167,6 +204,9 @@ void Planner::retire_use(InstructionId id, const Use& use) {
       residency_of(*need.buffer)
           .directory.update(box, [&](const Box3& /*piece*/, Holders& holders) {
             if (holders.writer == id) holders.writer = InstructionId::none;
+            for (Holder& holder : holders.places) {
+              if (holder.copy == id) holder.copy = InstructionId::none;
+            }
           });
     }
     Replica* const replica = replica_for(use, i);

@@ -28,6 +28,10 @@ class Planner {
   // has retired; it may have planned copies that make room. Throws DeviceError.
   std::optional<InstructionId> plan_use(DeviceId device, Reservation& reservation);
   InstructionId plan_use_on_host(std::vector<Need> needs);
+  // For chunks of one launch that overlap, on different accelerators. Each reads what was there
+  // before any of them, and all that write a box then hold it. Returns their Uses in order, or none
+  // if they do not all have room now.
+  std::vector<InstructionId> plan_overlapping(std::vector<Use> uses);
 
   // The instructions that have been planned since the last call, in order.
   std::vector<InstructionId> take_planned() { return std::exchange(planned_, {}); }
@@ -49,7 +53,9 @@ class Planner {
 
  private:
   Instruction& add(std::variant<CopyBox, Use> action);
-  InstructionId add_use(Use use);
+  void fetch_reads(const Use& use);
+  // Uses from `first_twin` on compute the same values as this one, where they write the same box.
+  InstructionId add_use(Use use, std::optional<InstructionId> first_twin = {});
   void fetch(BufferState& buffer, Replica* to, const Box3& box);
   void add_copy(BufferState& buffer, Replica* from, Replica* to, const Box3& box);
   static void retire_copy(InstructionId id, const CopyBox& copy, bool has_succeeded);

@@ -42,7 +42,7 @@ struct Replica {
 
 struct Holder {
   Replica* replica = nullptr;                // null: the host
-  InstructionId copy = InstructionId::none;  // that brings the box here, until it has retired
+  InstructionId copy = InstructionId::none;  // that brings or recomputes it, until retired
 
   bool arriving() const { return copy != InstructionId::none; }
   bool operator==(const Holder&) const = default;

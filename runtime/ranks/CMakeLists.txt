@@ -1,7 +1,7 @@
 hetra_add_layer(
   blame.cpp directory.cpp division.cpp gpu_shares.cpp held_views.cpp job_trace.cpp journal.cpp
-  message_queue.cpp message_tasks.cpp peers.cpp rank_group.cpp rank_group_tasks.cpp reductions.cpp
-  start_up.cpp
+  message_queue.cpp message_tasks.cpp overlaps.cpp peers.cpp rank_group.cpp rank_group_tasks.cpp
+  reductions.cpp start_up.cpp
   USES hetra_config hetra_workers PRIVATE ${CMAKE_DL_LIBS})
 
 if(HETRA_WITH_MPI)

@@ -62,14 +62,17 @@ int Directory::source_for(const RankSet& holders, int rank) const {
   return holders.serves(parent) ? parent : first;
 }
 
-void Directory::bring(const Box3& box, int rank, Shipments& shipments) {
+void Directory::bring(const Box3& box, int rank, Shipments& shipments, bool accepts_repeats) {
+  const auto lacks = [&](const RankSet& holders) {
+    return !holders.serves(rank) && !(accepts_repeats && holders.has_repeated(rank));
+  };
   Shipments own;
   holders_.visit(box, [&](const Box3& piece, const RankSet& holders) {
-    if (!holders.serves(rank)) add_shipment(own, {piece, source_for(holders, rank), rank});
+    if (lacks(holders)) add_shipment(own, {piece, source_for(holders, rank), rank});
   });
   if (own.empty()) return;
   holders_.update(box, [&](const Box3& /*piece*/, RankSet& holders) {
-    if (!holders.serves(rank)) holders.add(rank);
+    if (lacks(holders)) holders.add(rank);
   });
   shipments.insert(shipments.end(), own.begin(), own.end());
 }
@@ -105,6 +108,12 @@ void Directory::write(const Box3& box, RankId rank, Shipments& shipments) {
     holders_.assign(shipment.box, both);
     shipments.push_back(shipment);
   }
+}
+
+void Directory::repeat(const Box3& box, int rank) {
+  holders_.update(box, [&](const Box3& /*piece*/, RankSet& holders) {
+    if (!holders.serves(rank) && !holders.has_repeated(rank)) holders.add_repeater(rank);
+  });
 }
 
 void Directory::give(const Box3& box, int owner, Shipments& shipments) {

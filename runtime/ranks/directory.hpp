@@ -48,6 +48,11 @@ class Directory : public Attachment {
   // `rank` may be every_rank in these two.
   void read(const Box3& box, RankId rank, Shipments& shipments);
   void write(const Box3& box, RankId rank, Shipments& shipments);
+  // For a portion of a launch, which may make do with what its rank has computed a second time.
+  void read_in_portion(const Box3& box, int rank, Shipments& shipments) {
+    bring(box, rank, shipments, true);
+  }
+  void repeat(const Box3& box, int rank);
   // Its value is being made on `rank`, and is not to go to its owners yet.
   void withhold(const Box3& box, int rank) { holders_.assign(box, RankSet(rank)); }
 
@@ -63,7 +68,7 @@ class Directory : public Attachment {
   std::uint64_t last_step = 0;
 
  private:
-  void bring(const Box3& box, int rank, Shipments& shipments);
+  void bring(const Box3& box, int rank, Shipments& shipments, bool accepts_repeats = false);
   int source_for(const RankSet& holders, int rank) const;
 
   int ranks_;

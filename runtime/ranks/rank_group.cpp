@@ -37,12 +37,13 @@ void advise(const HostBox& memory, int advice) {
 
 }  // namespace
 
-RankGroup::RankGroup(const LocalParts& local, Transport& transport,
+RankGroup::RankGroup(const LocalParts& local, Transport& transport, std::optional<Index> halos,
                      std::function<void()> prepare_thread)
     : local_(local),
       peers_(transport, local.executor, std::move(prepare_thread)),
       messages_(local_, peers_),
-      reductions_(messages_, peers_.rank(), peers_.ranks()) {}
+      reductions_(messages_, peers_.rank(), peers_.ranks()),
+      overlaps_(halos) {}
 
 void RankGroup::begin_step(const Label& label) {
   if (!peers_.is_program_thread()) {

@@ -11,6 +11,7 @@
 #include "graph/failures.hpp"
 #include "ranks/held_views.hpp"
 #include "ranks/message_tasks.hpp"
+#include "ranks/overlaps.hpp"
 #include "ranks/peers.hpp"
 #include "ranks/reductions.hpp"
 
@@ -20,13 +21,15 @@ class Touches;
 
 class RankGroup {
  public:
-  RankGroup(const LocalParts& local, Transport& transport, std::function<void()> prepare_thread);
+  RankGroup(const LocalParts& local, Transport& transport, std::optional<Index> halos,
+            std::function<void()> prepare_thread);
 
   int rank() const { return peers_.rank(); }
   int ranks() const { return peers_.ranks(); }
   Peers& peers() { return peers_; }
   HeldViews& held_views() { return held_; }
   MessageTasks& messages() { return messages_; }
+  const Overlaps& overlaps() const { return overlaps_; }
 
   // In rank_group_tasks.cpp. Both have been validated, and have no parent.
   TaskHandle submit(Task& draft);
@@ -49,7 +52,7 @@ class RankGroup {
  private:
   // What a task, or a portion of a launch, does to a buffer that the ranks share.
   struct Use {
-    enum class Kind : std::uint8_t { read, write, reduction };
+    enum class Kind : std::uint8_t { read, read_in_portion, write, repeat, reduction };
 
     const AccessRecord* access = nullptr;
     const Operand* operand = nullptr;
@@ -76,9 +79,11 @@ class RankGroup {
   RankId rank_for(std::span<const AccessRecord> accesses) const;
   RankBoxes divide(const Submission& submission, const Touches& touches, const Label& label) const;
   void list_uses(std::span<AccessRecord> accesses, const Submission* submission, RankId rank);
-  void list_uses(const Submission& submission, const Touches& touches, const RankBox& portion);
+  void list_uses(const Submission& submission, const Touches& touches, const RankBox& portion,
+                 const Box3& grown);
   void require_sendable(std::span<const AccessRecord> accesses, const Label& label) const;
-  void before_uses();
+  // Returns whether any input has to be sent.
+  bool before_uses();
   TaskHandle after_uses(TaskHandle handle);
   TaskHandle submit_here(const Label& label, Submission&& submission, RankId runs_on);
   TaskHandle submit_portions(const Label& label, Submission&& submission,
@@ -90,6 +95,7 @@ class RankGroup {
   MessageTasks messages_;
   Reductions reductions_;
   HeldViews held_;
+  Overlaps overlaps_;
   std::uint64_t buffers_ = 0;
   // Held until the next wait, or a rank that ran none of their tasks would forget them sooner.
   std::vector<BufferRef> lent_;

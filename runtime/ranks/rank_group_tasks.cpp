@@ -124,7 +124,8 @@ void RankGroup::list_uses(std::span<AccessRecord> accesses, const Submission* su
 }
 
 void RankGroup::list_uses(const Submission& submission, const Touches& touches,
-                          const RankBox& portion) {
+                          const RankBox& portion, const Box3& grown) {
+  const auto read = portion.rank.is_one() ? Use::Kind::read_in_portion : Use::Kind::read;
   for (std::size_t i = 0; i < submission.operands.size(); ++i) {
     const AccessRecord* access = touches.access_of(i);
     if (access == nullptr || !state_of(*access).find<Directory>() || access->box.empty()) continue;
@@ -137,33 +138,50 @@ void RankGroup::list_uses(const Submission& submission, const Touches& touches,
       add(view, Use::Kind::reduction);
       continue;
     }
-    const Touch touch = touches.touch(i, portion.box);
-    for (const Box3& box : touch.reads) add(box, Use::Kind::read);
+    const Touch touch = touches.touch(i, grown);
+    for (const Box3& box : touch.reads) add(box, read);
     for (const Box3& box : touch.writes) {
-      if (!touch.overwrites) add(box, Use::Kind::read);
-      add(box, Use::Kind::write);
+      if (!touch.overwrites) add(box, read);
+      add(box, grown == portion.box ? Use::Kind::write : Use::Kind::repeat);
     }
+    if (grown == portion.box || touch.writes.empty()) continue;
+    for (const Box3& box : touches.touch(i, portion.box).writes) add(box, Use::Kind::write);
   }
 }
 
-void RankGroup::before_uses() {
+bool RankGroup::before_uses() {
+  bool sends = false;
   for (const Use& use : uses_) {
     BufferState& buffer = state_of(*use.access);
     if (use.kind == Use::Kind::reduction) {
       reductions_.join(*use.access, *use.operand, use.rank);
-    } else if (use.kind == Use::Kind::read) {
-      read(buffer, use.box, use.rank);
-    } else {
-      reductions_.close(buffer, use.box);
+      continue;
     }
+    reductions_.close(buffer, use.box);
+    Directory& directory = *buffer.find<Directory>();
+    Shipments shipments;
+    if (use.kind == Use::Kind::read) directory.read(use.box, use.rank, shipments);
+    if (use.kind == Use::Kind::read_in_portion)
+      directory.read_in_portion(use.box, use.rank.number(), shipments);
+    messages_.ship(buffer, shipments);
+    sends = sends || !shipments.empty();
   }
-  std::erase_if(uses_, [](const Use& use) { return use.kind != Use::Kind::write; });
+  std::erase_if(uses_, [](const Use& use) {
+    return use.kind != Use::Kind::write && use.kind != Use::Kind::repeat;
+  });
   // The task and its accesses may be gone as soon as it has been submitted.
   for (Use& use : uses_) use.written = &state_of(*use.access);
+  return sends;
 }
 
 TaskHandle RankGroup::after_uses(TaskHandle handle) {
-  for (const Use& use : uses_) write(*use.written, use.box, use.rank);
+  for (const Use& use : uses_) {
+    if (use.kind == Use::Kind::write) write(*use.written, use.box, use.rank);
+  }
+  for (const Use& use : uses_) {
+    if (use.kind == Use::Kind::repeat)
+      use.written->find<Directory>()->repeat(use.box, use.rank.number());
+  }
   peers_.poll_if_due();
   if (held_.in_the_way() == nullptr) local_.submitter.make_room();
   return handle;
@@ -218,13 +236,16 @@ TaskHandle RankGroup::submit(const Label& label, Submission&& submission) {
       if (access.mode == Mode::commute && portions.front().rank == every_rank)
         access.mode = Mode::inout;
     }
-    for (const RankBox& portion : portions) list_uses(submission, touches, portion);
+    RankBoxes grown = overlaps_.grown(submission, touches, portions);
+    for (std::size_t i = 0; i < portions.size(); ++i)
+      list_uses(submission, touches, portions[i], (grown.empty() ? portions : grown)[i].box);
+    if (!grown.empty()) portions = std::move(grown);
   }
   for (const auto& [box, owner] : portions) {
     peers_.journal().mix(box);
     peers_.journal().mix(owner.digest());
   }
-  before_uses();
+  if (before_uses()) overlaps_.note_exchange();
   peers_.journal().close_step(Journal::Kind::task, label, elements);
   return after_uses(submit_portions(label, std::move(submission), portions));
 }

@@ -19,11 +19,17 @@ class RankSet {
   }
   void add(int rank) { others_.insert(std::ranges::lower_bound(others_, rank), rank); }
 
+  // A rank that has computed the box a second time may have rounded differently. So its copy is
+  // good only for its own portions of launches, and is never sent on.
+  bool has_repeated(int rank) const { return std::ranges::count(repeaters_, rank) > 0; }
+  void add_repeater(int rank) { repeaters_.push_back(rank); }
+
   bool operator==(const RankSet&) const = default;
 
  private:
   RankId first_;
   std::vector<int> others_;
+  std::vector<int> repeaters_;
 };
 
 }  // namespace hetra::detail

@@ -1,5 +1,6 @@
 #include "support/strand.hpp"
 
+#include <cmath>
 #include <utility>
 
 namespace hetra::detail {
@@ -14,23 +15,43 @@ void Strand::post(Function function) {
   const std::scoped_lock lock(mutex_);
   queued_.push_back(std::move(function));
   if (draining_ || stopping_) return;
+  if (executor_ == nullptr || !executor_->adopts([this] { run([] {}); }, 0)) wake_own_thread();
+}
+
+void Strand::post_after(double seconds, Function function) {
+  if (executor_ != nullptr && executor_->adopts([this, function] { run(function); }, seconds))
+    return;
+  const std::scoped_lock lock(mutex_);
+  delayed_ = std::move(function);
+  due_ = std::chrono::steady_clock::now() + std::chrono::nanoseconds(std::llround(seconds * 1e9));
+  if (!stopping_) wake_own_thread();
+}
+
+void Strand::wake_own_thread() {
   if (thread_.joinable()) return wake_.notify_one();
-  if (executor_ != nullptr && executor_->adopts([this] { run([] {}); })) return;
   thread_ = std::thread([this] {
     prepare_();
-    std::unique_lock own_lock(mutex_);
+    std::unique_lock lock(mutex_);
     while (!stopping_) {
-      if (!draining_) drain(own_lock);
-      wake_.wait(own_lock, [&] { return stopping_ || (!draining_ && !queued_.empty()); });
+      if (delayed_ && std::chrono::steady_clock::now() >= due_)
+        queued_.push_back(std::exchange(delayed_, nullptr));
+      if (!draining_ && !queued_.empty()) {
+        drain(lock);
+      } else if (delayed_) {
+        wake_.wait_until(lock, std::chrono::steady_clock::time_point(due_));
+      } else {
+        wake_.wait(lock);
+      }
     }
   });
 }
 
 void Strand::drain(std::unique_lock<std::mutex>& lock) {
   draining_ = true;
-  while (!queued_.empty()) {
+  while (!queued_.empty() || when_quiet_) {
     std::vector<Function> batch = std::exchange(queued_, {});
     lock.unlock();
+    if (batch.empty()) std::exchange(when_quiet_, nullptr)();
     for (Function& function : batch) std::exchange(function, nullptr)();
     lock.lock();
   }

@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include <chrono>
 #include "executor.hpp"
 
 namespace hetra::detail {
@@ -25,10 +26,15 @@ class Strand {
   void run(Function function);
   // Leaves it to the strand's own thread: for callers that must return at once.
   void post(Function function);
+  // These two are for functions that run in the strand. Each has room for one function at a time.
+  // The first runs it once nothing else is queued, and the second after some seconds.
+  void when_quiet(Function function) { when_quiet_ = std::move(function); }
+  void post_after(double seconds, Function function);
   // Returns once all that is queued has run.
   void stop();
 
  private:
+  void wake_own_thread();
   void drain(std::unique_lock<std::mutex>& lock);
 
   Function prepare_;
@@ -36,6 +42,9 @@ class Strand {
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<Function> queued_;
+  Function when_quiet_;
+  Function delayed_;
+  std::chrono::steady_clock::time_point due_;
   bool draining_ = false;
   bool stopping_ = false;
   std::thread thread_;

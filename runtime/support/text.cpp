@@ -2,7 +2,10 @@
 
 #include <hetra/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <algorithm>
+#include <span>
+#include <vector>
 
 namespace hetra::detail {
 namespace {
@@ -43,6 +46,19 @@ void misuse(const Label& label, std::string_view message) {
   const std::string named = fmt::format("kernel '{}': ", label.name);
   if (message.starts_with(named)) message.remove_prefix(named.size());
   throw UsageError(fmt::format("{}: {}", describe(label), message));
+}
+
+std::string line_of_counts(std::string_view title, const std::map<std::string, int>& counts) {
+  constexpr std::size_t most_listed = 12;
+  if (counts.empty()) return {};
+  std::vector<std::pair<std::string, int>> ordered(counts.begin(), counts.end());
+  std::ranges::stable_sort(ordered, std::greater{}, &std::pair<std::string, int>::second);
+  std::vector<std::string> items;
+  for (const auto& [name, count] : std::span(ordered).first(std::min(ordered.size(), most_listed)))
+    items.push_back(fmt::format("{} ({})", name, count));
+  if (ordered.size() > most_listed)
+    items.push_back(fmt::format("{} more", ordered.size() - most_listed));
+  return fmt::format("  {}: {}\n", title, fmt::join(items, ", "));
 }
 
 }  // namespace hetra::detail

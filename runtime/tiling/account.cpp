@@ -4,26 +4,9 @@
 
 #include <algorithm>
 #include <vector>
+#include "support/text.hpp"
 
 namespace hetra::detail {
-namespace {
-
-constexpr std::size_t most_listed = 12;
-
-std::string line_of(std::string_view title, const std::map<std::string, int>& counts) {
-  if (counts.empty()) return {};
-  std::vector<std::pair<std::string, int>> ordered(counts.begin(), counts.end());
-  std::ranges::stable_sort(ordered, std::greater{}, &std::pair<std::string, int>::second);
-  std::vector<std::string> items;
-  for (const auto& [name, count] : std::span(ordered).first(std::min(ordered.size(), most_listed)))
-    items.push_back(fmt::format("{} ({})", name, count));
-  if (ordered.size() > most_listed)
-    items.push_back(fmt::format("{} more", ordered.size() - most_listed));
-  return fmt::format("  {}: {}\n", title, fmt::join(items, ", "));
-}
-
-}  // namespace
-
 std::string describe(const Tiling& tiling) {
   const TileShape& shape = tiling.shape();
   std::vector<std::string> sizes;
@@ -51,9 +34,9 @@ std::string TilingAccount::text() const {
                                  chains_, replayed_);
   if (untiled_seconds_ > 0)
     text += fmt::format(", at {:.2f} times the untiled speed", untiled_seconds_ / seconds_);
-  text += '\n' + line_of("launches in them", tiled_) + line_of("tiles", shapes_) +
-          line_of("ended by", ends_) + line_of("run alone, to be timed", timed_) +
-          line_of("too short to tile, ended by", refusals_);
+  text += '\n' + line_of_counts("launches in them", tiled_) + line_of_counts("tiles", shapes_) +
+          line_of_counts("ended by", ends_) + line_of_counts("run alone, to be timed", timed_) +
+          line_of_counts("too short to tile, ended by", refusals_);
   if (has_postponed_) text += "  a loop whose data fits in the cache began untiled\n";
   if (pauses_ > 0) text += fmt::format("  pauses because tiling did not pay: {}\n", pauses_);
   return text;

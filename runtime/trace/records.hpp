@@ -158,6 +158,15 @@ struct TiledChain {
   bool is_replayed = false;
 };
 
+// Launches that went to an accelerator together.
+struct Batch {
+  int device = 0;
+  std::vector<TaskId> tasks;
+  std::vector<std::string> fused;
+  std::string_view end;  // a literal
+  bool is_replayed = false;
+};
+
 struct Phase {
   std::string name;
   std::uint64_t id = 0;
@@ -166,10 +175,10 @@ struct Phase {
 
 }  // namespace traced
 
-using Detail =
-    std::variant<traced::Eligibility, traced::Join, traced::Chunk, traced::Part, traced::Skip,
-                 traced::Fault, traced::Stall, traced::Transfer, traced::Eviction, traced::Memory,
-                 traced::Compilation, traced::Phase, traced::Message, traced::TiledChain>;
+using Detail = std::variant<traced::Eligibility, traced::Join, traced::Chunk, traced::Part,
+                            traced::Skip, traced::Fault, traced::Stall, traced::Transfer,
+                            traced::Eviction, traced::Memory, traced::Compilation, traced::Phase,
+                            traced::Message, traced::TiledChain, traced::Batch>;
 static_assert(alignof(Detail) <= alignof(Word));
 
 constexpr std::size_t words_of(Record kind, std::size_t small = 0) {

@@ -194,6 +194,17 @@ void Transcriber::add(const traced::TiledChain& chain, Nanoseconds time) {
   out_ << "}}";
 }
 
+void Transcriber::add(const traced::Batch& batch, Nanoseconds time) {
+  lanes_.instant("batch", batch.is_replayed ? "replayed" : "fused", lanes_.first_of(batch.device),
+                 time)
+      << R"("ended_by":)" << Quoted{batch.end} << R"(,"replayed":)"
+      << (batch.is_replayed ? "true" : "false") << R"(,"fused":[)";
+  for (const std::string& name : batch.fused)
+    out_ << (&name == batch.fused.data() ? "" : ",") << Quoted{name};
+  write_ids(out_ << R"(],"tasks":)", batch.tasks);
+  out_ << "}}";
+}
+
 void Transcriber::add(const traced::Phase& phase, Nanoseconds time) {
   if (setting_.rank > 0) return;  // all ranks mark the same
   if (phase.begins) open_phases_[phase.id] = phase.name;

@@ -56,6 +56,7 @@ class Transcriber {
   void add(const traced::Eviction& eviction, Nanoseconds time);
   void add(const traced::Memory& memory, Nanoseconds time);
   void add(const traced::Compilation& compilation, Nanoseconds time);
+  void add(const traced::Batch& batch, Nanoseconds time);
   void add(const traced::TiledChain& chain, Nanoseconds time);
   void add(const traced::Phase& phase, Nanoseconds time);
   TimeSpan span_of(const auto& operation) const;

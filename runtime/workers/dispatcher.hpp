@@ -51,6 +51,7 @@ class Dispatcher {
   }
 
   Tracer* tracer() const { return tracer_; }
+  Coordinator& coordinator() { return coordinator_; }
   Chains& chains() { return chains_; }
   Poison& poison() { return poison_; }
 

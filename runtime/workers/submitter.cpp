@@ -183,6 +183,7 @@ void Submitter::wait_for_room() {
     return epoch->closed || (-epoch->balance >= target && !registry_.has_backlog(0.5));
   };
   const TracedWait wait(dispatcher_.tracer(), executor_, nullptr, WaitKind::window);
+  const Coordinator::Waiter waiter(dispatcher_.coordinator());
   executor_.help_until({has_room, {}});
 }
 

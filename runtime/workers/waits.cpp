@@ -42,6 +42,12 @@ std::vector<BufferPart> parts_to_hand_back(const Task& task) {
 
 }  // namespace
 
+void Waits::help_until(const Executor::Wait& wait) {
+  std::optional<Coordinator::Waiter> waiter;
+  if (!wait.done()) waiter.emplace(coordinator_);
+  executor_.help_until(wait);
+}
+
 // Runs one of the coordinator's operations to its end, and adds its error to `failures`.
 template <class Start>
 void Waits::await_copies(Failures& failures, const Start& start) {
@@ -86,8 +92,8 @@ void Waits::await_task(Task& task) {
     return caller != nullptr && other.parent == caller && task.parent == caller &&
            other.sequence < task.sequence && task.is_held_up();
   };
-  executor_.help_until({[&] { return task.finished(); }, is_wanted,
-                        caller != nullptr ? Executor::Wanted(is_sibling) : Executor::Wanted()});
+  help_until({[&] { return task.finished(); }, is_wanted,
+              caller != nullptr ? Executor::Wanted(is_sibling) : Executor::Wanted()});
 }
 
 // The program's next wait() reports it, since a view's destructor cannot throw.
@@ -102,7 +108,7 @@ void Waits::check_overwritten(Task& view) {
 
 void Waits::await_children(Task& task) {
   Scope& scope = *task.scope;
-  executor_.help_until(
+  help_until(
       {[&] { return scope.live == 1; }, [&](const Job& job) { return belongs_to(job, task); }});
   scope.failures.adopt(scope.submitted, hand_back(parts_to_hand_back(task)));
   // A host view that is still open has to stay in the way of later children.
@@ -122,7 +128,7 @@ bool Waits::await_users(std::span<const BufferRef> wrapped) {
   const TaskHandle kept = submitter_.submit(marker);
   if (!marker.finished() && views_.blocking(marker) != nullptr) return false;
   marker.mark_awaited();
-  executor_.help_until({[&] { return marker.finished(); }, is_kernel_piece});
+  help_until({[&] { return marker.finished(); }, is_kernel_piece});
   for (const auto& failure : hand_back(std::move(parts)))
     submitter_.fail_later(nullptr, failure->cause->error);
   return true;
@@ -134,7 +140,7 @@ Waits::Failures Waits::drain() {
   const auto all_finished = [&] {
     return std::ranges::all_of(epochs, [](const auto& epoch) { return epoch->finished(); });
   };
-  executor_.help_until({all_finished, {}});
+  help_until({all_finished, {}});
 
   Failures failures;
   for (const auto& epoch : epochs) {
@@ -193,7 +199,7 @@ void Waits::await_view(Task& view) {
   }
   const TracedWait wait(dispatcher_.tracer(), executor_, view.parent, WaitKind::host_view,
                         view.id());
-  executor_.help_until({is_open, is_kernel_piece});
+  help_until({is_open, is_kernel_piece});
   try {
     if (view.failed) view.cold_extras.own_cause->rethrow();
     const AccessRecord& access = view.accesses().front();

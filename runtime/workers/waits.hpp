@@ -38,6 +38,7 @@ class Waits {
   void close_all_views();
 
  private:
+  void help_until(const Executor::Wait& wait);
   template <class Start>
   void await_copies(Failures& failures, const Start& start);
   Failures hand_back(std::vector<BufferPart> parts);

@@ -61,10 +61,11 @@ class Plans {
   std::string use(DeviceId device, std::vector<Need> needs) {
     Reservation reservation{std::move(needs)};
     const bool has_room = planner_.plan_use(device, reservation).has_value();
-    std::vector<std::string> lines;
-    for (const InstructionId id : planner_.take_planned()) lines.push_back(text_of(planner_[id]));
-    if (!has_room) lines.emplace_back("no room");
-    return fmt::format("{}", fmt::join(lines, "; "));
+    return text_of_planned(has_room);
+  }
+
+  std::string overlapping(std::vector<Use> uses) {
+    return text_of_planned(!planner_.plan_overlapping(std::move(uses)).empty());
   }
 
   void retire(std::initializer_list<std::uint64_t> ids, bool has_succeeded = true) {
@@ -80,6 +81,13 @@ class Plans {
     for (const DeviceId id : {gpu1, gpu2, gpu3})
       all.push_back(std::make_unique<ImaginarySpace>(id, budget, allocations));
     return all;
+  }
+
+  std::string text_of_planned(bool has_room) {
+    std::vector<std::string> lines;
+    for (const InstructionId id : planner_.take_planned()) lines.push_back(text_of(planner_[id]));
+    if (!has_room) lines.emplace_back("no room");
+    return fmt::format("{}", fmt::join(lines, "; "));
   }
 
   static std::string text_of(const Instruction& instruction) {
@@ -120,6 +128,23 @@ Need summing(BufferState* buffer, const void* operation = &plus) {
           .reads = {cells(0, 100)},
           .writes = {cells(0, 100)},
           .reduction = operation};
+}
+
+TEST_CASE("chunks that overlap read the old values, and then both hold the new ones") {
+  Plans plans;
+  BufferState* x = plans.buffer();
+  const auto updating = [&](Index begin, Index end) {
+    Need need = writing(x, begin, end);
+    need.reads = need.writes;
+    return std::vector{need};
+  };
+  plans.use(gpu1, {writing(x, 0, 50)});
+  plans.use(gpu2, {writing(x, 50, 100)});
+  plans.retire({1, 2});
+  CHECK(plans.overlapping({{gpu1, updating(0, 54)}, {gpu2, updating(46, 100)}}) ==
+        "3 copy 2>1 [50,54); 4 copy 1>2 [46,50); 5 use 1 <3! <4; 6 use 2 <3 <4!");
+  CHECK(plans.overlapping({{gpu1, updating(0, 53)}, {gpu2, updating(47, 100)}}).find("copy") ==
+        std::string::npos);
 }
 
 TEST_CASE("a chain on one device is planned to its end before anything has run") {

@@ -36,5 +36,5 @@ endif()
 add_subdirectory(report)
 add_subdirectory(trace)
 
-hetra_add_test_program(studies_test SOURCES studies_test.cpp LIBRARIES hetra_studies)
+hetra_add_test_program(studies_test SOURCES shared_loops_test.cpp studies_test.cpp LIBRARIES hetra_studies)
 hetra_add_test(studies COMMAND studies_test)

@@ -119,7 +119,7 @@ class CombiningLock {
 void add_exactly(BufferHeader& buffer, float* elements, const float* terms, Index count);
 void add_exactly(BufferHeader& buffer, double* elements, const double* terms, Index count);
 
-// What the runtime knows of an argument beyond Work::arguments.
+// What the runtime knows of an argument beyond Call::arguments.
 struct Operand {
   int access = -1;  // its place in Submission::accesses; none for a scalar or scratch memory
   Extent3 scratch_extent;
@@ -146,7 +146,7 @@ struct Submission {
   bool cpu_is_portable = false;
   symbolic::Fingerprinter fingerprinter = nullptr;  // of the portable body
   symbolic::Fingerprint fingerprint;                // at submission
-  std::vector<Operand> operands;                    // one for each of Work::arguments
+  std::vector<Operand> operands;                    // one for each of Call::arguments
   std::vector<AccessRecord> accesses;
   std::function<Cost(const Box3& chunk)> cost;
   std::function<Cost(const Box3& chunk)> simulated_cost;

@@ -1,4 +1,4 @@
-// The driver's calls for modules and launches.
+// The driver's calls for modules, launches and graphs of launches.
 #include <algorithm>
 
 #include "execution/grid.hpp"
@@ -67,6 +67,42 @@ void enqueue_grid(CUstream stream, const Module& module, const Grid& grid) {
             is_behind_work});
 }
 
+struct GraphNode {
+  CUfunction function;
+  Grid grid;
+  const GraphNode* original = nullptr;  // in an executable graph
+};
+
+// Only straight lines of kernels are known.
+struct Graph : Object {
+  std::deque<GraphNode> nodes;
+  bool is_executable = false;
+};
+
+std::shared_ptr<Graph> graph_of(const void* handle, bool is_executable) {
+  auto graph = machine().get<Graph>(handle);
+  machine().require(graph->is_executable == is_executable,
+                    "a graph is of the kind that the call takes");
+  return graph;
+}
+
+// The values of the parameters are copied now.
+GraphNode node_from(const CUDA_KERNEL_NODE_PARAMS& given) {
+  const HostModule::Entry* entry = find_function(given.func).second;
+  machine().require(entry != nullptr, "the function is loaded in the current context");
+  machine().require(given.extra == nullptr, "parameters are passed one way");
+  try {
+    return {given.func,
+            {*entry,
+             {given.gridDimX, given.gridDimY, given.gridDimZ},
+             {given.blockDimX, given.blockDimY, given.blockDimZ},
+             given.kernelParams}};
+  } catch (const Misuse& misuse) {
+    machine().require(false, misuse.what());
+    throw;
+  }
+}
+
 }  // namespace
 
 CUresult cuModuleLoadData(CUmodule* handle, const void* bytes) {
@@ -117,14 +153,69 @@ CUresult cuLaunchKernel(CUfunction handle, unsigned grid_x, unsigned grid_y, uns
                         unsigned /*shared_bytes*/, CUstream stream, void** parameters,
                         void** extra) {
   return machine().call(__func__, Needs::working_context, [&] {
-    const auto [module, entry] = find_function(handle);
-    machine().require(entry != nullptr, "the function is loaded in the current context");
-    machine().require(extra == nullptr, "parameters are passed one way");
-    try {
-      enqueue_grid(stream, *module,
-                   {*entry, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, parameters});
-    } catch (const Misuse& misuse) {
-      machine().require(false, misuse.what());
+    const GraphNode node = node_from(
+        {handle, grid_x, grid_y, grid_z, block_x, block_y, block_z, 0, parameters, extra});
+    enqueue_grid(stream, *find_function(handle).first, node.grid);
+  });
+}
+
+CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
+  return machine().call(__func__, Needs::working_context,
+                        [&] { *graph = reinterpret_cast<CUgraph>(machine().make<Graph>().get()); });
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies,
+                              std::size_t count, const CUDA_KERNEL_NODE_PARAMS* parameters) {
+  return machine().call(__func__, Needs::working_context, [&] {
+    auto& nodes = graph_of(graph, false)->nodes;
+    machine().require(nodes.empty()
+                          ? count == 0
+                          : count == 1 && static_cast<const void*>(*dependencies) == &nodes.back(),
+                      "each node follows the one before it");
+    *node = reinterpret_cast<CUgraphNode>(&nodes.emplace_back(node_from(*parameters)));
+  });
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph,
+                                     unsigned long long /*flags*/) {
+  return machine().call(__func__, Needs::working_context, [&] {
+    const auto original = graph_of(graph, false);
+    const auto made = machine().make<Graph>();
+    made->is_executable = true;
+    for (const GraphNode& node : original->nodes)
+      made->nodes.push_back({node.function, node.grid, &node});
+    *executable = reinterpret_cast<CUgraphExec>(made.get());
+  });
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS* parameters) {
+  return machine().call(__func__, Needs::working_context, [&] {
+    auto& nodes = graph_of(executable, true)->nodes;
+    const auto* original = reinterpret_cast<const GraphNode*>(node);
+    const auto own = std::ranges::find(nodes, original, &GraphNode::original);
+    machine().require(own != nodes.end(), "the node is of the graph that was instantiated");
+    *own = node_from(*parameters);
+    own->original = original;
+  });
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+  return machine().call(__func__, Needs::working_context, [&] {
+    for (const GraphNode& node : graph_of(executable, true)->nodes) {
+      const Module* module = find_function(node.function).first;
+      machine().require(module != nullptr, "a graph's functions are still loaded");
+      enqueue_grid(stream, *module, node.grid);
     }
   });
+}
+
+CUresult cuGraphDestroy(CUgraph graph) {
+  return machine().call(__func__, Needs::context,
+                        [&] { machine().objects.erase(graph_of(graph, false).get()); });
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec executable) {
+  return machine().call(__func__, Needs::context,
+                        [&] { machine().objects.erase(graph_of(executable, true).get()); });
 }

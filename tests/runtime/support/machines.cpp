@@ -24,6 +24,20 @@ class FakeMemory final : public Memory {
   mutable std::vector<std::byte> bytes_;
 };
 
+// As a real fused kernel may: all the members for one iteration, and then the iteration before it.
+void run_fused_backwards(const Launch& launch) {
+  const Box3& range = launch.chunk;
+  for (Index item = range.size() - 1; item >= 0; --item) {
+    const Extent3 extent = range.extent();
+    const Box3 point =
+        shifted(shifted({{}, {1, 1, 1}}, range.lo),
+                {item / extent[2] / extent[1], item / extent[2] % extent[1], item % extent[2]});
+    for (const Launch& member : launch.fused) {
+      if (detail::contains(member.chunk, point)) member.call->cpu(point, member.views);
+    }
+  }
+}
+
 class FakeGpu final : public Device {
  public:
   FakeGpu(int index, std::uint64_t seed)
@@ -58,6 +72,9 @@ class FakeGpu final : public Device {
   }
   EventPointer launch(Launch launch, Order order, Done done) override {
     return enqueue(std::move(order), std::move(done), [launch = std::move(launch)] {
+      if (!launch.fused.empty() &&
+          std::ranges::count(launch.call->arguments, ArgumentKind::reduced, &Argument::kind) == 0)
+        return run_fused_backwards(launch);
       if (!launch.call->cuda) return run_cpu_code(launch);
       launch.call->cuda(nullptr, launch.chunk, launch.views);
     });

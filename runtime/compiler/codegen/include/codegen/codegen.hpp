@@ -92,11 +92,15 @@ struct Parameter {
   void* memory = nullptr;  // RawView::memory, which may be null
   std::size_t size = 0;    // of `value`
   alignas(16) std::array<std::byte, 16> value{};
+
+  bool operator==(const Parameter&) const = default;
 };
 
 struct GridCall {
   GridSize groups{1, 1, 1};  // within CUDA's limits: 2^31 - 1, 65535 and 65535
   std::vector<Parameter> parameters;
+
+  bool operator==(const GridCall&) const = default;
 };
 
 Source emit(const detail::ir::Kernel& kernel, const Target& target,

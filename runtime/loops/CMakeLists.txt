@@ -1,0 +1,3 @@
+hetra_add_layer(
+  candidates.cpp cut.cpp halo_margins.cpp loop.cpp timeline.cpp
+  USES hetra_models hetra_support)

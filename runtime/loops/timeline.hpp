@@ -1,0 +1,69 @@
+// Predicts how long a loop takes under one cut, by playing its steps on a clock for each device.
+// It counts what a forecast for one launch cannot see: halos, reductions, and what the host reads
+// and writes in between.
+#pragma once
+
+#include <unordered_map>
+
+#include "loops/cut.hpp"
+#include "loops/halo_margins.hpp"
+#include "models/link_model.hpp"
+
+namespace hetra::detail {
+
+struct LoopDevice {
+  const DeviceInfo* info = nullptr;
+  const LinkModel* link = nullptr;   // null for the CPU
+  double overhead = 0;               // seconds for a chunk that finds the device idle
+  double seconds_for_each_byte = 0;  // for kernels that it has not run; 0 if it has run none
+};
+
+struct LoopMachine {
+  // Of computing alone.
+  double seconds(const LoopStep& step, const DevicePart& part) const;
+
+  PerDevice<LoopDevice> devices;
+  DeviceId cpu{};
+  double fused_traffic = 1;  // the part of the major launches' time that fusing should leave
+};
+
+class Timeline {
+ public:
+  struct Played {
+    std::vector<DevicePart> parts;
+    Index overlap = 0;
+    double computing = 0;  // seconds of the slowest part, without the overlap
+  };
+
+  // The machine outlives it.
+  Timeline(const LoopMachine& machine, Cut cut);
+
+  Played play(const LoopStep& step);
+  double seconds() const;
+  const Cut& cut() const { return cut_; }
+
+ private:
+  enum class Spread : std::uint8_t { nowhere, in_bands, everywhere };
+  // A buffer that no step has used yet is taken to be in place.
+  struct Holding {
+    bool on_host = true;
+    Spread on_devices = Spread::everywhere;
+  };
+
+  void use_on_host(const LoopStep& step);
+  void use_on_devices(const LoopStep& step);
+  void gather_and_scatter(const LoopStep& step, DeviceId device);
+  double crossing(double bytes, int copies = 1, bool is_divided = false) const;
+  double combining(const LoopStep& step) const;
+  void wait_for_all(double seconds);
+
+  const LoopMachine& machine_;
+  Cut cut_;
+  DeviceSet accelerators_;  // of the cut
+  PerDevice<double> clocks_;
+  double planning_ = 0;  // the host's clock
+  HaloMargins margins_;
+  std::unordered_map<std::uint64_t, Holding> holdings_;
+};
+
+}  // namespace hetra::detail
