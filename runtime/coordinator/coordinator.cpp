@@ -85,9 +85,11 @@ void Coordinator::stop(std::string_view chains) {
 }
 
 void Coordinator::execute(Ticket ticket) {
-  strand_.run([this, ticket = std::move(ticket)]() mutable {
-    admit(entries_.emplace(entries_.end(), std::move(ticket)));
-  });
+  std::unique_lock lock(arrivals_mutex_);
+  arrivals_.emplace_back(std::move(ticket));
+  if (arrivals_.size() > 1) return;
+  lock.unlock();
+  strand_.run([this] { admit_in_order(); });
 }
 
 bool Coordinator::has_room_ahead() const {
@@ -102,22 +104,35 @@ void Coordinator::postpone(Entries::iterator entry) {
   give_back();
 }
 
-void Coordinator::admit_deferred() {
-  const auto next_of = [](std::deque<Entries::iterator>& deferred) {
-    const Entries::iterator entry = deferred.front();
-    deferred.pop_front();
-    return entry;
-  };
-  while (!deferred_shared_.empty() && shared_ < most_shared) admit(next_of(deferred_shared_));
-  while (!deferred_ahead_.empty() && has_room_ahead()) admit(next_of(deferred_ahead_));
+// Planning a launch releases its followers at once. Always taking the earliest therefore plans a
+// loop in the program's order, however far ahead the program is, and so its steps all look alike.
+void Coordinator::admit_in_order() {
+  for (;;) {
+    std::unique_lock lock(arrivals_mutex_);
+    for (auto entry = arrivals_.begin(); entry != arrivals_.end(); ++entry)
+      arrived_.emplace(entry->ticket.workload->task(), entry);
+    entries_.splice(entries_.end(), arrivals_);
+    lock.unlock();
+    Queue* next = nullptr;
+    for (const auto& [queue, has_room] :
+         {std::pair(&arrived_, true), std::pair(&deferred_ahead_, has_room_ahead()),
+          std::pair(&deferred_shared_, shared_ < most_shared)}) {
+      if (has_room && !queue->empty() &&
+          (next == nullptr || queue->begin()->first < next->begin()->first))
+        next = queue;
+    }
+    if (next == nullptr) return;
+    admit(next->extract(next->begin()).mapped());
+  }
 }
 
 void Coordinator::admit(Entries::iterator entry) {
+  const TaskId task = entry->ticket.workload->task();
   const bool is_ahead = entry->ticket.is_ahead();
   if (is_ahead && stager_.issuer().has_failures()) return postpone(entry);
-  if (is_ahead && !has_room_ahead()) return deferred_ahead_.push_back(entry);
+  if (is_ahead && !has_room_ahead()) return void(deferred_ahead_.emplace(task, entry));
   if (entry->ticket.workload->length() > 1 && shared_ >= most_shared)
-    return deferred_shared_.push_back(entry);
+    return void(deferred_shared_.emplace(task, entry));
 
   const auto fail = [this, entry](std::exception_ptr error) {
     if (claim(entry)) end(entry, std::move(error));
@@ -143,7 +158,7 @@ void Coordinator::admit(Entries::iterator entry) {
   if (loops_.has_moved()) shortcuts_.revoke_all();
   sharing.set_start(is_ahead, entry->ticket.planned);
   const auto ended = [this, entry](std::exception_ptr error) { end(entry, std::move(error)); };
-  if (sharing.length() > 1 || is_dictated) {
+  if (sharing.length() > 1 || is_dictated || sharing.leaves_no_choice()) {
     entry->is_shared = true;
     ++shared_;
     if (claim(entry)) sharing.run_shared(*splitter_, ended);
@@ -202,7 +217,7 @@ void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
   if (entries_.empty()) stager_.issuer().forget_failures();
   ended(std::move(error));
   if (!deferred_ahead_.empty() || !deferred_shared_.empty())
-    strand_.run([this] { admit_deferred(); });
+    strand_.run([this] { admit_in_order(); });
   if (was_placed) supply_soon();
 }
 

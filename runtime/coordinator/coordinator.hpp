@@ -8,6 +8,8 @@
 #include <memory>
 #include <vector>
 
+#include <map>
+#include <mutex>
 #include "coordinator/loop_placer.hpp"
 #include "coordinator/placer.hpp"
 #include "coordinator/sharing.hpp"
@@ -85,10 +87,11 @@ class Coordinator {
     std::optional<double> seconds_ahead;  // if it was admitted ahead
   };
   using Entries = std::list<Entry>;
+  using Queue = std::map<TaskId, Entries::iterator>;
 
   void admit(Entries::iterator entry);
   bool has_room_ahead() const;
-  void admit_deferred();
+  void admit_in_order();
   void postpone(Entries::iterator entry);
   void supply_soon();
   bool claim(Entries::iterator entry);
@@ -108,10 +111,13 @@ class Coordinator {
   Placer placer_;
   LoopPlacer loops_;
   Shortcuts shortcuts_;
+  std::mutex arrivals_mutex_;
+  Entries arrivals_;  // any thread adds to these
   Entries entries_;
+  Queue arrived_;
   // Those that wait for others to end, because too many are ahead, or are being shared.
-  std::deque<Entries::iterator> deferred_ahead_;
-  std::deque<Entries::iterator> deferred_shared_;
+  Queue deferred_ahead_;
+  Queue deferred_shared_;
   int ahead_ = 0;
   double seconds_ahead_ = 0;
   int shared_ = 0;

@@ -13,6 +13,7 @@ namespace hetra::detail {
 
 namespace {
 
+constexpr Index most_scalars = 256;
 constexpr const char* not_compiled =
     "it has not run long enough to be worth waiting for a compiler";
 
@@ -94,6 +95,11 @@ void Sharing::compile_for(DeviceSet devices) {
 bool Sharing::may_run_ahead() const {
   if (eligible_.size() == 1) return !eligible_.contains(engine_.devices.cpu());
   return length() > 1 && forecaster_.family().is_settled;
+}
+
+bool Sharing::leaves_no_choice() const {
+  return workload_.submission().form == Form::kernel && priority() == 0 && engine_.places_freely &&
+         eligible_.size() == 1 && !eligible_.contains(engine_.devices.cpu());
 }
 
 void Sharing::set_start(bool is_ahead, std::function<void()> planned) {
@@ -183,6 +189,8 @@ void Sharing::begin(std::function<void()> proceed) {
   const double returned = workload_.bytes_where([this](const AccessRecord& access) {
     BufferState& buffer = state_of(access);
     if (access.mode == Mode::in || access.mode == Mode::reduce) return false;
+    // The host wants the result of a reduction, and not the value that it starts from.
+    if (buffer.is_reduced && access.box.size() <= most_scalars) return false;
     const auto interest = Stager::predict_host_read(buffer);
     // A host that reads after every tenth launch would never get what is sent here.
     if (interest == Stager::HostInterest::every_time) send_to_host_.push_back(&buffer);

@@ -36,6 +36,8 @@ class Sharing final : public ReadyWork {
   // Whether it may be planned while the tasks before it are running. A policy that is still
   // learning has to see their times first.
   bool may_run_ahead() const;
+  // It is a kernel that only one accelerator can run, and that need not overtake others.
+  bool leaves_no_choice() const;
   double usual_seconds() const { return forecaster_.family().seconds; }
   // `planned` is called once all of its instructions are, if an accelerator has some.
   void set_start(bool is_ahead, std::function<void()> planned);

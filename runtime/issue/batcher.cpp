@@ -11,6 +11,7 @@ namespace {
 
 // A shorter step is taken several times over, since a graph of two launches saves little.
 constexpr std::size_t fewest_in_batch = 8;
+constexpr std::size_t most_learning_batches = 16;
 // More would delay what the policies learn, and save nothing that counts.
 constexpr double longest_batch_seconds = 5e-3;
 // What the host takes to plan one launch.
@@ -32,6 +33,11 @@ Batcher::Batcher(DeviceId device, const DeviceTable& devices, Programs& programs
       grouper_(devices[device].info().items_to_fill),
       fused_(device, devices, programs, always_fuses_, std::move(on_compiled)) {}
 
+// It gives up on a program that never lets two launches collect.
+bool Batcher::is_learning() const {
+  return launches_examined_ < 3 * repeats_.period() && batches_ < most_learning_batches;
+}
+
 bool Batcher::is_batching() const {
   return always_fuses_ ||
          (repeats_.period() > 0 &&
@@ -41,7 +47,7 @@ bool Batcher::is_batching() const {
 std::string_view Batcher::hold(InstructionId id, const Launch& launch, const Batchable& about) {
   const bool has_changed = repeats_.add(launch.program);
   if (has_changed) {
-    batches_ = 0;
+    batches_ = launches_examined_ = 0;
     last_phase_ = std::max<std::size_t>(repeats_.period(), 1) - 1;
     is_inside_group_.reset();
   }
@@ -75,6 +81,7 @@ std::vector<FusionGroup> Batcher::groups(bool may_fuse) {
     for (const HeldLaunch& launch : held_) groups.push_back({{&launch}});
     return groups;
   }
+  launches_examined_ += held_.size();
   groups = grouper_.group(held_);
   for (const FusionGroup& group : groups) {
     for (const HeldLaunch* launch = group.members.front(); launch != group.members.back(); ++launch)

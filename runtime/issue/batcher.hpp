@@ -68,7 +68,7 @@ class Batcher {
   };
 
   bool is_batching() const;
-  bool is_learning() const { return batches_ < 2; }
+  bool is_learning() const;
   std::string_view why_complete() const;
   std::vector<FusionGroup> groups(bool may_fuse);
   void add_to_account(std::span<const FusionGroup> groups, std::span<FusedKernel* const> kernels,
@@ -90,8 +90,9 @@ class Batcher {
   int batches_in_flight_ = 0;
 
   Repeats repeats_;
-  std::size_t last_phase_ = 0;  // where a batch ends
-  std::size_t batches_ = 0;     // since the period was found
+  std::size_t last_phase_ = 0;         // where a batch ends
+  std::size_t batches_ = 0;            // since the period was found
+  std::size_t launches_examined_ = 0;  // in them, for what could be fused
   // The phases after which a batch must not end, since a group has begun that goes on later.
   std::bitset<Repeats::longest> is_inside_group_;
 

@@ -180,7 +180,8 @@ double traffic_when_fused(LoopSteps steps) {
              access.halo + other->second.halo > 0;
     };
     if (!step->is_on_host() && !step->is_major) continue;
-    if (!step->may_repeat || kernels.contains(step->kernel) ||
+    const bool reduces = std::ranges::any_of(step->accesses, &LoopAccess::reduces);
+    if (!(step->may_repeat || reduces) || kernels.contains(step->kernel) ||
         std::ranges::any_of(step->accesses, is_entangled)) {
       group.clear();
       kernels.clear();

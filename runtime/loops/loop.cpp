@@ -331,7 +331,9 @@ void Loop::add_trial(const LoopStep& step, Share& share) {
   const Index size = std::clamp<Index>(std::llround(part * static_cast<double>(step.length)), 1,
                                        last.segment.size());
   const DevicePart trial{*oldest, {step.length - size, step.length}};
-  double loss = machine_.seconds(step, trial);
+  // It also breaks the sequence of launches, which then runs unfused until it is recognised again.
+  double loss = machine_.seconds(step, trial) +
+                3 * kernels() * share.prediction.seconds * (1 / machine_.fused_traffic - 1);
   for (const DeviceId id : {*oldest, last.device}) {
     const LoopDevice& end = machine_.devices[id];
     if (end.link != nullptr)

@@ -19,8 +19,8 @@ namespace {
 using measure::Sample;
 using measure::Trial;
 
-constexpr double kernel_target = 0.92;
-constexpr double spmv_target = 0.8;  // the two share the memory bus
+constexpr double kernel_target = 0.95;
+constexpr double spmv_target = 0.85;  // the two share the memory bus
 constexpr int rounds = 7;
 
 double median_of(const std::vector<Sample>& samples) { return measure::typical(samples).seconds; }
