@@ -41,6 +41,7 @@ class Coordinator {
   // `chains` is what --explain says of the launches that did not come here.
   void stop(std::string_view chains);
 
+  bool has_accelerators() const { return devices_.has_accelerators(); }
   CpuOrder cpu_order() const { return placer_.cpu_order(); }
   // Whether the workers may run it at once, in place of execute(). A kernel that cannot be split
   // has to follow its data, so the scheduler sees it whenever devices hold some of that.
@@ -66,6 +67,8 @@ class Coordinator {
   };
 
   bool anything_lent() { return lends_queued_ > 0 || stager_.anything_lent(); }
+  // For each wait(), even if nothing is lent: on a device, a loop would pay for it.
+  void note_hand_back() { loops_.note_hand_back(); }
   void hand_back_wrapped(Ended ended);
   void hand_back(std::vector<BufferPart> parts, Ended ended);
   // Wrapped memory that devices hold has become writable.

@@ -102,6 +102,8 @@ std::optional<Forecast> Forecaster::forecast(DeviceId device, Segment segment) c
   result.staging = wire.seconds(in.of(portion.size()));
   result.seconds =
       result.staging - wire.seconds(pipeline.bytes_in) + pipeline.seconds(pipeline.best_chunks());
+  // A result leaves only once the host has seen the kernel end, which is about half of an overhead.
+  if (out > 0) result.seconds += pipeline.computation.overhead / 2;
   const double exchange = segment.size() < workload_.length()
                               ? model.exchange.median_or(model.exchange_guess.median_or(0))
                               : model.gathering.median_or(0);

@@ -85,6 +85,11 @@ void LoopPlacer::join(const std::shared_ptr<Loop>& loop, LoopStep& step) {
   if (loops_.size() > most_loops) loops_.pop_back();
 }
 
+bool LoopPlacer::has_waited() {
+  const std::uint64_t waits = engine_.stager.issuer().waits_so_far();
+  return std::exchange(waits_seen_, waits) != waits;
+}
+
 bool LoopPlacer::begin(Passage& passage, Sharing& sharing, int unseen) {
   LoopStep& step = passage.step;
   if (!chooses_cuts_) {
@@ -95,6 +100,8 @@ bool LoopPlacer::begin(Passage& passage, Sharing& sharing, int unseen) {
   if (!passage.loop) passage.loop = std::make_shared<Loop>(machine_, depth_, may_fuse_);
   Loop& loop = *passage.loop;
   join(passage.loop, step);
+  step.follows_hand_back = has_handed_back_.exchange(false, std::memory_order_relaxed);
+  step.follows_wait = has_waited();
   const bool had_cut = loop.cut() != nullptr;
   const DeviceSet wanted = loop.wanted();
   Loop::Share share = loop.add(std::move(step), unseen);
@@ -127,6 +134,7 @@ Sharing::Ended LoopPlacer::note_host_use(std::span<const Need> needs, Sharing::E
   LoopStep step = host_step(needs);
   const std::shared_ptr<Loop> loop = loop_for(step);
   if (!loop) return ended;
+  step.follows_wait = has_waited();
   const Loop::Prediction prediction = loop->add(std::move(step)).prediction;
   loop->began(engine_.executor.now());
   return [this, loop, prediction, ended = std::move(ended)](std::exception_ptr error) {

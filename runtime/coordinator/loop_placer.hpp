@@ -5,6 +5,7 @@
 #include <list>
 #include <memory>
 
+#include <atomic>
 #include "coordinator/loop_steps.hpp"
 #include "coordinator/sharing.hpp"
 #include "loops/loop.hpp"
@@ -32,11 +33,15 @@ class LoopPlacer {
   // Whether a loop has come to want other devices since the last call.
   bool has_moved() { return std::exchange(has_moved_, false); }
 
+  // The program has called wait(). Any thread may say so.
+  void note_hand_back() { has_handed_back_.store(true, std::memory_order_relaxed); }
   // For data that goes to the host. The result is to be called in place of `ended`.
   Sharing::Ended note_host_use(std::span<const Need> needs, Sharing::Ended ended);
 
  private:
   std::shared_ptr<Loop> loop_for(const LoopStep& step) const;
+  // Whether the program has, since the last call.
+  bool has_waited();
   void join(const std::shared_ptr<Loop>& loop, LoopStep& step);
 
   const Engine& engine_;
@@ -49,6 +54,8 @@ class LoopPlacer {
   std::unordered_map<std::uint64_t, std::weak_ptr<Loop>> by_buffer_;
   std::uint64_t newest_buffer_ = 0;
   HaloMargins margins_;  // under a splitter of the user's choice
+  std::uint64_t waits_seen_ = 0;
+  std::atomic<bool> has_handed_back_{false};
   bool has_moved_ = false;
 };
 

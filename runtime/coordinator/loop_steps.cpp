@@ -160,8 +160,10 @@ LoopStep StepDescriber::describe(const Workload& workload) {
 
   auto access = step.accesses.begin();
   for (std::size_t i = 0; i < workload.call().arguments.size(); ++i) {
-    if (const AccessRecord* record = workload.access_of(i))
-      (access++)->buffer = state_of(*record).id;
+    if (workload.access_of(i) == nullptr) continue;
+    const BufferState& buffer = state_of(*workload.access_of(i));
+    access->is_wrapped = !buffer.owned() && buffer.writable;
+    (access++)->buffer = buffer.id;
   }
   step.cost = workload.cost(step.range);
   for (int sample = 0; !workload.submission().has_even_cost && sample <= cost_samples; ++sample)

@@ -72,6 +72,7 @@ class Issuer {
   // call these two.
   void note_waiter();
   void forget_waiter() { --waiters_; }
+  std::uint64_t waits_so_far() const { return waits_so_far_; }
   std::string explanation() const;
 
   Pins& pins() { return pins_; }
@@ -137,6 +138,7 @@ class Issuer {
   PerDevice<KernelQueues> queues_;
   std::deque<Batcher> batchers_;  // for each device
   std::atomic<int> waiters_{0};
+  std::atomic<std::uint64_t> waits_so_far_{0};
   std::atomic<bool> is_holding_{false};
   double last_held_ = 0;
   bool is_timer_set_ = false;

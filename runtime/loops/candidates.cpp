@@ -148,7 +148,8 @@ SeparateSplits separate_splits(LoopSteps steps, const LoopMachine& machine, Devi
     }
     if (speed > 0) result.computing += machine.fused_traffic / speed;
     for (const LoopAccess& access : step->accesses) {
-      if (step->is_on_host()) result.computing += crossing(access.bytes) / 2;
+      if (step->is_on_host() || (step->follows_hand_back && access.is_wrapped))
+        result.computing += crossing(access.bytes) / 2;
       const auto found = writers.find(access.buffer);
       if (!access.reads || step->is_on_host() || found == writers.end() ||
           found->second->is_on_host())

@@ -26,8 +26,9 @@ struct LoopAccess {
   bool reads = false;
   bool writes = false;
   bool reduces = false;
-  bool is_new = false;  // no step has used the buffer before
-  double bytes = 0;     // that the whole launch touches
+  bool is_wrapped = false;  // and writable, so that wait() hands it back
+  bool is_new = false;      // no step has used the buffer before
+  double bytes = 0;         // that the whole launch touches
   // The rows that it touches, as parts of the buffer.
   double from = 0;
   double to = 1;
@@ -60,6 +61,8 @@ struct LoopStep {
   std::optional<RowMap> rows;  // none if its positions do not run along the rows
   std::vector<LoopAccess> accesses;
   double bytes = 0;
+  bool follows_wait = false;  // so it cannot be queued behind the step before it
+  bool follows_hand_back = false;
   bool is_major = false;  // as opposed to a wall, a source or a scalar
 };
 

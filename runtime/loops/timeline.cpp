@@ -78,6 +78,15 @@ void Timeline::wait_for_all(double seconds) {
   std::ranges::fill(clocks_, this->seconds() + seconds);
 }
 
+void Timeline::hand_back() {
+  for (auto& [buffer, holding] : holdings_) {
+    if (holding.wrapped_bytes == 0) continue;
+    if (!holding.on_host) wait_for_all(crossing(holding.wrapped_bytes, 1, true));
+    holding = {true, Spread::nowhere};
+    margins_.forget(buffer);
+  }
+}
+
 void Timeline::use_on_host(const LoopStep& step) {
   for (const LoopAccess& access : step.accesses) {
     Holding& holding = holdings_[access.buffer];
@@ -126,6 +135,11 @@ void Timeline::gather_and_scatter(const LoopStep& step, DeviceId device) {
 
 Timeline::Played Timeline::play(const LoopStep& step) {
   if (holdings_.size() > most_holdings) holdings_.clear();
+  if (step.follows_hand_back) hand_back();
+  if (step.follows_wait) {
+    wait_for_all(crossing(0));
+    planning_ = seconds();
+  }
   Played played;
   if (!step.is_on_host()) played.parts = cut_.parts_of(step, machine_.cpu);
   const bool is_whole = played.parts.size() == 1;
@@ -139,6 +153,9 @@ Timeline::Played Timeline::play(const LoopStep& step) {
     gather_and_scatter(step, first);
   } else {
     use_on_devices(step);
+  }
+  for (const LoopAccess& access : step.accesses) {
+    if (access.is_wrapped) holdings_[access.buffer].wrapped_bytes = access.bytes;
   }
   if (played.parts.size() > 1) {
     const auto advice = margins_.next(step.accesses, step.may_repeat ? cut_.depth : 0);

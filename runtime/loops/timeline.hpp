@@ -48,8 +48,10 @@ class Timeline {
   struct Holding {
     bool on_host = true;
     Spread on_devices = Spread::everywhere;
+    double wrapped_bytes = 0;
   };
 
+  void hand_back();
   void use_on_host(const LoopStep& step);
   void use_on_devices(const LoopStep& step);
   void gather_and_scatter(const LoopStep& step, DeviceId device);

@@ -44,7 +44,7 @@ std::vector<BufferPart> parts_to_hand_back(const Task& task) {
 
 void Waits::help_until(const Executor::Wait& wait) {
   std::optional<Coordinator::Waiter> waiter;
-  if (!wait.done()) waiter.emplace(coordinator_);
+  if (coordinator_.has_accelerators()) waiter.emplace(coordinator_);
   executor_.help_until(wait);
 }
 
@@ -146,6 +146,7 @@ Waits::Failures Waits::drain() {
   for (const auto& epoch : epochs) {
     std::ranges::move(epoch->failures.sorted(), std::back_inserter(failures));
   }
+  coordinator_.note_hand_back();
   if (coordinator_.anything_lent()) {
     await_copies(failures, [&](auto ended) { coordinator_.hand_back_wrapped(ended); });
   }

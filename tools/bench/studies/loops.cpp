@@ -75,6 +75,15 @@ constexpr Kernel refine{"refine", [](auto i, auto j, auto coarse, auto fine) {
 constexpr Kernel transpose{"transpose",
                            [](auto i, auto j, auto from, auto to) { to(i, j) = from(j, i); }};
 
+constexpr Kernel relax{"relax", [](auto i, auto half, auto colour, auto a) {
+                         const auto j = 2 * half + (i + colour) % 2;
+                         a(i, j) = mean_around(a, i, j);
+                       }};
+constexpr Kernel around{
+    "around", [](auto i, auto j, auto n, auto from, auto to) {
+      to(i, j) = (from((i + 1) % n, j) + from((i + n - 1) % n, j) + from(i, (j + 1) % n)) / 3;
+    }};
+
 }  // namespace
 
 TimeLoop::TimeLoop(Runtime& runtime, std::string_view name, Index n)
@@ -97,14 +106,26 @@ TimeLoop::TimeLoop(Runtime& runtime, std::string_view name, Index n)
                                                   {&TimeLoop::residual_step, 2},
                                                   {&TimeLoop::multigrid_step, 2},
                                                   {&TimeLoop::transposed_step, 2},
-                                                  {&TimeLoop::watched_step, 2}}};
+                                                  {&TimeLoop::watched_step, 2},
+                                                  {&TimeLoop::red_black_step, 1},
+                                                  {&TimeLoop::v_cycle_step, 2},
+                                                  {&TimeLoop::front_step, 2},
+                                                  {&TimeLoop::collapse_step, 2},
+                                                  {&TimeLoop::periodic_step, 2},
+                                                  {&TimeLoop::wrapped_step, 2},
+                                                  {&TimeLoop::species_step, 8}}};
   const auto place = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
   if (place == names.size())
     throw UsageError(fmt::format("the loops are {}", fmt::join(names, ", ")));
   step_ = kinds[place].step;
   for (int grid = 0; grid < kinds[place].grids; ++grid) grids_.push_back(new_grid(n, grid));
-  for (int grid = 0; name == "multigrid" && grid < 2; ++grid)
-    grids_.push_back(new_grid((n + 1) / 2, grid));
+  const Index coarsest = name == "v_cycle" ? 8 : name == "multigrid" ? n / 2 : n;
+  for (Index side = (n + 1) / 2; side >= coarsest; side = (side + 1) / 2) {
+    for (const int seed : {0, 1}) grids_.push_back(new_grid(side, seed));
+  }
+  if (name != "wrapped") return;
+  memory_.assign(static_cast<std::size_t>(n * n), 1);
+  grids_.push_back(rt_.wrap(memory_, Extent{n, n}));
 }
 
 TimeLoop::Grid TimeLoop::new_grid(Index n, int seed) {
@@ -204,6 +225,69 @@ void TimeLoop::transposed_step() {
 void TimeLoop::watched_step() {
   jacobi_step();
   if (steps_ % 4 == 3) total_ += rt_.host_view(in(grids_[0]))(1, 1);
+}
+
+// Each launch reads beside what it writes, so it cannot be split.
+void TimeLoop::red_black_step() {
+  const Box<2> pairs{{1, 1}, {n_ - 1, n_ / 2 - 1}};
+  for (const Index colour : {0, 1}) rt_.parallel_for(pairs, relax, colour, inout(grids_[0]));
+}
+
+// Each level has two grids.
+void TimeLoop::v_cycle_step() {
+  const auto inside = [&](std::size_t grid, Index margin) {
+    const Index side = grids_[grid].extent()[0];
+    return Box<2>{{1, 1}, {side - margin, side - margin}};
+  };
+  const auto smooth = [&](std::size_t grid) {
+    rt_.parallel_for(inside(grid, 1), jacobi, in(grids_[grid]), out(grids_[grid + 1]));
+    rt_.parallel_for(inside(grid, 1), jacobi, in(grids_[grid + 1]), out(grids_[grid]));
+  };
+  std::size_t grid = 0;
+  for (; grid + 2 < grids_.size(); grid += 2) {
+    smooth(grid);
+    rt_.fill(grids_[grid + 2], 0);
+    rt_.parallel_for(inside(grid + 2, 2), coarsen, in(grids_[grid]), out(grids_[grid + 2]));
+  }
+  for (smooth(grid); grid > 0; smooth(grid)) {
+    grid -= 2;
+    rt_.parallel_for(inside(grid, 1), refine, in(grids_[grid + 2]), inout(grids_[grid]));
+  }
+}
+
+// It spreads from a corner, and covers the grid after 200 steps.
+void TimeLoop::front_step() {
+  const Index end = std::min(n_ - 1, 4 + n_ * steps_ / 200);
+  rt_.parallel_for(Box<2>{{1, 1}, {end, end}}, jacobi, in(grids_[0]), out(grids_[1]));
+  std::swap(grids_[0], grids_[1]);
+}
+
+// After a few steps, only a corner is left.
+void TimeLoop::collapse_step() {
+  const Index end = steps_ < 12 ? n_ - 1 : n_ / 6;
+  rt_.parallel_for(Box<2>{{1, 1}, {end, end}}, jacobi, in(grids_[0]), out(grids_[1]));
+  rt_.parallel_for(Box<2>{{1, 1}, {end, end}}, blend, 0.9, in(grids_[1]), inout(grids_[0]));
+}
+
+void TimeLoop::periodic_step() {
+  rt_.parallel_for(grids_[0].extent(), around, n_, in(grids_[0]), out(grids_[1]));
+  std::swap(grids_[0], grids_[1]);
+}
+
+// The program gets its own memory back after every step.
+void TimeLoop::wrapped_step() {
+  jacobi_step();
+  rt_.parallel_for(interior_, blend, 0.5, in(grids_[0]), inout(grids_[2]));
+  rt_.wait();
+}
+
+// A long step over many fields.
+void TimeLoop::species_step() {
+  for (std::size_t field = 1; field < grids_.size(); ++field) {
+    rt_.parallel_for(interior_, jacobi, in(grids_[field]), out(grids_[0]));
+    rt_.parallel_for(interior_, blend, 0.5, in(grids_[0]), inout(grids_[field]));
+    rt_.parallel_for(n_, side_walls, n_, inout(grids_[field]));
+  }
 }
 
 double seconds_for_each_step(const Config& config, std::string_view loop, Index n, int warm_up,

@@ -11,9 +11,10 @@ namespace hetra::studies {
 // The state of one loop on n x n grids.
 class TimeLoop {
  public:
-  static constexpr std::array<std::string_view, 11> names{
+  static constexpr std::array<std::string_view, 18> names{
       "jacobi",    "wave",     "maxwell",   "hydro",      "hydro_ahead", "shrinking",
-      "temporary", "residual", "multigrid", "transposed", "watched"};
+      "temporary", "residual", "multigrid", "transposed", "watched",     "red_black",
+      "v_cycle",   "front",    "collapse",  "periodic",   "wrapped",     "species"};
 
   // Throws UsageError for an unknown name.
   TimeLoop(Runtime& runtime, std::string_view name, Index n);
@@ -36,6 +37,13 @@ class TimeLoop {
   void multigrid_step();
   void transposed_step();
   void watched_step();
+  void red_black_step();
+  void v_cycle_step();
+  void front_step();
+  void collapse_step();
+  void periodic_step();
+  void wrapped_step();
+  void species_step();
 
   Runtime& rt_;
   const Index n_;
@@ -43,6 +51,7 @@ class TimeLoop {
   const bool reads_time_step_;
   void (TimeLoop::*step_)() = nullptr;
   int steps_ = 0;
+  std::vector<double> memory_;  // that a grid wraps
   std::vector<Grid> grids_;
   Buffer<double> scalar_;
   double total_ = 0;  // of what the host has read
