@@ -2,9 +2,9 @@
 #include <hetra/runtime.hpp>
 
 #include <algorithm>
-
 #include <bit>
 #include <cstring>
+
 #include "config/validation.hpp"
 #include "core.hpp"
 #include "ranks/start_up.hpp"

@@ -1,6 +1,7 @@
 #include "core.hpp"
 
 #include <fmt/core.h>
+
 #include "graph/scope.hpp"
 #include "ranks/blame.hpp"
 #include "ranks/division.hpp"

@@ -1,10 +1,11 @@
 // A failure that nothing has waited for is printed, and turns an exit status of 0 into 1.
 #pragma once
 
+#include <hetra/detail/submission.hpp>
+
 #include <memory>
 #include <span>
 
-#include <hetra/detail/submission.hpp>
 #include "graph/failures.hpp"
 
 namespace hetra::detail {

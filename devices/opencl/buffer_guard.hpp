@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <functional>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <vector>
 
-#include <memory>
 #include "opencl/api.hpp"
 
 namespace hetra::detail::opencl {

@@ -106,7 +106,6 @@ struct Context {
   Context(cl_device_id id, const DeviceInfo& info, const KernelCache& cache,
           const std::optional<cpu_set_t>& cores)
       : handle(make_context(id)),
-
         builder(handle.get(), id, cache),
         completions(info.runs_on_host),
         issuer(cores) {

@@ -1,11 +1,12 @@
 #include "compiler/footprints.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <numeric>
 #include <type_traits>
 #include <vector>
 
-#include <algorithm>
 #include "compiler/coverage.hpp"
 #include "compiler/dependence.hpp"
 #include "compiler/misuse.hpp"
@@ -63,6 +64,32 @@ Box3 hull_of(const std::vector<Box3>& boxes) {
 }
 
 Box3 box_of(const Actual& view) { return shifted({{}, view.extent}, view.origin); }
+
+// A read such as (i + 1) % n seems to reach everywhere from a chunk in which it wraps around.
+// Halving the chunk again and again closes in on that place, and the rest reads only near itself.
+void add_reads_around_seam(const Instance& instance, std::size_t access, Box3 iterations, Box3 box,
+                           std::vector<Box3>& reads) {
+  const Extent3& extent = instance.view_of(access).extent;
+  for (int d = 0; d < 3; ++d) {
+    while (iterations.extent()[d] > 1 && iterations.extent()[d] < instance.range.extent()[d]) {
+      std::array halves{iterations, iterations};
+      halves[0].hi[d] = halves[1].lo[d] = std::midpoint(iterations.lo[d], iterations.hi[d]);
+      const auto box_for = [&](const Box3& half) {
+        return intersection(box, instance.evaluate(half)[access].box(extent));
+      };
+      const std::array boxes{box_for(halves[0]), box_for(halves[1])};
+      const std::size_t wide = boxes[1].size() > boxes[0].size() ? 1 : 0;
+      // If both reach far, there is more than one seam.
+      if (4 * boxes[1 - wide].size() > 3 * box.size()) break;
+      if (!boxes[1 - wide].empty()) add_box(reads, boxes[1 - wide]);
+      const bool has_seam = boxes[wide] == box;
+      iterations = halves[wide];
+      box = boxes[wide];
+      if (!has_seam) break;
+    }
+  }
+  if (!box.empty()) add_box(reads, box);
+}
 
 }  // namespace
 
@@ -138,7 +165,14 @@ Footprint Footprints::of(std::size_t argument, const Box3& chunk) const {
       box = intersection(box, reach.box(extent));
       if (box.empty()) continue;
     }
-    if (access.reads) add_box(footprint.reads, box);
+    const bool may_wrap = !reach.exact() && !access.indirect && box.size() > iterations.size() &&
+                          std::ranges::count(instance_.kernel->accesses->terms, ir::Op::remainder,
+                                             &AccessPlan::Term::op) > 0;
+    if (access.reads && may_wrap) {
+      add_reads_around_seam(instance_, a, iterations, box, footprint.reads);
+    } else if (access.reads) {
+      add_box(footprint.reads, box);
+    }
     if (access.writes) add_box(footprint.writes, box);
     if (access.writes && reach.exact()) exact_stores.push_back(reach);
   }

@@ -2,11 +2,12 @@
 // is right if whatever one writes and another touches belongs to the same iteration in both.
 #pragma once
 
+#include <hetra/box.hpp>
+
 #include <array>
 #include <optional>
 #include <vector>
 
-#include <hetra/box.hpp>
 #include "ir.hpp"
 
 namespace hetra::detail {

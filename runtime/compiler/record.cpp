@@ -1,15 +1,16 @@
 #include <hetra/detail/symbolic/record.hpp>
-
-#include <memory>
-#include <mutex>
+#include <hetra/error.hpp>
 
 #include <fmt/core.h>
-#include <hetra/error.hpp>
+
 #include <list>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
+
 #include "compiler/access_plan.hpp"
 #include "compiler/recorder.hpp"
 #include "compiler/updates.hpp"

@@ -112,8 +112,10 @@ constexpr std::array rows{
         [](Config& config, std::string_view value) { config.one_cut = is_auto(value); }},
     Row{{"halos", "ROWS", "that neighbouring devices or ranks both compute: auto, off or a number"},
         [](Config& config, std::string_view value) {
-          config.halos.reset();
-          if (value != "auto") config.halos = value == "off" ? 0 : whole_number(value, 0, 1024);
+          config.halos = value == "off" ? 0 : parse_number<int>(value);
+          if (value != "auto" && (!config.halos || *config.halos < 0 || *config.halos > 1024))
+            throw UsageError(
+                fmt::format("'{}' is not auto, off or a number from 0 to 1024", value));
         }},
     Row{{"fusion", "MODE", "of launches on an accelerator into one kernel: auto, off or always"},
         [](Config& config, std::string_view value) {

@@ -5,11 +5,11 @@
 
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
-#include <map>
-#include <mutex>
 #include "coordinator/loop_placer.hpp"
 #include "coordinator/placer.hpp"
 #include "coordinator/sharing.hpp"

@@ -36,7 +36,7 @@ LoopPlacer::LoopPlacer(const Engine& engine, const Config& config,
 std::shared_ptr<Loop> LoopPlacer::loop_for(const LoopStep& step) const {
   std::shared_ptr<Loop> best;
   const auto rank_of = [](const Loop& loop) {
-    return std::pair(loop.cut() != nullptr, loop.kernels());
+    return std::pair(loop.cut() != nullptr, loop.steps().roles());
   };
   for (const LoopAccess& access : step.accesses) {
     const auto found = by_buffer_.find(access.buffer);
@@ -45,8 +45,8 @@ std::shared_ptr<Loop> LoopPlacer::loop_for(const LoopStep& step) const {
   }
   if (best || step.is_on_host()) return best;
   // A turn may begin by filling a new buffer.
-  const auto same =
-      std::ranges::find_if(loops_, [&](const auto& loop) { return loop->has_run(step.family); });
+  const auto same = std::ranges::find_if(
+      loops_, [&](const auto& loop) { return loop->steps().has_run(step.family); });
   return same != loops_.end() ? *same : nullptr;
 }
 
@@ -75,9 +75,15 @@ void LoopPlacer::join(const std::shared_ptr<Loop>& loop, LoopStep& step) {
     access.is_new = access.buffer > newest;
     newest_buffer_ = std::max(newest_buffer_, access.buffer);
     const auto other = std::exchange(by_buffer_[access.buffer], loop).lock();
-    if (!other || other == loop || other->kernels() > 1 || other->cut() != nullptr) continue;
-    loop->take_steps_from(*other);
+    if (!other || other == loop) continue;
+    // Loops that only read the same table may well belong on different devices.
+    const bool has_only_begun = other->steps().roles() <= 1 && other->cut() == nullptr;
+    if (!has_only_begun && !other->steps().has_written(access.buffer)) continue;
+    loop->absorb(*other);
     loops_.remove(other);
+    for (auto& entry : by_buffer_) {
+      if (!has_only_begun && entry.second.lock() == other) entry.second = loop;
+    }
   }
   if (!loops_.empty() && loops_.front() == loop) return;
   loops_.remove(loop);

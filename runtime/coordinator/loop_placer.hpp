@@ -2,10 +2,10 @@
 // in the strand.
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <memory>
 
-#include <atomic>
 #include "coordinator/loop_steps.hpp"
 #include "coordinator/sharing.hpp"
 #include "loops/loop.hpp"

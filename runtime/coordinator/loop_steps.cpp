@@ -99,6 +99,24 @@ void find_halos(LoopStep& step, std::span<const RowProbe> probes, Index position
   }
 }
 
+// The probes lie inside the range, but a periodic or mirrored boundary reaches far from its ends.
+void check_ends(LoopStep& step, const Workload& workload, Index quarter) {
+  auto next = step.accesses.begin();
+  for (std::size_t i = 0; i < workload.call().arguments.size(); ++i) {
+    if (workload.access_of(i) == nullptr) continue;
+    LoopAccess& access = *next++;
+    if (!access.is_local()) continue;
+    const double near = static_cast<double>(quarter + 1) * access.rows_for_each + 2 * access.halo;
+    for (const Index begin : {Index{0}, step.length - quarter}) {
+      const RowsTouched end = rows_touched(workload, i, {begin, begin + quarter});
+      if (end.end - end.first <= 2 * near) continue;
+      // No overlap can spare that exchange.
+      step.may_repeat = false;
+      if (end.bytes > 2 * near * access.row_bytes) access.halo = INFINITY;
+    }
+  }
+}
+
 LoopStep probed_step(const Workload& workload) {
   const Call& call = workload.call();
   LoopStep step{.kernel = call.portable != nullptr ? call.portable : workload.submission().type,
@@ -110,6 +128,7 @@ LoopStep probed_step(const Workload& workload) {
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     if (workload.access_of(i) == nullptr) continue;
     const RowsTouched all = rows_touched(workload, i, {0, step.length});
+    const BufferState& buffer = state_of(*workload.access_of(i));
     const bool reduces = workload.is_reduced(i);
     const double rows =
         probes
@@ -119,11 +138,13 @@ LoopStep probed_step(const Workload& workload) {
                              .writes = all.writes && !reduces,
                              .reduces = reduces,
                              .bytes = all.bytes,
+                             .buffer_bytes = static_cast<double>(buffer.bytes(buffer.box())),
                              .from = std::min(all.first, all.end) / rows,
                              .to = all.end / rows});
     step.bytes += all.bytes;
   }
   find_halos(step, probes, first);
+  if (first > 0) check_ends(step, workload, first);
   return step;
 }
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
-#include <array>
 #include "plan/whereabouts.hpp"
 #include "support/text.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <hetra/policy.hpp>
 
+#include <cmath>
 #include <functional>
 #include <list>
 #include <map>
@@ -10,7 +11,6 @@
 #include <string>
 #include <vector>
 
-#include <cmath>
 #include "coordinator/forecaster.hpp"
 #include "loops/cut.hpp"
 
@@ -81,9 +81,9 @@ class Sharing final : public ReadyWork {
   std::optional<Forecast> forecast(int device, Segment segment) const override {
     return can_run_on(device) ? forecaster_.forecast(DeviceId{device}, segment) : std::nullopt;
   }
-  double seconds_to_stage(int device, Segment segment) const override;
-  double seconds_to_send(int device, Segment segment) const override;
-  void prefetch(int device) override;
+  double seconds_to_stage(int number, Segment segment) const override;
+  double seconds_to_send(int number, Segment segment) const override;
+  void prefetch(int number) override;
   void explain(std::string_view reason) const override {
     if (explaining_) reason_ = reason;
   }

@@ -17,10 +17,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <span>
 #include "cache_location.hpp"
 #include "recipe.hpp"
 

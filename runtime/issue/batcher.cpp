@@ -179,7 +179,8 @@ std::string Batcher::explanation() const {
   if (endings_.empty()) return {};
   std::string text = fmt::format("batches on {}:", devices_[device_].info().id());
   if (graphs_ > 0)
-    text += fmt::format(" {} launches replayed in {} graphs", launches_in_graphs_, graphs_);
+    text += fmt::format(" {} replayed as graphs, with {} launches in all", graphs_,
+                        launches_in_graphs_);
   return text + '\n' + line_of_counts("fused", fused_names_) + line_of_counts("ended by", endings_);
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <optional>
 #include <unordered_map>
 
-#include <atomic>
 #include "issue/batcher.hpp"
 #include "issue/kernel_queues.hpp"
 #include "issue/pins.hpp"
@@ -71,7 +71,11 @@ class Issuer {
   // A thread has begun or ended a wait, during which it will not complete any batch. Any thread may
   // call these two.
   void note_waiter();
-  void forget_waiter() { --waiters_; }
+  void forget_waiter() {
+    --waiters_;
+    ++waits_so_far_;
+  }
+  // Only those that have ended count, since what is planned during one was submitted before it.
   std::uint64_t waits_so_far() const { return waits_so_far_; }
   std::string explanation() const;
 

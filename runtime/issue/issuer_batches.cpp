@@ -17,7 +17,6 @@ void Issuer::hold(Node& node) {
 }
 
 void Issuer::note_waiter() {
-  ++waits_so_far_;
   ++waiters_;
   if (is_holding_) strand_.run([this] { watch_held(); });
 }

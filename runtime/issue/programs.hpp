@@ -2,11 +2,11 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
 
-#include <optional>
 #include "device.hpp"
 #include "launch/workload.hpp"
 #include "support/strand.hpp"

@@ -1,3 +1,3 @@
 hetra_add_layer(
-  candidates.cpp cut.cpp halo_margins.cpp loop.cpp timeline.cpp
+  candidates.cpp cut.cpp halo_margins.cpp loop.cpp recent_steps.cpp timeline.cpp
   USES hetra_models hetra_support)

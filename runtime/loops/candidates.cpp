@@ -77,10 +77,15 @@ double seconds_under(const Cut& cut, LoopSteps steps, const LoopMachine& machine
     return timeline.seconds();
   };
   const double warm = play();
+  const double filling = timeline.seconds_exchanging();
   // Deep halos are exchanged seldom, so the steps are played until that has happened a few times.
   const Index turns = 1 + 3 * cut.depth / std::ssize(steps);
   for (Index turn = 1; turn < turns; ++turn) play();
-  return (play() - warm) / static_cast<double>(turns);
+  const double all = play() - warm;
+  // A loop over many fields may still not have used up any halo, though each turn takes a row.
+  const double least = filling * static_cast<double>(turns) / static_cast<double>(cut.depth + 1);
+  const double unseen = std::max(0.0, least - (timeline.seconds_exchanging() - filling));
+  return (all + unseen) / static_cast<double>(turns);
 }
 
 std::vector<TimedCut> candidate_cuts(LoopSteps steps, const LoopMachine& machine, DeviceSet usable,
@@ -203,6 +208,25 @@ double traffic_when_fused(LoopSteps steps) {
     }
   }
   return separate > 0 ? joint / separate : 1;
+}
+
+bool run_in_series(LoopSteps steps) {
+  const auto is_most = [](const LoopAccess& access) {
+    return 2 * access.bytes > access.buffer_bytes;
+  };
+  const LoopStep* last = nullptr;
+  const auto follows_last = [&](const LoopAccess& access) {
+    return is_most(access) && std::ranges::any_of(last->accesses, [&](const LoopAccess& other) {
+             return other.buffer == access.buffer && is_most(other) &&
+                    (other.writes || access.writes);
+           });
+  };
+  for (const LoopStep* step : steps) {
+    if (!step->is_major || step->length > 1) continue;
+    if (last != nullptr && std::ranges::none_of(step->accesses, follows_last)) return false;
+    last = step;
+  }
+  return true;
 }
 
 double resident_bytes(LoopSteps steps) {

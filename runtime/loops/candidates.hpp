@@ -34,6 +34,10 @@ SeparateSplits separate_splits(LoopSteps steps, const LoopMachine& machine, Devi
 // The part of the steps' loads and stores that is left once an accelerator has fused what it can.
 double traffic_when_fused(LoopSteps steps);
 
+// Whether each large launch that cannot be split has to wait for the one before it, so that a
+// scheduler would have nothing to spread.
+bool run_in_series(LoopSteps steps);
+
 // Of the buffers that the steps use.
 double resident_bytes(LoopSteps steps);
 

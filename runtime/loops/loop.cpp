@@ -8,9 +8,6 @@
 namespace hetra::detail {
 namespace {
 
-constexpr std::size_t most_steps = 160;
-// A review plays whole turns of the loop, until it has this many steps.
-constexpr std::size_t steps_to_play = 32;
 // For each pair of devices. It keeps reviews under 1% of the time.
 constexpr double seconds_between_reviews = 10e-3;
 // Each further device is one more that can be late, which no prediction shows.
@@ -23,11 +20,14 @@ constexpr int young_turns = 6;
 constexpr int most_young_moves = 4;
 // A gain below this is as likely to be noise.
 constexpr double least_loop_gain = 0.015;
+constexpr double least_gain_from_twin = 0.3;
 // A loop that has lasted so long is expected to go on for this many times as long.
 constexpr double expected_future = 4;
 // The part of the time that trials of unused devices may add; and of one that has never run.
 constexpr double trial_budget = 0.003;
 constexpr double first_trial_budget = 0.1;
+// Of a card that has not run the loop, over the fastest device that has.
+constexpr double hoped_for_speed = 4;
 
 // A splitter also absorbs noise, tries other orders of the devices, and hides copies behind chunks.
 // So it keeps the loops that hand on little data, those whose kernels suit different devices, and
@@ -57,43 +57,30 @@ std::string reason_for(const TimedCut& chosen, const TimedCut& alone, int kernel
 
 }  // namespace
 
-void Loop::remember(LoopStep step) {
-  if (steps_.size() == most_steps) {
-    const LoopStep& oldest = steps_.front();
-    if (!oldest.is_on_host() && --occurrences_[oldest.kernel] == 0)
-      occurrences_.erase(oldest.kernel);
-    steps_.pop_front();
-  }
-  if (!step.is_on_host()) {
-    ++occurrences_[step.kernel];
-    step.is_major = std::ranges::none_of(steps_, [&](const LoopStep& other) {
-      return other.is_major && other.range.size() / 16 > step.range.size();
-    });
-  }
-  steps_.push_back(std::move(step));
-}
-
-void Loop::take_steps_from(Loop& other) {
-  for (LoopStep& step : std::exchange(other.steps_, {})) remember(std::move(step));
-  other.occurrences_.clear();
-}
-
-bool Loop::has_run(const Family* family) const {
-  return std::ranges::count(steps_, family, &LoopStep::family) > 0;
+void Loop::absorb(Loop& other) {
+  busy_seconds_ += other.busy_seconds_;
+  // Those of a longer one would be too far out of order.
+  if (other.kernels() == 1) steps_.take_from(other.steps_);
 }
 
 Loop::Share Loop::add(LoopStep step, int unseen) {
-  remember(std::move(step));
-  const LoopStep& added = steps_.back();
+  if (unseen > 0) busy_seconds_ += unseen * step.family->seconds;
+  if (steps_.add(std::move(step))) {
+    // What has been learned is of another loop.
+    until_review_ = moves_ = 0;
+    tally_ = {.from = launches_};
+    corrections_.clear();
+  }
+  const LoopStep& added = steps_.latest();
   if (!added.is_on_host()) {
     launches_ += 1 + unseen;
     since_move_ = std::min(since_move_ + 1, 1 << 20);
     until_review_ = std::max(until_review_ - 1, 0);
     const auto devices = static_cast<double>(machine_.devices.size());
     const bool is_due =
-        until_review_ == 0 ||
+        until_review_ == 0 || busy_seconds_ > 2 * busy_at_review_ + 1e-3 ||
         (is_steady() && seconds_since_review_ > seconds_between_reviews * devices * devices);
-    if (is_due && added.is_major && occurrences_[added.kernel] > 1) review();
+    if (is_due && added.is_major && steps_.latest_has_recurred()) review();
   }
   if (!timeline_) return {};
 
@@ -108,48 +95,50 @@ Loop::Share Loop::add(LoopStep step, int unseen) {
   return share;
 }
 
-// They end with the latest launch, and begin just after an earlier one of its kernel.
-std::vector<const LoopStep*> Loop::recent_turns() const {
-  std::vector<const LoopStep*> steps;
-  std::size_t whole = 0;
-  std::map<const void*, bool> seen;
-  const auto has_all_kernels = [&] {
-    return std::ranges::all_of(occurrences_, [&](const auto& each) {
-      return each.second < 3 || seen.contains(each.first);
-    });
-  };
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    if (step->kernel == steps_.back().kernel) {
-      whole = steps.size();
-      if (whole >= steps_to_play && has_all_kernels()) break;
-    }
-    steps.push_back(&*step);
-    seen[step->kernel] = true;
-  }
-  return {steps.rend() - static_cast<std::ptrdiff_t>(whole), steps.rend()};
+// Trying an accelerator costs moving the data and perhaps compiling. Waiting until the loop has
+// taken as long as that limits what a short loop can lose.
+bool Loop::is_worth_a_look(DeviceId id, LoopSteps steps) const {
+  const LoopDevice& device = machine_.devices[id];
+  double price = device.link->seconds(resident_bytes(steps), 2 * kernels());
+  if (steps_.latest().uncompiled.contains(id)) price += 4 * device.info->compile_seconds;
+  return busy_seconds_ > price;
 }
 
-// Returns those that have run one of the major kernels.
+// Returns those whose speed is known, or worth finding out.
 DeviceSet Loop::survey_devices(LoopSteps steps) {
   DeviceSet usable;
+  double card_overhead = 0;
   for (const DeviceId id : DeviceSet::first(machine_.devices.size())) {
     LoopDevice& device = machine_.devices[id];
     double seconds = 0;
     double bytes = 0;
     std::optional<double> overhead;
+    // A data sheet's guess must not make a card look better than one that has been measured.
+    const double usual =
+        std::max(device.info->launch_seconds, device.info->runs_on_host ? 0 : card_overhead);
     for (const LoopStep* step : steps) {
       if (!step->is_major || !step->able.contains(id) || !step->family->model[id].known()) continue;
       seconds += machine_.seconds(*step, {id, {0, step->length}});
       bytes += step->bytes;
       // That of a reduction includes bringing its result back.
-      const double own = step->family->model[id].overhead.median_or(device.info->launch_seconds);
+      const double own = step->family->model[id].overhead.median_or(usual);
       overhead = std::min(overhead.value_or(own), own);
     }
-    device.overhead = overhead.value_or(device.info->launch_seconds);
-    if (bytes == 0) continue;
-    device.seconds_for_each_byte = seconds / bytes;
-    usable.add(id);
+    device.overhead = overhead.value_or(usual);
+    if (!device.info->runs_on_host) card_overhead = device.overhead;
+    if (bytes > 0) device.seconds_for_each_byte = seconds / bytes;
+    if (device.seconds_for_each_byte > 0) usable.add(id);
   }
+  // Drivers list the fastest card first.
+  const auto card = std::ranges::find_if(
+      steps_.latest().able, [&](DeviceId id) { return !machine_.devices[id].info->runs_on_host; });
+  if (card == steps_.latest().able.end() || usable.contains(*card) || usable.empty() ||
+      !is_worth_a_look(*card, steps))
+    return usable;
+  const auto rate_of = [&](DeviceId id) { return machine_.devices[id].seconds_for_each_byte; };
+  machine_.devices[*card].seconds_for_each_byte =
+      rate_of(std::ranges::min(usable, {}, rate_of)) / hoped_for_speed;
+  usable.add(*card);
   return usable;
 }
 
@@ -158,16 +147,26 @@ void Loop::review() {
   review_period_ = std::clamp(2 * review_period_, kernels(), 4096);
   until_review_ = review_period_;
   seconds_since_review_ = 0;
+  busy_at_review_ = busy_seconds_;
   usual_.clear();
 
-  const std::vector<const LoopStep*> steps = recent_turns();
+  const std::vector<const LoopStep*> steps = steps_.turns();
   const DeviceSet usable = survey_devices(steps);
   // Only the policies can spread launches that cannot be split, or stream more than a device holds.
   const double bytes = resident_bytes(steps);
   const auto is_too_small = [&](DeviceId id) {
     return bytes > static_cast<double>(machine_.devices[id].info->budget);
   };
-  if (usable.size() < 2 || steps_.back().length == 1 || std::ranges::any_of(usable, is_too_small))
+  const bool is_whole = steps_.latest().length == 1;
+  // What fills a card is unlikely to be faster on the CPU, and trying that would move all the data.
+  const auto is_filled = [&](DeviceId id) {
+    const DeviceInfo& info = *machine_.devices[id].info;
+    return !info.runs_on_host && steps_.latest().range.size() >= info.items_to_fill;
+  };
+  const bool knows_enough =
+      usable.size() > 1 || (is_whole && std::ranges::any_of(usable, is_filled));
+  if (!knows_enough || (is_whole && !run_in_series(steps)) ||
+      std::ranges::any_of(usable, is_too_small))
     return adopt({});
 
   if (may_fuse_) machine_.fused_traffic = traffic_when_fused(steps);
@@ -177,7 +176,8 @@ void Loop::review() {
       std::ranges::min(cuts, {}, [&](const TimedCut& timed) { return with_risk(timed); });
   const SeparateSplits separate = separate_splits(steps, machine_, usable);
   const double predicted = best.seconds / correction_for(best.cut);
-  if (suits_a_splitter(separate, best.cut, predicted * (timeline_ ? 0.8 : 1))) return adopt({});
+  if (!is_whole && suits_a_splitter(separate, best.cut, predicted * (timeline_ ? 0.8 : 1)))
+    return adopt({});
 
   if (timeline_ && !repays(best, steps))
     best = {*cut(), seconds_under(*cut(), steps, machine_) * correction_for(*cut())};
@@ -205,7 +205,7 @@ double Loop::with_risk(const TimedCut& timed) const {
   double unproven = 0;
   for (const Cut::Band& band : timed.cut.bands) {
     risk += risk_of_each_device;
-    if (band.device != machine_.cpu && !proven_.contains(band.device))
+    if (band.device != machine_.cpu && !machine_.proven.contains(band.device))
       unproven += timed.cut.share_of(band.device);
   }
   // Drivers list the fastest card first.
@@ -236,11 +236,17 @@ bool Loop::repays(const TimedCut& next, LoopSteps steps) const {
   const double now =
       with_risk({*cut(), seconds_under(*cut(), steps, machine_) * correction_for(*cut())});
   const double gain = now - with_risk(next);
-  if (gain < least_loop_gain * now) return false;
+  // An idle card of the same product only seems faster, unless this one has really slowed down.
+  const auto product_of = [&](const Cut& each) {
+    return machine_.devices[each.bands.front().device].info->name;
+  };
+  const bool is_to_twin =
+      !cut()->is_shared() && !next.cut.is_shared() && product_of(next.cut) == product_of(*cut());
+  if (gain < (is_to_twin ? least_gain_from_twin : least_loop_gain) * now) return false;
   // Bands that keep shifting will do so again, so a small move has only until then to pay.
   const bool is_shift = next.cut.devices() == cut()->devices() && gain < now / 4;
   const double to_come = is_shift ? launches_ - last_move_ : expected_future * launches_;
-  return is_young() ||
+  return (is_young() && (cut()->is_shared() || gain > now / 5)) ||
          gain * to_come / static_cast<double>(steps.size()) > seconds_to_move(next.cut, steps);
 }
 
@@ -249,7 +255,7 @@ void Loop::adopt(std::optional<Cut> cut) {
   timeline_.reset();
   if (!cut) return;
   timeline_.emplace(machine_, std::move(*cut));
-  for (const DeviceId device : wanted_) proven_.add(device);
+  for (const DeviceId device : wanted_) machine_.proven.add(device);
   if (moves_++ == 0) first_cut_ = launches_;
   last_move_ = launches_;
   since_move_ = 0;
@@ -280,18 +286,20 @@ void Loop::began(double now) {
 void Loop::ended(double now, const Prediction& prediction) {
   --running_;
   const double busy = now - std::exchange(busy_since_, now);
+  busy_seconds_ += busy;
   // A batch ends all at once, so the time of the first to count may be that of earlier ones too.
   if (prediction.step < tally_.from || (tally_.steps == 0 && busy == 0) || ++tally_.steps == 1)
     return;
   tally_.measured += busy;
   tally_.predicted += prediction.seconds;
+  if (tally_.is_far_off()) until_review_ = 0;
 }
 
 void Loop::learn_from_tally() {
   // What was true of other devices long ago must not keep them out for ever.
   for (auto& entry : corrections_) entry.second = std::pow(entry.second, 0.98);
-  if (!timeline_ || tally_.predicted <= 0 || tally_.steps < std::max<Index>(32, 2 * cut()->depth))
-    return;
+  if (!timeline_ || tally_.predicted <= 0) return;
+  if (!tally_.is_far_off() && tally_.steps < std::max<Index>(32, 2 * cut()->depth)) return;
   const double ratio = tally_.measured / tally_.predicted;
   double& correction = corrections_.try_emplace(cut()->devices().bits(), ratio).first->second;
   correction = std::sqrt(correction * ratio);
@@ -347,7 +355,7 @@ void Loop::add_trial(const LoopStep& step, Share& share) {
     return other->is_major && other->able.contains(*oldest) &&
            age_of(*other, *oldest) > 2 * age_of(step, *oldest) + 2;
   };
-  if (loss > budget * seconds_since_trial_ / 2 && std::ranges::any_of(recent_turns(), is_staler))
+  if (loss > budget * seconds_since_trial_ / 2 && std::ranges::any_of(steps_.turns(), is_staler))
     return;
   last.segment.end = trial.segment.begin;
   share.parts.push_back(trial);

@@ -6,11 +6,11 @@
 // and no clock, and touches no device.
 #pragma once
 
-#include <deque>
 #include <map>
 #include <string>
 
 #include "loops/candidates.hpp"
+#include "loops/recent_steps.hpp"
 
 namespace hetra::detail {
 
@@ -39,8 +39,8 @@ class Loop {
   // Each step that has been added runs between these two calls.
   void began(double now);
   void ended(double now, const Prediction& prediction);
-  // The two have turned out to be one loop, and `other` has only begun.
-  void take_steps_from(Loop& other);
+  // The two have turned out to be one loop.
+  void absorb(Loop& other);
 
   const Cut* cut() const { return timeline_ ? &timeline_->cut() : nullptr; }
   // Whether the cut has held long enough for launches to be planned before earlier ones have ended.
@@ -50,21 +50,22 @@ class Loop {
   // For --explain.
   const std::string& reason() const { return reason_; }
 
-  int kernels() const { return static_cast<int>(occurrences_.size()); }
-  bool has_run(const Family* family) const;
+  const RecentSteps& steps() const { return steps_; }
 
  private:
   // Predicted and measured seconds of the same steps.
   struct Tally {
+    bool is_far_off() const { return steps >= 16 && predicted > 0 && measured > 1.8 * predicted; }
+
     double from = 0;  // earlier launches do not count, since the data was still moving
     double predicted = 0;
     double measured = 0;
     int steps = 0;
   };
 
-  void remember(LoopStep step);
-  std::vector<const LoopStep*> recent_turns() const;
+  int kernels() const { return steps_.roles(); }
   DeviceSet survey_devices(LoopSteps steps);
+  bool is_worth_a_look(DeviceId id, LoopSteps steps) const;
   void review();
   void learn_from_tally();
   double correction_for(const Cut& cut) const;
@@ -80,13 +81,12 @@ class Loop {
   LoopMachine machine_;
   const std::optional<Index> depth_;
   const bool may_fuse_;
-  std::deque<LoopStep> steps_;
-  std::map<const void*, int> occurrences_;  // of each kernel among them
+  RecentSteps steps_;
   double launches_ = 0;
 
   std::optional<Timeline> timeline_;  // of the cut in force
   DeviceSet wanted_;
-  DeviceSet proven_;  // those that have been part of a cut
+
   int moves_ = 0;
   double last_move_ = 0;  // how many launches there had been, as for the next
   double first_cut_ = 0;
@@ -100,6 +100,8 @@ class Loop {
 
   int running_ = 0;
   double busy_since_ = 0;
+  double busy_seconds_ = 0;
+  double busy_at_review_ = 0;
   Tally tally_;
   // Measured over predicted time, for the sets of devices that have been tried.
   std::map<std::uint64_t, double> corrections_;

@@ -5,14 +5,15 @@
 // enough to cut, so a plane of a 3-D grid and an element of a vector are rows too.
 #pragma once
 
+#include <hetra/detail/box3.hpp>
 #include <hetra/policy.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-#include <hetra/detail/box3.hpp>
 #include "models/family.hpp"
 
 namespace hetra::detail {
@@ -29,6 +30,7 @@ struct LoopAccess {
   bool is_wrapped = false;  // and writable, so that wait() hands it back
   bool is_new = false;      // no step has used the buffer before
   double bytes = 0;         // that the whole launch touches
+  double buffer_bytes = 0;
   // The rows that it touches, as parts of the buffer.
   double from = 0;
   double to = 1;
@@ -46,7 +48,15 @@ struct RowMap {
 };
 
 struct LoopStep {
+  // A kernel that serves several grids of a multigrid cycle has a role on each.
+  using Role = std::pair<const void*, int>;
+
   bool is_on_host() const { return family == nullptr; }
+  Role role() const {
+    double largest = 1;
+    for (const LoopAccess& access : accesses) largest = std::max(largest, access.buffer_bytes);
+    return {kernel, std::ilogb(largest)};
+  }
 
   // Null for a task, a host view or anything else that brings the data to the host.
   const Family* family = nullptr;

@@ -9,6 +9,8 @@ namespace {
 constexpr double chunk_planning_seconds = 3e-6;
 // The part of its overhead that a chunk still pays when it is queued behind another.
 constexpr double queued_overhead = 0.1;
+// The part of its nominal latency that even an empty kernel keeps a card busy.
+constexpr double shortest_kernel = 0.2;
 // What neighbours lose at each launch by not being in step.
 constexpr double sharing_seconds = 2e-6;
 constexpr std::size_t most_holdings = 1024;
@@ -33,13 +35,22 @@ double LoopMachine::seconds(const LoopStep& step, const DevicePart& part) const 
     if (!model[measured].known() && devices[twin].info->name == devices[part.device].info->name)
       measured = twin;
   }
+  const DeviceInfo& info = *devices[part.device].info;
   if (!model[measured].known())
-    return share * step.bytes * devices[part.device].seconds_for_each_byte;
+    return std::max(share * step.bytes * devices[part.device].seconds_for_each_byte,
+                    info.runs_on_host ? 0 : shortest_kernel * info.launch_seconds);
   // A part of no cost still has to be a stretch.
   const double from = std::min(cost_before(step, part.segment.begin), 1 - 1e-9);
   const double to = std::max(cost_before(step, part.segment.end), from + 1e-10);
-  return step.cost *
-         model.time_of(measured, {from, to, share * static_cast<double>(step.range.size())});
+  const double items = share * static_cast<double>(step.range.size());
+  const double modelled = step.cost * model.time_of(measured, {from, to, items});
+  // A chunk that left a card mostly idle says little, so until it has had more, it gets the benefit
+  // of the doubt.
+  const auto filling = static_cast<double>(info.items_to_fill);
+  if (proven.contains(part.device) || info.runs_on_host || model[measured].anchor.items >= filling)
+    return modelled;
+  return std::min(modelled,
+                  step.cost * model[measured].time.value() * std::max(1.0, items / filling));
 }
 
 Timeline::Timeline(const LoopMachine& machine, Cut cut)
@@ -74,14 +85,28 @@ double Timeline::combining(const LoopStep& step) const {
   return seconds;
 }
 
+// OpenCL cannot copy to one part of a buffer while a kernel uses another.
+bool Timeline::has_two_way_links() const {
+  return std::ranges::none_of(accelerators_, [&](DeviceId id) {
+    return machine_.devices[id].info->kind == DeviceKind::opencl;
+  });
+}
+
 void Timeline::wait_for_all(double seconds) {
   std::ranges::fill(clocks_, this->seconds() + seconds);
+}
+
+// A launch is cut into chunks, so that results leave while later inputs are still arriving.
+void Timeline::bring_to_host(const Holding& holding, double bytes) {
+  if (holding.on_host) return;
+  const double whole = crossing(bytes, 1, true);
+  wait_for_all(std::max({whole - holding.uploading, whole / 8, crossing(0)}));
 }
 
 void Timeline::hand_back() {
   for (auto& [buffer, holding] : holdings_) {
     if (holding.wrapped_bytes == 0) continue;
-    if (!holding.on_host) wait_for_all(crossing(holding.wrapped_bytes, 1, true));
+    bring_to_host(holding, holding.wrapped_bytes);
     holding = {true, Spread::nowhere};
     margins_.forget(buffer);
   }
@@ -90,7 +115,7 @@ void Timeline::hand_back() {
 void Timeline::use_on_host(const LoopStep& step) {
   for (const LoopAccess& access : step.accesses) {
     Holding& holding = holdings_[access.buffer];
-    if (access.reads && !holding.on_host) wait_for_all(crossing(access.bytes, 1, true));
+    if (access.reads) bring_to_host(holding, access.bytes);
     holding.on_host = true;
     if (access.writes) holding.on_devices = Spread::nowhere;
   }
@@ -99,9 +124,15 @@ void Timeline::use_on_host(const LoopStep& step) {
 
 void Timeline::use_on_devices(const LoopStep& step) {
   const int hops = std::min(accelerators_.size(), 2);
+  double uploading = 0;
   for (const LoopAccess& access : step.accesses) {
     Holding& holding = holdings_[access.buffer];
     if (access.is_new) holding = {true, Spread::nowhere};
+    // What a growing range reaches for the first time has not moved yet.
+    double& most = most_bytes_[access.buffer];
+    if (step.is_major && most > 0 && access.bytes > most)
+      wait_for_all(crossing(access.bytes - most, 2));
+    if (step.is_major) most = std::max(most, access.bytes);
     if (access.reduces) wait_for_all(combining(step));
     if (access.reduces && cut_.is_shared()) {
       holding = {false, Spread::nowhere};
@@ -112,7 +143,10 @@ void Timeline::use_on_devices(const LoopStep& step) {
     if ((access.reads || access.reduces) && holding.on_devices < wanted) {
       if (!holding.on_host && (hops > 1 || holding.on_devices == Spread::nowhere))
         wait_for_all(crossing(access.bytes, 1, holding.on_devices == Spread::in_bands));
-      wait_for_all(crossing(access.bytes, 1, wanted == Spread::in_bands));
+      const double arriving = crossing(access.bytes, 1, wanted == Spread::in_bands);
+      wait_for_all(arriving);
+      if (holding.on_host && access.is_local() && has_two_way_links())
+        uploading += arriving - crossing(0);
       holding.on_devices = cut_.is_shared() ? wanted : Spread::everywhere;
     }
     if (!access.writes && !access.reduces) continue;
@@ -120,6 +154,9 @@ void Timeline::use_on_devices(const LoopStep& step) {
     holding = {false, !cut_.is_shared()            ? Spread::everywhere
                       : wanted == Spread::in_bands ? wanted
                                                    : Spread::nowhere};
+  }
+  for (const LoopAccess& access : step.accesses) {
+    if (access.writes) holdings_[access.buffer].uploading = uploading;
   }
 }
 
@@ -134,7 +171,10 @@ void Timeline::gather_and_scatter(const LoopStep& step, DeviceId device) {
 }
 
 Timeline::Played Timeline::play(const LoopStep& step) {
-  if (holdings_.size() > most_holdings) holdings_.clear();
+  if (holdings_.size() > most_holdings) {
+    holdings_.clear();
+    most_bytes_.clear();
+  }
   if (step.follows_hand_back) hand_back();
   if (step.follows_wait) {
     wait_for_all(crossing(0));
@@ -163,8 +203,11 @@ Timeline::Played Timeline::play(const LoopStep& step) {
     // A device in the middle sends to both sides. The second hop begins after the first copy.
     const int sides = cut_.bands.size() > 2 ? 2 : 1;
     if (advice.exchanged > 0) {
-      wait_for_all(crossing(sides * advice.bytes, sides * advice.exchanged) +
-                   (accelerators_.size() > 1 ? crossing(advice.bytes / advice.exchanged) : 0));
+      const double exchange =
+          crossing(sides * advice.bytes, sides * advice.exchanged) +
+          (accelerators_.size() > 1 ? crossing(advice.bytes / advice.exchanged) : 0);
+      wait_for_all(exchange);
+      exchanging_ += exchange;
     }
   }
   for (const DevicePart& part : played.parts) {
@@ -174,9 +217,10 @@ Timeline::Played Timeline::play(const LoopStep& step) {
     played.computing = std::max(played.computing, own);
     const bool is_cpu = part.device == machine_.cpu;
     if (!is_cpu) planning_ += chunk_planning_seconds;
-    // An accelerator that has to wait for the CPU at every launch cannot fuse any.
-    const double left =
-        step.is_major && !cut_.devices().contains(machine_.cpu) ? machine_.fused_traffic : 1;
+    // An accelerator that has to wait for the CPU at every launch cannot fuse any, and exchanges
+    // with other accelerators cut some batches short.
+    double left = cut_.is_shared() ? std::sqrt(machine_.fused_traffic) : machine_.fused_traffic;
+    if (!step.is_major || cut_.devices().contains(machine_.cpu)) left = 1;
     double& clock = clocks_[part.device];
     clock =
         std::max(clock, planning_) + (cut_.is_shared() ? sharing_seconds : 0) +

@@ -24,6 +24,7 @@ struct LoopMachine {
 
   PerDevice<LoopDevice> devices;
   DeviceId cpu{};
+  DeviceSet proven;          // those that have been part of a cut
   double fused_traffic = 1;  // the part of the major launches' time that fusing should leave
 };
 
@@ -40,6 +41,7 @@ class Timeline {
 
   Played play(const LoopStep& step);
   double seconds() const;
+  double seconds_exchanging() const { return exchanging_; }
   const Cut& cut() const { return cut_; }
 
  private:
@@ -49,14 +51,17 @@ class Timeline {
     bool on_host = true;
     Spread on_devices = Spread::everywhere;
     double wrapped_bytes = 0;
+    double uploading = 0;  // seconds that the launch which wrote it spent on its inputs
   };
 
+  void bring_to_host(const Holding& holding, double bytes);
   void hand_back();
   void use_on_host(const LoopStep& step);
   void use_on_devices(const LoopStep& step);
   void gather_and_scatter(const LoopStep& step, DeviceId device);
   double crossing(double bytes, int copies = 1, bool is_divided = false) const;
   double combining(const LoopStep& step) const;
+  bool has_two_way_links() const;
   void wait_for_all(double seconds);
 
   const LoopMachine& machine_;
@@ -64,8 +69,10 @@ class Timeline {
   DeviceSet accelerators_;  // of the cut
   PerDevice<double> clocks_;
   double planning_ = 0;  // the host's clock
+  double exchanging_ = 0;
   HaloMargins margins_;
   std::unordered_map<std::uint64_t, Holding> holdings_;
+  std::unordered_map<std::uint64_t, double> most_bytes_;  // that a step has touched of a buffer
 };
 
 }  // namespace hetra::detail

@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <optional>
 
-#include <algorithm>
 #include "support/text.hpp"
 
 namespace hetra::detail {

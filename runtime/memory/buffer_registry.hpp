@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -8,7 +9,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include <condition_variable>
 #include "memory/buffer_state.hpp"
 #include "memory/wrapped_index.hpp"
 

@@ -6,9 +6,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 
-#include <cstring>
 #include "memory/buffer_registry.hpp"
 #include "memory/exact_sums.hpp"
 #include "support/text.hpp"

@@ -2,14 +2,14 @@
 
 #include <hetra/detail/submission.hpp>
 
+#include <array>
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
-
-#include <array>
-#include <functional>
 #include <thread>
+
 #include "memory/host_memory.hpp"
 #include "memory/modes.hpp"
 #include "support/task_id.hpp"

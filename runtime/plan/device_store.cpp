@@ -23,6 +23,16 @@ std::vector<Box3> pieces_held_alone(Replica& replica) {
   });
 }
 
+// A range that keeps growing would otherwise need a new allocation, and a copy, for every launch.
+Box3 with_room_to_grow(Box3 box, const Box3& outgrown, const Box3& buffer) {
+  const Extent3 extent = box.extent();
+  for (int d = 0; d < 3; ++d) {
+    if (box.lo[d] < outgrown.lo[d]) box.lo[d] -= extent[d] / 4;
+    if (box.hi[d] > outgrown.hi[d]) box.hi[d] += extent[d] / 4;
+  }
+  return intersection(box, buffer);
+}
+
 }  // namespace
 
 DeviceStore::~DeviceStore() {
@@ -90,10 +100,14 @@ std::vector<Box3> DeviceStore::boxes_to_allocate(const Reservation& reservation)
     least[i] = need.box;
     // Taking in a replica that mostly overlaps keeps a moving boundary from piling them up.
     Box3 box = hull(need.box, need.wish);
+    std::optional<Box3> outgrown;
     for (const Replica* other : replicas_meeting(*need.buffer, box, this)) {
       const bool mostly = 2 * intersection(other->box, box).size() > other->box.size();
-      if (mostly && hull(box, other->box).size() <= 2 * box.size()) box = hull(box, other->box);
+      if (!mostly || hull(box, other->box).size() > 2 * box.size()) continue;
+      box = hull(box, other->box);
+      if (2 * other->box.size() > box.size()) outgrown = other->box;
     }
+    if (outgrown) box = with_room_to_grow(box, *outgrown, need.buffer->box());
     const auto if_allowed = [&](const Box3& larger) {
       const bool too_large = need.buffer->bytes(larger) > largest_allocation();
       return need.exact || too_large ? need.box : larger;

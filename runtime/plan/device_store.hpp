@@ -3,11 +3,11 @@
 #include <hetra/error.hpp>
 
 #include <atomic>
+#include <functional>
 #include <list>
+#include <map>
 #include <vector>
 
-#include <functional>
-#include <map>
 #include "memory/need.hpp"
 #include "models/link_model.hpp"
 #include "plan/residency.hpp"

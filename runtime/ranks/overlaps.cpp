@@ -167,7 +167,8 @@ void Overlaps::note_exchange() {
 std::string Overlaps::explanation() const {
   if (deepest_ == 0) return {};
   return fmt::format(
-      "halos between ranks: {} exchanges for {} stencils; neighbours both compute up to {} rows\n",
+      "halos between ranks: {} exchanges for {} launches that read one; neighbours both compute up "
+      "to {} rows\n",
       all_exchanges_, all_stencils_, deepest_);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <vector>
+
 #include "support/rank.hpp"
 
 namespace hetra::detail {

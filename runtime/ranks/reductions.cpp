@@ -1,11 +1,14 @@
 #include "ranks/reductions.hpp"
 
+#include <hetra/error.hpp>
+
 #include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <hetra/error.hpp>
+
 #include "launch/private_copies.hpp"
 
 namespace hetra::detail {

@@ -5,10 +5,10 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 
-#include <unistd.h>
 #include "device_list.hpp"
 #include "ranks/blame.hpp"
 #include "ranks/bytes.hpp"

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <memory>
 #include <system_error>
+
 #include "descriptors.hpp"
 
 namespace hetra {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <vector>
+
 #include "support/text.hpp"
 
 namespace hetra::detail {

@@ -1,12 +1,13 @@
 #include "trace/event_text.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 #include <nlohmann/json.hpp>
 
-#include <unistd.h>
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+
 #include "descriptors.hpp"
 
 namespace hetra::detail {

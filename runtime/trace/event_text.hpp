@@ -6,12 +6,12 @@
 #include <concepts>
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
-#include <optional>
 #include "trace/records.hpp"
 
 namespace hetra::detail {

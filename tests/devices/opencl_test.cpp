@@ -258,6 +258,11 @@ TEST_CASE("an OpenCL command that fails after it was enqueued is reported", "[op
   const auto device = first_device();
   Gate gate;
   const Pending launch = gate.close(*device);
+  // Variants are enqueued one after another, so after this one all of the first is in its queue.
+  const Call nothing{.opencl = [](cl_command_queue, const Box3&, std::span<const RawView>) {}};
+  Pending later;
+  device->launch({.call = &nothing, .chunk = range(0, 1)}, {.queue = 1}, later.done());
+  CHECK(later.error().empty());
   gate.open(CL_OUT_OF_RESOURCES);
   CHECK_THAT(launch.error(), test::contains("a command on the OpenCL device failed"));
 }

@@ -9,9 +9,9 @@ void hetra::fuzz::read(std::string_view bytes) try {
   const DeviceInfo devices[]{{.items_to_fill = 1024}};
   for (const auto& [key, entry] : file.models) {
     detail::FamilyModel family(devices);
-    family[0] = entry.model;
+    family[detail::DeviceId{0}] = entry.model;
     family.refit();
-    require(std::isfinite(family.time_of(0, {0, 1, 1e6})));
+    require(std::isfinite(family.time_of(detail::DeviceId{0}, {0, 1, 1e6})));
   }
 } catch (const FileError&) {
   return;

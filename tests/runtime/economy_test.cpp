@@ -1,9 +1,11 @@
 // What keeps long programs cheap: brief launches, bounded memory, and indices that stay small.
+#include <fmt/core.h>
+
 #include <fstream>
+#include <numeric>
 #include <random>
 #include <set>
 
-#include <fmt/core.h>
 #include "cache/store.hpp"
 #include "graph/task.hpp"
 #include "runtime/support/machines.hpp"
@@ -144,6 +146,31 @@ TEST_CASE("two walls of a grid travel without the grid between them") {
   CHECK(rt.usage()[1].bytes_sent == 2 * n * sizeof(double));
   CHECK(grid.front() == 2);
   CHECK(grid.back() == 3);
+}
+
+TEST_CASE("a periodic index fetches the other end of a vector, and not all of it") {
+  constexpr Index n = 3000;
+  constexpr Kernel rotated{"rotated", [](auto i, auto by, auto length, auto from, auto to) {
+                             to[i] = from[i] + 2 * from[(i + by) % length];
+                           }};
+  std::vector<double> from(n);
+  std::iota(from.begin(), from.end(), 0);
+  // With a shorter period, each device's part has several seams.
+  for (const auto& [by, period] :
+       {std::pair<Index, Index>{1, n}, {n - 1, n}, {n - 37, n}, {n / 2, n}, {5, 700}, {0, 3}}) {
+    CAPTURE(by, period);
+    Runtime rt = runtime_with(1, 2, {.split = "static:0,1,1"});
+    std::vector<double> to(n);
+    rt.parallel_for(n, rotated, by, period, in(rt.wrap(from)), out(rt.wrap(to)));
+    rt.wait();
+    std::vector<double> expected = from;
+    for (Index i = 0; double& value : expected)
+      value += 2 * static_cast<double>((i++ + by) % period);
+    CHECK(to == expected);
+    if (period < n || by == n / 2) continue;
+    for (const std::size_t gpu : {1U, 2U})
+      CHECK(rt.usage()[gpu].bytes_received <= (n / 2 + 40) * sizeof(double));
+  }
 }
 
 TEST_CASE("a short run neither compiles for an accelerator nor waits for one", "[everywhere]") {

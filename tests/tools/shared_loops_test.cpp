@@ -33,13 +33,23 @@ TEST_CASE("every loop gives the CPU's values under one cut") {
 
 TEST_CASE("a loop on all devices is no slower than on the best one") {
   for (const char* platform : {"workstation", "node"}) {
-    for (const char* loop : {"jacobi", "hydro", "shrinking", "transposed", "multigrid"}) {
+    for (const char* loop : {"jacobi", "hydro", "shrinking", "transposed", "multigrid", "red_black",
+                             "periodic", "wrapped"}) {
       CAPTURE(platform, loop);
       const Config config = studies::planning_on(platform);
       CHECK(step_seconds(config, "auto", loop, 1024) <=
             1.03 * step_seconds(config, "cuda:0", loop, 1024));
     }
   }
+}
+
+TEST_CASE("a loop gets a new cut when it changes its size") {
+  const Config config = studies::planning_on("node");
+  CHECK(step_seconds(config, "auto", "collapse", 3000) <
+        1.05 * step_seconds(config, "cuda:0", "collapse", 3000));
+  // It begins too small for a GPU, and its data then has to follow it there.
+  CHECK(step_seconds(config, "auto", "front", 8192) <
+        step_seconds(config, "cpu", "front", 8192) / 2);
 }
 
 TEST_CASE("a large stencil keeps four GPUs busy, thanks to deep halos") {

@@ -6,41 +6,16 @@
 
 #include "loops_by_hand.hpp"
 #include "race.hpp"
+#include "studies/stencils.hpp"
 #include "verdicts.hpp"
 
 namespace hetra::bench {
 namespace {
 
-constexpr auto mean_around = [](auto a, auto i, auto j) {
-  return (a(i - 1, j) + a(i + 1, j) + a(i, j - 1) + a(i, j + 1)) / 4;
-};
+using namespace stencils;
 
 constexpr Kernel smooth{"smooth", [](auto i, auto from, auto to) {
                           to[i] = (from[i - 1] + 2 * from[i] + from[i + 1]) / 4;
-                        }};
-constexpr Kernel jacobi{
-    "jacobi", [](auto i, auto j, auto from, auto to) { to(i, j) = mean_around(from, i, j); }};
-constexpr Kernel wave{"wave", [](auto i, auto j, auto speed, auto now, auto other) {
-                        other(i, j) = 2 * now(i, j) - other(i, j) +
-                                      speed(i, j) * (mean_around(now, i, j) - now(i, j));
-                      }};
-constexpr Kernel source{"source", [](auto /*once*/, auto at, auto a) { a(at, at) += 0.01; }};
-constexpr Kernel side_walls{"side_walls", [](auto i, auto n, auto a) {
-                              a(i, 0) = a(i, 1);
-                              a(i, n - 1) = a(i, n - 2);
-                            }};
-constexpr Kernel end_walls{"end_walls", [](auto j, auto n, auto a) {
-                             a(0, j) = a(1, j);
-                             a(n - 1, j) = a(n - 2, j);
-                           }};
-constexpr Kernel curl_y{"curl_y", [](auto i, auto j, auto hz, auto ey) {
-                          ey(i, j) -= 0.5 * (hz(i, j) - hz(i - 1, j));
-                        }};
-constexpr Kernel curl_x{"curl_x", [](auto i, auto j, auto hz, auto ex) {
-                          ex(i, j) -= 0.5 * (hz(i, j) - hz(i, j - 1));
-                        }};
-constexpr Kernel curl_z{"curl_z", [](auto i, auto j, auto ex, auto ey, auto hz) {
-                          hz(i, j) -= 0.7 * (ex(i, j + 1) - ex(i, j) + ey(i + 1, j) - ey(i, j));
                         }};
 constexpr Kernel heat{"heat", [](auto i, auto j, auto l, auto a, auto to) {
                         to(i, j, l) = 0.4 * a(i, j, l) +
@@ -144,7 +119,7 @@ void run_case(const Case& given, Verdicts& verdicts) {
         [&](double* now, double* other, double* speed) { by_hand::wave(n, speed, now, other); },
         [&](Runtime& rt, auto box, auto now, auto other, auto speed) {
           rt.parallel_for(box, wave, in(speed), in(now), inout(other));
-          rt.parallel_for(1, source, n / 2, inout(other));
+          rt.parallel_for(1, source, n / 2, 0.01, inout(other));
           rt.parallel_for(n, side_walls, n, inout(other));
           rt.parallel_for(n, end_walls, n, inout(other));
         });

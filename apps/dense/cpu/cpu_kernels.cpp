@@ -1,10 +1,10 @@
 #include "cpu/cpu_kernels.hpp"
 
+#include <cmath>
+#include <limits>
 #include <utility>
 #include <vector>
 
-#include <cmath>
-#include <limits>
 #include "by_precision.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/serial_blas.hpp"

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "studies/stencils.hpp"
+
 namespace hetra::studies {
 namespace {
 
-constexpr auto mean_around = [](auto a, auto i, auto j) {
-  return (a(i - 1, j) + a(i + 1, j) + a(i, j - 1) + a(i, j + 1)) / 4;
-};
+using namespace stencils;
+
 constexpr auto divergence = [](auto u, auto v, auto i, auto j) {
   return u(i, j + 1) - u(i, j - 1) + v(i + 1, j) - v(i - 1, j);
 };
@@ -17,33 +18,8 @@ constexpr auto divergence = [](auto u, auto v, auto i, auto j) {
 constexpr Kernel pattern{"pattern", [](auto i, auto j, auto seed, auto a) {
                            a(i, j) = 1 + ((i * 37 + j * 11 + seed) % 101) * 0.001;
                          }};
-constexpr Kernel jacobi{
-    "jacobi", [](auto i, auto j, auto from, auto to) { to(i, j) = mean_around(from, i, j); }};
-constexpr Kernel wave{"wave", [](auto i, auto j, auto speed, auto now, auto other) {
-                        other(i, j) = 2 * now(i, j) - other(i, j) +
-                                      speed(i, j) * (mean_around(now, i, j) - now(i, j));
-                      }};
-constexpr Kernel source{"source",
-                        [](auto /*once*/, auto at, auto amount, auto a) { a(at, at) += amount; }};
-constexpr Kernel side_walls{"side_walls", [](auto i, auto n, auto a) {
-                              a(i, 0) = a(i, 1);
-                              a(i, n - 1) = a(i, n - 2);
-                            }};
-constexpr Kernel end_walls{"end_walls", [](auto j, auto n, auto a) {
-                             a(0, j) = a(1, j);
-                             a(n - 1, j) = a(n - 2, j);
-                           }};
 constexpr Kernel end_wall{"end_wall",
                           [](auto j, auto to, auto from, auto a) { a(to, j) = a(from, j); }};
-constexpr Kernel curl_y{"curl_y", [](auto i, auto j, auto hz, auto ey) {
-                          ey(i, j) -= 0.5 * (hz(i, j) - hz(i - 1, j));
-                        }};
-constexpr Kernel curl_x{"curl_x", [](auto i, auto j, auto hz, auto ex) {
-                          ex(i, j) -= 0.5 * (hz(i, j) - hz(i, j - 1));
-                        }};
-constexpr Kernel curl_z{"curl_z", [](auto i, auto j, auto ex, auto ey, auto hz) {
-                          hz(i, j) -= 0.7 * (ex(i, j + 1) - ex(i, j) + ey(i + 1, j) - ey(i, j));
-                        }};
 constexpr Kernel pressure{"pressure", [](auto i, auto j, auto density, auto energy, auto p) {
                             p(i, j) = 0.4 * density(i, j) * energy(i, j);
                           }};
