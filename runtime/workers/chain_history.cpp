@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace hetra::detail {
 
@@ -10,6 +11,12 @@ void ChainHistory::note_untiled(double seconds, Index items) {
   const double now = seconds / static_cast<double>(items);
   seconds_for_each_item = timings++ == 0 ? now : std::min(now, 1.1 * seconds_for_each_item);
   tiled_since_timing = 0;
+}
+
+// When a loop that has gained suddenly loses, the whole machine has most likely become slower.
+bool ChainHistory::doubts_loss(double tiled, double untiled) {
+  if (tiled < 0.8 * untiled) has_gained_clearly = true;
+  return tiled >= untiled && std::exchange(has_gained_clearly, false);
 }
 
 ChainHistory& ChainHistories::of(const Task& launch) {

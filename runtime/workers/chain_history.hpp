@@ -18,6 +18,9 @@ namespace hetra::detail {
 // it is to run a chain uses it, but for `paused_launches`.
 struct ChainHistory {
   void note_untiled(double seconds, Index items);
+  // Takes the seconds of a chain. Returns whether its launches should be timed afresh before it
+  // counts as a loss.
+  bool doubts_loss(double tiled, double untiled);
 
   double seconds_for_each_item = 0;  // untiled, on all cores
   bool has_been_in_a_chain = false;
@@ -26,6 +29,7 @@ struct ChainHistory {
   std::atomic<double> paused_launches{0};  // that are still to run untiled
   std::optional<TileAdvisor> advisor;      // one history of a loop keeps that of the whole loop
   int replans_in_a_row = 0;
+  bool has_gained_clearly = false;  // since the last doubt
 };
 
 // A launch that takes a good part of its chain's time, as opposed to a wall or a source.

@@ -218,6 +218,10 @@ bool Chains::start_tiled(FoundChain found, Major major, double began) {
 void Chains::learn_from(const Major& major, ChainHistory& loop, std::size_t target, double tiled) {
   const double untiled = untiled_seconds(major);
   if (untiled <= 0) return;
+  if (loop.doubts_loss(tiled, untiled)) {
+    for (const MajorLaunch& launch : major) launch.history->timings = 0;
+    return;
+  }
   for (const MajorLaunch& launch : major)
     launch.history->tiled_since_timing += tiled / static_cast<double>(major.size());
   has_gained_ = has_gained_ || tiled < untiled;

@@ -6,6 +6,7 @@
 #include "support/catch.hpp"
 #include "support/random_program.hpp"
 #include "tiling/advisor.hpp"
+#include "workers/chain_history.hpp"
 
 namespace hetra::test {
 namespace tiling {
@@ -162,6 +163,14 @@ double time_with_advisor(const std::function<double(std::size_t target, int chai
     paused_until = total + advisor.take_pause();
   }
   return total / chains;
+}
+
+TEST_CASE("a loop that has gained is timed again before one loss is believed") {
+  ChainHistory loop;
+  CHECK_FALSE(loop.doubts_loss(1.2, 1));
+  CHECK_FALSE(loop.doubts_loss(0.5, 1));
+  CHECK(loop.doubts_loss(1.2, 1));
+  CHECK_FALSE(loop.doubts_loss(1.2, 1));
 }
 
 TEST_CASE("the advisor finds the best target, and loses under 3% where none pays") {
