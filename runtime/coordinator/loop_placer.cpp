@@ -117,7 +117,8 @@ bool LoopPlacer::begin(Passage& passage, Sharing& sharing, int unseen) {
   sharing.compile_for(loop.wanted());
 
   const auto can_run = [&](const DevicePart& part) { return sharing.can_start_on(part.device); };
-  if (share.parts.empty() || (had_cut && !passage.is_governed) ||
+  const bool is_for_scheduler = sharing.length() == 1 && !engine_.places_freely;
+  if (share.parts.empty() || is_for_scheduler || (had_cut && !passage.is_governed) ||
       !std::ranges::all_of(share.parts, can_run))
     return false;
   if (sharing.is_explained()) {

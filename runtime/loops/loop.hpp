@@ -86,7 +86,6 @@ class Loop {
 
   std::optional<Timeline> timeline_;  // of the cut in force
   DeviceSet wanted_;
-
   int moves_ = 0;
   double last_move_ = 0;  // how many launches there had been, as for the next
   double first_cut_ = 0;

@@ -36,13 +36,12 @@ void RecentSteps::push(LoopStep step) {
 // a long pause, so each time it takes twice as long to believe.
 bool RecentSteps::add(LoopStep step) {
   push(std::move(step));
-  if (since_major_ <= (3 * roles()) << std::min(shrinkings_, 8)) return false;
+  if (latest().is_on_host() || since_major_ <= (3 * roles()) << std::min(shrinkings_, 8))
+    return false;
   ++shrinkings_;
   while (std::ranges::any_of(steps_, &LoopStep::is_major)) forget_oldest();
-  RecentSteps rest = *this;
-  steps_.clear();
   occurrences_.clear();
-  take_from(rest);
+  for (LoopStep& kept : std::exchange(steps_, {})) push(std::move(kept));
   return true;
 }
 

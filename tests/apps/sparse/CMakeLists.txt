@@ -15,6 +15,8 @@ if(HETRA_WITH_OPENCL)
   hetra_add_test(spmv.two_opencl COMMAND spmv_test
     ENVIRONMENT HETRA_DEVICES=opencl "POCL_DEVICES=pthread pthread")
   hetra_add_oclgrind_test(spmv.oclgrind spmv_test [oclgrind])
+  # They then find its kernels in the cache.
+  set_tests_properties(spmv.cpu_opencl spmv.two_opencl PROPERTIES DEPENDS spmv.opencl)
 endif()
 if(HETRA_WITH_CUDA)
   add_dependencies(spmv_test cuda_double)
@@ -22,5 +24,6 @@ if(HETRA_WITH_CUDA)
     ENVIRONMENT HETRA_DEVICES=cuda ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
   hetra_add_test(spmv.cpu_cuda_double COMMAND spmv_test
     ENVIRONMENT HETRA_DEVICES=cpu,cuda:1 ${HETRA_CUDA_DOUBLE_ENVIRONMENT})
+  set_tests_properties(spmv.cpu_cuda_double PROPERTIES DEPENDS spmv.cuda_double)
   hetra_add_test(spmv.cpu_cuda COMMAND spmv_test ENVIRONMENT HETRA_DEVICES=cpu,cuda LABELS gpu)
 endif()
