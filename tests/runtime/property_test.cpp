@@ -74,7 +74,7 @@ TEST_CASE("random programs with faults") {
                     with_faults(fake_machine(2, 2, seed), faults));
     reported += survives_a_fault(runtime, faults, seed) ? 1 : 0;
   }
-  CHECK(reported > 30);
+  CHECK(std::cmp_greater(reported, seeds(30)));
 }
 
 void check_on_two_devices(const char* devices) {

@@ -12,7 +12,8 @@
 namespace hetra::test {
 namespace {
 
-using Wide = std::int64_t;
+// Unsigned, since what is queued behind a failed launch may add up undefined values.
+using Wide = std::uint64_t;
 
 constexpr Index ring = 96;
 constexpr Wide modulus = 1'000'003;
@@ -99,7 +100,7 @@ TEST_CASE("random chains of launches with faults") {
     Runtime rt(config, with_faults(std::move(machine), faults));
     reported += chain_survives_a_fault(rt, faults, seed) ? 1 : 0;
   }
-  CHECK(reported > 30);
+  CHECK(std::cmp_greater(reported, seeds(30)));
 }
 
 TEST_CASE("random chains of launches with faults on the CUDA double", "[.cuda_double]") {
