@@ -12,8 +12,7 @@
 namespace hetra::test {
 namespace {
 
-// Unsigned, since what is queued behind a failed launch may add up undefined values.
-using Wide = std::uint64_t;
+using Wide = std::int64_t;
 
 constexpr Index ring = 96;
 constexpr Wide modulus = 1'000'003;

@@ -15,7 +15,8 @@ using namespace detail;
 
 class FakeMemory final : public Memory {
  public:
-  FakeMemory(Device& device, std::size_t size) : device_(device), bytes_(size, std::byte{0xa5}) {}
+  // It reads as NaN, or as -1, which does not overflow in what was queued behind a failed launch.
+  FakeMemory(Device& device, std::size_t size) : device_(device), bytes_(size, std::byte{0xff}) {}
   Device& device() const override { return device_; }
   void* handle() const override { return bytes_.data(); }
 
