@@ -11,6 +11,7 @@ target_link_options(hetra PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete
 set_target_properties(hetra PROPERTIES
   LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION ${HETRA_ABI_VERSION})
 
+add_dependencies(hetra hetra_compiler_process)
 # It opens this module by name, from its own folder.
 if(HETRA_WITH_MPI)
   add_dependencies(hetra hetra_mpi)

@@ -118,7 +118,8 @@ class CpuDevice final : public Device {
   }
 
   // The program's own compiler has already made the code.
-  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/) override {
+  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/,
+                                   std::stop_token /*stop*/) override {
     return nullptr;
   }
 

@@ -105,14 +105,15 @@ class CudaDevice final : public Device {
     }
   }
 
-  std::unique_ptr<Program> compile(const Call& call, Specialisation specialisation) override {
+  std::unique_ptr<Program> compile(const Call& call, Specialisation specialisation,
+                                   std::stop_token stop) override {
     if (call.cuda) return nullptr;
     if (call.portable == nullptr) {
       throw DeviceError(fmt::format("'{}' has no variant for {}", call.name, info_.id()));
     }
     const ContextScope scope(context());
-    auto program = std::make_unique<CudaProgram>(gpu_, target_of(info_), context(), cache_, call,
-                                                 specialisation);
+    auto program = std::make_unique<CudaProgram>(gpu_, target_of(info_), context(), cache_,
+                                                 compiler_, call, specialisation, stop);
     if (program->workspace_bytes() == 0) return program;
     auto workspace = allocate(program->workspace_bytes());
     if (!workspace) {
@@ -214,6 +215,7 @@ class CudaDevice final : public Device {
   Gpu gpu_;
   DeviceInfo info_;
   KernelCache cache_;
+  CompilerProcess compiler_;
   Lazy<PrimaryContext> context_;
   Lazy<MemoryPool> pool_;
   Lazy<Graphs> graphs_;

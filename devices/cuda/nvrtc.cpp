@@ -128,4 +128,12 @@ std::string compile_image(std::string_view name, const std::string& text, int ar
                 : output_of(program, api.nvrtcGetPTXSize, api.nvrtcGetPTX);
 }
 
+CompilerRequest request_for(const std::string& text, int architecture, bool launches_children) {
+  return {"cuda", text, std::to_string(architecture), launches_children ? "children" : ""};
+}
+
+std::string compile_requested(const CompilerRequest& request) {
+  return compile_image("", request.at(1), std::stoi(request.at(2)), !request.at(3).empty());
+}
+
 }  // namespace hetra::detail::cuda

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/compiler_process.hpp"
+
 namespace hetra::detail::cuda {
 
 // Division and square roots are correctly rounded by default, and subnormal numbers kept.
@@ -13,5 +15,9 @@ inline constexpr const char* language_option = "--std=c++17";
 // compiler's log; `name` is what that calls the kernel.
 std::string compile_image(std::string_view name, const std::string& text, int architecture,
                           bool launches_children = false);
+
+// The same through a CompilerProcess: what it is asked, and how it answers.
+CompilerRequest request_for(const std::string& text, int architecture, bool launches_children);
+std::string compile_requested(const CompilerRequest& request);
 
 }  // namespace hetra::detail::cuda

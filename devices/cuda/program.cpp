@@ -9,8 +9,8 @@
 namespace hetra::detail::cuda {
 
 CudaProgram::CudaProgram(const Gpu& gpu, const CodeTarget& target, CUcontext context,
-                         const KernelCache& cache, const Call& call,
-                         const Specialisation& specialisation)
+                         const KernelCache& cache, CompilerProcess& compiler, const Call& call,
+                         const Specialisation& specialisation, const std::stop_token& stop)
     : source_(codegen::emit(*call.portable, target, specialisation)) {
   // The toolkit's version stands for NVRTC's, so that a warm cache need not load NVRTC at all.
   const auto identity = fmt::format("sm_{}; driver {}; toolkit {}", gpu.architecture,
@@ -19,10 +19,12 @@ CudaProgram::CudaProgram(const Gpu& gpu, const CodeTarget& target, CUcontext con
       KernelCache::key({"cuda", identity, language_option, source_.entry, source_.text});
   if (const auto image = cache.load(key); image && load(context, *image) == CUDA_SUCCESS) return;
 
-  const std::string image =
-      compile_image(call.name, source_.text, gpu.architecture, source_.launches_children);
-  check(load(context, image), fmt::format("loading kernel '{}'", call.name));
-  cache.store(key, image);
+  auto image = compiler.compile(
+      request_for(source_.text, gpu.architecture, source_.launches_children), stop);
+  if (!image)
+    image = compile_image(call.name, source_.text, gpu.architecture, source_.launches_children);
+  check(load(context, *image), fmt::format("loading kernel '{}'", call.name));
+  cache.store(key, *image);
 }
 
 CUresult CudaProgram::load(CUcontext context, const std::string& image) {

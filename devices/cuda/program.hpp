@@ -2,6 +2,7 @@
 
 #include <codegen/codegen.hpp>
 
+#include "common/compiler_process.hpp"
 #include "common/kernel_cache.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/gpu.hpp"
@@ -32,7 +33,8 @@ struct KernelCall {
 class CudaProgram final : public Program {
  public:
   CudaProgram(const Gpu& gpu, const CodeTarget& target, CUcontext context, const KernelCache& cache,
-              const Call& call, const Specialisation& specialisation);
+              CompilerProcess& compiler, const Call& call, const Specialisation& specialisation,
+              const std::stop_token& stop);
 
   std::size_t workspace_bytes() const { return source_.workspace_bytes; }
   void set_workspace(std::unique_ptr<Memory> memory) { workspace_ = std::move(memory); }

@@ -7,6 +7,19 @@
 #include <utility>
 
 namespace hetra::detail::opencl {
+namespace {
+
+// Loaders and drivers report an empty list as an error.
+template <class Handle, class Function, class... Arguments>
+std::vector<Handle> list(Function function, Arguments... arguments) {
+  cl_uint count = 0;
+  if (function(arguments..., 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<Handle> handles(count);
+  if (function(arguments..., count, handles.data(), nullptr) != CL_SUCCESS) return {};
+  return handles;
+}
+
+}  // namespace
 
 const Api& api() {
   // Never destroyed, because a runtime with static lifetime may use it during exit.
@@ -52,6 +65,25 @@ std::string status_name(cl_int status) {
 void check(cl_int status, std::string_view call) {
   if (status != CL_SUCCESS)
     throw DeviceError(fmt::format("{} failed: {}", call, status_name(status)));
+}
+
+std::vector<cl_platform_id> platforms() { return list<cl_platform_id>(api().clGetPlatformIDs); }
+
+std::vector<cl_device_id> all_devices() {
+  std::vector<cl_device_id> all;
+  for (cl_platform_id platform : platforms()) {
+    const auto own = list<cl_device_id>(api().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  return all;
+}
+
+Owned<cl_context> make_context(cl_device_id device) {
+  const auto platform = device_property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
+  const cl_context_properties properties[]{CL_CONTEXT_PLATFORM,
+                                           reinterpret_cast<cl_context_properties>(platform), 0};
+  return create("clCreateContext", api().clCreateContext, properties, 1U, &device, nullptr,
+                nullptr);
 }
 
 }  // namespace hetra::detail::opencl

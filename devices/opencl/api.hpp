@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "common/shared_library.hpp"
 
@@ -115,5 +116,9 @@ T device_property(cl_device_id device, cl_device_info property) {
     return query<T>(api().clGetDeviceInfo, device, property);
   }
 }
+
+std::vector<cl_platform_id> platforms();
+std::vector<cl_device_id> all_devices();
+Owned<cl_context> make_context(cl_device_id device);
 
 }  // namespace hetra::detail::opencl

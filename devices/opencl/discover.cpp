@@ -19,16 +19,6 @@ struct Candidate {
   DeviceInfo info;
 };
 
-// Loaders and drivers report an empty list as an error.
-template <class Handle, class Function, class... Arguments>
-std::vector<Handle> list(Function function, Arguments... arguments) {
-  cl_uint count = 0;
-  if (function(arguments..., 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-  std::vector<Handle> handles(count);
-  if (function(arguments..., count, handles.data(), nullptr) != CL_SUCCESS) return {};
-  return handles;
-}
-
 // Throws DeviceError for a device that Hetra cannot use.
 DeviceInfo describe(cl_device_id id) {
   DeviceInfo info;
@@ -76,20 +66,18 @@ Discovery discover(const DiscoveryOptions& options) {
   } catch (const DeviceError& error) {
     return {.absence = fmt::format("no OpenCL loader is installed ({})", error.what())};
   }
-  const auto platforms = list<cl_platform_id>(api().clGetPlatformIDs);
-  if (platforms.empty()) return {.absence = "no OpenCL platform (a vendor's driver) is installed"};
+  if (platforms().empty())
+    return {.absence = "no OpenCL platform (a vendor's driver) is installed"};
 
   std::string absence = "no OpenCL platform has a device";
   std::vector<Candidate> candidates;
   std::vector<Candidate> hosts;
-  for (cl_platform_id platform : platforms) {
-    for (cl_device_id id : list<cl_device_id>(api().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL)) {
-      try {
-        const DeviceInfo info = describe(id);
-        (info.runs_on_host ? hosts : candidates).push_back({id, info});
-      } catch (const DeviceError& error) {
-        absence = error.what();
-      }
+  for (cl_device_id id : all_devices()) {
+    try {
+      const DeviceInfo info = describe(id);
+      (info.runs_on_host ? hosts : candidates).push_back({id, info});
+    } catch (const DeviceError& error) {
+      absence = error.what();
     }
   }
   if (options.include_host) {

@@ -112,13 +112,6 @@ struct Context {
     for (auto& queue : queues) queue = make_queue(id);
   }
 
-  static Owned<cl_context> make_context(cl_device_id id) {
-    const auto platform = device_property<cl_platform_id>(id, CL_DEVICE_PLATFORM);
-    const cl_context_properties properties[]{CL_CONTEXT_PLATFORM,
-                                             reinterpret_cast<cl_context_properties>(platform), 0};
-    return create("clCreateContext", api().clCreateContext, properties, 1U, &id, nullptr, nullptr);
-  }
-
   Owned<cl_command_queue> make_queue(cl_device_id id) const {
     return create("clCreateCommandQueue", api().clCreateCommandQueue, handle.get(), id,
                   cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE});
@@ -216,9 +209,10 @@ class OpenClDevice final : public Device {
     return nullptr;
   }
 
-  std::unique_ptr<Program> compile(const Call& call, Specialisation specialisation) override {
+  std::unique_ptr<Program> compile(const Call& call, Specialisation specialisation,
+                                   std::stop_token stop) override {
     if (call.opencl) return nullptr;
-    return make_program(context().builder, info_, call, specialisation);
+    return make_program(context().builder, info_, call, specialisation, stop);
   }
 
   // The event only says that the launch is in the queue already, so that no later one can overtake

@@ -52,10 +52,10 @@ std::string_view other_numbers(Takes takes, NumberKind given) {
 // The user's own kernel. It finds its chunk through the global offset.
 class SourceProgram final : public OpenClProgram {
  public:
-  SourceProgram(const ProgramBuilder& builder, const Call& call)
+  SourceProgram(const ProgramBuilder& builder, const Call& call, const std::stop_token& stop)
       : entry_(call.opencl_source.entry),
         kernel_(builder.build(call.name, text_for_chunks(call.opencl_source), entry_,
-                              call.opencl_source.options)),
+                              call.opencl_source.options, stop)),
         declared_group_(query<Sizes>(api().clGetKernelWorkGroupInfo, kernel_.handle.get(),
                                      builder.device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE)) {}
 
@@ -141,12 +141,12 @@ class SourceProgram final : public OpenClProgram {
 class PortableProgram final : public OpenClProgram {
  public:
   PortableProgram(const ProgramBuilder& builder, const DeviceInfo& device, const Call& call,
-                  const Specialisation& specialisation) {
+                  const Specialisation& specialisation, const std::stop_token& stop) {
     codegen::Target target = target_of(builder.device(), device);
     // A kernel that needs many registers gets a lower limit, which only building it reveals.
     do {
       source_ = codegen::emit(*call.portable, target, specialisation);
-      kernel_ = builder.build(call.name, source_.text, source_.entry).handle;
+      kernel_ = builder.build(call.name, source_.text, source_.entry, {}, stop).handle;
       target.largest_group = query<std::size_t>(api().clGetKernelWorkGroupInfo, kernel_.get(),
                                                 builder.device(), CL_KERNEL_WORK_GROUP_SIZE);
     } while (target.largest_group < source_.layout.group);
@@ -195,9 +195,9 @@ CodeTarget target_of(cl_device_id device, const DeviceInfo& info) {
 }
 
 std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const DeviceInfo& device,
-                                            const Call& call,
-                                            const Specialisation& specialisation) {
-  if (!call.opencl_source.text.empty()) return std::make_unique<SourceProgram>(builder, call);
+                                            const Call& call, const Specialisation& specialisation,
+                                            const std::stop_token& stop) {
+  if (!call.opencl_source.text.empty()) return std::make_unique<SourceProgram>(builder, call, stop);
   if (call.portable == nullptr) {
     throw DeviceError(fmt::format("'{}' has no variant for {}", call.name, device.id()));
   }
@@ -205,7 +205,7 @@ std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const
     throw DeviceError(fmt::format("'{}' needs double precision, which {} ({}) lacks", call.name,
                                   device.id(), device.name));
   }
-  return std::make_unique<PortableProgram>(builder, device, call, specialisation);
+  return std::make_unique<PortableProgram>(builder, device, call, specialisation, stop);
 }
 
 }  // namespace hetra::detail::opencl

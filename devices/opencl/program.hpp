@@ -20,6 +20,7 @@ CodeTarget target_of(cl_device_id device, const DeviceInfo& info);
 
 // For the work's OpenCL C source if it has one, else for its portable body.
 std::unique_ptr<OpenClProgram> make_program(const ProgramBuilder& builder, const DeviceInfo& device,
-                                            const Call& call, const Specialisation& specialisation);
+                                            const Call& call, const Specialisation& specialisation,
+                                            const std::stop_token& stop);
 
 }  // namespace hetra::detail::opencl

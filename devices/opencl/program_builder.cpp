@@ -72,6 +72,37 @@ std::string binary_of(cl_program program) {
   return binary;
 }
 
+// A program made from a binary need not know its parameters, so they come first.
+// Empty if the driver gives no binary.
+std::string stored_form(const BuiltKernel& kernel) {
+  const std::string binary =
+      binary_of(query<cl_program>(api().clGetKernelInfo, kernel.handle.get(), CL_KERNEL_PROGRAM));
+  return binary.empty() ? binary : kernel.signature + '\n' + binary;
+}
+
+BuiltKernel from_source(cl_context context, cl_device_id device, std::string_view name,
+                        std::string_view text, const std::string& entry,
+                        const std::string& options) {
+  const char* characters = text.data();
+  const std::size_t length = text.size();
+  const auto program = create("clCreateProgramWithSource", api().clCreateProgramWithSource, context,
+                              1U, &characters, &length);
+  cl_int status =
+      api().clBuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
+  if (status != CL_SUCCESS) {
+    throw DeviceError(fmt::format(
+        "kernel '{}' does not compile for OpenCL ({}):\n{}", name, status_name(status),
+        query_text(api().clGetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG)));
+  }
+  BuiltKernel kernel{Owned<cl_kernel>(api().clCreateKernel(program.get(), entry.c_str(), &status))};
+  if (status == CL_INVALID_KERNEL_NAME) {
+    throw DeviceError(fmt::format("the OpenCL source of '{}' has no kernel '{}'", name, entry));
+  }
+  check(status, "clCreateKernel");
+  kernel.signature = signature_of(kernel.handle.get());
+  return kernel;
+}
+
 }  // namespace
 
 ProgramBuilder::ProgramBuilder(cl_context context, cl_device_id device, KernelCache cache)
@@ -82,50 +113,32 @@ ProgramBuilder::ProgramBuilder(cl_context context, cl_device_id device, KernelCa
       options_(options_for(device)) {}
 
 BuiltKernel ProgramBuilder::build(std::string_view name, std::string_view text,
-                                  const std::string& entry, std::string_view more_options) const {
+                                  const std::string& entry, std::string_view more_options,
+                                  const std::stop_token& stop) const {
   const std::string options = fmt::format("{} {}", options_, more_options);
   // The key cannot see a change in an included file.
   const bool cacheable = cache_.enabled() && text.find("include") == std::string_view::npos;
   const std::string key = KernelCache::key({"opencl", identity_, options, entry, text});
   if (const auto stored = cacheable ? cache_.load(key) : std::nullopt) {
-    if (auto kernel = from_cache(*stored, entry, options); kernel.handle) return kernel;
+    if (auto kernel = from_stored(*stored, entry, options); kernel.handle) return kernel;
   }
 
-  const auto program = from_source(name, text, options);
-  cl_int status = CL_SUCCESS;
-  BuiltKernel kernel{Owned<cl_kernel>(api().clCreateKernel(program.get(), entry.c_str(), &status))};
-  if (status == CL_INVALID_KERNEL_NAME) {
-    throw DeviceError(fmt::format("the OpenCL source of '{}' has no kernel '{}'", name, entry));
+  if (const auto stored =
+          compiler_.compile({"opencl", identity_, std::string(text), entry, options}, stop)) {
+    if (auto kernel = from_stored(*stored, entry, options); kernel.handle) {
+      if (cacheable) cache_.store(key, *stored);
+      return kernel;
+    }
   }
-  check(status, "clCreateKernel");
-  kernel.signature = signature_of(kernel.handle.get());
-
-  // A program made from a binary need not know its parameters, so the entry begins with them.
-  if (const auto binary = cacheable ? binary_of(program.get()) : ""; !binary.empty()) {
-    cache_.store(key, kernel.signature + '\n' + binary);
-  }
+  BuiltKernel kernel = from_source(context_, device_, name, text, entry, options);
+  if (const auto stored = cacheable ? stored_form(kernel) : ""; !stored.empty())
+    cache_.store(key, stored);
   return kernel;
 }
 
-Owned<cl_program> ProgramBuilder::from_source(std::string_view name, std::string_view text,
-                                              const std::string& options) const {
-  const char* characters = text.data();
-  const std::size_t length = text.size();
-  auto program = create("clCreateProgramWithSource", api().clCreateProgramWithSource, context_, 1U,
-                        &characters, &length);
-  const cl_int status =
-      api().clBuildProgram(program.get(), 1, &device_, options.c_str(), nullptr, nullptr);
-  if (status != CL_SUCCESS) {
-    throw DeviceError(fmt::format(
-        "kernel '{}' does not compile for OpenCL ({}):\n{}", name, status_name(status),
-        query_text(api().clGetProgramBuildInfo, program.get(), device_, CL_PROGRAM_BUILD_LOG)));
-  }
-  return program;
-}
-
 // The handle is null if the driver rejects the binary.
-BuiltKernel ProgramBuilder::from_cache(std::string_view stored, const std::string& entry,
-                                       const std::string& options) const {
+BuiltKernel ProgramBuilder::from_stored(std::string_view stored, const std::string& entry,
+                                        const std::string& options) const {
   const std::size_t split = stored.find('\n');
   if (split == std::string_view::npos) return {};
   const auto* binary = reinterpret_cast<const unsigned char*>(stored.data()) + split + 1;
@@ -138,6 +151,17 @@ BuiltKernel ProgramBuilder::from_cache(std::string_view stored, const std::strin
   }
   return {Owned<cl_kernel>(api().clCreateKernel(program.get(), entry.c_str(), nullptr)),
           std::string(stored.substr(0, split))};
+}
+
+std::string compile_requested(const CompilerRequest& request) {
+  // A process serves one device. Its context is kept, since a driver may load its compiler for
+  // each.
+  static const std::vector<cl_device_id> devices = all_devices();
+  static const auto device = std::ranges::find(devices, request.at(1), identity_of);
+  if (device == devices.end()) return {};
+  static const Owned<cl_context> context = make_context(*device);
+  return stored_form(
+      from_source(context.get(), *device, "", request.at(2), request.at(3), request.at(4)));
 }
 
 }  // namespace hetra::detail::opencl

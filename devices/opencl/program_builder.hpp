@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/compiler_process.hpp"
 #include "common/kernel_cache.hpp"
 #include "opencl/api.hpp"
 
@@ -34,21 +35,24 @@ class ProgramBuilder {
   cl_context context() const { return context_; }
   cl_device_id device() const { return device_; }
 
-  // Throws DeviceError with the compiler's log. `name` is what messages call the kernel.
+  // Throws DeviceError with the compiler's log, or when `stop` is requested. `name` is what
+  // messages call the kernel.
   BuiltKernel build(std::string_view name, std::string_view text, const std::string& entry,
-                    std::string_view more_options = {}) const;
+                    std::string_view more_options, const std::stop_token& stop) const;
 
  private:
-  Owned<cl_program> from_source(std::string_view name, std::string_view text,
-                                const std::string& options) const;
-  BuiltKernel from_cache(std::string_view stored, const std::string& entry,
-                         const std::string& options) const;
+  BuiltKernel from_stored(std::string_view stored, const std::string& entry,
+                          const std::string& options) const;
 
   cl_context context_;
   cl_device_id device_;
   KernelCache cache_;
   std::string identity_;
   std::string options_;
+  mutable CompilerProcess compiler_;
 };
+
+// How a CompilerProcess answers a ProgramBuilder.
+std::string compile_requested(const CompilerRequest& request);
 
 }  // namespace hetra::detail::opencl

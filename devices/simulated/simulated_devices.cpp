@@ -71,7 +71,8 @@ class VirtualCpu final : public Device {
     done({std::make_exception_ptr(DeviceError("the simulated CPU has no memory of its own"))});
     return nullptr;
   }
-  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/) override {
+  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/,
+                                   std::stop_token /*stop*/) override {
     return nullptr;
   }
 
@@ -109,7 +110,8 @@ class VirtualGpu final : public Device {
                        : std::make_unique<MemoryWithoutData>(*this);
   }
 
-  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/) override {
+  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/,
+                                   std::stop_token /*stop*/) override {
     return std::make_unique<Program>();
   }
 

@@ -42,6 +42,7 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
     : devices_(devices),
       explaining_(config.explain),
       times_everything_(mode.times_everything),
+      tiles_(tiles_chains(config)),
       strand_([&machine] { machine.bind(-1); }, &executor),
 
       programs_(
@@ -130,6 +131,8 @@ void Coordinator::admit(Entries::iterator entry) {
   const TaskId task = entry->ticket.workload->task();
   const bool is_ahead = entry->ticket.is_ahead();
   if (is_ahead && stager_.issuer().has_failures()) return postpone(entry);
+  // Once it is ready, it can begin a chain.
+  if (is_ahead && tiles_ && shortcuts_.has(*entry->ticket.workload)) return postpone(entry);
   if (is_ahead && !has_room_ahead()) return void(deferred_ahead_.emplace(task, entry));
   if (entry->ticket.workload->length() > 1 && shared_ >= most_shared)
     return void(deferred_shared_.emplace(task, entry));
@@ -200,15 +203,28 @@ bool Coordinator::claim(Entries::iterator entry) {
   return false;
 }
 
+void Coordinator::grant_shortcut(const Sharing& sharing) {
+  const Workload& workload = sharing.workload();
+  const auto seconds = sharing.settled_on_cpu();
+  if (!seconds || workload.submission().form != Form::kernel) return;
+  if (*seconds < Shortcuts::longest_seconds && !times_everything_)
+    return shortcuts_.grant(workload, Shortcuts::Purpose::any, Shortcuts::most_launches);
+  // A card that has yet to compile a long launch is likely to take it over soon.
+  const auto is_card = [&](DeviceId device) { return !devices_[device].info().runs_on_host; };
+  if (!tiles_ || (*seconds >= Shortcuts::longest_seconds &&
+                  std::ranges::any_of(sharing.uncompiled(), is_card)))
+    return;
+  // So that a young decision is soon looked at again.
+  const auto so_far = static_cast<double>(sharing.model_family().launches);
+  shortcuts_.grant(workload, Shortcuts::Purpose::chain,
+                   static_cast<int>(std::min<double>(so_far, Shortcuts::most_launches)));
+}
+
 void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
   const Ended ended = std::move(entry->ticket.ended);
   const bool was_placed = entry->is_placed;
   if (was_placed) placer_.ended(*entry->sharing);
-  const auto seconds = entry->sharing ? entry->sharing->settled_on_cpu() : std::nullopt;
-  if (seconds && *seconds < Shortcuts::longest_seconds && !times_everything_ &&
-      entry->ticket.workload->submission().form == Form::kernel) {
-    shortcuts_.grant(*entry->ticket.workload);
-  }
+  if (entry->sharing) grant_shortcut(*entry->sharing);
   if (entry->passage) loops_.end(*entry->passage);
   if (entry->is_shared) --shared_;
   if (entry->seconds_ahead)
@@ -225,6 +241,13 @@ void Coordinator::stage_on_host(TaskId task, std::vector<Need> needs, Ended ende
   ended = after_stall(engine_.tracer, {task, number_of(devices_.cpu())}, std::move(ended));
   strand_.run([this, needs = std::move(needs), ended = std::move(ended)]() mutable {
     ended = loops_.note_host_use(needs, std::move(ended));
+    stager_.stage_on_host(std::move(needs), std::move(ended));
+  });
+}
+
+void Coordinator::stage_chain_on_host(TaskId first, std::vector<Need> needs, Ended ended) {
+  ended = after_stall(engine_.tracer, {first, number_of(devices_.cpu())}, std::move(ended));
+  strand_.run([this, needs = std::move(needs), ended = std::move(ended)]() mutable {
     stager_.stage_on_host(std::move(needs), std::move(ended));
   });
 }

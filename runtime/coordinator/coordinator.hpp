@@ -47,10 +47,15 @@ class Coordinator {
   // has to follow its data, so the scheduler sees it whenever devices hold some of that.
   bool waves_through(const Workload& workload, bool is_on_devices) {
     return workload.submission().form == Form::kernel &&
-           (workload.length() > 1 || !is_on_devices) && shortcuts_.take(workload);
+           (workload.length() > 1 || !is_on_devices) &&
+           shortcuts_.take(workload, Shortcuts::Purpose::any);
   }
+  // A launch that other devices could run needs one of these to be part of a chain.
+  Shortcuts& shortcuts() { return shortcuts_; }
   void execute(Ticket ticket);
   void stage_on_host(TaskId task, std::vector<Need> needs, Ended ended);
+  // The same for a chain. Its loop must not take that for something that the program does.
+  void stage_chain_on_host(TaskId first, std::vector<Need> needs, Ended ended);
 
   // While one lives, launches are not held back for others to come, since its thread is waiting.
   class Waiter {
@@ -98,11 +103,13 @@ class Coordinator {
   void postpone(Entries::iterator entry);
   void supply_soon();
   bool claim(Entries::iterator entry);
+  void grant_shortcut(const Sharing& sharing);
   void end(Entries::iterator entry, std::exception_ptr error);
 
   DeviceTable& devices_;
   const bool explaining_;
   const bool times_everything_;
+  const bool tiles_;
   Strand strand_;
   Programs programs_;
   Stager stager_;

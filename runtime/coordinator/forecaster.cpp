@@ -59,8 +59,7 @@ Computation Forecaster::computation(DeviceId device, const Stretch& portion) con
   Computation result{known ? cost_ * model.time_of(device, portion) : 0,
                      model[device].overhead.median_or(info.launch_seconds)};
   // OpenCL cannot copy to one part of a buffer while a kernel uses another.
-  const bool overlaps_copies = !info.runs_on_host && info.kind != DeviceKind::opencl;
-  if (!overlaps_copies || workload_.length() == 1) return result;
+  if (!overlaps_copies(info) || workload_.length() == 1) return result;
   // The first chunks are larger, or they would say nothing about the speed of a filled device.
   result.most_chunks = portion.items / (model.items_to_fill(device) * (known ? 1 : 4));
   if (!known || model.is_even() || result.most_chunks < 2) return result;

@@ -66,7 +66,7 @@ void Sharing::pass_over_uncompiled(DeviceId device) {
   const bool has_earned_it =
       seconds > info.launch_seconds / 2 &&
       seconds * forecaster_.family().launches >= info.compile_seconds / 4 &&
-      engine_.devices.seconds() >= info.compile_seconds * (info.runs_on_host && !is_long ? 5 : 1);
+      (is_long || !info.runs_on_host || engine_.devices.seconds() >= 5 * info.compile_seconds);
   if (has_run_it || has_earned_it)
     engine_.programs.compile_in_background(device, workload_.call(), specialisation);
   eligible_.remove(device);

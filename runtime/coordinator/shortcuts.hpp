@@ -9,23 +9,33 @@
 namespace hetra::detail {
 
 // A short launch that has settled on the CPU would spend more time with the coordinator than
-// computing. So for a while, those just like it go straight to the workers. Any thread may call it.
+// computing, and a long one can be tiled only if the workers see those that follow it. So for a
+// while, those just like it go straight to the workers. Any thread may call it.
 class Shortcuts {
  public:
-  static constexpr int launches = 63;  // for each grant; it is also the mask of what is left
-  static constexpr double longest_seconds = 500e-6;
+  enum class Purpose : std::uint8_t { chain, any };
+  static constexpr int most_launches = 63;           // for each grant
+  static constexpr double longest_seconds = 500e-6;  // of one that may run outside a chain
 
-  void grant(const Workload& workload) {
+  void grant(const Workload& workload, Purpose purpose, int launches) {
     const std::uint64_t key = key_of(workload);
-    slot_of(key).store(key + launches, std::memory_order_relaxed);
+    const auto count = static_cast<std::uint64_t>(launches);
+    slot_of(key).store({key, purpose == Purpose::any, count, count}, std::memory_order_relaxed);
   }
 
-  bool take(const Workload& workload) {
+  // Whether take() would allow it into a chain now.
+  bool has(const Workload& workload) {
     const std::uint64_t key = key_of(workload);
-    std::atomic<std::uint64_t>& slot = slot_of(key);
-    std::uint64_t seen = slot.load(std::memory_order_relaxed);
-    while (seen > key && seen <= key + launches) {
-      if (slot.compare_exchange_weak(seen, seen - 1, std::memory_order_relaxed)) return true;
+    return slot_of(key).load(std::memory_order_relaxed).allows(key, Purpose::chain);
+  }
+
+  bool take(const Workload& workload, Purpose purpose) {
+    const std::uint64_t key = key_of(workload);
+    std::atomic<Grant>& slot = slot_of(key);
+    for (Grant seen = slot.load(std::memory_order_relaxed); seen.allows(key, purpose);) {
+      Grant rest = seen;
+      --rest.left;
+      if (slot.compare_exchange_weak(seen, rest, std::memory_order_relaxed)) return true;
     }
     return false;
   }
@@ -33,20 +43,31 @@ class Shortcuts {
   // Ends the grant, if there is one, and returns how many launches have used it.
   int revoke(const Workload& workload) {
     const std::uint64_t key = key_of(workload);
-    std::atomic<std::uint64_t>& slot = slot_of(key);
-    std::uint64_t seen = slot.load(std::memory_order_relaxed);
-    while (seen >= key && seen <= key + launches) {
-      if (slot.compare_exchange_weak(seen, 0, std::memory_order_relaxed))
-        return static_cast<int>(key + launches - seen);
+    std::atomic<Grant>& slot = slot_of(key);
+    for (Grant seen = slot.load(std::memory_order_relaxed); seen.key == key;) {
+      if (slot.compare_exchange_weak(seen, {}, std::memory_order_relaxed))
+        return static_cast<int>(seen.launches - seen.left);
     }
     return 0;
   }
 
   void revoke_all() {
-    for (auto& slot : slots_) slot.store(0, std::memory_order_relaxed);
+    for (auto& slot : slots_) slot.store({}, std::memory_order_relaxed);
   }
 
  private:
+  static constexpr int key_bits = 51;
+  struct Grant {
+    bool allows(std::uint64_t wanted, Purpose purpose) const {
+      return key == wanted && left > 0 && (is_for_any || purpose == Purpose::chain);
+    }
+
+    std::uint64_t key : key_bits;
+    std::uint64_t is_for_any : 1;
+    std::uint64_t launches : 6;
+    std::uint64_t left : 6;
+  };
+
   static std::uint64_t key_of(const Workload& workload) {
     std::uint64_t key = reinterpret_cast<std::uintptr_t>(workload.submission().type);
     const auto mix = [&](std::uint64_t value) {
@@ -56,11 +77,11 @@ class Shortcuts {
     mix(static_cast<std::uint64_t>(workload.call().range.size()));
     for (const AccessRecord& access : workload.submission().accesses)
       mix(static_cast<std::uint64_t>(access.box.size()));
-    return key & ~std::uint64_t{launches};
+    return key >> (64 - key_bits);
   }
-  std::atomic<std::uint64_t>& slot_of(std::uint64_t key) { return slots_[key >> 56]; }
+  std::atomic<Grant>& slot_of(std::uint64_t key) { return slots_[key >> (key_bits - 8)]; }
 
-  std::array<std::atomic<std::uint64_t>, 256> slots_{};
+  std::array<std::atomic<Grant>, 256> slots_{};
 };
 
 }  // namespace hetra::detail

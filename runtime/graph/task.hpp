@@ -97,6 +97,10 @@ struct alignas(64) Task : Job {
   // All of its instructions have been planned. Successors that can run ahead become its followers,
   // now and as they come. Returns those that it no longer holds up, once for each edge.
   std::vector<Task*> mark_planned();
+  // Whether it has been released by a task that is planned, but has not retired.
+  bool is_ahead() const {
+    return kind == TaskKind::planned && can_run_ahead && cold_extras.unretired > 1;
+  }
 
   // Only once the task has finished.
   template <class Visit>

@@ -18,6 +18,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -194,6 +195,11 @@ class Pin {
   virtual ~Pin() = default;
 };
 
+// Whether copies in both directions can be counted on to run beside its kernels.
+inline bool overlaps_copies(const DeviceInfo& info) {
+  return !info.runs_on_host && info.kind != DeviceKind::opencl;
+}
+
 // Calls come from one thread at a time, though not always the same one; `compile` alone may run
 // beside the others. Nothing is in flight, and no Memory or Program is left, at destruction.
 class Device {
@@ -232,8 +238,9 @@ class Device {
   }
 
   // Blocks, so the runtime calls it on a thread of its own. Null where the variant is a host
-  // function. Throws DeviceError with the compiler's log.
-  virtual std::unique_ptr<Program> compile(const Call& call, Specialisation specialisation) = 0;
+  // function. Throws DeviceError with the compiler's log, or at once when `stop` is requested.
+  virtual std::unique_ptr<Program> compile(const Call& call, Specialisation specialisation,
+                                           std::stop_token stop = {}) = 0;
 
   // It does not wait for a variant either, which may spend long in setting up a library.
   virtual EventPointer launch(Launch launch, Order order, Done done) = 0;

@@ -53,6 +53,10 @@ std::unique_ptr<Scheduler> make_scheduler(const Config& config, const PolicyCont
 // Whether the configuration leaves the choice of the policy to Hetra.
 bool splits_freely(const Config& config);
 bool places_freely(const Config& config);
+// The other modes decide the order of all work themselves.
+inline bool tiles_chains(const Config& config) {
+  return config.tiling && !config.check && config.shuffle == 0 && config.simulate.empty();
+}
 
 // Empty if there is none.
 std::filesystem::path cache_dir_of(const Config& config);

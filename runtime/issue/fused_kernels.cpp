@@ -69,9 +69,7 @@ FusedKernel* FusedKernels::find(const FusionGroup& group) {
   const DeviceInfo& info = devices_[device_].info();
   for (const HeldLaunch* member : group.members)
     kernel.earned_seconds += std::max(member->seconds, info.launch_seconds);
-  // The end of the run may have to wait for the compiler, so that has to be a small part of it.
-  if (is_forced_ || (kernel.earned_seconds >= info.compile_seconds &&
-                     devices_.seconds() >= 4 * info.compile_seconds))
+  if (is_forced_ || kernel.earned_seconds >= info.compile_seconds)
     compile(group, known.second, kernel);
   return &kernel;
 }
@@ -95,7 +93,9 @@ void FusedKernels::compile(const FusionGroup& group, const Specialisation& speci
                                 : FusedKernel::State::on_trial;
     on_compiled_();
   };
-  programs_.get(device_, call_of(group, kernel.kernel), specialisation, compiled);
+  const Call call = call_of(group, kernel.kernel);
+  if (is_forced_) return programs_.get(device_, call, specialisation, compiled);
+  programs_.get_in_background(device_, call, specialisation, compiled);
 }
 
 Launch FusedKernels::launch_of(const FusionGroup& group, const FusedKernel& kernel,

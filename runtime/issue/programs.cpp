@@ -59,7 +59,8 @@ void Programs::get(DeviceId device, const Call& call, const Specialisation& spec
   entry->second.waiting.emplace_back(after_stall(task != 0 ? tracer_ : nullptr,
                                                  {task, number_of(device), StallKind::compilation},
                                                  std::move(compiled)));
-  if (!entry->second.is_compiling) compile(entry, device, call);
+  // The run cannot end before this does, so the device may take the fastest way.
+  if (!entry->second.is_compiling) compile(entry, device, call, std::stop_token());
 }
 
 bool Programs::is_ready(DeviceId device, const Call& call,
@@ -75,24 +76,33 @@ const Program* Programs::compile_in_background(DeviceId device, const Call& call
   auto key = key_of(device, call, specialisation);
   if (!key) return nullptr;
   const auto [entry, is_new] = entries_.try_emplace(std::move(*key));
-  if (is_new) compile(entry, device, call);
+  if (is_new) compile(entry, device, call, stopping_.get_token());
   return entry->second.program.get();
 }
 
+void Programs::get_in_background(DeviceId device, const Call& call,
+                                 const Specialisation& specialisation, Compiled compiled) {
+  compile_in_background(device, call, specialisation);
+  get(device, call, specialisation, std::move(compiled));
+}
+
 void Programs::stop() {
-  is_stopping_ = true;
+  stopping_.request_stop();
   compiler_.stop();
 }
 
-void Programs::compile(Entries::iterator entry, DeviceId device, const Call& call) {
+void Programs::compile(Entries::iterator entry, DeviceId device, const Call& call,
+                       std::stop_token stop) {
   entry->second.is_compiling = true;
-  compiler_.post([this, entry, device, source = std::make_shared<const ProgramSource>(call)] {
-    if (is_stopping_) return;
+  compiler_.post([this, entry, device, stop = std::move(stop),
+                  source = std::make_shared<const ProgramSource>(call)] {
+    if (stopping_.stop_requested()) return;
     const double start = executor_.now();
     std::shared_ptr<Program> program;
     std::exception_ptr error;
     try {
-      program = devices_[device].compile(source->call, std::get<Specialisation>(entry->first));
+      program =
+          devices_[device].compile(source->call, std::get<Specialisation>(entry->first), stop);
     } catch (...) {
       error = std::current_exception();
     }

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -37,7 +38,10 @@ class Programs {
   // For work that does not wait for it. Returns the program if it is there already.
   const Program* compile_in_background(DeviceId device, const Call& call,
                                        const Specialisation& specialisation);
-  // Drops the compilations that have not begun, and waits for one that has.
+  // The same, with a call when it is there.
+  void get_in_background(DeviceId device, const Call& call, const Specialisation& specialisation,
+                         Compiled compiled);
+  // Abandons what is being compiled.
   void stop();
 
   void between_compilations(Strand::Function function) { compiler_.post(std::move(function)); }
@@ -53,7 +57,7 @@ class Programs {
 
   std::optional<Key> key_of(DeviceId device, const Call& call,
                             const Specialisation& specialisation) const;
-  void compile(Entries::iterator entry, DeviceId device, const Call& call);
+  void compile(Entries::iterator entry, DeviceId device, const Call& call, std::stop_token stop);
   void finish(Entries::iterator entry, std::shared_ptr<Program> program, std::exception_ptr error);
 
   const DeviceTable& devices_;
@@ -61,7 +65,7 @@ class Programs {
   const Executor& executor_;
   Tracer* tracer_;
   Entries entries_;
-  std::atomic<bool> is_stopping_{false};
+  std::stop_source stopping_;
   Strand compiler_;
 };
 

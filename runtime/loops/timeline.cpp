@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "device.hpp"
+
 namespace hetra::detail {
 namespace {
 
@@ -87,9 +89,8 @@ double Timeline::combining(const LoopStep& step) const {
 
 // OpenCL cannot copy to one part of a buffer while a kernel uses another.
 bool Timeline::has_two_way_links() const {
-  return std::ranges::none_of(accelerators_, [&](DeviceId id) {
-    return machine_.devices[id].info->kind == DeviceKind::opencl;
-  });
+  return std::ranges::all_of(
+      accelerators_, [&](DeviceId id) { return overlaps_copies(*machine_.devices[id].info); });
 }
 
 void Timeline::wait_for_all(double seconds) {
@@ -107,7 +108,7 @@ void Timeline::hand_back() {
   for (auto& [buffer, holding] : holdings_) {
     if (holding.wrapped_bytes == 0) continue;
     bring_to_host(holding, holding.wrapped_bytes);
-    holding = {true, Spread::nowhere};
+    holding.move_to(true, Spread::nowhere);
     margins_.forget(buffer);
   }
 }
@@ -127,15 +128,15 @@ void Timeline::use_on_devices(const LoopStep& step) {
   double uploading = 0;
   for (const LoopAccess& access : step.accesses) {
     Holding& holding = holdings_[access.buffer];
-    if (access.is_new) holding = {true, Spread::nowhere};
+    if (access.is_new) holding.move_to(true, Spread::nowhere);
     // What a growing range reaches for the first time has not moved yet.
-    double& most = most_bytes_[access.buffer];
+    double& most = holding.most_bytes;
     if (step.is_major && most > 0 && access.bytes > most)
       wait_for_all(crossing(access.bytes - most, 2));
     if (step.is_major) most = std::max(most, access.bytes);
     if (access.reduces) wait_for_all(combining(step));
     if (access.reduces && cut_.is_shared()) {
-      holding = {false, Spread::nowhere};
+      holding.move_to(false, Spread::nowhere);
       continue;
     }
     const Spread wanted =
@@ -151,9 +152,9 @@ void Timeline::use_on_devices(const LoopStep& step) {
     }
     if (!access.writes && !access.reduces) continue;
     // What is not written in bands has to be exchanged before any of them can be read.
-    holding = {false, !cut_.is_shared()            ? Spread::everywhere
-                      : wanted == Spread::in_bands ? wanted
-                                                   : Spread::nowhere};
+    holding.move_to(false, !cut_.is_shared()            ? Spread::everywhere
+                           : wanted == Spread::in_bands ? wanted
+                                                        : Spread::nowhere);
   }
   for (const LoopAccess& access : step.accesses) {
     if (access.writes) holdings_[access.buffer].uploading = uploading;
@@ -171,10 +172,7 @@ void Timeline::gather_and_scatter(const LoopStep& step, DeviceId device) {
 }
 
 Timeline::Played Timeline::play(const LoopStep& step) {
-  if (holdings_.size() > most_holdings) {
-    holdings_.clear();
-    most_bytes_.clear();
-  }
+  if (holdings_.size() > most_holdings) holdings_.clear();
   if (step.follows_hand_back) hand_back();
   if (step.follows_wait) {
     wait_for_all(crossing(0));

@@ -48,8 +48,11 @@ class Timeline {
   enum class Spread : std::uint8_t { nowhere, in_bands, everywhere };
   // A buffer that no step has used yet is taken to be in place.
   struct Holding {
+    void move_to(bool host, Spread devices) { *this = {host, devices, most_bytes}; }
+
     bool on_host = true;
     Spread on_devices = Spread::everywhere;
+    double most_bytes = 0;  // that a step has touched of it
     double wrapped_bytes = 0;
     double uploading = 0;  // seconds that the launch which wrote it spent on its inputs
   };
@@ -72,7 +75,6 @@ class Timeline {
   double exchanging_ = 0;
   HaloMargins margins_;
   std::unordered_map<std::uint64_t, Holding> holdings_;
-  std::unordered_map<std::uint64_t, double> most_bytes_;  // that a step has touched of a buffer
 };
 
 }  // namespace hetra::detail

@@ -38,7 +38,7 @@ class LateAccesses {
   std::vector<const AccessRecord*> accesses_;
 };
 
-std::string_view why_it_ends_a_chain(const Task& task, DeviceId cpu) {
+std::string_view why_it_ends_a_chain(const Task& task, DeviceId cpu, Shortcuts& shortcuts) {
   switch (task.kind) {
     case TaskKind::host:
       return "a task";
@@ -49,7 +49,7 @@ std::string_view why_it_ends_a_chain(const Task& task, DeviceId cpu) {
     case TaskKind::marker:
       return task.accesses().empty() ? "" : "a wait";
     case TaskKind::planned:
-      return task.claimed ? "a cancelled launch" : why_not_chained(task, cpu);
+      return task.claimed ? "a cancelled launch" : why_not_chained(task, cpu, shortcuts);
   }
   return {};
 }
@@ -70,26 +70,22 @@ class BufferNumbers {
 
 }  // namespace
 
-std::string_view why_not_chained(const Task& launch, DeviceId cpu) {
+std::string_view why_not_chained(const Task& launch, DeviceId cpu, Shortcuts& shortcuts) {
   const Workload& workload = workload_of(launch);
   const Submission& submission = workload.submission();
   if (submission.form == Form::task) return "a task";
   if (submission.form != Form::kernel || workload.timing() == nullptr ||
       !workload.timing()->stencil())
     return "a launch without a portable kernel";
-  const auto is_on_devices = [](const AccessRecord& access) {
-    return state_of(access).on_devices.load();
-  };
-  if (workload.eligible() != DeviceSet(cpu) || launch.can_run_ahead ||
-      std::ranges::any_of(launch.accesses(), is_on_devices))
-    return "a launch that involves other devices";
+  if (launch.is_ahead() || (workload.eligible() != DeviceSet(cpu) && !shortcuts.has(workload)))
+    return "a launch that other devices may run";
   if (launch.commutes || submission.priority != 0 || !submission.has_even_cost)
     return "a launch with commute(), priority() or an uneven cost()";
   if (workload.reduced_elements() > most_reduced_in_chain) return "a large reduction";
   return {};
 }
 
-FoundChain find_chain(std::span<Task* const> ready, DeviceId cpu) {
+FoundChain find_chain(std::span<Task* const> ready, DeviceId cpu, Shortcuts& shortcuts) {
   // Markers have no place in the program's order, and only stand for their edges.
   const auto comes_later = [](const Task* a, const Task* b) {
     const auto place = [](const Task* task) {
@@ -110,7 +106,7 @@ FoundChain find_chain(std::span<Task* const> ready, DeviceId cpu) {
       return {std::move(found.launches), "the limit on its length"};
     Task& task = *candidates.top();
     candidates.pop();
-    if (const std::string_view why = why_it_ends_a_chain(task, cpu); !why.empty()) {
+    if (const std::string_view why = why_it_ends_a_chain(task, cpu, shortcuts); !why.empty()) {
       note_end(why);
       // Another rank is waiting for a message, so no more is put in front of one.
       if (task.kind == TaskKind::message) break;
@@ -136,6 +132,23 @@ FoundChain find_chain(std::span<Task* const> ready, DeviceId cpu) {
   note_end(edges_from_chain.empty() ? "the last launch submitted so far"
                                     : "a launch that waits for something else");
   return found;
+}
+
+std::vector<Need> needs_of_chain(std::span<Task* const> launches) {
+  std::vector<Need> needs;
+  for (const Task* launch : launches) {
+    for (const AccessRecord& access : launch->accesses()) {
+      if (access.mode == Mode::reduce || !state_of(access).on_devices) continue;
+      auto need = std::ranges::find_if(needs, [&](const Need& other) {
+        return other.buffer == &state_of(access) && other.box == access.box;
+      });
+      if (need == needs.end()) need = needs.insert(need, need_of(access));
+      // Outputs are fetched too, since a failure may keep a launch from overwriting them.
+      need->reads = {access.box};
+      if (writes(access.mode)) need->writes = {access.box};
+    }
+  }
+  return needs;
 }
 
 Chain describe_chain(std::span<Task* const> launches) {

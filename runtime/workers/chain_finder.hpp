@@ -5,7 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "coordinator/shortcuts.hpp"
 #include "graph/task.hpp"
+#include "launch/needs.hpp"
 #include "launch/workload.hpp"
 #include "tiling/chain.hpp"
 
@@ -18,7 +20,7 @@ inline const Workload& workload_of(const Task& task) {
 inline Index items_of(const Task* launch) { return workload_of(*launch).call().range.size(); }
 
 // Why a launch cannot be part of a chain; empty if it can.
-std::string_view why_not_chained(const Task& launch, DeviceId cpu);
+std::string_view why_not_chained(const Task& launch, DeviceId cpu, Shortcuts& shortcuts);
 
 struct FoundChain {
   std::vector<Task*> launches;  // in an order that the graph allows
@@ -26,7 +28,10 @@ struct FoundChain {
 };
 
 // The caller owns `ready`, so nothing that this finds can start meanwhile.
-FoundChain find_chain(std::span<Task* const> ready, DeviceId cpu);
+FoundChain find_chain(std::span<Task* const> ready, DeviceId cpu, Shortcuts& shortcuts);
+
+// What the launches touch of buffers that devices hold, apart from the targets of reductions.
+std::vector<Need> needs_of_chain(std::span<Task* const> launches);
 
 Chain describe_chain(std::span<Task* const> launches);
 // Chains with equal keys have equal descriptions. Swapped buffers and new scalars keep the key.

@@ -24,14 +24,21 @@ constexpr double longest_chain_seconds = 2;
 // long.
 constexpr double launches_before_trial_in_cache = 1000;
 
+void end_with(Task& launch, std::exception_ptr error) {
+  launch.extras().finish_in_chain = [error = std::move(error)] {
+    if (error) std::rethrow_exception(error);
+  };
+}
+
 }  // namespace
 
 Chains::Chains(Dispatcher& dispatcher, Executor& workers, DeviceTable& devices,
-               const Config& config)
+               Shortcuts& shortcuts, const Config& config)
     : dispatcher_(dispatcher),
       workers_(workers),
       devices_(devices),
-      is_on_(config.tiling && !config.check && config.shuffle == 0 && config.simulate.empty()),
+      shortcuts_(shortcuts),
+      is_on_(tiles_chains(config)),
       forced_bytes_(config.tile_bytes),
       explaining_(config.explain),
       targets_(forced_bytes_ > 0
@@ -53,7 +60,7 @@ bool Chains::is_large(const Task& launch) const {
 }
 
 bool Chains::accept(Task& launch) {
-  if (!why_not_chained(launch, devices_.cpu()).empty()) return false;
+  if (!why_not_chained(launch, devices_.cpu(), shortcuts_).empty()) return false;
   ChainHistory& history = histories_.of(launch);
   std::unique_lock lock(mutex_);
   if (history.paused_launches >= 1) {
@@ -95,7 +102,7 @@ void Chains::let_the_program_submit() const {
 bool Chains::start_chain() {
   const double began = host_seconds();
   if (dispatcher_.poison().any()) return false;
-  FoundChain found = find_chain(ready_, devices_.cpu());
+  FoundChain found = find_chain(ready_, devices_.cpu(), shortcuts_);
   if (found.launches.empty()) return false;
   // The last launch of a chain would otherwise never be timed.
   if (const ChainHistory& first = histories_.of(*found.launches.front());
@@ -200,9 +207,8 @@ bool Chains::start_tiled(FoundChain found, Major major, double began) {
     tracer->record(std::move(record));
   }
   // Planning counts only for a loop that keeps needing it.
-  const double start = loop->replans_in_a_row > 2 ? began : host_seconds();
-  run->start([=, this, target = target, why = found.end] {
-    const double tiled = host_seconds() - start;
+  const double planning = loop->replans_in_a_row > 2 ? host_seconds() - began : 0;
+  const auto ended = [=, this, target = target, why = found.end](double tiled) {
     if (explaining_) {
       std::vector<std::string_view> names;
       names.reserve(launches.size());
@@ -211,6 +217,9 @@ bool Chains::start_tiled(FoundChain found, Major major, double began) {
     }
     learn_from(major, *loop, target, tiled);
     end_turn();
+  };
+  when_on_host(launches, {}, [=] {
+    run->start([=, start = host_seconds()] { ended(planning + host_seconds() - start); });
   });
   return true;
 }
@@ -236,27 +245,48 @@ bool Chains::start_timed(Task& launch) {
   if (!claim(launch)) return false;
   const Workload& workload = workload_of(launch);
   if (explaining_) account_.note_timing(launch.label.name);
-  dispatcher_.share_among_workers(
-      workload, cpu_launch(workload, workload.call().range, workers_.cores()),
-      [this, &launch](const Outcome& outcome) {
-        histories_.of(launch).note_untiled(outcome.end - outcome.start, items_of(&launch));
-        launch.extras().finish_in_chain = [error = outcome.error] {
-          if (error) std::rethrow_exception(error);
-        };
-        end_turn();
-      });
+  const auto ended = [this, &launch](const Outcome& outcome) {
+    histories_.of(launch).note_untiled(outcome.end - outcome.start, items_of(&launch));
+    end_with(launch, outcome.error);
+    end_turn();
+  };
+  launch.staged = true;
+  when_on_host({&launch}, reduction_targets(workload), [=, this, &workload] {
+    dispatcher_.share_among_workers(
+        workload, cpu_launch(workload, workload.call().range, workers_.cores()), ended);
+  });
   return true;
 }
 
+// Fetches what the launches touch, and `needs` too. Ends the turn instead, if that fails.
+void Chains::when_on_host(std::vector<Task*> launches, std::vector<Need> needs,
+                          std::function<void()> then) {
+  std::erase_if(needs, [](const Need& need) { return !need.buffer->on_devices; });
+  std::ranges::move(needs_of_chain(launches), std::back_inserter(needs));
+  if (needs.empty()) return then();
+  const TaskId first = launches.front()->id();
+  dispatcher_.coordinator().stage_chain_on_host(
+      first, std::move(needs),
+      [this, launches = std::move(launches),
+       then = std::move(then)](const std::exception_ptr& error) {
+        if (!error) return then();
+        for (Task* launch : launches) end_with(*launch, error);
+        end_turn();
+      });
+}
+
 bool Chains::claim(Task& launch) {
-  if (dispatcher_.is_cancelled(launch) || launch.claimed.exchange(true)) return false;
+  const Workload& workload = workload_of(launch);
+  const bool is_for_cpu = workload.eligible() == DeviceSet(devices_.cpu()) ||
+                          shortcuts_.take(workload, Shortcuts::Purpose::chain);
+  if (!is_for_cpu || dispatcher_.is_cancelled(launch) || launch.claimed.exchange(true))
+    return false;
   const bool is_ready = std::erase(ready_, &launch) > 0;
   if (is_ready) roots_.push_back(&launch);
   if (Tracer* tracer = dispatcher_.tracer()) {
     if (!is_ready) tracer->ready(launch.id());
     tracer->taken(launch.id());
-    tracer->record(
-        traced_part(workload_of(launch), devices_.cpu(), workload_of(launch).call().range));
+    tracer->record(traced_part(workload, devices_.cpu(), workload.call().range));
   }
   return true;
 }

@@ -23,7 +23,8 @@ class Dispatcher;
 
 class Chains {
  public:
-  Chains(Dispatcher& dispatcher, Executor& workers, DeviceTable& devices, const Config& config);
+  Chains(Dispatcher& dispatcher, Executor& workers, DeviceTable& devices, Shortcuts& shortcuts,
+         const Config& config);
 
   // For a launch that has become ready. False if the caller has to start it. A small one is taken
   // only if a chain has just released it, since the next chain would end where it is needed.
@@ -56,12 +57,15 @@ class Chains {
                                                      ChainHistory& loop);
   void learn_from(const Major& major, ChainHistory& loop, std::size_t target, double tiled);
   bool start_timed(Task& launch);
+  void when_on_host(std::vector<Task*> launches, std::vector<Need> needs,
+                    std::function<void()> then);
   bool claim(Task& launch);
   void end_turn();
 
   Dispatcher& dispatcher_;
   Executor& workers_;
   DeviceTable& devices_;
+  Shortcuts& shortcuts_;
   const bool is_on_;
   const std::size_t forced_bytes_;  // 0: learn
   const bool explaining_;

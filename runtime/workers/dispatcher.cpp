@@ -20,11 +20,6 @@
 namespace hetra::detail {
 namespace {
 
-// Whether it has been released by a task that is planned, but has not retired.
-bool is_ahead(const Task& task) {
-  return task.kind == TaskKind::planned && task.can_run_ahead && task.cold_extras.unretired > 1;
-}
-
 void fail_with(Task& task, std::shared_ptr<Cause> cause) {
   task.failed = true;
   task.extras().own_cause = std::move(cause);
@@ -103,7 +98,7 @@ Dispatcher::Dispatcher(const Core* core, TaskPool& tasks, Executor& workers, Dev
       notify_mask_(static_cast<std::int64_t>(
                        std::bit_floor(std::clamp<std::size_t>(config.window / 4, 1, 256))) -
                    1),
-      chains_(*this, workers, devices, config) {}
+      chains_(*this, workers, devices, coordinator.shortcuts(), config) {}
 
 void Dispatcher::fail(Task& task, std::exception_ptr error, bool is_cancellation) {
   auto cause = cause_of(std::move(error));
@@ -139,10 +134,10 @@ void Dispatcher::start(Task& task, Wave& wave) {
   if (task.kind == TaskKind::marker) return wave.ended.push(task);
   if (task.kind == TaskKind::view) return open_view(task);
   if (task.kind == TaskKind::message) return start_message(task);
-  if (is_ahead(task)) return offload(task, true);
   const bool is_launch = task.kind == TaskKind::planned;
   if (is_launch && task.uses_extras && task.cold_extras.finish_in_chain)
-    return finish_chained(task, wave);
+    return task.is_ahead() ? postpone(task, wave) : finish_chained(task, wave);
+  if (task.is_ahead()) return offload(task, true);
   if (tracer_ != nullptr) tracer_->ready(task.id());
   if (!is_launch || !chains_.offer(task, wave.follows_chain)) route(task, wave);
 }
@@ -163,6 +158,16 @@ void Dispatcher::finish_chained(Task& launch, Wave& wave) {
   // It would have been skipped, had it waited.
   if (auto cause = poison_.any() ? poison_.read_by(launch.accesses()) : nullptr)
     fail_with(launch, std::move(cause));
+  // A launch between two of the chain's may have left the target of a reduction on a device.
+  if (!launch.failed && !launch.staged && workload_of(launch).reduced_elements() > 0 &&
+      needs_staging(launch)) {
+    launch.staged = true;
+    return coordinator_.stage_chain_on_host(launch.id(), reduction_targets(workload_of(launch)),
+                                            [this, &launch](std::exception_ptr error) {
+                                              if (error) note_error(launch, std::move(error));
+                                              end_chain(std::array{&launch});
+                                            });
+  }
   try {
     const auto finish = std::exchange(launch.cold_extras.finish_in_chain, nullptr);
     if (!launch.failed) finish();
@@ -227,22 +232,27 @@ void Dispatcher::stage_on_host(Task& task) {
 void Dispatcher::offload(Task& task, bool comes_early) {
   const auto claim_and_note = [this, &task, comes_early] {
     if (comes_early && tracer_ != nullptr) tracer_->ready(task.id());
-    if (is_ahead(task)) task.cold_extras.has_run_ahead = true;
+    if (task.is_ahead()) task.cold_extras.has_run_ahead = true;
     if (!claim(task)) return false;
     if (tracer_ != nullptr) tracer_->taken(task.id());
     if (checking_) note_start(workload_of(task));
     return true;
   };
-  const auto postpone = [this, &task] {
-    task.cold_extras.is_postponed = true;
+  const auto give_back = [this, &task] {
     Wave wave{.core = workers_.current_core()};
-    count_retired_leader(task, wave);
+    postpone(task, wave);
     drain(wave);
   };
   coordinator_.execute({&workload_of(task), claim_and_note,
                         [this, &task](std::exception_ptr error) { end(task, std::move(error)); },
-                        [&task] { return is_ahead(task); }, postpone,
+                        [&task] { return task.is_ahead(); }, give_back,
                         [this, &task] { release_followers(task); }});
+}
+
+// It starts again once the tasks that it is ahead of have retired.
+void Dispatcher::postpone(Task& task, Wave& wave) {
+  task.cold_extras.is_postponed = true;
+  count_retired_leader(task, wave);
 }
 
 void Dispatcher::release_followers(Task& task) {

@@ -74,6 +74,7 @@ class Dispatcher {
   void enqueue(Task& task, Wave& wave);
   void stage_on_host(Task& task);
   void offload(Task& task, bool comes_early);
+  void postpone(Task& task, Wave& wave);
   void release_followers(Task& task);
   void count_retired_leader(Task& follower, Wave& wave);
   void open_view(Task& task);

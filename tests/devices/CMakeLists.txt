@@ -23,6 +23,14 @@ hetra_add_test_program(device_conformance
 hetra_add_test_program(device_backends
   SOURCES ${backend_sources} LIBRARIES device_harness hetra_compiler)
 
+# These two have the back ends linked in, so they look for the compiler's process beside themselves.
+foreach(program device_conformance device_backends)
+  add_dependencies(${program} hetra_compiler_process)
+endforeach()
+add_custom_command(TARGET device_backends POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
+  $<TARGET_FILE:hetra_compiler_process>
+  $<TARGET_FILE_DIR:device_backends>/$<TARGET_FILE_NAME:hetra_compiler_process>)
+
 hetra_add_test(devices.common COMMAND device_backends [common])
 hetra_add_test(devices.cpu.conformance COMMAND device_conformance ENVIRONMENT CONFORMANCE_KIND=cpu)
 

@@ -233,6 +233,22 @@ TEST_CASE("a device compiles on one thread while another copies") {
   }
 }
 
+TEST_CASE("a compilation that can be stopped gives the same program, or ends when told to") {
+  const TemporaryDirectory directory;
+  for (const auto& device : devices_under_test(directory.path())) {
+    if (!generates_code(*device)) continue;
+    INFO(device->info().id());
+    std::filesystem::remove_all(directory.path() / "kernels");
+    const std::stop_source stopped;
+    stopped.request_stop();
+    CHECK_THROWS_WITH(device->compile(saxpy_work(3), {}, stopped.get_token()),
+                      "the compilation was abandoned");
+    const std::stop_source running;
+    check_saxpy(*device, device->compile(saxpy_work(3), {}, running.get_token()).get(), 0, 0, 100);
+    CHECK(cache_entries(directory.path()).size() == 1);
+  }
+}
+
 TEST_CASE("work without a variant for the device does not compile") {
   for (const auto& device : devices_under_test()) {
     if (!generates_code(*device)) continue;

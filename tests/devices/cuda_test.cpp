@@ -188,6 +188,30 @@ TEST_CASE("an allocation leaves room for code, whatever other processes take", "
   CHECK(devices[0]->compile(saxpy_work(1), {}) != nullptr);
 }
 
+TEST_CASE("a sequence keeps a few graphs however many buffers it meets", "[.][cuda_double]") {
+  const FreshMachine machine;
+  const auto devices = gpus();
+  const auto program = devices[0]->compile(saxpy_work(1), {});
+  const Words x = pattern(1000, 1);
+  const auto input = upload(*devices[0], x);
+  std::vector<std::unique_ptr<Memory>> outputs(GENERATE(2, 10));
+  for (auto& output : outputs) output = upload(*devices[0], Words(1000));
+  std::uint32_t sum = 0;
+  for (std::uint32_t step = 0; step < 50; ++step) {
+    const Call call = saxpy_work(step);
+    const Launch launch =
+        saxpy_launch(call, program.get(), *input, *outputs[step % outputs.size()]);
+    const Pending replayed;
+    devices[0]->replay({launch, launch}, {}, replayed.done());
+    replayed.wait();
+    if (step % outputs.size() == 0) sum += 2 * step * x[500];
+  }
+  CHECK(download(*outputs[0], 1000)[500] == sum);
+  const int forms = outputs.size() == 2 ? 2 : 4;
+  CHECK(machine->calls("cuGraphInstantiateWithFlags") == forms);
+  CHECK(machine->calls("cuGraphLaunch") == 50 - forms);
+}
+
 TEST_CASE("a GPU without pools gets plain allocations", "[.][cuda_double]") {
   const FreshMachine machine({.pools = false});
   const auto devices = gpus();

@@ -1,4 +1,7 @@
 // What only the OpenCL back end does. The conformance suite covers the rest.
+#include <sys/stat.h>
+#include <sys/wait.h>
+
 #include <cmath>
 #include <fstream>
 #include <future>
@@ -153,6 +156,29 @@ TEST_CASE("a kernel that does not build gives the compiler's log", "[opencl]") {
   CHECK_THROWS_WITH(device->compile(call, {}), test::contains("has no kernel 'absent'"));
   call.opencl_source = {"__kernel void broken() { undeclared_name = 1; }", "broken"};
   CHECK_THROWS_WITH(device->compile(call, {}), test::contains("undeclared_name"));
+}
+
+TEST_CASE("a compiler that never finishes is abandoned", "[opencl]") {
+  const TemporaryDirectory directory;
+  const std::string pipe = directory.path() / "endless.h";
+  REQUIRE(mkfifo(pipe.c_str(), 0600) == 0);
+  const std::string text = "#include \"" + pipe + "\"\n";
+  const auto device = first_device();
+  Call call = source_work("absent", {});
+  call.opencl_source = {text, "absent"};
+  const std::stop_source stop;
+  auto compiling =
+      std::async(std::launch::async, [&] { return device->compile(call, {}, stop.get_token()); });
+  // This returns once the compiler has opened the other end, where it then waits for text.
+  const std::ofstream writer(pipe);
+  CHECK(waitpid(-1, nullptr, WNOHANG) == -1);  // the program has no child
+  stop.request_stop();
+  CHECK_THROWS_WITH(compiling.get(), "the compilation was abandoned");
+
+  const std::stop_source running;
+  call.opencl_source = {"__kernel void broken() { undeclared_name = 1; }", "broken"};
+  CHECK_THROWS_WITH(device->compile(call, {}, running.get_token()),
+                    test::contains("undeclared_name"));
 }
 
 TEST_CASE("float division and square roots are correctly rounded", "[opencl]") {

@@ -217,6 +217,23 @@ TEST_CASE("random chains give the same bits and failures with and without tiling
   }
 }
 
+TEST_CASE("random chains beside GPUs give the same values and failures as without tiling") {
+  const auto run = [](Config config, std::uint64_t seed) {
+    // What can be split stays on the CPU. The scheduler sends some of the rest to the GPU.
+    config.split = "static:1,0";
+    config.scheduler = "eager";
+    Runtime rt(config, fake_machine(2, 1, seed));
+    return RandomLoop(rt, seed).run();
+  };
+  for (std::uint64_t seed = 1; seed <= seeds(20); ++seed) {
+    CAPTURE(seed);
+    const std::vector<double> tiled = run(always_tiled(std::size_t{8} << (10 + seed % 5)), seed);
+    REQUIRE(std::ranges::equal(tiled, run({.tiling = false}, seed), [](double a, double b) {
+      return std::abs(a - b) <= 1e-9 * std::abs(b);
+    }));
+  }
+}
+
 struct Recorded {
   std::vector<double> values;
   std::vector<Json> chains;
@@ -252,6 +269,34 @@ Recorded compare(const Extent<Rank>& extent, const auto& steps) {
 
 constexpr Index side = 160;
 constexpr Box<2> inside{{1, 1}, {side - 1, side - 1}};
+
+TEST_CASE("a loop that stays on the CPU is tiled, though its data comes from a GPU") {
+  const auto run = [](Config config) {
+    config.split = "static:1,0";
+    Runtime rt = runtime_with(2, 1, config);
+    std::array grids{rt.buffer<double>(Extent{side, side}), rt.buffer<double>(Extent{side, side})};
+    const auto top = rt.buffer<double>(1);
+    for (int round = 0; round < 3; ++round) {
+      for (const auto& grid : grids)
+        rt.parallel_for(grid.extent(), seed_grid, round, out(grid), on("cuda"));
+      rt.wait();
+      const auto held = rt.host_view(inout(grids[0].slice(Box<2>{{0, 0}, {1, 1}})));
+      for (int step = 0; step < 20; ++step, std::swap(grids[0], grids[1])) {
+        rt.parallel_for(inside, relax, in(grids[0]), out(grids[1]));
+        rt.fill(top, 0);
+        rt.parallel_for(inside, peak, in(grids[1]), reduce(top, maximum));
+      }
+    }
+    rt.parallel_for(inside, by_scalar, in(top), inout(grids[0]), on("cuda"));
+    const auto view = rt.host_view(in(grids[0]));
+    return std::vector<double>(view.begin(), view.end());
+  };
+  const TraceFile file;
+  CHECK(have_same_bits(run(file.added_to(always_tiled(64 << 10))), run({.tiling = false})));
+  std::size_t chained = 0;
+  for (const Json& event : file.read().events("chain")) chained += event["args"]["tasks"].size();
+  CHECK(chained >= 40);
+}
 
 TEST_CASE("walls, sources, clamps and reductions that nobody reads do not end a chain") {
   const Recorded recorded = compare(Extent{side, side}, [](Runtime& rt, auto a, auto b) {

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "devices/cuda_double/fresh_machine.hpp"
+#include "issue/batcher.hpp"
 #include "issue/repeats.hpp"
 #include "loops/halo_margins.hpp"
 #include "runtime/support/everywhere.hpp"
@@ -287,6 +288,37 @@ TEST_CASE("a repeated step is launched as a graph, with swapped buffers and chan
     CHECK((launches < 9 * steps) == replays);
     CHECK((machine->calls("cuGraphExecKernelNodeSetParams") > 0) == replays);
   }
+}
+
+TEST_CASE("on a busy GPU each step becomes one graph, unless it is very long", "[.cuda_double]") {
+  using namespace detail;
+  const FreshMachine cuda;
+  const Config config{.devices = "cuda:0", .fusion = false};
+  Machine machine = discover_machine(config);
+  const Machine clock = discover_machine({.simulate = "workstation"});
+  const DeviceTable devices(machine, *clock.simulation, 0);
+  Strand strand([] {});
+  Programs programs(devices, strand, [] {}, *clock.simulation, nullptr);
+  Batcher batcher(DeviceId{0}, devices, programs, nullptr, config, [] {});
+
+  const double seconds = GENERATE(10e-6, 2e-3);
+  const std::array<Program, 9> kernels{};
+  std::vector<Launch> step;
+  for (const Program& kernel : kernels)
+    batcher.note_time_alone(step.emplace_back(Launch{nullptr, &kernel, {{}, {1, 1, 1}}}), seconds);
+  const Batchable about;
+  std::vector<std::size_t> graphs;
+  for (int number = 0; number < 20; ++number) {
+    for (const Launch& launch : step) {
+      const std::string_view why = batcher.hold(InstructionId::none, launch, about);
+      if (why.empty()) continue;
+      for (const Bundle& bundle : batcher.release(why, false)) {
+        if (number >= 3) graphs.push_back(bundle.launches.size());
+      }
+    }
+  }
+  CHECK(graphs ==
+        (seconds < 1e-3 ? std::vector<std::size_t>(17, 9) : std::vector<std::size_t>(51, 3)));
 }
 
 TEST_CASE("a graph that the driver refuses fails its launches", "[.cuda_double]") {

@@ -41,8 +41,8 @@ make_kit() {
     }
     steps
     printf '%s\n' "${programs[@]}" | sort -u | xargs -d '\n' cp --parents -t "$kit"
-    # Hetra opens its modules and the OpenCL loader by name, so ldd does not list them.
-    modules=(lib/libhetra_dense_*.so)
+    # Hetra finds its modules, its compiler and the OpenCL loader by name, so ldd does not list them.
+    modules=(lib/libhetra_dense_*.so lib/hetra-compiler-*)
     { libraries_of "${programs[@]}" "${modules[@]}" && printf '%s\n' "${modules[@]}" &&
       c++ -print-file-name=libOpenCL.so.1; } |
       awk -F/ '!seen[$NF]++' | xargs -d '\n' cp -L -t "$kit/lib"

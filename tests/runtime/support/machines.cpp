@@ -60,7 +60,8 @@ class FakeGpu final : public Device {
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     return std::make_unique<FakeMemory>(*this, bytes);
   }
-  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/) override {
+  std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/,
+                                   std::stop_token /*stop*/) override {
     return std::make_unique<Program>();
   }
 
@@ -153,9 +154,10 @@ class FaultyDevice final : public Device {
     if (strikes(faults_.allocation)) throw DeviceError("injected allocation fault");
     return strikes(faults_.refused_allocation) ? nullptr : device_->allocate(bytes);
   }
-  std::unique_ptr<Program> compile(const Call& call, Specialisation how) override {
+  std::unique_ptr<Program> compile(const Call& call, Specialisation how,
+                                   std::stop_token stop) override {
     if (strikes(faults_.compilation)) throw DeviceError("injected compilation fault");
-    return device_->compile(call, how);
+    return device_->compile(call, how, stop);
   }
   int kernel_queues() const override { return device_->kernel_queues(); }
   bool can_wait_for(const Device& producer, Follower follower) const override {
