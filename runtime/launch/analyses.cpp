@@ -12,8 +12,9 @@
 namespace hetra::detail {
 namespace {
 
-// One can take 20 KiB.
+// One can take 50 KiB.
 constexpr std::size_t most_analyses = 512;
+constexpr std::size_t most_known_chunks = 32;
 constexpr Index most_trivial_operations = 512;
 
 std::atomic<Index> analyses_made{0};
@@ -74,6 +75,23 @@ Analysis::Analysis(const Submission& submission)
       is_trivial_(has_few_operations(submission.call)),
       serial_(++analyses_made),
       cpu_seconds_(is_trivial_ ? 0 : -1) {}
+
+Footprint Analysis::footprint(std::size_t argument, const Box3& chunk) const {
+  const auto entry = [&]() -> std::optional<Footprint>& {
+    auto known = std::ranges::find(chunks_, chunk, &KnownChunk::box);
+    if (known == chunks_.end()) {
+      if (chunks_.size() == most_known_chunks) chunks_.clear();
+      known = chunks_.insert(chunks_.end(), {chunk});
+    }
+    if (known->footprints.size() <= argument) known->footprints.resize(argument + 1);
+    return known->footprints[argument];
+  };
+  if (const std::scoped_lock lock(lock_); const auto& known = entry()) return *known;
+  Footprint footprint = footprints_.of(argument, chunk);
+  const std::scoped_lock lock(lock_);
+  entry() = footprint;
+  return footprint;
+}
 
 bool Analysis::separable(int dimension) const {
   std::atomic<Answer>& known = separable_[static_cast<std::size_t>(dimension)];

@@ -23,7 +23,9 @@ class Analysis {
   // The range is valid and not empty. Throws UsageError if the launch is provably wrong.
   explicit Analysis(const Submission& submission);
 
-  const Footprints& footprints() const { return footprints_; }
+  // A loop cuts each step as it cut the last, so the footprints of recent chunks are remembered.
+  Footprint footprint(std::size_t argument, const Box3& chunk) const;
+  bool aliased() const { return footprints_.aliased(); }
   bool separable(int dimension) const;
   const std::optional<Stencil>& stencil() const;
   // No other analysis has had it, whereas an address may be used again.
@@ -37,6 +39,10 @@ class Analysis {
 
  private:
   enum class Answer : std::uint8_t { unknown, no, yes };
+  struct KnownChunk {
+    Box3 box;
+    std::vector<std::optional<Footprint>> footprints;  // for each argument
+  };
 
   Footprints footprints_;
   bool is_trivial_;
@@ -45,6 +51,8 @@ class Analysis {
   mutable std::optional<Stencil> stencil_;
   mutable std::array<std::atomic<Answer>, 3> separable_{};
   mutable std::atomic<double> cpu_seconds_;
+  mutable SpinLock lock_;
+  mutable std::vector<KnownChunk> chunks_;
 };
 
 // The analyses of recent launches. Making one takes microseconds, and a time loop repeats a few.

@@ -83,7 +83,7 @@ Touch Touches::touch(std::size_t argument, const Box3& chunk) const {
   };
   const auto& narrowed = submission_.operands[argument].footprint;
   if (analysis_ && !narrowed && !is_reduced(argument)) {
-    result = analysis_->footprints().of(argument, chunk);
+    result = analysis_->footprint(argument, chunk);
     result.overwrites = result.overwrites || access.mode == Mode::overwrite;
     return result;
   }

@@ -34,7 +34,7 @@ class Touches {
   // Whether such chunks may run in different memories.
   bool separable(int dimension) const { return why_inseparable(dimension).empty(); }
   std::string_view why_inseparable(int dimension) const;
-  bool aliased() const { return analysis_ && analysis_->footprints().aliased(); }
+  bool aliased() const { return analysis_ && analysis_->aliased(); }
   // Null without a portable body, or for an empty range.
   const Analysis* analysis() const { return analysis_.get(); }
 
