@@ -26,6 +26,7 @@ constexpr double expected_future = 4;
 // The part of the time that trials of unused devices may add; and of one that has never run.
 constexpr double trial_budget = 0.003;
 constexpr double first_trial_budget = 0.1;
+constexpr double slower_than_any_memory = 0.5e-9;  // seconds for a byte
 // Of a card that has not run the loop, over the fastest device that has.
 constexpr double hoped_for_speed = 4;
 
@@ -348,7 +349,10 @@ void Loop::add_trial(const LoopStep& step, Share& share) {
       loss += end.link->seconds(part * step.bytes, 2 * static_cast<int>(step.accesses.size())) +
               4 * end.overhead;
   }
-  const double budget = device.seconds_for_each_byte > 0 ? trial_budget : first_trial_budget;
+  // After a phase on an accelerator, the CPU's first launches also pay for the host's new pages.
+  const bool is_doubtful = *oldest == machine_.cpu && step.family->model[*oldest].samples < 3 &&
+                           device.seconds_for_each_byte > slower_than_any_memory;
+  const double budget = device.seconds_for_each_byte > 0 && !is_doubtful ? trial_budget : first_trial_budget;
   if (loss > budget * seconds_since_trial_ || size == last.segment.size()) return;
   // The kernels take turns. Ages count each kernel's own launches, so they only roughly agree.
   const auto is_staler = [&](const LoopStep* other) {

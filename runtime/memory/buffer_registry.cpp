@@ -117,7 +117,7 @@ void BufferRegistry::release(BufferState& buffer) {
 
 // A program may run ahead by as much as it holds itself, and always by a few buffers.
 bool BufferRegistry::has_backlog(double part) const {
-  constexpr std::size_t least_limit = std::size_t{48} << 20;
+  constexpr std::size_t least_limit = std::size_t{24} << 20;
   const auto limit = static_cast<double>(std::max(least_limit, held_bytes_.load()));
   return dropped_count_ >= 4 && static_cast<double>(dropped_bytes_.load()) > part * limit;
 }
