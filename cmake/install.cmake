@@ -22,10 +22,14 @@ file(RELATIVE_PATH pkgconfig_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 get_property(apps GLOBAL PROPERTY HETRA_APP_LIBRARIES)
 set(pc_requires "")
+# pkg-config cannot tell the compilers apart, and clang++ would warn of g++'s parameters.
+list(JOIN HETRA_UNROLLING " " pc_flags)
+string(APPEND pc_flags " -Wno-unused-command-line-argument")
 foreach(library hetra ${apps})
   string(REPLACE _ - pc_name ${library})
   configure_file(cmake/hetra.pc.in pkgconfig/${pc_name}.pc @ONLY)
   set(pc_requires hetra)
+  set(pc_flags "")
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/pkgconfig TYPE LIB)
 

@@ -7,7 +7,8 @@ if(NOT TARGET hetra::hetra)
 endif()
 
 foreach(example portable_kernel tasks cpu_variant opencl_source own_policies heat_on_ranks
-                alignment image_filter kmeans)
+                alignment image_filter kmeans molecular_dynamics lattice_boltzmann
+                monte_carlo_lookup)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE hetra::hetra)
 endforeach()

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "graph/scope.hpp"
+#include "launch/private_atomics.hpp"
 #include "ranks/blame.hpp"
 #include "ranks/division.hpp"
 #include "ranks/job_trace.hpp"
@@ -150,6 +151,7 @@ TaskHandle Core::submit(Task& draft) {
 TaskHandle Core::submit(const Label& label, Submission&& submission) {
   Task* const parent = submitter_.current_parent("submit");
   submitter_.validate(label, submission.accesses, parent);
+  if (!config_.check) give_atomics_private_copies(submission);
   if (!submission.portions.empty()) {
     if (parent != nullptr)
       misuse(label, "a task's children stay on its rank, so on() cannot apply");

@@ -4,6 +4,7 @@
 #include <hetra/detail/buffer_ref.hpp>
 
 #include <concepts>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -34,6 +35,14 @@ class Buffer {
     box.lo[0] = begin;
     box.hi[0] = end;
     return slice(box);
+  }
+
+  // Gives the whole buffer the name that traces and errors call it by, and returns this handle.
+  //
+  //   auto density = rt.buffer<double>(n).named("density");
+  Buffer named(std::string_view name) const {
+    ref_.name(name);
+    return *this;
   }
 
   // Whether the two share an element.

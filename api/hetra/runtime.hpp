@@ -4,7 +4,7 @@
 #include <hetra/buffer.hpp>
 #include <hetra/config.hpp>
 #include <hetra/detail/host_task.hpp>
-#include <hetra/detail/launch.hpp>
+#include <hetra/detail/launch_check.hpp>
 #include <hetra/device.hpp>
 #include <hetra/future.hpp>
 #include <hetra/host_view.hpp>
@@ -134,24 +134,31 @@ class Runtime {
   template <class... Parts, class... Args>
   Future<> parallel_for(detail::LaunchRange<1> range, const Kernel<Parts...>& kernel,
                         Args&&... args) {
-    return launch(range, kernel, std::forward<Args>(args)...);
+    using IsValid = decltype(detail::check_launch<Kernel<Parts...>>(
+        std::make_integer_sequence<int, 1>(), detail::BindingsFor<1, Args...>()));
+    return launch(IsValid(), range, kernel, std::forward<Args>(args)...);
   }
   template <class... Parts, class... Args>
   Future<> parallel_for(detail::LaunchRange<2> range, const Kernel<Parts...>& kernel,
                         Args&&... args) {
-    return launch(range, kernel, std::forward<Args>(args)...);
+    using IsValid = decltype(detail::check_launch<Kernel<Parts...>>(
+        std::make_integer_sequence<int, 2>(), detail::BindingsFor<2, Args...>()));
+    return launch(IsValid(), range, kernel, std::forward<Args>(args)...);
   }
   template <class... Parts, class... Args>
   Future<> parallel_for(detail::LaunchRange<3> range, const Kernel<Parts...>& kernel,
                         Args&&... args) {
-    return launch(range, kernel, std::forward<Args>(args)...);
+    using IsValid = decltype(detail::check_launch<Kernel<Parts...>>(
+        std::make_integer_sequence<int, 3>(), detail::BindingsFor<3, Args...>()));
+    return launch(IsValid(), range, kernel, std::forward<Args>(args)...);
   }
 
   // Submits a kernel that sets every element, as before a reduction.
   template <class T, int Rank>
   Future<> fill(const Buffer<T, Rank>& buffer, std::type_identity_t<T> value, HETRA_CALLER) {
-    return launch<Rank>({buffer.extent(), where.file, where.line}, Kernel{"fill", detail::Filler{}},
-                        value, out(buffer));
+    return parallel_for(
+        detail::LaunchRange<Rank>(buffer.extent(), detail::Caller(where.file, where.line)),
+        Kernel{"fill", detail::Filler{}}, value, out(buffer));
   }
 
   // Waits for just the tasks that `access` depends on. Throws what made their result invalid.
@@ -291,8 +298,13 @@ class Runtime {
             std::move(task)};
   }
 
+  // After an error, which has been reported.
+  static Future<> launch(std::false_type /*is_valid*/, const auto&... /*arguments*/) {
+    detail::kernel_has_a_mistake();
+  }
   template <int Rank, class Code, class... Args>
-  Future<> launch(const detail::LaunchRange<Rank>& range, const Code& kernel, Args&&... args) {
+  Future<> launch(std::true_type /*is_valid*/, const detail::LaunchRange<Rank>& range,
+                  const Code& kernel, Args&&... args) {
     return Future<>(detail::launch<Rank>(*core_, needs_, {kernel.name(), range.where},
                                          detail::pad(range.box), kernel,
                                          std::forward<Args>(args)...));

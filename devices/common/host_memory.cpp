@@ -40,10 +40,11 @@ void run_cpu_code(const Launch& launch) {
   // As generated code does. The runtime has done it for a type that is too large for that.
   for (std::size_t i = 0; i < launch.views.size(); ++i) {
     const Argument& argument = launch.call->arguments[i];
-    if (argument.kind != ArgumentKind::reduced || argument.size > argument.value.size()) continue;
+    const bool has_identity = argument.size <= argument.value.size() || !argument.large.empty();
+    if (argument.kind != ArgumentKind::reduced || !has_identity) continue;
     auto* next = static_cast<std::byte*>(launch.views[i].memory);
     for (Index n = launch.views[i].extent.size() * launch.private_copies; n > 0; --n) {
-      std::memcpy(std::exchange(next, next + argument.size), argument.value.data(), argument.size);
+      std::memcpy(std::exchange(next, next + argument.size), argument.bytes(), argument.size);
     }
   }
   launch.call->cpu(launch.chunk, launch.views);

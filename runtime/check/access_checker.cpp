@@ -22,6 +22,13 @@ bool is_updated_atomically(const ir::Kernel* kernel, std::size_t argument) {
          });
 }
 
+// A reference does not tell which members of a struct are read, but the IR may have settled that.
+bool is_proved_for_members(const Workload& workload, std::size_t argument) {
+  return workload.submission().cpu_is_portable && workload.analysis() != nullptr &&
+         workload.call().portable->parameters[argument].is_struct() &&
+         workload.analysis()->independent();
+}
+
 template <class Visit>
 void for_each_index(const Extent3& extent, const Visit& visit) {
   for (Index i = 0; i < extent[0]; ++i) {
@@ -49,7 +56,8 @@ AccessChecker::AccessChecker(const Workload& workload, std::size_t argument, con
   rank_ = state_of(*access).rank;
   if (workload.submission().form == Form::kernel && writes(access->mode) &&
       !workload.is_reduced(argument) &&
-      !is_updated_atomically(workload.call().portable, argument)) {
+      !is_updated_atomically(workload.call().portable, argument) &&
+      !is_proved_for_members(workload, argument)) {
     uses_.resize(static_cast<std::size_t>(view.extent.size()));
   }
 }

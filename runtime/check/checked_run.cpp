@@ -11,6 +11,7 @@
 #include "launch/host_call.hpp"
 #include "launch/private_copies.hpp"
 #include "support/box_map.hpp"
+#include "support/checked_indices.hpp"
 #include "support/running.hpp"
 #include "support/text.hpp"
 
@@ -136,6 +137,9 @@ void run_checked(const Workload& workload, const Core* core) {
   auto unwritten = note_start(workload);
   std::optional<Running> kernel;
   if (submission.form != Form::task) kernel.emplace(core, nullptr);
+  // A task or a variant may call run_here(), whose code counts on there being no checks.
+  std::optional<CheckedIndices> indices;
+  if (submission.cpu_is_portable) indices.emplace();
 
   const auto promises = promises_of(workload);
   for (const auto& [access, boxes] : promises) write_pattern(*access, boxes);

@@ -19,6 +19,9 @@ using Term = AccessPlan::Term;
 // An argument and the terms of its indices.
 using Element = std::pair<std::size_t, std::array<std::size_t, 3>>;
 
+// And one of its fields.
+using Number = std::pair<Element, std::size_t>;
+
 // Runs the body once with terms for values. Equal terms are shared, so that two accesses to one
 // element can be recognised wherever they are.
 class Planner {
@@ -33,7 +36,7 @@ class Planner {
     run(kernel_.body, state);
     drop_unused_terms();
     for (const Term& term : plan_.terms) {
-      if (term.op == Op::scalar) plan_.scalars.push_back(term.parameter);
+      if (term.op == Op::scalar) plan_.scalars.push_back(term);
     }
     return std::move(plan_);
   }
@@ -44,7 +47,7 @@ class Planner {
     std::size_t loops = 0;
     bool guarded = false;
     std::map<Id, std::size_t> variables;
-    std::set<Element> stored;  // on every path to here
+    std::set<Number> stored;  // on every path to here
   };
 
   bool indirect(const std::array<std::size_t, 3>& terms) const {
@@ -72,11 +75,13 @@ class Planner {
 
   std::size_t term_for(const ir::Node& node) {
     const Type from = node.operands.empty() ? node.type : kernel_[node.operands[0]].type;
-    if (is_floating(node.type) || is_floating(from)) return unknown(node.type);
+    if (is_floating(node.type) || is_floating(from) || node.op >= Op::reinterpret)
+      return unknown(node.type);
     Term term{.op = node.op,
               .type = is_comparison(node.op) ? from : node.type,
-              .parameter = static_cast<std::size_t>(node.parameter),
+              .parameter = node.op == Op::constant ? 0 : static_cast<std::size_t>(node.parameter),
               .bits = node.bits};
+    if (node.op == Op::scalar) term.part = static_cast<std::size_t>(node.part);
     if (node.op == Op::index || node.op == Op::extent) {
       const int rank =
           node.op == Op::index ? kernel_.rank : kernel_.parameters[term.parameter].rank;
@@ -98,15 +103,16 @@ class Planner {
     return intern({.op = Op::select, .type = type, .operands = {condition, a, b}});
   }
 
-  Element element_of(const ir::Node& node) const {
+  Number number_of(const ir::Node& node) const {
     Element element{static_cast<std::size_t>(node.parameter), {}};
     const auto rank = static_cast<std::size_t>(kernel_.parameters[element.first].rank);
     for (std::size_t d = 0; d < rank; ++d) element.second[3 - rank + d] = operand(node, d);
-    return element;
+    return {element, kernel_.parameters[element.first].is_struct() ? node.part : 0};
   }
 
-  void touch(const Element& element, Op op, State& state) {
-    if (state.stored.contains(element)) return;
+  void touch(const Number& number, Op op, State& state) {
+    if (state.stored.contains(number)) return;
+    const auto& [element, field] = number;
     const auto [at, added] = accesses_.try_emplace({element, state.scope}, plan_.accesses.size());
     if (added) {
       plan_.accesses.push_back({.argument = element.first,
@@ -119,7 +125,12 @@ class Planner {
     if (op != Op::store) access.reads = true;
     if (op != Op::load) access.writes = true;
     if (op == Op::atomic) access.atomic = true;
-    if (op == Op::store) state.stored.insert(element);
+    if (op == Op::store) state.stored.insert(number);
+    access.touched.set(field);
+    if (op != Op::load) access.written.set(field);
+    const ir::Parameter& view = kernel_.parameters[element.first];
+    access.writes_all_fields =
+        std::cmp_equal(access.written.count(), view.is_struct() ? view.components : 1);
   }
 
   State entered(const ir::Block& block, State state, Entry entry, std::size_t term) {
@@ -143,8 +154,8 @@ class Planner {
                     skipped.variables.at(variable));
     }
     // What both branches store is stored whatever the condition.
-    for (const Element& element : taken.stored) {
-      if (skipped.stored.contains(element)) touch(element, Op::store, state);
+    for (const Number& number : taken.stored) {
+      if (skipped.stored.contains(number)) touch(number, Op::store, state);
     }
   }
 
@@ -159,7 +170,13 @@ class Planner {
                                         .part = launch_symbols + state.loops,
                                         .bits = index_of(id),
                                         .operands = {operand(node, 0), operand(node, 1)}});
-      entered(node.blocks[0], state, Entry::counted, terms_of_[index_of(id)]);
+      const std::size_t counter = terms_of_[index_of(id)];
+      if (can_stop_early(kernel_, node)) {
+        // Its counter keeps its range, but no trip is certain.
+        entered(node.blocks[0], entered({}, state, Entry::counted, counter), Entry::repeated, 0);
+      } else {
+        entered(node.blocks[0], state, Entry::counted, counter);
+      }
     }
     forget_assigned(node.blocks[0], state);
   }
@@ -177,7 +194,7 @@ class Planner {
       const ir::Node& node = kernel_[id];
       std::size_t& term = terms_of_[index_of(id)];
       if (is_access(node)) {
-        touch(element_of(node), node.op, state);
+        touch(number_of(node), node.op, state);
         if (node.op != Op::store) term = unknown(node.type);
       } else if (node.op == Op::get) {
         term = state.variables.at(node.operands[0]);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -19,7 +20,8 @@ struct AccessPlan {
     ir::Op op = ir::Op::constant;
     ir::Type type = ir::Type::i64;  // of a comparison, that of its operands
     std::size_t parameter = 0;
-    std::size_t part = 0;  // a padded dimension; of a counter, its symbol
+    std::size_t part =
+        0;  // a padded dimension; of a scalar, its component; of a counter, its symbol
     std::uint64_t bits = 0;
     std::array<std::size_t, 3> operands{};  // surplus ones name term 0, which is the constant 0
 
@@ -35,13 +37,24 @@ struct AccessPlan {
     std::size_t term = 0;  // the condition or the counter
   };
 
+  // The fields of a struct. Any other element counts as one field.
+  using Fields = std::bitset<ir::most_fields>;
+
   struct Access {
+    // Whether one of them writes a field that the other touches.
+    bool may_conflict_with(const Access& other) const {
+      return (written & other.touched).any() || (other.written & touched).any();
+    }
+
     std::size_t argument = 0;
     std::size_t scope = 0;
     std::array<std::size_t, 3> indices{};  // terms, padded
     bool reads = false;                    // what this iteration may not have stored before
     bool writes = false;
     bool atomic = false;
+    Fields touched;
+    Fields written;
+    bool writes_all_fields = false;
     bool guarded = false;   // some condition encloses it
     bool indirect = false;  // an index depends on a value that cannot be followed
   };
@@ -49,7 +62,7 @@ struct AccessPlan {
   std::vector<Term> terms;
   std::vector<Scope> scopes;
   std::vector<Access> accesses;
-  std::vector<std::size_t> scalars;  // the arguments whose values any of this depends on
+  std::vector<Term> scalars;  // those whose values any of this depends on
 };
 
 AccessPlan plan_accesses(const ir::Kernel& kernel);

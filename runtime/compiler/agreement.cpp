@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <vector>
 
 namespace hetra::detail {
 namespace {
@@ -47,6 +48,20 @@ bool agree(ir::Type type, std::span<const std::byte> a, std::span<const std::byt
   }
   return type == ir::Type::f64 &&
          agree_to_rounding(elements_in<const double>(a), elements_in<const double>(b));
+}
+
+bool agree(const ir::Parameter& view, std::span<const std::byte> a, std::span<const std::byte> b) {
+  if (!view.is_struct()) return agree(view.type, a, b);
+  return std::ranges::all_of(
+      std::span(view.layout->fields, view.components), [&](const ir::Field& field) {
+        const auto column_of = [&](std::span<const std::byte> elements) {
+          std::vector<std::byte> column;
+          for (std::size_t at = field.offset; at < elements.size(); at += view.layout->bytes)
+            column.insert(column.end(), &elements[at], &elements[at] + size_of(field.type));
+          return column;
+        };
+        return agree(field.type, column_of(a), column_of(b));
+      });
 }
 
 // By their bits, which orders floating-point numbers of one sign too.

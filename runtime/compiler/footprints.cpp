@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <numeric>
-#include <type_traits>
 #include <vector>
 
 #include "compiler/coverage.hpp"
@@ -15,27 +13,6 @@ namespace hetra::detail {
 namespace {
 
 using ir::ParameterKind;
-
-template <class Signed>
-Index integer_in(const Argument& argument, bool is_signed) {
-  Signed value = 0;
-  std::memcpy(&value, argument.value.data(), sizeof value);
-  return is_signed ? Index{value}
-                   : static_cast<Index>(static_cast<std::make_unsigned_t<Signed>>(value));
-}
-
-Index integer_in(const Argument& argument, ir::Type type) {
-  switch (size_of(type)) {
-    case 1:
-      return integer_in<std::int8_t>(argument, is_signed_integer(type));
-    case 2:
-      return integer_in<std::int16_t>(argument, is_signed_integer(type));
-    case 4:
-      return integer_in<std::int32_t>(argument, is_signed_integer(type));
-    default:
-      return integer_in<std::int64_t>(argument, true);
-  }
-}
 
 // Each box is a copy of its own between devices, and a message between ranks.
 constexpr std::size_t most_boxes = 8;
@@ -93,6 +70,12 @@ void add_reads_around_seam(const Instance& instance, std::size_t access, Box3 it
 
 }  // namespace
 
+Index integer_in(const Call& call, const AccessPlan::Term& scalar) {
+  const ir::Field field =
+      field_of(call.portable->parameters[scalar.parameter], static_cast<int>(scalar.part));
+  return static_cast<Index>(extended_bits(field, call.arguments[scalar.parameter].bytes()));
+}
+
 Box3 Footprint::read() const { return hull_of(reads); }
 Box3 Footprint::written() const { return hull_of(writes); }
 
@@ -102,13 +85,18 @@ Footprints::Footprints(const Call& call, std::span<const BoundArgument> argument
   for (std::size_t position = 0; position < arguments.size(); ++position) {
     const ir::Parameter& parameter = call.portable->parameters[position];
     const BoundArgument& bound = arguments[position];
-    const bool scalar = parameter.kind == ParameterKind::scalar;
+
     instance_.arguments.push_back(
         {.buffer = parameter.kind == ParameterKind::reduced ? nullptr : bound.buffer,
          .origin = bound.box.lo,
          .extent = bound.box.extent(),
-         .value = scalar ? integer_in(call.arguments[position], parameter.type) : 0,
+
          .narrowed = bound.narrowed});
+  }
+  for (const AccessPlan::Term& scalar : call.portable->accesses->scalars) {
+    std::vector<Index>& values = instance_.arguments[scalar.parameter].values;
+    values.resize(std::max(values.size(), scalar.part + 1));
+    values[scalar.part] = integer_in(call, scalar);
   }
   find_aliases();
   if (call.range.empty()) return;
@@ -138,7 +126,9 @@ void Footprints::check_accesses() {
     if (!instance_.access(a).writes || buffer == nullptr) continue;
     for (std::size_t b = 0; b < count; ++b) {
       if (instance_.view_of(b).buffer != buffer || (b < a && instance_.access(b).writes)) continue;
-      if (never_collide(instance_, a, b)) continue;
+      if (!instance_.access(a).may_conflict_with(instance_.access(b)) ||
+          never_collide(instance_, a, b))
+        continue;
       independent_ = false;
       if (!instance_.access(a).atomic || !instance_.access(b).atomic) search.check_conflict(a, b);
     }
@@ -174,7 +164,7 @@ Footprint Footprints::of(std::size_t argument, const Box3& chunk) const {
       add_box(footprint.reads, box);
     }
     if (access.writes) add_box(footprint.writes, box);
-    if (access.writes && reach.exact()) exact_stores.push_back(reach);
+    if (access.writes_all_fields && reach.exact()) exact_stores.push_back(reach);
   }
   footprint.overwrites =
       !footprint.writes.empty() && std::ranges::all_of(footprint.writes, [&](const Box3& box) {

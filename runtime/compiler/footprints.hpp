@@ -29,6 +29,9 @@ struct Footprint {
   Box3 written() const;
 };
 
+// The value of a scalar that an access depends on.
+Index integer_in(const Call& call, const AccessPlan::Term& scalar);
+
 // Keeps no reference to the work or the arguments. Reduced arguments take no part in conflicts.
 class Footprints {
  public:

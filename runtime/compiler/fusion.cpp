@@ -139,7 +139,7 @@ std::vector<ArgumentUse> argument_uses(const ir::Kernel& kernel) {
     if (!use.reads && !use.writes) {
       use.own = own;
       use.stores_first = own && node.op == ir::Op::store && std::ssize(*own) == kernel.rank &&
-                         kernel.parameters[parameter].components == 1 &&
+                         kernel.parameters[parameter].is_number() &&
                          std::ranges::count(kernel.body, id) > 0;
     } else if (use.own != own) {
       use.own.reset();

@@ -77,7 +77,7 @@ class Values {
       case Op::constant:
         return Estimate::constant(static_cast<std::int64_t>(term.bits));
       case Op::scalar:
-        return Estimate::constant(instance.arguments[term.parameter].value);
+        return Estimate::constant(instance.arguments[term.parameter].values[term.part]);
       case Op::extent:
         return Estimate::constant(
             instance.arguments[term.parameter].extent[static_cast<int>(term.part)]);

@@ -37,7 +37,7 @@ struct Actual {
   const void* buffer = nullptr;  // null for a scalar, and for a private copy
   Extent3 origin;                // of the view in its buffer
   Extent3 extent;
-  Index value = 0;  // of an integer scalar
+  std::vector<Index> values;  // of those components of a scalar that the accesses depend on
   bool narrowed = false;
 };
 

@@ -13,6 +13,7 @@
 
 #include "compiler/access_plan.hpp"
 #include "compiler/recorder.hpp"
+#include "compiler/reducing_form.hpp"
 #include "compiler/updates.hpp"
 #include "ir.hpp"
 #include "simplify.hpp"
@@ -24,18 +25,22 @@ namespace {
 // A plain variable that the code of a block changes is changed once, while recording, however
 // often the block runs later. That shows as IR that depends on how often the code was run.
 void refuse_native_effects(const Recorder& recorder, const ir::Kernel& signature, void (*body)()) {
-  for (const Site site : recorder.sites()) {
-    for (const int runs : {0, 2}) {
-      Recorder probe(signature, {site, runs});
-      body();
-      const Site hidden = runs == 0 ? site : nullptr;
-      if (probe.transcript(hidden) != recorder.transcript(hidden)) {
-        recorder.refuse(
-            "the body of a k::when, k::select or loop changes a plain C++ variable, which a device "
-            "cannot follow; declare it as `auto count = k::var(i, 0)`");
-      }
+  const auto require_same = [&](Probe how, Probe hidden) {
+    Recorder probe(signature, how);
+    probe.record(body);
+    if (probe.transcript(hidden) != recorder.transcript(hidden)) {
+      recorder.refuse(
+          "the body of a k::when, k::select or loop, or what follows a k::exit_if, changes a plain "
+          "C++ variable, which a device "
+          "cannot follow; declare it as `auto count = k::var(i, 0)`");
     }
+  };
+  for (const Site site : recorder.sites()) {
+    require_same({site, 0}, {site});
+    require_same({site, 2}, {});
   }
+  for (std::size_t exit = 0; exit < recorder.exits(); ++exit)
+    require_same({.exit = exit}, {.exit = exit});
 }
 
 // A body's native conditions and loops can depend on globals too, and each outcome needs its own
@@ -68,7 +73,7 @@ class Version {
   Version(ir::Kernel raw, std::vector<int> parameters) : parameters_(std::move(parameters)) {
     const std::size_t given = raw.parameters.size();
     for (std::size_t at = 0; ir::Node & node : raw.nodes) {
-      if (node.op != Op::constant) continue;
+      if (!is_constant_of_body(node)) continue;
       const int added = parameters_[at++];
       if (added == fixed) continue;
       if (std::cmp_equal(added, leaders_.size())) {
@@ -80,6 +85,7 @@ class Version {
     kernel_ = simplified(std::move(raw));
     kernel_.accesses = std::make_shared<const AccessPlan>(plan_accesses(kernel_));
     kernel_.updates = std::make_shared<const std::vector<Updates>>(updates_in(kernel_));
+    kernel_.reducing_form = reducing_form_of(kernel_);
   }
 
   const std::vector<int>& parameters() const { return parameters_; }
@@ -115,7 +121,7 @@ class Structure {
   Structure(ir::Kernel raw, Fingerprint fingerprint)
       : raw_(std::move(raw)), fingerprint_(fingerprint) {
     for (const ir::Node& node : raw_.nodes) {
-      if (node.op != Op::constant) continue;
+      if (!is_constant_of_body(node)) continue;
       first_.push_back(node.bits);
       types_.push_back(node.type);
     }
@@ -172,7 +178,7 @@ class NamedRecordings {
     }
     const ir::Kernel signature = signature_of(body, name);
     Recorder recorder(signature, {});
-    body.record();
+    recorder.record(body.record);
     refuse_native_effects(recorder, signature, body.record);
     if (Constants again; body.list_constants(again) != now)
       refuse_globals(name, "it does something else each time that it is called, as rand() would");
@@ -219,8 +225,7 @@ Recorded find_or_record(PortableBody& body, Fingerprinter fingerprinter, std::st
   NamedRecordings& recordings = Recordings::of(body, name);
   if (recordings.empty()) {
     // A recording refuses a body that is too long at once, while a replay would run all of it.
-    const Recorder recorder(signature_of(body, name), {});
-    body.record();
+    Recorder(signature_of(body, name), {}).record(body.record);
   }
   const Fingerprint now = fingerprinter();
   Structure& structure = recordings.structure_for(body, name, now);

@@ -11,10 +11,6 @@ namespace {
 // About 15,000 operations, which a device's compiler already needs many seconds for.
 constexpr std::size_t node_limit = std::size_t{1} << 16;
 
-constexpr std::string_view escaped =
-    "a value is used outside the body of the k::when, k::select or loop that made it; declare a "
-    "variable before that body with k::var, and assign to it";
-
 thread_local Recorder* active = nullptr;
 
 }  // namespace
@@ -29,15 +25,26 @@ Recorder& Recorder::current() {
   return *active;
 }
 
+void Recorder::record(void (*body)()) {
+  body();
+  end_exits();
+}
+
 void Recorder::refuse(std::string_view reason) const {
   throw UsageError(fmt::format("kernel '{}': {}", kernel_.name, reason));
 }
 
+void Recorder::refuse_escape() const {
+  refuse(
+      "a value is used outside the body of the k::when, k::select or loop that made it; declare a "
+      "variable before that body with k::var, and assign to it");
+}
+
 void Recorder::require_visible(Id id) const {
-  if (index_of(id) >= homes_.size()) refuse(escaped);
+  if (index_of(id) >= homes_.size()) refuse_escape();
   const std::size_t home = homes_[index_of(id)];
   if (home != 0 && std::ranges::find(open_, home, &OpenBlock::serial) == open_.end()) {
-    refuse(escaped);
+    refuse_escape();
   }
 }
 
@@ -58,6 +65,15 @@ Id Recorder::append(ir::Node node) {
         "it is too long, since loops with constant bounds are unrolled; to keep one a loop, write "
         "k::loop(0, k::var(i, 1000), ...)");
   }
+  if (probe_.exit && *probe_.exit < exits_.size() && !open_.empty() &&
+      open_.back().owner == exits_[*probe_.exit]) {
+    refuse(
+        "k::exit_if must be used as `if (k::exit_if(c)) return;`, directly in the kernel's lambda, "
+        "a "
+        "branch of k::when or a loop's body, and as `return k::stop;` in a body that returns a "
+        "k::Stop; a loop around it needs bounds that depend on the arguments, as in "
+        "k::loop(0, k::var(i, 9), ...)");
+  }
   for (const Id operand : node.operands) require_visible(operand);
   const Id id = kernel_.add(std::move(node));
   (open_.empty() ? kernel_.body : open_.back().nodes).push_back(id);
@@ -70,40 +86,6 @@ Type Recorder::type_of(Id id) const {
   return kernel_[id].type;
 }
 
-Cell Recorder::cell(ir::Node reading) {
-  cells_.push_back(std::move(reading));
-  return static_cast<Cell>(cells_.size() - 1);
-}
-
-const ir::Node& Recorder::reading_of(Cell cell) const {
-  if (static_cast<std::size_t>(cell) >= cells_.size()) refuse(escaped);
-  return cells_[static_cast<std::size_t>(cell)];
-}
-
-Id Recorder::read(Cell cell) { return append(reading_of(cell)); }
-
-void Recorder::write(Op op, Cell cell, Id value) {
-  ir::Node node = reading_of(cell);
-  node.op = node.op == Op::load ? Op::store : op;
-  if (node.op == Op::set) require_assignable(node.operands[0]);
-  node.operands.push_back(value);
-  append(std::move(node));
-}
-
-Id Recorder::update(ir::Atomic kind, Cell cell, std::span<const Id> values) {
-  ir::Node node = reading_of(cell);
-  if (node.op != Op::load || kernel_.parameters[static_cast<std::size_t>(node.parameter)].kind !=
-                                 ir::ParameterKind::writable) {
-    refuse(
-        "an atomic takes an element of an out() or inout() argument, as in k::atomic_add(x[i], 1); "
-        "a variable or a reduced argument is private, and needs none");
-  }
-  node.op = Op::atomic;
-  node.bits = static_cast<std::uint64_t>(kind);
-  node.operands.insert(node.operands.end(), values.begin(), values.end());
-  return append(std::move(node));
-}
-
 void Recorder::nest(ir::Node node, std::span<const BlockCode> blocks) {
   const Id id = append(std::move(node));
   for (const BlockCode& code : blocks) {
@@ -113,11 +95,41 @@ void Recorder::nest(ir::Node node, std::span<const BlockCode> blocks) {
       open_.push_back({.serial = ++serials_, .owner = id});
       homes_[index_of(id)] = serials_;  // a loop's counter is visible only inside it
       code.run(code.closure, id);
+      end_exits();
       kept = std::move(open_.back().nodes);
       open_.pop_back();
     }
     kernel_[id].blocks.push_back(std::move(kept));
   }
+}
+
+void Recorder::begin_when(Id condition, bool is_exit) {
+  const Id id = append({.op = Op::when, .operands = {condition}, .blocks = {{}, {}}});
+  open_.push_back({.serial = ++serials_, .owner = id, .is_exit = is_exit});
+}
+
+void Recorder::close_block() {
+  kernel_[open_.back().owner].blocks[0] = std::move(open_.back().nodes);
+  open_.pop_back();
+}
+
+void Recorder::end_when() {
+  end_exits();
+  close_block();
+}
+
+bool Recorder::exit_if(Id condition) {
+  // Compilers limit how deeply blocks nest.
+  constexpr std::size_t deepest = 100;
+  if (open_.size() >= deepest)
+    refuse("it has more than 100 exits in a row; make a k::loop of them");
+  begin_when(append({.op = Op::logical_not, .operands = {condition}}), true);
+  exits_.push_back(open_.back().owner);
+  return probe_.exit == exits_.size() - 1;
+}
+
+void Recorder::end_exits() {
+  while (!open_.empty() && open_.back().is_exit) close_block();
 }
 
 std::vector<Site> Recorder::sites() const {
@@ -128,7 +140,7 @@ std::vector<Site> Recorder::sites() const {
   return distinct;
 }
 
-std::vector<std::uint64_t> Recorder::transcript(Site hidden) const {
+std::vector<std::uint64_t> Recorder::transcript(Probe hidden) const {
   std::vector<std::uint64_t> numbers(kernel_.nodes.size());
   std::vector<std::uint64_t> words;
   transcribe(kernel_.body, hidden, numbers, words);
@@ -136,7 +148,7 @@ std::vector<std::uint64_t> Recorder::transcript(Site hidden) const {
 }
 
 // A node is named by its place in the transcript, because a probe shifts the ids.
-void Recorder::transcribe(const ir::Block& block, Site hidden, std::vector<std::uint64_t>& numbers,
+void Recorder::transcribe(const ir::Block& block, Probe hidden, std::vector<std::uint64_t>& numbers,
                           std::vector<std::uint64_t>& words) const {
   words.push_back(block.size());
   for (const Id id : block) {
@@ -148,7 +160,10 @@ void Recorder::transcribe(const ir::Block& block, Site hidden, std::vector<std::
                   node.bits});
     for (const Id operand : node.operands) words.push_back(numbers[index_of(operand)]);
     for (std::size_t b = 0; b < node.blocks.size(); ++b) {
-      if (sites_.at({id, b}) != hidden) transcribe(node.blocks[b], hidden, numbers, words);
+      const auto site = sites_.find({id, b});
+      const bool is_hidden = site != sites_.end() ? site->second == hidden.site
+                                                  : hidden.exit && id == exits_.at(*hidden.exit);
+      if (!is_hidden) transcribe(node.blocks[b], hidden, numbers, words);
     }
   }
 }
@@ -175,16 +190,22 @@ Id apply(Op op, Type result, std::initializer_list<Id> operands) {
   return Recorder::current().append({.op = op, .type = result, .operands = operands});
 }
 
-Cell variable(Id initial) {
-  Recorder& current = Recorder::current();
-  const Type type = current.type_of(initial);
-  return current.cell(
-      {.op = Op::get, .type = type, .operands = {apply(Op::variable, type, {initial})}});
+Cell variable(Id initial) { return Recorder::current().variable(initial); }
+
+void variables(std::span<const ir::Field> fields, const Id* initial, Cell* cells) {
+  Recorder::current().variables(fields, initial, cells);
+}
+
+Cell choice(Id index, const Cell* first, std::size_t stride, std::size_t count) {
+  std::vector<Cell> cells(count);
+  for (std::size_t at = 0; at < count; ++at) cells[at] = first[at * stride];
+  return Recorder::current().choice(index, std::move(cells));
 }
 
 Cell element(int parameter, int component, std::initializer_list<Id> indices) {
   Recorder& current = Recorder::current();
-  const Type type = current.kernel().parameters[static_cast<std::size_t>(parameter)].type;
+  const Type type =
+      field_of(current.kernel().parameters[static_cast<std::size_t>(parameter)], component).type;
   return current.cell({.op = Op::load,
                        .type = type,
                        .parameter = parameter,
@@ -207,6 +228,13 @@ void nest(Op op, std::initializer_list<Id> operands, std::initializer_list<Block
   const Type type = is_counted_loop(op) ? current.type_of(*operands.begin()) : Type::boolean;
   current.nest({.op = op, .type = type, .operands = operands}, blocks);
 }
+
+void begin_when(Id condition) { Recorder::current().begin_when(condition); }
+void end_when() { Recorder::current().end_when(); }
+bool exit_if(Id condition) { return Recorder::current().exit_if(condition); }
+void end_exits() { Recorder::current().end_exits(); }
+
+void refuse(const char* reason) { Recorder::current().refuse(reason); }
 
 void* allocate(std::size_t bytes) { return Recorder::current().allocate(bytes); }
 

@@ -123,8 +123,7 @@ class UpdateSearch {
       const bool subtracts_it = node.op == Op::subtract && !path(node.operands[0]);
       if (result && (node.op == Op::negate || subtracts_it)) *result ^= negated;
     }
-    const bool assigns = node.op == Op::set || node.op == Op::accumulate;
-    Path& kept = paths_[index_of(assigns ? node.operands[0] : id)];
+    Path& kept = paths_[index_of(is_assignment(node) ? node.operands[0] : id)];
     kept = merged(kept, result);
   }
 
@@ -184,7 +183,7 @@ unsigned kinds_allowed(const ir::Parameter& view, ir::Combine operation, unsigne
   if (operation == ir::Combine::add) return Updates::add;
   // A complex product has sums in it, and `and` multiplies flags.
   if (operation == ir::Combine::multiply) {
-    const bool is_complex_product = view.components == 2 && (found & Updates::multiply) != 0;
+    const bool is_complex_product = view.is_complex() && (found & Updates::multiply) != 0;
     return Updates::multiply | Updates::bit_and | (is_complex_product ? Updates::add : 0);
   }
   const unsigned own = grows ? Updates::max : Updates::min;

@@ -126,13 +126,14 @@ double ScratchBench::seconds(const Recipe& recipe) {
 bool ScratchBench::matches_first() {
   const bool has_atomics = std::ranges::count(kernel_.nodes, ir::Op::atomic, &ir::Node::op) > 0;
   return std::ranges::all_of(scratch_, [&](Scratch& scratch) {
-    const ir::Type type = kernel_.parameters[scratch.argument].type;
+    const ir::Parameter& view = kernel_.parameters[scratch.argument];
+    const ir::Type type = view.type;
     if (scratch.pristine) {
       scratch.found.resize(scratch.bytes);
       transfer({scratch.working.get()}, {.host = scratch.found.data()}, scratch.bytes);
     }
     if (scratch.expected.empty()) scratch.expected = scratch.found;
-    if (agree(type, scratch.expected, scratch.found)) return true;
+    if (agree(view, scratch.expected, scratch.found)) return true;
     if (!has_atomics || !scratch.pristine) return false;
     Bytes sorted = scratch.expected;
     sort_elements(type, sorted);

@@ -13,6 +13,7 @@
 
 namespace hetra::detail {
 struct AccessPlan;
+struct ReducingForm;
 struct Updates;
 }  // namespace hetra::detail
 
@@ -26,7 +27,7 @@ struct Node {
   Op op = Op::constant;
   Type type = Type::boolean;  // of the value, the variable, the element or the counter
   int parameter = 0;
-  int part = 0;            // a dimension, or a component of a complex number
+  int part = 0;            // a dimension, or a component of a complex number or a struct
   std::uint64_t bits = 0;  // an integer extended to 64 bits, or the bits of a float or double
   std::vector<Id> operands;
   std::vector<Block> blocks;
@@ -45,6 +46,8 @@ struct Kernel {
   // a rewritten one.
   std::shared_ptr<const detail::AccessPlan> accesses;
   std::shared_ptr<const std::vector<detail::Updates>> updates;  // for each parameter
+  // The same kernel with reductions in place of its atomics; null unless that is possible.
+  std::shared_ptr<const detail::ReducingForm> reducing_form;
 
   const Node& operator[](Id id) const { return nodes[index_of(id)]; }
   Node& operator[](Id id) { return nodes[index_of(id)]; }
@@ -56,15 +59,10 @@ struct Kernel {
   }
 };
 
-constexpr bool is_floating(Type type) { return type == Type::f32 || type == Type::f64; }
-
-constexpr bool is_signed_integer(Type type) {
-  return type == Type::i8 || type == Type::i16 || type == Type::i32 || type == Type::i64;
-}
-
-constexpr std::size_t size_of(Type type) {
-  constexpr std::size_t bytes[]{1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
-  return bytes[static_cast<int>(type)];
+// Where a component of a scalar or of an element lies.
+constexpr Field field_of(const Parameter& parameter, int component) {
+  if (parameter.is_struct()) return parameter.layout->fields[component];
+  return {parameter.type, component * static_cast<int>(size_of(parameter.type))};
 }
 
 constexpr bool is_leaf(Op op) { return op <= Op::extent; }
@@ -86,11 +84,26 @@ inline bool is_access(const Node& node) {
   return node.op == Op::load || node.op == Op::store || node.op == Op::atomic;
 }
 
+// Whether it changes the variable or the array that is its first operand.
+inline bool is_assignment(const Node& node) {
+  return node.op == Op::set || node.op == Op::accumulate || node.op == Op::set_at;
+}
+
+// Whether a counted loop can end before its counter does.
+inline bool can_stop_early(const Kernel& kernel, const Node& loop) {
+  return !loop.blocks[0].empty() && kernel[loop.blocks[0].back()].op == Op::exit_unless;
+}
+
 // Whether a device needs double precision to run it.
 inline bool uses_double(const Kernel& kernel) {
-  const auto is_double = [](const auto& typed) { return typed.type == Type::f64; };
-  return std::ranges::any_of(kernel.parameters, is_double) ||
-         std::ranges::any_of(kernel.nodes, is_double);
+  const auto has_double = [](const Parameter& parameter) {
+    for (int c = 0; c < parameter.components; ++c) {
+      if (field_of(parameter, c).type == Type::f64) return true;
+    }
+    return false;
+  };
+  return std::ranges::any_of(kernel.parameters, has_double) ||
+         std::ranges::count(kernel.nodes, Type::f64, &Node::type) > 0;
 }
 
 }  // namespace hetra::detail::ir

@@ -79,8 +79,8 @@ std::optional<Fold> fold_for(const Workload& workload, std::size_t argument, Ind
   const ir::Parameter& view = workload.call().portable->parameters[argument];
   const Extent3 extent = workload.access_of(argument)->box.extent();
   // A sum of complex numbers is that of their parts.
-  const bool can_combine = view.components == 1 ? operand.operation != ir::Combine::other
-                                                : operand.operation == ir::Combine::add;
+  const bool can_combine = view.is_number() ? operand.operation != ir::Combine::other
+                                            : operand.operation == ir::Combine::add;
   const ir::Kernel* kernel = can_combine ? fold_kernel(view.type, operand.operation) : nullptr;
   if (kernel == nullptr || extent.size() != extent[2]) return std::nullopt;
 

@@ -28,7 +28,8 @@ bool is_same_view(const Source& a, const Source& b) {
     if (a.view().strides[d] != b.view().strides[d]) return false;
   }
   return a.view().offset == b.view().offset && a.view().extent == b.view().extent &&
-         one.type == other.type && one.components == other.components && one.rank == other.rank;
+         one.type == other.type && one.components == other.components &&
+         one.layout == other.layout && one.rank == other.rank;
 }
 
 // Such a launch is a repetition, of a benchmark perhaps, and not the next stage of a step.
@@ -98,7 +99,8 @@ bool FusionGrouper::may_join(const FusionGroup& group, const HeldLaunch& launch)
   const auto fits = [&](const HeldLaunch* member) {
     const Batchable& about = *member->about;
     nodes += member->kernel().nodes.size();
-    parameters += member->kernel().parameters.size();
+    for (const ir::Parameter& parameter : member->kernel().parameters)
+      parameters += parameter.kind == ir::ParameterKind::scalar ? parameter.components : 1;
     reducers += about.specialisation.reductions.empty() ? 0 : 1;
     folds += about.is_fold ? 1 : 0;
     const Index items = member->launch->chunk.size();

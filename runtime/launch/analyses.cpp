@@ -3,7 +3,6 @@
 #include <hetra/error.hpp>
 
 #include <algorithm>
-#include <cstring>
 #include <memory_resource>
 #include <mutex>
 
@@ -52,8 +51,8 @@ void write_key(const Submission& submission, std::pmr::vector<Index>& key) {
     *next++ = call.range.lo[d];
     *next++ = call.range.hi[d];
   }
-  for (const std::size_t scalar : call.portable->accesses->scalars)
-    std::memcpy(next++, call.arguments[scalar].value.data(), sizeof(Index));
+  for (const AccessPlan::Term& scalar : call.portable->accesses->scalars)
+    *next++ = integer_in(call, scalar);
   for (const Operand& operand : submission.operands) {
     if (operand.access < 0) continue;
     const AccessRecord& access = submission.accesses[static_cast<std::size_t>(operand.access)];
@@ -72,6 +71,7 @@ void write_key(const Submission& submission, std::pmr::vector<Index>& key) {
 
 Analysis::Analysis(const Submission& submission)
     : footprints_(checked_footprints(submission)),
+      operations_(operations_of(*submission.call.portable)),
       is_trivial_(has_few_operations(submission.call)),
       serial_(++analyses_made),
       cpu_seconds_(is_trivial_ ? 0 : -1) {}

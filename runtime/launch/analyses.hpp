@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "compiler/footprints.hpp"
+#include "compiler/operations.hpp"
 #include "support/spin_lock.hpp"
 
 namespace hetra::detail {
@@ -26,6 +27,8 @@ class Analysis {
   // A loop cuts each step as it cut the last, so the footprints of recent chunks are remembered.
   Footprint footprint(std::size_t argument, const Box3& chunk) const;
   bool aliased() const { return footprints_.aliased(); }
+  bool independent() const { return footprints_.independent(); }
+  const std::optional<Operations>& operations() const { return operations_; }
   bool separable(int dimension) const;
   const std::optional<Stencil>& stencil() const;
   // No other analysis has had it, whereas an address may be used again.
@@ -45,6 +48,7 @@ class Analysis {
   };
 
   Footprints footprints_;
+  std::optional<Operations> operations_;
   bool is_trivial_;
   Index serial_;
   mutable std::once_flag has_stencil_;

@@ -30,6 +30,16 @@ bool is_single_precision(const Submission& submission) {
   });
 }
 
+Cost counted_cost(const Workload& workload, const Box3& chunk) {
+  const auto operations =
+      workload.analysis() != nullptr ? workload.analysis()->operations() : std::nullopt;
+  if (!operations) return {};
+  constexpr double cache_line = 64;
+  const auto items = static_cast<double>(chunk.size());
+  return {items * operations->flops, guessed_cost(workload, chunk).bytes +
+                                         items * operations->scattered_accesses * cache_line};
+}
+
 Demand demand_of(const Workload& workload, const Box3& chunk) {
   const Submission& submission = workload.submission();
   Demand demand{{}, static_cast<double>(chunk.size()), is_single_precision(submission)};

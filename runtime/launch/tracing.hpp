@@ -15,4 +15,7 @@ traced::Chunk traced_chunk(const Workload& workload, DeviceId device, const Box3
 // Has each worker record its share of a launch on the CPU.
 void trace_shares(Tracer& tracer, Launch& launch, const traced::Chunk& chunk);
 
+// Makes its CPU function say whether the loops in it were vectorised.
+void trace_cpu_code(Tracer& tracer, Submission& submission, TaskId task);
+
 }  // namespace hetra::detail

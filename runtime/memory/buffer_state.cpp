@@ -83,8 +83,20 @@ std::size_t BufferState::span_bytes() const {
 std::string describe(const BufferState& buffer) { return describe(buffer, buffer.where); }
 
 std::string describe(const BufferState& buffer, SourceLine where) {
+  if (const std::scoped_lock lock(buffer.name_lock); !buffer.name.empty())
+    return fmt::format("'{}'", buffer.name);
   return fmt::format("the buffer of {} elements from {}", describe(buffer.extent, buffer.rank),
                      describe(where));
+}
+
+void BufferRef::name(std::string_view text) const {
+  constexpr std::size_t longest = 200;
+  if (buffer_ == nullptr) throw UsageError("an empty Buffer handle cannot be named");
+  if (text.size() > longest)
+    throw UsageError(fmt::format("a buffer's name has at most {} bytes", longest));
+  auto& buffer = static_cast<BufferState&>(*buffer_);
+  const std::scoped_lock lock(buffer.name_lock);
+  buffer.name = text;
 }
 
 BufferRef BufferRef::slice(const Box3& part, int rank) const {

@@ -12,6 +12,7 @@
 
 #include "memory/host_memory.hpp"
 #include "memory/modes.hpp"
+#include "support/spin_lock.hpp"
 #include "support/task_id.hpp"
 
 namespace hetra::detail {
@@ -104,6 +105,9 @@ struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   std::mutex mutex;  // for combining reductions, and for the next two
   std::unique_ptr<ExactSums> sums;
   double largest_part = 0;  // of a sum, since ranks last compared it
+
+  mutable SpinLock name_lock;
+  std::string name;  // empty until the program gives one
 };
 
 inline BufferState& state_of(const AccessRecord& access) {

@@ -90,9 +90,15 @@ struct Part {
   int device = 0;
   double work = 0;
   Cost declared;
+  Cost counted;  // where none is declared
   // For a chunk that was planned ahead: when the kernels before it had ended, as
   // Runtime::seconds().
   double ready = 0;
+};
+
+struct CpuCode {
+  TaskId task = 0;
+  std::string_view verdict;  // a literal
 };
 
 struct Skip {
@@ -176,9 +182,9 @@ struct Phase {
 }  // namespace traced
 
 using Detail = std::variant<traced::Eligibility, traced::Join, traced::Chunk, traced::Part,
-                            traced::Skip, traced::Fault, traced::Stall, traced::Transfer,
-                            traced::Eviction, traced::Memory, traced::Compilation, traced::Phase,
-                            traced::Message, traced::TiledChain, traced::Batch>;
+                            traced::CpuCode, traced::Skip, traced::Fault, traced::Stall,
+                            traced::Transfer, traced::Eviction, traced::Memory, traced::Compilation,
+                            traced::Phase, traced::Message, traced::TiledChain, traced::Batch>;
 static_assert(alignof(Detail) <= alignof(Word));
 
 constexpr std::size_t words_of(Record kind, std::size_t small = 0) {

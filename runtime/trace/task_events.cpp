@@ -20,6 +20,9 @@ void write_parts(EventText& out, const TraceSetting& setting,
         << R"(,"work":)" << part.work;
     if (part.declared.flops > 0) out << R"(,"flops":)" << part.declared.flops;
     if (part.declared.bytes > 0) out << R"(,"bytes":)" << part.declared.bytes;
+    if (part.counted.flops > 0)
+      out << R"(,"counted_flops":)" << part.counted.flops << R"(,"counted_bytes":)"
+          << part.counted.bytes;
     out << "}";
   }
   out << "]";
@@ -134,6 +137,8 @@ void TaskEvents::add(const traced::Part& part) {
   sum->work += part.work;
   sum->declared.flops += part.declared.flops;
   sum->declared.bytes += part.declared.bytes;
+  sum->counted.flops += part.counted.flops;
+  sum->counted.bytes += part.counted.bytes;
 }
 
 void TaskEvents::add(const traced::Fault& fault) {
@@ -193,6 +198,7 @@ void TaskEvents::describe(EventText& out, const Extras& task) const {
   }
   if (!task.parts.empty()) write_parts(out, setting_, task.parts);
   if (task.eligibility && task.eligibility->single_precision) out << R"(,"single":true)";
+  if (!task.cpu_code.empty()) out << R"(,"cpu_code":")" << task.cpu_code << "\"";
   if (!task.status.empty()) out << R"(,"status":")" << task.status << "\"";
   if (task.status == "failed") out << R"(,"error":)" << Quoted{task.error};
 }

@@ -41,6 +41,7 @@ class TaskEvents {
     extras(eligibility.task).eligibility = eligibility;
   }
   void add(const traced::Part& part);
+  void add(const traced::CpuCode& code) { extras(code.task).cpu_code = code.verdict; }
   void add(const traced::Skip& skip) { extras(skip.task).status = "skipped"; }
   void add(const traced::Fault& fault);
   void add(const traced::Chunk& chunk, TimeSpan time);
@@ -57,6 +58,7 @@ class TaskEvents {
     std::optional<OpenWait> wait;
     std::optional<traced::Eligibility> eligibility;
     std::vector<traced::Part> parts;
+    std::string_view cpu_code;
   };
   struct Entry {
     Nanoseconds submitted = 0;

@@ -18,6 +18,7 @@ TaskHandle LaunchIntake::submit(const Label& label, Submission&& submission, Ori
   task.runs_on = origin.runs_on;
   task.step = origin.step;
   try {
+    if (Tracer* tracer = task.dispatcher->tracer()) trace_cpu_code(*tracer, submission, task.id());
     const auto* workload =
         new (task.closure) Workload(std::move(submission), task.id(), task.label, devices_,
                                     analyses_, task.dispatcher->core(), mode_);

@@ -8,6 +8,8 @@ endif()
 if(NOT HETRA_WITH_MPI)
   set(CMAKE_DISABLE_FIND_PACKAGE_MPI ON)
 endif()
+# As the installed package would give them.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${HETRA_UNROLLING}>")
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples programs)
 
 # Each example checks its own result. A fixed split makes sure that every variant runs.
@@ -16,7 +18,8 @@ if(HETRA_WITH_OPENCL)
   set(devices cpu,opencl --hetra-split=static:0.5,0.5)
 endif()
 foreach(example portable_kernel tasks cpu_variant opencl_source opencl_queue sparse_product
-                shallow_water alignment image_filter kmeans)
+                shallow_water alignment image_filter kmeans molecular_dynamics
+                lattice_boltzmann monte_carlo_lookup)
   if(TARGET ${example})
     hetra_add_test(examples.${example} COMMAND ${example} --hetra-devices ${devices})
     set_tests_properties(examples.${example} PROPERTIES FAIL_REGULAR_EXPRESSION "ran 0 iterations")

@@ -7,6 +7,6 @@ fi
 # shellcheck source=tests/package/client.sh
 source "$(dirname "$0")/client.sh"
 
-programs=(saxpy kernels grid tasks)
+programs=(saxpy kernels grid tasks language)
 build_client "$HETRA_TEST_CONTRACT" "${programs[@]}"
 run_everywhere "${programs[@]}"

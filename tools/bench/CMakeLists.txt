@@ -17,6 +17,7 @@ function(hetra_add_benchmark name)
 endfunction()
 
 hetra_add_benchmark(amr)
+hetra_add_benchmark(applications)
 hetra_add_benchmark(blocks)
 hetra_add_benchmark(coexecution)
 hetra_add_benchmark(dense)
@@ -48,8 +49,14 @@ if(Eigen3_FOUND)
   target_link_libraries(bench_cg PRIVATE Eigen3::Eigen)
 endif()
 
+find_package(TBB QUIET)
+if(TBB_FOUND)
+  hetra_add_benchmark(algorithms)
+  target_link_libraries(bench_algorithms PRIVATE TBB::tbb)
+endif()
+
 # The rivals get every advantage, and the portable kernels only what a user's build has.
-set_source_files_properties(by_hand.cpp cg.cpp launches.cpp loops_by_hand.cpp spmv.cpp
+set_source_files_properties(applications.cpp by_hand.cpp cg.cpp launches.cpp loops_by_hand.cpp spmv.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-fopenmp-simd")
 set_source_files_properties(loops.cpp portable.cpp PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(opencl_by_hand.cpp PROPERTIES COMPILE_OPTIONS -O0)  # it only submits

@@ -1,15 +1,58 @@
 #include "trace_file.hpp"
 
 #include <hetra/error.hpp>
+#include <hetra/roofline.hpp>
+#include <hetra/runtime.hpp>
 
 #include <fmt/core.h>
 
 #include "trace/text.hpp"
 
 namespace hetra::cli {
+namespace {
 
-TraceFile::TraceFile(const Config& config, const std::string& path)
+// Empty unless this machine has such a device.
+std::optional<trace::Roof> roof_here(const Config& config, const trace::Device& device, int cpus) {
+  try {
+    const Runtime runtime({.devices = device.id,
+                           .cpus = cpus,
+                           .cache_dir = config.cache_dir,
+                           .alone = true,
+                           .on_warning = config.on_warning});
+    const DeviceInfo here = runtime.devices().front();
+    if (here.name != device.name || here.compute_units != device.units) return std::nullopt;
+    const Roofline roof = rooflines(runtime).front();
+    return trace::Roof{roof.flops, roof.single_flops, roof.bytes};
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
+}
+
+// Recording measures no roofs, since that would disturb the run.
+void add_roofs(const Config& config, trace::Trace& trace, TraceFile::Roofs roofs) {
+  if (!trace.platform.empty() || roofs == TraceFile::Roofs::none) return;
+  // Measuring takes a second, and a shorter run than this is mostly its start.
+  constexpr trace::Time shortest_rated = 100'000'000;
+  const bool is_long =
+      !trace.slices.empty() &&
+      trace.slices.back().time.end - trace.slices.front().time.start >= shortest_rated;
+  for (trace::DeviceIndex index = 0; index < trace.devices.size(); ++index) {
+    trace::Device& device = trace.devices[index];
+    const auto needs_roof = [&](const trace::Part& part) {
+      const bool is_drawn = roofs == TraceFile::Roofs::to_draw && part.flops > 0 && part.bytes > 0;
+      return part.device == index &&
+             (is_drawn || (is_long && part.flops + part.bytes + part.counted_flops > 0));
+    };
+    if (device.roof || std::ranges::none_of(trace.parts, needs_roof)) continue;
+    device.roof = roof_here(config, device, trace.devices[trace.cpu].units);
+  }
+}
+
+}  // namespace
+
+TraceFile::TraceFile(const Config& config, const std::string& path, Roofs roofs)
     : trace(trace::read_trace(path)) {
+  add_roofs(config, trace, roofs);
   try {
     analysis = trace::analyse(trace);
   } catch (const FileError& error) {

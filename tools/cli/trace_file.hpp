@@ -13,8 +13,11 @@
 namespace hetra::cli {
 
 struct TraceFile {
+  // Which devices' rooflines are worth measuring here, if they are not in the cache.
+  enum class Roofs : std::uint8_t { none, for_findings, to_draw };
+
   // Warns if it is cut off.
-  TraceFile(const Config& config, const std::string& path);
+  TraceFile(const Config& config, const std::string& path, Roofs roofs = Roofs::for_findings);
 
   // The labels of a simulated or cut-off trace, the makespan and the critical path.
   Record headline(const std::string& prefix = "") const;

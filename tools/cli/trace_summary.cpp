@@ -19,13 +19,18 @@ Field rate_field(std::string key, double amount, Time time) {
 Table kernel_table(const TraceFile& file) {
   return first_rows("kernels", file.analysis.kernels, [&](const trace::KernelTime& kernel) {
     const int lanes = file.analysis.devices[kernel.device].lanes;
-    return Record{name_field("name", file.trace.names[kernel.name]),
-                  {"device", file.trace.devices[kernel.device].id},
-                  {"tasks", kernel.tasks},
-                  time_field("busy", kernel.busy),
-                  time_field("mean", kernel.busy / kernel.tasks),
-                  part_field("of_device", part_of(kernel.busy, file.analysis.run.length() * lanes)),
-                  rate_field("gflops_per_lane", kernel.flops, kernel.declared_busy)};
+    return Record{
+        name_field("name", file.trace.names[kernel.name]),
+        {"device", file.trace.devices[kernel.device].id},
+        {"tasks", kernel.tasks},
+        time_field("busy", kernel.busy),
+        time_field("mean", kernel.busy / kernel.tasks),
+        part_field("of_device", part_of(kernel.busy, file.analysis.run.length() * lanes)),
+        rate_field("gflops_per_lane", kernel.flops, kernel.declared_busy),
+        only_in_json(part_field("of_roofline", kernel.of_roofline())),
+        only_in_json(
+            {"cpu_code",
+             std::string(trace::cpu_code_names[static_cast<std::size_t>(kernel.cpu_code)])})};
   });
 }
 

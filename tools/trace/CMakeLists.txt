@@ -6,7 +6,7 @@ add_library(hetra_trace STATIC
   kernel_times.cpp link_times.cpp lower_bounds.cpp phase_rows.cpp phase_times.cpp rank_loads.cpp
   findings/data.cpp findings/evidence.cpp findings/failures.cpp findings/findings.cpp
   findings/granularity.cpp findings/ranks.cpp findings/serial.cpp findings/splits.cpp
-  findings/waiting.cpp
+  findings/rooflines.cpp findings/waiting.cpp
   export/csv.cpp export/dot.cpp export/paje.cpp)
 target_include_directories(hetra_trace PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(hetra_trace

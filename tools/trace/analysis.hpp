@@ -62,6 +62,14 @@ struct KernelTime {
   double flops = 0;
   double bytes = 0;
   bool single = false;
+  // Of those whose cost is declared or counted, if the device's roofline is known:
+  Time rated_busy = 0;
+  double least_busy = 0;                // that the roofline allows
+  CpuCode cpu_code = CpuCode::unknown;  // the worst
+
+  double of_roofline() const {
+    return rated_busy > 0 ? least_busy / static_cast<double>(rated_busy) : 0;
+  }
 };
 
 // One direction between two devices.

@@ -6,6 +6,18 @@
 #include "trace/totals.hpp"
 
 namespace hetra::trace {
+namespace {
+
+// In nanoseconds of the whole device; 0 if that is not known.
+double least_time(const Part& part, const Device& device, bool is_single) {
+  if (!device.roof) return 0;
+  const auto at = [](double amount, double rate) { return rate > 0 ? 1e9 * amount / rate : 0; };
+  return std::max(at(part.flops + part.counted_flops,
+                     is_single ? device.roof->single_flops : device.roof->flops),
+                  at(part.bytes + part.counted_bytes, device.roof->bytes));
+}
+
+}  // namespace
 
 std::vector<KernelTime> kernel_times(const Activity& activity) {
   const Trace& trace = activity.trace;
@@ -28,16 +40,22 @@ std::vector<KernelTime> kernel_times(const Activity& activity) {
       KernelTime& kernel = kernels[entry->second];
       ++kernel.tasks;
       kernel.busy += busy;
+      if (device == trace.cpu) kernel.cpu_code = std::max(kernel.cpu_code, task.cpu_code);
       bool is_declared = false;
+      double least = 0;
       for (const std::uint32_t place : activity.parts[index]) {
         const Part& part = trace.parts[place];
-        if (part.device != device || part.flops + part.bytes == 0) continue;
+        if (part.device != device) continue;
+        least += least_time(part, trace.devices[device], task.single);
+        if (part.flops + part.bytes == 0) continue;
         is_declared = true;
         kernel.flops += part.flops;
         kernel.bytes += part.bytes;
         kernel.single = task.single;
       }
       if (is_declared) kernel.declared_busy += busy;
+      if (least > 0) kernel.rated_busy += busy;
+      kernel.least_busy += least * activity.lanes[device];
     }
   }
   std::ranges::stable_sort(kernels, std::greater{}, &KernelTime::busy);

@@ -60,6 +60,10 @@ enum class Status : std::uint8_t { ran, failed, skipped, unfinished };
 inline constexpr std::array<std::string_view, 4> status_names{"ran", "failed", "skipped",
                                                               "unfinished"};
 
+enum class CpuCode : std::uint8_t { unknown, vectorised, partly_vectorised, scalar, unoptimised };
+inline constexpr std::array<std::string_view, 5> cpu_code_names{
+    "unknown", "vectorised", "partly vectorised", "scalar", "unoptimised"};
+
 // Or a join, which has only its predecessors and perhaps a parent.
 struct Task {
   std::uint64_t id = 0;
@@ -68,6 +72,7 @@ struct Task {
   LaneIndex thread = none;  // none for a child
   Status status = Status::ran;
   bool single = false;
+  CpuCode cpu_code = CpuCode::unknown;
   std::uint64_t devices = 0;  // a bit for each that may run it
   Time submitted = 0;
   Time ready = 0;
@@ -91,6 +96,8 @@ struct Part {
   double work = 0;
   double flops = 0;  // this and the next are 0 unless declared
   double bytes = 0;
+  double counted_flops = 0;  // this and the next are from the body, where nothing is declared
+  double counted_bytes = 0;
 };
 
 enum class WaitKind : std::uint8_t { all, future, host_view, window };

@@ -123,10 +123,17 @@ void TraceBuilder::describe(TaskIndex index, JsonValue args, NameIndex task_name
     devices->for_each(JsonType::list,
                       [&](JsonValue place) { described.devices |= device_bit(device(place)); });
   }
+  if (const auto code = args.find("cpu_code")) {
+    const auto* known = std::ranges::find(cpu_code_names, code->text());
+    if (known != cpu_code_names.end())
+      described.cpu_code = static_cast<CpuCode>(known - cpu_code_names.begin());
+  }
   if (const auto parts = args.find("parts")) {
     parts->for_each(JsonType::list, [&](JsonValue part) {
       trace_.parts.push_back({index, device(part.at("device")), figure_or_zero(part, "work"),
-                              figure_or_zero(part, "flops"), figure_or_zero(part, "bytes")});
+                              figure_or_zero(part, "flops"), figure_or_zero(part, "bytes"),
+                              figure_or_zero(part, "counted_flops"),
+                              figure_or_zero(part, "counted_bytes")});
     });
   }
 }

@@ -145,6 +145,19 @@ std::size_t add_access(Submission& submission, const Access<T, Rank>& access,
   return index;
 }
 
+template <class T, class Operation>
+void describe_reduction(Operand& operand, Operation operation, const T& identity) {
+  operand.operation = combine_of<Operation, T>();
+  operand.number = number_kind<RealPart<T>>;
+  operand.fill = [identity](void* elements, Index count) {
+    for (Index i = 0; i < count; ++i) static_cast<T*>(elements)[i] = identity;
+  };
+  operand.combine = [operation](void* elements, const void* terms, Index count) {
+    T* const into = static_cast<T*>(elements);
+    for (Index i = 0; i < count; ++i) into[i] = operation(into[i], static_cast<const T*>(terms)[i]);
+  };
+}
+
 // Binder<A>::bind<LaunchRank>(submission, argument). The primary template passes a value through.
 template <class T>
 struct Binder {
@@ -223,17 +236,7 @@ struct Binder<Reduction<T, Rank, Operation>> {
                                                  const Reduction<T, Rank, Operation>& r) {
     const std::size_t index = add_access(submission, r.access, ArgumentKind::reduced, &r.identity);
     submission.accesses.back() = record_of(r);
-    Operand& operand = submission.operands[index];
-    operand.operation = combine_of<Operation, T>();
-    operand.number = number_kind<RealPart<T>>;
-    operand.fill = [identity = r.identity](void* elements, Index count) {
-      for (Index i = 0; i < count; ++i) static_cast<T*>(elements)[i] = identity;
-    };
-    operand.combine = [operation = r.operation](void* elements, const void* terms, Index count) {
-      T* const into = static_cast<T*>(elements);
-      for (Index i = 0; i < count; ++i)
-        into[i] = operation(into[i], static_cast<const T*>(terms)[i]);
-    };
+    describe_reduction(submission.operands[index], r.operation, r.identity);
     return {{index}, r.operation, r.identity};
   }
 };

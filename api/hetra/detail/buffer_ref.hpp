@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <exception>
+#include <string_view>
 #include <utility>
 
 namespace hetra::detail {
@@ -63,6 +64,7 @@ class BufferRef {
 
   // `part` counts from this box's corner. Throws UsageError unless it lies inside.
   BufferRef slice(const Box3& part, int rank) const;
+  void name(std::string_view text) const;
 
  private:
   BufferHeader* buffer_ = nullptr;

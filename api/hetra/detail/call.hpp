@@ -45,11 +45,14 @@ enum class ArgumentKind : std::uint8_t {
 enum class NumberKind : std::uint8_t { other, integer, f32, f64 };
 
 struct Argument {
+  const std::byte* bytes() const { return large.empty() ? value.data() : large.data(); }
+
   ArgumentKind kind = ArgumentKind::scalar;
   std::size_t size = 0;  // bytes of the scalar, or of one element
-  // The scalar, or a reduction's identity; unset for a type that is too large for a kernel.
+  // The scalar, or a reduction's identity; unset for a type that is too large.
   alignas(16) std::array<std::byte, 16> value{};
   NumberKind number = NumberKind::other;
+  std::vector<std::byte> large;  // in place of `value`, for a larger struct of a portable kernel
 };
 
 // `views` has one entry for each argument; that of a scalar is unused.

@@ -2,14 +2,16 @@
 #pragma once
 
 #include <hetra/box.hpp>
+#include <hetra/detail/local_array.hpp>
 
 #include <cstdint>
 
 // g++ leaves such a loop scalar, and short inner ones rolled, at -O2 unless the function asks for
-// more.
+// more. Nor does it compute both sides of a condition while floating-point traps are to be kept.
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
-#define HETRA_VECTORISED \
-  __attribute__((flatten, optimize("O3", "tree-vectorize", "vect-cost-model=dynamic")))
+#define HETRA_VECTORISED  \
+  __attribute__((flatten, \
+                 optimize("O3", "tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math")))
 #else
 #define HETRA_VECTORISED __attribute__((flatten))
 #endif
@@ -24,6 +26,10 @@ namespace hetra::detail {
 enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
 
 InstructionSet best_instruction_set();
+
+// A trace says whether this function, which is about to run, was vectorised. Null if it has been
+// compiled without optimisation.
+void note_cpu_loop(void (*function)());
 
 // The compiler is told if the iterations are independent.
 template <bool Independent, class Step>
@@ -61,33 +67,65 @@ inline void loop_over(const Box<Rank>& chunk, const Args&... args) {
   });
 }
 
-// `loop` is taken by value, so that the compiler knows that no store changes what it holds.
+// It is a function of its own so that g++ flattens and simplifies it early, as ordinary code.
 template <class Loop>
-HETRA_VECTORISED void run_baseline(Loop loop) {
+__attribute__((flatten)) inline void run_flattened(const Loop& loop) {
+  if (checks_indices()) __builtin_unreachable();
   loop();
 }
 
-#ifdef HETRA_INSTRUCTION_SETS
+// A function without arithmetic of its own takes on the floating-point options of what g++ inlines
+// into it, which would bring the traps back.
+#define HETRA_RUN(loop)          \
+  volatile float arithmetic = 0; \
+  arithmetic = arithmetic + 1;   \
+  run_flattened(loop)
+
+// `loop` is taken by value, so that the compiler knows that no store changes what it holds.
+#ifndef HETRA_INSTRUCTION_SETS
+template <class Loop>
+HETRA_VECTORISED void run_baseline(Loop loop) {
+  HETRA_RUN(loop);
+}
+#else
+// Only old processors run this one, and vectorising it too would take a quarter of the compiler's
+// time.
+template <class Loop>
+void run_baseline(Loop loop) {
+  run_flattened(loop);
+}
+
 template <class Loop>
 HETRA_VECTORISED __attribute__((target("avx2,fma,bmi2"))) void run_avx2(Loop loop) {
-  loop();
+  HETRA_RUN(loop);
 }
 
 template <class Loop>
 HETRA_VECTORISED __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,fma,bmi2"))) void
 run_avx512(Loop loop) {
-  loop();
+  HETRA_RUN(loop);
 }
 #endif
 
-template <class Loop>
+#undef HETRA_RUN
+
+// A loop that cannot be vectorised as a whole is not worth compiling for AVX-512 too.
+template <bool Widest = true, class Loop>
 void run_vectorised(const Loop& loop) {
+  void (*run)(Loop) = run_baseline<Loop>;
 #ifdef HETRA_INSTRUCTION_SETS
   const InstructionSet best = best_instruction_set();
-  if (best == InstructionSet::avx512) return run_avx512(loop);
-  if (best == InstructionSet::avx2) return run_avx2(loop);
+  if (best != InstructionSet::baseline) run = run_avx2<Loop>;
+  if constexpr (Widest) {
+    if (best == InstructionSet::avx512) run = run_avx512<Loop>;
+  }
 #endif
-  run_baseline(loop);
+#ifdef __OPTIMIZE__
+  note_cpu_loop(reinterpret_cast<void (*)()>(run));
+#else
+  note_cpu_loop(nullptr);
+#endif
+  run(loop);
 }
 
 }  // namespace hetra::detail

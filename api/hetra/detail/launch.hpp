@@ -17,21 +17,21 @@ namespace hetra::detail {
 void add_recording(Submission& submission, const Label& label, symbolic::PortableBody& body);
 
 template <class Binding>
-struct ParameterOf;
+struct ParameterOf {
+  static constexpr bool is_valid = false;
+};
 
 template <class T>
 struct ParameterOf<ValueBinding<T>> {
-  static_assert(KernelValue<T>,
-                "a portable kernel takes numbers, and buffers inside in(), out() or inout()");
   using Type = ScalarParameter<T>;
+  static constexpr bool is_valid = KernelData<T>;
   static constexpr bool reduced = false;
 };
 
 template <class T, int Rank>
 struct ParameterOf<ViewBinding<T, Rank>> {
-  static_assert(KernelValue<std::remove_const_t<T>>,
-                "the buffers of a portable kernel hold numbers or std::complex");
   using Type = ViewParameter<T, Rank>;
+  static constexpr bool is_valid = KernelData<std::remove_const_t<T>>;
   static constexpr bool reduced = false;
 };
 
@@ -66,6 +66,26 @@ void run_portable(const Box<Rank>& chunk, [[maybe_unused]] RawViews views, Bindi
       loop_over<Body, true>(chunk, arguments...);
     });
   }
+}
+
+template <class Binding>
+void keep_large_value(Argument& /*argument*/, const Binding& /*binding*/) {}
+
+template <class T>
+void keep_large_value([[maybe_unused]] Argument& argument,
+                      [[maybe_unused]] const ValueBinding<T>& binding) {
+  // OpenCL promises only 1 KiB for all of a kernel's parameters.
+  static_assert(sizeof(T) <= 512,
+                "a struct that is an argument has at most 512 bytes: put a larger one in a buffer");
+  if constexpr (sizeof(T) > sizeof argument.value) {
+    const auto* first = reinterpret_cast<const std::byte*>(&binding.value);
+    argument.large.assign(first, first + sizeof(T));
+  }
+}
+
+template <class T, int Rank, class Operation>
+void keep_large_value(Argument& argument, const ReducedBinding<T, Rank, Operation>& binding) {
+  keep_large_value(argument, ValueBinding<T>{binding.identity});
 }
 
 // Where the CPU runs the body itself, a launch may be so short that the cost of a replay counts.
@@ -131,6 +151,9 @@ void add_code(Submission& submission, SubmissionNeeds needs, const Label& label,
   constexpr bool has_cpu_function = requires { code.cpu_function; };
   if constexpr (requires { typename Code::Portable; }) {
     using Body = typename Code::Portable;
+
+    [[maybe_unused]] Argument* next = submission.call.arguments.data();
+    (keep_large_value(*next++, bindings), ...);
     add_portable<Body, Rank, !has_cpu_function, Bindings...>(submission, label);
     if constexpr (!has_cpu_function) add_portable_loop<Body, Rank>(submission, needs, bindings...);
   }

@@ -10,17 +10,6 @@
 
 namespace hetra::detail {
 
-template <class Operation, class T>
-constexpr ir::Combine combine_of() {
-  using std::same_as;
-  if (same_as<Operation, Plus> || same_as<Operation, std::plus<>> ||
-      same_as<Operation, std::plus<T>>)
-    return ir::Combine::add;
-  if (same_as<Operation, Multiplies>) return ir::Combine::multiply;
-  if (same_as<Operation, Extreme<false>>) return ir::Combine::min;
-  return same_as<Operation, Extreme<true>> ? ir::Combine::max : ir::Combine::other;
-}
-
 template <class T>
 struct PartOf {
   using Type = T;
@@ -37,6 +26,19 @@ using RealPart = typename PartOf<T>::Type;
 
 template <class T>
 inline constexpr Index parts_in = std::same_as<T, RealPart<T>> ? 1 : 2;
+
+template <class Operation, class T>
+constexpr ir::Combine combine_of() {
+  using std::same_as;
+  // A struct's own operator need not work member by member.
+  if (std::is_class_v<T> && same_as<T, RealPart<T>>) return ir::Combine::other;
+  if (same_as<Operation, Plus> || same_as<Operation, std::plus<>> ||
+      same_as<Operation, std::plus<T>>)
+    return ir::Combine::add;
+  if (same_as<Operation, Multiplies>) return ir::Combine::multiply;
+  if (same_as<Operation, Extreme<false>>) return ir::Combine::min;
+  return same_as<Operation, Extreme<true>> ? ir::Combine::max : ir::Combine::other;
+}
 
 template <class T>
 concept Rounded = std::same_as<RealPart<T>, float> || std::same_as<RealPart<T>, double>;

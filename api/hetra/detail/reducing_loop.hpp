@@ -210,7 +210,7 @@ void reduce_in_lanes(const Box<Rank>& chunk, const Arguments&... arguments) {
 
 template <class Body, int Rank, class... Arguments>
 void reduce_in_memory(const Box<Rank>& chunk, const Arguments&... arguments) {
-  run_vectorised([=] {
+  run_vectorised<false>([=] {
     [&](auto&&... kept) {
       for_each_row(chunk, [&](auto... row) {
         for (Index last = chunk.lo[Rank - 1]; last < chunk.hi[Rank - 1]; ++last) {

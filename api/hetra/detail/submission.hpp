@@ -39,19 +39,34 @@ struct Label {
   SourceLine where;
 };
 
-// The same for the range of a launch.
+// A SourceLine that no list of numbers converts to.
+struct Caller : SourceLine {
+  explicit Caller(const char* own_file, int own_line) : SourceLine{own_file, own_line} {}
+};
+
+// The same for the range of a launch: n, {rows, columns}, an Extent, {{1, 1}, {8, 8}} or a Box.
 template <int Rank>
 struct LaunchRange {
-  LaunchRange(const Box<Rank>& range, const char* file = __builtin_FILE(),
-              int line = __builtin_LINE())
-      : box(range), where{file, line} {}
-  LaunchRange(const Extent<Rank>& extent, const char* file = __builtin_FILE(),
-              int line = __builtin_LINE())
-      : box{{}, extent}, where{file, line} {}
-  template <std::integral I>
+  LaunchRange(const Box<Rank>& range, Caller caller = Caller(__builtin_FILE(), __builtin_LINE()))
+      : box(range), where(caller) {}
+  LaunchRange(const Extent<Rank>& extent,
+              Caller caller = Caller(__builtin_FILE(), __builtin_LINE()))
+      : box{{}, extent}, where(caller) {}
+  LaunchRange(const Extent<Rank>& lo, const Extent<Rank>& hi,
+              Caller caller = Caller(__builtin_FILE(), __builtin_LINE()))
+    requires(Rank > 1)
+      : box{lo, hi}, where(caller) {}
+  LaunchRange(std::integral auto size, Caller caller = Caller(__builtin_FILE(), __builtin_LINE()))
     requires(Rank == 1)
-  LaunchRange(I size, const char* file = __builtin_FILE(), int line = __builtin_LINE())
-      : box{0, size}, where{file, line} {}
+      : box{0, size}, where(caller) {}
+  LaunchRange(std::integral auto rows, std::integral auto columns,
+              Caller caller = Caller(__builtin_FILE(), __builtin_LINE()))
+    requires(Rank == 2)
+      : box{{}, {rows, columns}}, where(caller) {}
+  LaunchRange(std::integral auto planes, std::integral auto rows, std::integral auto columns,
+              Caller caller = Caller(__builtin_FILE(), __builtin_LINE()))
+    requires(Rank == 3)
+      : box{{}, {planes, rows, columns}}, where(caller) {}
 
   Box<Rank> box;
   SourceLine where;

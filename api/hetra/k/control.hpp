@@ -2,9 +2,11 @@
 // depend on the arguments runs while the kernel is recorded, so such a loop is unrolled.
 #pragma once
 
+#include <hetra/detail/native_math.hpp>
 #include <hetra/detail/native_sum.hpp>
 #include <hetra/detail/shared_loop.hpp>
-#include <hetra/detail/symbolic/operators.hpp>
+#include <hetra/detail/symbolic/aggregate.hpp>
+#include <hetra/k/exits.hpp>
 
 #include <concepts>
 #include <type_traits>
@@ -31,7 +33,9 @@ void counted_loop([[maybe_unused]] Op op, const Begin& begin, const End& end, Bo
   using Counter = Promoted<Begin, End>;
   if constexpr (Symbolic<Begin, End>) {
     trace::nest(op, {read_as<Counter>(begin), read_as<Counter>(end)},
-                [&](Id counter) { body(Value<Counter>(counter)); });
+                [&](Id counter) { record_trip(body, Value<Counter>(counter)); });
+  } else if constexpr (Stoppable<Body, Counter>) {
+    loop_until_stopped(static_cast<Counter>(begin), static_cast<Counter>(end), body);
   } else {
     // The bounds are read once, and the body gets a copy of the counter.
     const auto last = static_cast<Counter>(end);
@@ -57,13 +61,13 @@ namespace hetra::k {
 
 // A variable that the bodies of `when` and the loops may change: `auto total = k::var(i, 0.0)`.
 // `index` is any value that depends on the arguments, and only tells which form is wanted.
-template <class I, detail::symbolic::Operand T>
+template <class I, detail::symbolic::DataOperand T>
 auto var([[maybe_unused]] const I& index, const T& initial) {
   return detail::symbolic::Like<detail::symbolic::Native<T>, I, T>(initial);
 }
 
 // static_cast. T may also be the decltype of another value.
-template <class T, detail::symbolic::Operand From>
+template <class T, detail::symbolic::DataOperand From>
 auto cast(const From& value) {
   return static_cast<detail::symbolic::Like<detail::symbolic::Native<T>, From>>(value);
 }
@@ -72,6 +76,9 @@ auto cast(const From& value) {
 template <detail::symbolic::RealOperand Condition, class Then, class Otherwise>
 void when(const Condition& condition, Then&& then, Otherwise&& otherwise) {
   using namespace detail::symbolic;
+  static_assert(!Stoppable<Then> && !Stoppable<Otherwise>,
+                "a branch of k::when cannot end a loop: in the loop's own body, write "
+                "`if (k::exit_if(c)) return k::stop;` or `return k::stop_if(c);`");
   if constexpr (Symbolic<Condition>) {
     namespace trace = detail::symbolic::trace;
     trace::nest(
@@ -94,7 +101,10 @@ template <detail::symbolic::RealOperand Condition, class A, class B>
 auto select(const Condition& condition, A a, B b) {
   using namespace detail::symbolic;
   using T = std::common_type_t<Native<Evaluated<A>>, Native<Evaluated<B>>>;
-  if constexpr (!Symbolic<Condition>) {
+  if constexpr (!Symbolic<Condition, A, B> && Operand<A> && Operand<B> && std::floating_point<T>) {
+    return detail::native::select<T>(static_cast<bool>(condition), static_cast<T>(a),
+                                     static_cast<T>(b));
+  } else if constexpr (!Symbolic<Condition>) {
     using Result = Like<T, Evaluated<A>, Evaluated<B>>;
     return condition ? static_cast<Result>(evaluate(a)) : static_cast<Result>(evaluate(b));
   } else if constexpr (Operand<A> && Operand<B>) {
@@ -132,7 +142,8 @@ auto any(First first, Rest... rest) {
   }
 }
 
-// Calls body(j) for j from `begin` up to but not including `end`, in order.
+// Calls body(j) for j from `begin` up to but not including `end`, in order. If the body returns a
+// Stop, that can end the loop, as it can a loop_while.
 template <class Begin, class End, class Body>
 void loop(const Begin& begin, const End& end, Body&& body) {
   detail::symbolic::counted_loop(detail::ir::Op::loop, begin, end, body);
@@ -148,8 +159,18 @@ void loop_while(Condition&& condition, Body&& body) {
     namespace trace = detail::symbolic::trace;
     trace::nest(Op::loop_while, {}, [&](Id) {
       trace::exit_unless(read_as<bool>(condition()));
-      body();
+      record_trip(body);
     });
+  } else if constexpr (Stoppable<Body>) {
+    while (condition()) {
+      const Stop verdict = body();
+      if (verdict.is_recorded) {
+        detail::symbolic::recorder::refuse(
+            "a k::loop_while whose body can stop it needs a condition that "
+            "depends on the arguments; write `[&] { return k::var(i, true); }`");
+      }
+      if (verdict.holds) return;
+    }
   } else {
     while (condition()) body();
   }
@@ -159,6 +180,8 @@ void loop_while(Condition&& condition, Body&& body) {
 template <class Begin, class End, class Body>
 void for_each(const Begin& begin, const End& end, Body&& body) {
   using namespace detail::symbolic;
+  static_assert(!Stoppable<Body, Like<Promoted<Begin, End>, Begin, End>>,
+                "the iterations of k::for_each may run at once, so none can stop it: use k::loop");
   if constexpr (!Symbolic<Begin, End>) {
     using Counter = Promoted<Begin, End>;
     if (detail::is_worth_sharing<Counter>(begin, end)) [[unlikely]] {

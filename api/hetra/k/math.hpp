@@ -1,6 +1,7 @@
 // Maths functions for portable kernels. They promote their arguments as those of <cmath> do.
 #pragma once
 
+#include <hetra/detail/native_math.hpp>
 #include <hetra/detail/symbolic/operators.hpp>
 
 #include <cmath>
@@ -13,11 +14,21 @@ namespace hetra::detail::symbolic {
 template <class... Operands>
 using Floating = std::conditional_t<(std::same_as<Native<Operands>, float> && ...), float, double>;
 
+template <class First, class... Rest>
+inline constexpr bool differ = !(std::is_same_v<First, Rest> && ...);
+
+template <class... X>
+concept Mixed = Symbolic<X...> && differ<X...>;
+
+template <class... X>
+concept SymbolicInteger = Symbolic<X...> && (IntegerOperand<X> && ...);
+
 }  // namespace hetra::detail::symbolic
 
 namespace hetra::k {
 
-#define HETRA_FUNCTION(name, arity, Result)                                    \
+#define HETRA_FUNCTION(name, arity, Result) HETRA_FUNCTION_FROM(std, name, arity, Result)
+#define HETRA_FUNCTION_FROM(space, name, arity, Result)                        \
   template <detail::symbolic::RealOperand... X>                                \
     requires(sizeof...(X) == (arity))                                          \
   auto name(const X&... x) {                                                   \
@@ -25,10 +36,10 @@ namespace hetra::k {
     if constexpr (detail::symbolic::Symbolic<X...>) {                          \
       return detail::symbolic::applied<Result, T>(detail::ir::Op::name, x...); \
     } else {                                                                   \
-      return std::name(static_cast<T>(x)...);                                  \
+      return space::name(static_cast<T>(x)...);                                \
     }                                                                          \
   }
-HETRA_FUNCTION(sqrt, 1, T)
+HETRA_FUNCTION_FROM(detail::native, sqrt, 1, T)
 HETRA_FUNCTION(cbrt, 1, T)
 HETRA_FUNCTION(exp, 1, T)
 HETRA_FUNCTION(exp2, 1, T)
@@ -62,14 +73,15 @@ HETRA_FUNCTION(atan2, 2, T)
 HETRA_FUNCTION(hypot, 2, T)
 HETRA_FUNCTION(fmod, 2, T)
 HETRA_FUNCTION(copysign, 2, T)
-HETRA_FUNCTION(fmin, 2, T)
-HETRA_FUNCTION(fmax, 2, T)
+HETRA_FUNCTION_FROM(detail::native, fmin, 2, T)
+HETRA_FUNCTION_FROM(detail::native, fmax, 2, T)
 HETRA_FUNCTION(fma, 3, T)
 HETRA_FUNCTION(isnan, 1, bool)
 HETRA_FUNCTION(isinf, 1, bool)
 HETRA_FUNCTION(isfinite, 1, bool)
 HETRA_FUNCTION(signbit, 1, bool)
 #undef HETRA_FUNCTION
+#undef HETRA_FUNCTION_FROM
 
 // 1 / sqrt(x).
 template <detail::symbolic::RealOperand X>
@@ -78,7 +90,7 @@ auto rsqrt(const X& x) {
   if constexpr (detail::symbolic::Symbolic<X>) {
     return detail::symbolic::applied<T, T>(detail::ir::Op::rsqrt, x);
   } else {
-    return 1 / std::sqrt(static_cast<T>(x));
+    return 1 / k::sqrt(x);
   }
 }
 
@@ -192,3 +204,26 @@ Z log(const Z& z) {
 }
 
 }  // namespace hetra::k
+
+// Without these, std::max(x[i], 0.0) and std::sqrt(i) would be answered with a list of the
+// library's overloads. NOLINTBEGIN(cert-dcl58-cpp): they take only Hetra's own types, and never
+// compile
+namespace std {
+#define HETRA_REFUSED(name, Kind)                                                                 \
+  template <hetra::detail::symbolic::RealOperand... X>                                            \
+    requires hetra::detail::symbolic::Kind<X...>                                                  \
+  auto name(const X&... x) {                                                                      \
+    static_assert(sizeof...(X) == 0, "in a portable kernel, write k::" #name " for std::" #name); \
+    return hetra::k::name(x...);                                                                  \
+  }
+HETRA_REFUSED(min, Mixed)
+HETRA_REFUSED(max, Mixed)
+HETRA_REFUSED(clamp, Mixed)
+HETRA_REFUSED(sqrt, SymbolicInteger)
+HETRA_REFUSED(exp, SymbolicInteger)
+HETRA_REFUSED(log, SymbolicInteger)
+HETRA_REFUSED(sin, SymbolicInteger)
+HETRA_REFUSED(cos, SymbolicInteger)
+#undef HETRA_REFUSED
+}  // namespace std
+// NOLINTEND(cert-dcl58-cpp)

@@ -1,5 +1,5 @@
 hetra_add_part(hetra_codegen
-  atomics.cpp body.cpp call.cpp copies.cpp defaults.cpp emit.cpp helpers.cpp lower.cpp mapping.cpp
+  atomics.cpp body.cpp call.cpp copies.cpp declarations.cpp defaults.cpp emit.cpp helpers.cpp lower.cpp mapping.cpp
   operators.cpp reductions.cpp spelling.cpp
   passes/blocked_sums.cpp passes/builder.cpp passes/by_length.cpp passes/coalesce.cpp
   passes/collective.cpp passes/cut.cpp

@@ -49,7 +49,8 @@ class BodyWriter {
     std::size_t statements = 0;
     walk(kernel_, kernel_.body, [&](Id id) {
       const ir::Node& node = kernel_[id];
-      const bool repeats = node.op == Op::min || node.op == Op::max ||
+      // A list in braces allows no conversion, and a name has just the array's type.
+      const bool repeats = node.op == Op::array || node.op == Op::min || node.op == Op::max ||
                            (node.op == Op::abs && !is_floating(node.type));
       for (const Id operand : node.operands) {
         const std::size_t at = index_of(operand);
@@ -100,6 +101,10 @@ class BodyWriter {
         return declare("", id, first);
       case Op::set:
         return text_.line("{} = {};", first, last);
+      case Op::array:
+        return declare_array(id);
+      case Op::set_at:
+        return text_.line("{}[{}] = {};", first, operand(node, 1).text, last);
       case Op::accumulate:
         return text_.line("{} += {};", first, last);
       case Op::store:
@@ -120,6 +125,27 @@ class BodyWriter {
                    first);
         return declare("const ", id, "cudaGetLastError() == cudaSuccess");
     }
+  }
+
+  // A constant one is a table, which all work items share.
+  void declare_array(Id id) {
+    const ir::Node& node = kernel_[id];
+    std::string values;
+    for (std::size_t at = 0; at < node.operands.size(); ++at)
+      values += fmt::format("{}{},", at % 8 == 0 ? "\n    " : " ", operand(node, at).text);
+    // An infinity or a NaN is spelled as a call, which no initialiser of a table may have.
+    const bool is_constant =
+        values.find('(') == std::string::npos &&
+        std::ranges::all_of(node.operands,
+                            [&](Id value) { return kernel_[value].op == Op::constant; }) &&
+        std::ranges::none_of(kernel_.nodes, [&](const ir::Node& other) {
+          return other.op == Op::set_at && other.operands[0] == id;
+        });
+    if (const auto table = is_constant ? dialect_.helpers.table(node.type, values) : std::nullopt) {
+      expressions_[index_of(id)].text = *table;
+      return;
+    }
+    text_.line("{} {}[] = {{{}}};", spelling_.type(node.type), name(id, 'a'), values);
   }
 
   // Nothing unless the access is to a reduced argument.
@@ -153,8 +179,8 @@ class BodyWriter {
                         combined(kind, element(node), expressions_[index_of(id)].text));
     }
     const bool is_local = kept == Kept::in_local_memory || view.kind == ir::ParameterKind::local;
-    const std::string call =
-        dialect_.helpers.atomic(kind, view.type, is_local, element(node), values);
+    const std::string call = dialect_.helpers.atomic(kind, field_of(view, node.part).type, is_local,
+                                                     element(node), values);
     uses_[index_of(id)] > 0 ? declare("const ", id, call) : text_.line("{};", call);
   }
 
@@ -200,8 +226,8 @@ class BodyWriter {
       }
       at = at.text.empty() ? term : binary(at, "+", term, Precedence::sum);
     }
-    if (view.components == 1)
-      return fmt::format("{}{}[{}]", base, is_shared ? "_shared" : "", at.text);
+    if (view.is_struct()) return fmt::format("{}[{}].m{}", base, at.text, node.part);
+    if (view.is_number()) return fmt::format("{}{}[{}]", base, is_shared ? "_shared" : "", at.text);
     return fmt::format("{}[2 * ({}){}]", base, at.text, node.part == 0 ? "" : " + 1");
   }
 
@@ -240,12 +266,17 @@ class BodyWriter {
   Expression expression(const ir::Node& node) const {
     if (is_leaf(node.op)) return leaf(node);
     if (node.op == Op::get) return operand(node, 0);
+    if (node.op == Op::get_at)
+      return {fmt::format("{}[{}]", operand(node, 0).text, operand(node, 1).text)};
     if (node.op == Op::load) {
       return {node.lanes == 1 ? element(node) : dialect_.helpers.load(node.lanes, element(node))};
     }
     std::vector<Expression> operands(node.operands.size());
     std::ranges::transform(node.operands, operands.begin(),
                            [&](Id id) { return expressions_[index_of(id)]; });
+    if (node.op == Op::random_low || node.op == Op::random_high)
+      return {dialect_.helpers.random(node.op == Op::random_high, operands[0].text,
+                                      operands[1].text, operands[2].text)};
     return operation(kernel_, node, operands, spelling_);
   }
 
@@ -269,7 +300,8 @@ std::string array_name(const ir::Kernel& kernel, std::size_t position) {
 }
 
 std::string component_name(const std::string& base, const ir::Parameter& parameter, int component) {
-  if (parameter.components == 1) return base;
+  if (parameter.is_struct()) return fmt::format("{}_m{}", base, component);
+  if (parameter.is_number()) return base;
   return base + (component == 0 ? "_re" : "_im");
 }
 

@@ -15,7 +15,7 @@ namespace hetra::codegen {
 // also has `arg1_offset`, `arg1_stride0` and `arg1_extent0`, and so on.
 std::string argument_name(std::size_t position);
 std::string array_name(const ir::Kernel& kernel, std::size_t position);
-// `base`, or for a complex number `base_re` or `base_im`.
+// `base`, or for a complex number `base_re` or `base_im`, or for a struct `base_m0` and so on.
 std::string component_name(const std::string& base, const ir::Parameter& parameter, int component);
 
 // How one kernel's code is put.

@@ -141,9 +141,8 @@ GridCall call_for(const Source& source, const detail::Launch& launch, const Geom
       parameter = {
           true, binding.input == Input::memory ? launch.views[binding.argument].memory : workspace};
     } else if (binding.input == Input::value) {
-      const auto& value = launch.call->arguments[binding.argument].value;
       parameter =
-          bytes_of(&value[static_cast<std::size_t>(binding.part) * binding.size], binding.size);
+          bytes_of(launch.call->arguments[binding.argument].bytes() + binding.part, binding.size);
     } else {
       const Index wide = index_for(binding, launch, shape);
       const auto narrow = static_cast<std::int32_t>(wide);

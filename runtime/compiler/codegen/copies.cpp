@@ -47,7 +47,13 @@ ReducedArguments kept_by_items(const ir::Kernel& kernel,
 
 std::optional<SharedCopies> kept_by_groups(const ir::Kernel& kernel, const Target& target,
                                            const detail::Specialisation& specialisation) {
-  if (specialisation.reductions.empty()) return std::nullopt;
+  // No atomic updates a whole struct.
+  const auto is_reduced_struct = [](const ir::Parameter& view) {
+    return view.kind == ir::ParameterKind::reduced && view.is_struct();
+  };
+  if (specialisation.reductions.empty() ||
+      std::ranges::any_of(kernel.parameters, is_reduced_struct))
+    return std::nullopt;
   const bool has_arrays = specialisation.most_reduced_elements() > 1;
   SharedCopies shared{kept_by_items(kernel, specialisation), kernel};
   std::vector<bool> needs_atomics(kernel.parameters.size());

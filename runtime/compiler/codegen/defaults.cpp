@@ -57,7 +57,8 @@ std::size_t streamed_element_size(const ir::Kernel& kernel) {
     if (!node.blocks.empty()) return 0;
     if (!is_access(node) || across.is_uniform(id)) continue;
     const ir::Parameter& view = kernel.parameters[node.parameter];
-    if (!across.is_contiguous(id) || view.kind == ir::ParameterKind::reduced) return 0;
+    if (!across.is_contiguous(id) || view.kind == ir::ParameterKind::reduced || view.is_struct())
+      return 0;
     largest = std::max(largest, size_of(view.type) * view.components);
   }
   return largest;

@@ -110,8 +110,10 @@ class Emitter {
     const bool reduced = parameter.kind == ParameterKind::reduced;
     if (parameter.kind == ParameterKind::scalar || reduced) {
       for (int c = 0; c < parameter.components; ++c) {
-        bind({Input::value, c, position, size_of(parameter.type)},
-             spelling_.stored_type(parameter.type),
+        if (parameter.is_struct() && !reduced && !reads(ir::Op::scalar, position, c)) continue;
+        const ir::Field field = field_of(parameter, c);
+        bind({Input::value, field.offset, position, size_of(field.type)},
+             spelling_.stored_type(field.type),
              component_name(reduced ? name + "_identity" : name, parameter, c));
       }
       if (!reduced) return;
@@ -122,8 +124,10 @@ class Emitter {
     const bool is_shared =
         parameter.kind == ParameterKind::writable && lowered_.has(detail::Pass::nested);
     bind({Input::memory, 0, position},
-         spelling_.pointer(parameter.type, is_written,
-                           reduced || !(specialisation_.aliased || is_shared)),
+         spelling_.pointer(parameter.is_struct()
+                               ? helpers_.struct_type(parameter)
+                               : std::string(spelling_.stored_type(parameter.type)),
+                           is_written, reduced || !(specialisation_.aliased || is_shared)),
          name);
     bind_index({Input::offset, 0, position}, name + "_offset");
     for (int d = 0; d < parameter.rank; ++d) {
@@ -131,7 +135,7 @@ class Emitter {
       if (d + 1 < parameter.rank && !reduced) {
         bind_index({Input::stride, padded, position}, fmt::format("{}_stride{}", name, d));
       }
-      if (reduced || reads_extent(position, d)) {
+      if (reduced || reads(ir::Op::extent, position, d)) {
         bind_index({Input::extent, padded, position}, fmt::format("{}_extent{}", name, d));
       }
     }
@@ -142,7 +146,7 @@ class Emitter {
     Dialect dialect{spelling_, helpers_, lowered_.reduced};
     if (!layout_.has_phases()) return dialect;
     new_line_ = true;
-    bind({Input::workspace}, spelling_.pointer(Type::u8, true, false), "workspace");
+    bind({Input::workspace}, spelling_.pointer(spelling_.type(Type::u8), true, false), "workspace");
     dialect.launch_start = source_.entry + "<<<";
     dialect.launch_rest = fmt::format(", {}, 0, cudaStreamFireAndForget>>>({}, {}", layout_.group,
                                       fmt::join(names_, ", "), static_cast<int>(Phase::child));
@@ -151,10 +155,9 @@ class Emitter {
     return dialect;
   }
 
-  bool reads_extent(std::size_t position, int dimension) const {
+  bool reads(ir::Op op, std::size_t position, int part) const {
     return std::ranges::any_of(kernel_.nodes, [&](const ir::Node& node) {
-      return node.op == ir::Op::extent && std::cmp_equal(node.parameter, position) &&
-             node.part == dimension;
+      return node.op == op && std::cmp_equal(node.parameter, position) && node.part == part;
     });
   }
 
@@ -175,7 +178,8 @@ class Emitter {
         continue;
       }
       text.line("{0} const {1} = ({0})(workspace + {2});",
-                spelling_.pointer(array.type, true, false), name, source_.workspace_bytes);
+                spelling_.pointer(spelling_.stored_type(array.type), true, false), name,
+                source_.workspace_bytes);
       source_.workspace_bytes += (array.elements * size_of(array.type) + 127) / 128 * 128;
     }
   }

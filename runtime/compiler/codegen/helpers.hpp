@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -32,6 +33,13 @@ class Helpers {
   std::string load(int lanes, const std::string& element);
   std::string store(int lanes, const std::string& element, const std::string& value);
 
+  std::string random(bool is_high, const std::string& seed, const std::string& index,
+                     const std::string& draw);
+
+  // These return a name. There is none once the language may have no room for another table.
+  std::optional<std::string> table(ir::Type type, const std::string& values);
+  std::string struct_type(const ir::Parameter& view);
+
   // What goes before the kernel, and at its top.
   std::string definitions() const;
   void declare_scratch(Text& text) const;
@@ -51,6 +59,8 @@ class Helpers {
   std::size_t group_;
   std::map<std::string, std::string> definitions_;
   std::set<ir::Type> scratch_;
+  std::vector<std::string> tables_;  // their types and values
+  std::vector<const ir::Layout*> structs_;
 };
 
 }  // namespace hetra::codegen

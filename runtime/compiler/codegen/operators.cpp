@@ -70,6 +70,14 @@ class OperatorWriter {
       case Op::abs:
         if (is_floating(node_.type)) return called();
         return conditional(binary(a, "<", {"0"}, Precedence::loose), prefixed("-", a), a);
+      case Op::reinterpret:
+        return cast(node_.type, {spelling_.bit_cast(node_.type, operand(0).type, a.text)});
+      case Op::multiply_high:
+        return on_bits(is_signed_integer(node_.type) ? "__mul64hi" : "__umul64hi", "mul_hi");
+      case Op::popcount:
+        return on_bits("__popcll", "popcount");
+      case Op::leading_zeros:
+        return on_bits("__clzll", "clz");
       case Op::pack:
         return packed();
       case Op::lane:
@@ -132,6 +140,10 @@ class OperatorWriter {
     const Expression call{
         fmt::format("{}({})", spelling_.function(node_.op, operand(0).type), list())};
     return node_.type == Type::boolean ? nonzero(call) : call;
+  }
+
+  Expression on_bits(std::string_view cuda, std::string_view opencl) const {
+    return cast(node_.type, {fmt::format("{}({})", spelling_.is_cuda() ? cuda : opencl, list())});
   }
 
   Expression packed() const {

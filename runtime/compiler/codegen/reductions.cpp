@@ -23,7 +23,8 @@ void ReductionWriter::open_element_loop() {
 }
 
 std::string ReductionWriter::element(std::string_view at, int component) const {
-  if (view_.components == 1) return fmt::format("{}[{}]", name_, at);
+  if (view_.is_struct()) return fmt::format("{}[{}].m{}", name_, at, component);
+  if (view_.is_number()) return fmt::format("{}[{}]", name_, at);
   return fmt::format("{}[2 * ({}) + {}]", name_, at, component);
 }
 
@@ -65,7 +66,7 @@ void ReductionWriter::start_register() {
       first = fmt::format("phase > {} && {} == 0 ? {} : {}", static_cast<int>(Phase::produce),
                           spelling_.local_id(), element("0", c), first);
     }
-    text_.line("{} {} = {};", spelling_.type(view_.type),
+    text_.line("{} {} = {};", spelling_.type(field_of(view_, c).type),
                component_name(name_ + "_total", view_, c), first);
     if (argument_.is_compensated)
       text_.line("{} {} = 0;", spelling_.type(view_.type),
@@ -89,10 +90,10 @@ void ReductionWriter::start() {
   std::string copy = layout_.copies == Copies::for_items ? "item" : spelling_.group_id(0);
   if (layout_.copies == Copies::shared) copy += " % copies";
   const std::string offset = fmt::format("{}_offset + {} * {}", name_, copy, size_);
-  text_.line("{} += {};", name_, view_.components == 1 ? offset : fmt::format("2 * ({})", offset));
+  text_.line("{} += {};", name_, !view_.is_complex() ? offset : fmt::format("2 * ({})", offset));
   if (has_pairs()) {
     text_.line("const {} {}_errors = {}copies * {};", spelling_.index(), name_,
-               view_.components == 1 ? "" : "2 * ", size_);
+               !view_.is_complex() ? "" : "2 * ", size_);
   }
   if (has_pairs() && layout_.copies == Copies::for_items) {
     open_element_loop();

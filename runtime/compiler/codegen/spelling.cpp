@@ -41,10 +41,10 @@ std::string_view Spelling::stored_type(Type stored) const {
   return type(stored == Type::boolean ? Type::u8 : stored);
 }
 
-std::string Spelling::pointer(Type element, bool writable, bool restricted) const {
+std::string Spelling::pointer(std::string_view element, bool writable, bool restricted) const {
   const std::string_view qualifier = cuda_ ? " __restrict__" : " restrict";
-  return fmt::format("{}{}{}*{}", cuda_ ? "" : "__global ", writable ? "" : "const ",
-                     stored_type(element), restricted ? qualifier : "");
+  return fmt::format("{}{}{}*{}", cuda_ ? "" : "__global ", writable ? "" : "const ", element,
+                     restricted ? qualifier : "");
 }
 
 std::string Spelling::constant(Type of, std::uint64_t bits) const {

@@ -27,7 +27,7 @@ class Spelling {
   std::string bit_cast(ir::Type to, ir::Type from, const std::string& value) const;
   // OpenCL C has no bool in memory or among a kernel's parameters.
   std::string_view stored_type(ir::Type stored) const;
-  std::string pointer(ir::Type element, bool writable, bool restricted) const;
+  std::string pointer(std::string_view element, bool writable, bool restricted) const;
   std::string constant(ir::Type of, std::uint64_t bits) const;
   std::string function(ir::Op op, ir::Type operands) const;
 

@@ -10,8 +10,6 @@ namespace {
 using ir::Id;
 using ir::Op;
 
-bool assigns(const ir::Node& node) { return node.op == Op::set || node.op == Op::accumulate; }
-
 bool has_effect(Op op) { return op == Op::store || (op >= Op::atomic && op <= Op::launch); }
 
 // For each node, the block that holds it and the node that owns that block.
@@ -37,7 +35,7 @@ void forward_variables(ir::Kernel& kernel) {
   const std::vector<Position> positions = positions_in(kernel);
   std::vector<bool> needed(kernel.nodes.size());
   walk(kernel, kernel.body, [&](Id id) {
-    if (!assigns(kernel[id])) return;
+    if (!is_assignment(kernel[id])) return;
     const std::size_t variable = index_of(kernel[id].operands[0]);
     if (positions[variable].block != positions[index_of(id)].block) needed[variable] = true;
   });
@@ -67,7 +65,7 @@ std::vector<bool> live_nodes(const ir::Kernel& kernel) {
     const std::optional<Id> owner = positions[index_of(id)].owner;
     needs[index_of(id)] = node.operands;
     if (owner) needs[index_of(id)].push_back(*owner);
-    if (assigns(node)) needs[index_of(node.operands[0])].push_back(id);
+    if (is_assignment(node)) needs[index_of(node.operands[0])].push_back(id);
     if (node.op == Op::exit_unless) needs[index_of(*owner)].push_back(id);
     if (has_effect(node.op)) pending.push_back(id);
   });

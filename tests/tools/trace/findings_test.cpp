@@ -222,5 +222,23 @@ TEST_CASE("work that waits on one rank is not blamed on another's scheduler") {
               "exposed_messages", "'halo'");
 }
 
+TEST_CASE("a kernel far below its roofline is reported, with what is known of its code") {
+  const auto analysed = [](double microseconds, const std::string& more) {
+    trace::Trace trace = trace_in(
+        TraceText(1)
+            .task(1, "flux", 0, 0, 0, microseconds,
+                  R"(,"parts":[{"device":0,"work":1,"counted_flops":1e5,"counted_bytes":1e5}])" +
+                      more)
+            .text());
+    trace.devices[0].roof = {1e10, 2e10, 1e11};
+    return analyse(trace);
+  };
+  check_first(analysed(200, R"(,"cpu_code":"scalar")"), "slow_kernel",
+              "'flux' runs at 5.0% of the roofline of cpu");
+  check_first(analysed(200, R"(,"cpu_code":"scalar")"), "slow_kernel", "is not vectorised");
+  check_first(analysed(200, ""), "slow_kernel", "cannot be told");
+  check_first(analysed(60, ""), "no_loss", "'flux'");
+}
+
 }  // namespace
 }  // namespace hetra::test

@@ -65,6 +65,9 @@ std::vector<Finding> findings_of(const Evidence& evidence) {
                  compilation(evidence), unbalanced_ranks(evidence), exposed_messages(evidence)});
   std::ranges::move(waiting_findings(evidence, evidence.matters(fine.at_stake) ? fine.at_stake : 0),
                     std::back_inserter(losses));
+  // Simulated times follow from the costs, and so say nothing about the code.
+  if (evidence.trace().platform.empty())
+    std::ranges::move(slow_kernels(evidence), std::back_inserter(losses));
   std::erase_if(losses, [&](const Finding& loss) { return !evidence.matters(loss.at_stake); });
   std::ranges::stable_sort(losses, std::greater{}, &Finding::at_stake);
 

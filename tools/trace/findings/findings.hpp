@@ -30,6 +30,7 @@ Finding unbalanced_split(const Evidence& evidence);
 Finding compilation(const Evidence& evidence);
 Finding unbalanced_ranks(const Evidence& evidence);
 Finding exposed_messages(const Evidence& evidence);
+std::vector<Finding> slow_kernels(const Evidence& evidence);
 
 // `explained` is what fine tasks account for.
 std::vector<Finding> waiting_findings(const Evidence& evidence, Time explained);

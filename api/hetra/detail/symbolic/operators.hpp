@@ -189,6 +189,10 @@ decltype(auto) right_side(const B& b) {
   Value<T>& operator compound(Value<T>& a, const B & b) {                                       \
     return a = a symbol right_side<T>(b);                                                       \
   }                                                                                             \
+  template <class T, Operand B>                                                                 \
+  auto operator compound(const Value<T>&, const B&) {                                           \
+    static_assert(mistake<T, B>, HETRA_CANNOT_WRITE);                                           \
+  }                                                                                             \
   template <KernelValue A, class T>                                                             \
   A& operator compound(A & a, const Value<T>&) {                                                \
     static_assert(never<A>,                                                                     \

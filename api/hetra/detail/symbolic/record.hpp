@@ -21,10 +21,11 @@ namespace symbolic {
 
 template <class T>
 constexpr ir::Parameter describe(ir::ParameterKind kind, int rank) {
-  static_assert(KernelValue<T>,
-                "the scalars and elements of a portable kernel are bool, integers of up to 64 "
-                "bits, float, double, std::complex<float> or std::complex<double>");
-  if constexpr (KernelComplex<T>) {
+  static_assert(count_numbers<T>() <= ir::most_fields,
+                "an element or an argument holds at most 256 numbers");
+  if constexpr (KernelAggregate<T>) {
+    return {kind, Type::u8, count_numbers<T>(), rank, 0, &layout_of<T>};
+  } else if constexpr (KernelComplex<T>) {
     return {kind, type_of<typename T::value_type>(), 2, rank};
   } else {
     return {kind, type_of<T>(), 1, rank};
@@ -99,14 +100,18 @@ struct ScalarParameter {
   static constexpr ir::Parameter description = symbolic::describe<T>(ir::ParameterKind::scalar, 0);
 
   static symbolic::Value<T> stand_in(int position) {
-    const auto component = [position](int part) {
-      return symbolic::trace::variable(
-          symbolic::trace::input(ir::Op::scalar, description.type, position, part));
+    const auto component = [position](int part, ir::Type type) {
+      return symbolic::trace::input(ir::Op::scalar, type, position, part);
     };
-    if constexpr (KernelComplex<T>) {
-      return {component(0), component(1)};
+    if constexpr (KernelReal<T>) {
+      return symbolic::Value<T>(component(0, description.type));
     } else {
-      return symbolic::Value<T>(component(0));
+      std::array<ir::Id, count_numbers<T>()> ids;
+      for (int part = 0; part < description.components; ++part)
+        ids[part] = component(part, fields_of<T>[part].type);
+      symbolic::Cells<T> cells;
+      symbolic::trace::variables(fields_of<T>, ids.data(), cells.data());
+      return symbolic::Value<T>(symbolic::as_lvalue({cells.data()}));
     }
   }
 };

@@ -60,15 +60,17 @@ class Replay {
 
   // Room for a symbolic element. Old ones are overwritten, which changes the hash of a very long
   // body, but changes it alike every time.
-  void* allocate() { return room_[elements_++ % most_elements]; }
+  void* allocate(std::size_t bytes) {
+    if (used_ + bytes > sizeof room_) used_ = 0;
+    used_ += bytes;
+    return room_ + used_ - bytes;
+  }
 
   const Fingerprint& fingerprint() const { return fingerprint_; }
 
-  static constexpr std::size_t element_size = 8;
+  static constexpr std::size_t largest_element = 8192;
 
  private:
-  static constexpr std::size_t most_elements = 1024;
-
   static void mix(std::uint64_t& hash, std::uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15U + 1;
     hash ^= hash >> 32;
@@ -77,8 +79,8 @@ class Replay {
   static inline thread_local Replay* active_ = nullptr;
   Fingerprint fingerprint_;
   std::vector<std::uint64_t>* list_;
-  std::size_t elements_ = 0;
-  alignas(element_size) std::byte room_[most_elements][element_size];
+  std::size_t used_ = 0;
+  alignas(8) std::byte room_[largest_element];
 };
 
 }  // namespace hetra::detail::symbolic

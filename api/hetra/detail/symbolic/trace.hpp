@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <hetra/detail/symbolic/replay.hpp>
 #include <initializer_list>
+#include <span>
 
 namespace hetra::detail::symbolic {
 
@@ -40,12 +41,26 @@ Id apply(Op op, Type result, std::initializer_list<Id> operands);
 
 Cell variable(Id initial);
 Cell element(int parameter, int component, std::initializer_list<Id> indices);
+// A variable for each of the numbers of a struct or an array.
+void variables(std::span<const ir::Field> fields, const Id* initial, Cell* cells);
+// The cell `first[stride * index]`, where there are `count` to choose from.
+Cell choice(Id index, const Cell* first, std::size_t stride, std::size_t count);
 Id read(Cell cell);
 void write(Cell cell, Id value);
 Id atomic(ir::Atomic kind, Cell cell, std::initializer_list<Id> values);
 
 void nest(Op op, std::initializer_list<Id> operands, std::initializer_list<BlockCode> blocks);
 void accumulate(Cell total, Id term);
+
+// What follows runs only if the condition holds, until end_when().
+void begin_when(Id condition);
+void end_when();
+// The rest of the block runs only if the condition fails, until end_exits() or the block's end.
+// Returns true in a probe of what the code does where it holds.
+bool exit_if(Id condition);
+void end_exits();
+
+[[noreturn]] void refuse(const char* reason);
 
 // Room for an object without a destructor, until the recording ends.
 void* allocate(std::size_t bytes);
@@ -122,11 +137,42 @@ inline void exit_unless(Id condition) {
          : void(recorder::apply(Op::exit_unless, Type::boolean, {condition}));
 }
 
+inline void variables(std::span<const ir::Field> fields, const Id* initial, Cell* cells) {
+  if (Replay::active() == nullptr) return recorder::variables(fields, initial, cells);
+  for (std::size_t at = 0; at < fields.size(); ++at) cells[at] = static_cast<Cell>(initial[at]);
+}
+
+inline Cell choice(Id index, const Cell* first, std::size_t stride, std::size_t count) {
+  if (Replay::active() == nullptr) return recorder::choice(index, first, stride, count);
+  return Replay::name_of<Cell>(Op::get_at, index, first[0], first[stride * (count - 1)], count);
+}
+
+inline void begin_when(Id condition) {
+  Replay* const replay = Replay::active();
+  replay ? replay->effect(Op::when, condition) : recorder::begin_when(condition);
+}
+
+inline void end_when() {
+  Replay* const replay = Replay::active();
+  replay ? replay->effect(Op::when) : recorder::end_when();
+}
+
+inline bool exit_if(Id condition) {
+  Replay* const replay = Replay::active();
+  if (replay == nullptr) return recorder::exit_if(condition);
+  replay->effect(Op::logical_not, condition);
+  return false;
+}
+
+inline void end_exits() {
+  if (Replay::active() == nullptr) recorder::end_exits();
+}
+
 template <class Element>
 void* allocate() {
-  static_assert(sizeof(Element) <= Replay::element_size);
+  static_assert(sizeof(Element) <= Replay::largest_element);
   Replay* const replay = Replay::active();
-  return replay ? replay->allocate() : recorder::allocate(sizeof(Element));
+  return replay ? replay->allocate(sizeof(Element)) : recorder::allocate(sizeof(Element));
 }
 
 }  // namespace trace

@@ -2,6 +2,7 @@
 // and assigning writes it, whether it is a local or an element of a view.
 #pragma once
 
+#include <hetra/detail/symbolic/mistake.hpp>
 #include <hetra/detail/symbolic/trace.hpp>
 
 #include <bit>
@@ -111,6 +112,11 @@ Id read_as(const Source& source) {
   }
 }
 
+// Hands out the cells of a struct or an array, in the order of its numbers.
+struct CellReader {
+  const Cell* next;
+};
+
 template <class T>
 class Value {
  public:
@@ -120,6 +126,7 @@ class Value {
   Value(const Source& source) : Value(read_as<T>(source)) {}
   explicit Value(Id initial) : cell_(trace::variable(initial)) {}
   explicit Value(Cell cell) : cell_(cell) {}
+  explicit Value(CellReader& cells) : cell_(*cells.next++) {}
 
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it records a load and a store
   Value& operator=(const Value& other) {
@@ -132,18 +139,24 @@ class Value {
     return *this;
   }
 
+  template <RealOperand Source>
+  auto operator=(const Source& /*source*/) const  // NOLINT(misc-unconventional-assign-operator)
+  {
+    static_assert(mistake<Source>, HETRA_CANNOT_WRITE);
+  }
+
   // Exists only so that the compiler's error says what to write.
   operator T() const {
     static_assert(
-        !std::same_as<T, bool>,
+        !std::is_same_v<T, bool>,
         "in a portable kernel, `if`, `while`, `for` and `?:` cannot test a value that "
         "depends on the arguments: write k::when, k::loop_while, k::loop or k::select, and "
         "k::min and k::max for those of std");
-    static_assert(std::same_as<T, bool>,
+    static_assert(std::is_same_v<T, bool>,
                   "in a portable kernel, a value that depends on the arguments cannot become a "
                   "plain number: declare it `auto`, or with k::var if it starts as a constant, "
-                  "convert it with k::cast, test it with k::when "
-                  "or k::select, and take maths functions from hetra::k");
+                  "convert it with k::cast, test it with k::when or k::select, write k::sqrt for "
+                  "std::sqrt and so on, and give your own functions `auto` parameters");
     return T{};
   }
 
@@ -165,6 +178,20 @@ class Value<std::complex<T>> {
   template <ComplexOperand Source>
   Value(const Source& source) : real_(source.real()), imag_(source.imag()) {}
   Value(Cell re, Cell im) : real_(re), imag_(im) {}
+  explicit Value(CellReader& cells) : real_(cells), imag_(cells) {}
+
+  template <Operand Source>
+  Value& operator=(const Source& source) {
+    const Value copy(source);
+    real_ = copy.real_;
+    imag_ = copy.imag_;
+    return *this;
+  }
+  template <Operand Source>
+  auto operator=(const Source& /*source*/) const  // NOLINT(misc-unconventional-assign-operator)
+  {
+    static_assert(mistake<Source>, HETRA_CANNOT_WRITE);
+  }
 
   Value<T> real() const { return real_; }
   Value<T> imag() const { return imag_; }

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <hetra/box.hpp>
-#include <hetra/detail/symbolic/operators.hpp>
+#include <hetra/detail/symbolic/aggregate.hpp>
 
-#include <new>
 #include <type_traits>
+
+#define HETRA_WRONG_INDICES                                                                 \
+  "a view takes an integer for each dimension of its buffer: x[i], a(i, j) or a(i, j, l); " \
+  "k::cast<Index> makes an integer of another number"
 
 namespace hetra::detail::symbolic {
 
@@ -18,17 +21,15 @@ class View {
 
   explicit View(int parameter) : parameter_(parameter) {}
 
-  // A true reference, to an object that the recorder keeps. With a temporary proxy, `auto old =
-  // y[i]` could not be told from `auto&& r = y[i]`, and std::swap would not compile.
-  template <IntegerOperand... I>
-    requires(sizeof...(I) == Rank)
-  Element& operator()(const I&... indices) const {
-    return element({read_as<Index>(indices)...});
+  template <class... I>
+  auto& operator()(const I&... indices) const {
+    static_assert(fits<I...>, HETRA_WRONG_INDICES);
+    return element_at(indices...);
   }
-  template <IntegerOperand I>
-  Element& operator[](const I& index) const {
-    static_assert(Rank == 1, "index a view of several dimensions as a(i, j)");
-    return (*this)(index);
+  template <class I>
+  auto& operator[](const I& index) const {
+    static_assert(fits<I>, HETRA_WRONG_INDICES);
+    return element_at(index);
   }
 
   Value<Index> extent(int dimension) const {
@@ -41,13 +42,29 @@ class View {
   }
 
  private:
-  Element& element(std::initializer_list<Id> indices) const {
-    void* room = trace::allocate<Element>();
-    const Cell first = trace::element(parameter_, 0, indices);
-    if constexpr (KernelComplex<T>) {
-      return *new (room) Element(first, trace::element(parameter_, 1, indices));
+  template <class... I>
+  static constexpr bool fits = [] {
+    if constexpr (sizeof...(I) == Rank && (IntegerOperand<I> && ...)) {
+      return true;
     } else {
-      return *new (room) Element(first);
+      return mistake<T, I...>;
+    }
+  }();
+
+  template <class... I>
+  Element& element_at(const I&... indices) const {
+    if constexpr (fits<I...>) return element({read_as<Index>(indices)...});
+    return element({});
+  }
+
+  Element& element(std::initializer_list<Id> indices) const {
+    if constexpr (KernelReal<value_type>) {
+      return reference_to<value_type>({trace::element(parameter_, 0, indices)});
+    } else {
+      Cells<value_type> cells;
+      for (int component = 0; Cell & cell : cells)
+        cell = trace::element(parameter_, component++, indices);
+      return reference_to<value_type>(cells);
     }
   }
 
@@ -55,3 +72,5 @@ class View {
 };
 
 }  // namespace hetra::detail::symbolic
+
+#undef HETRA_WRONG_INDICES

@@ -27,6 +27,10 @@ void Cut::search(const ir::Kernel& kernel, const ir::Block& block, std::vector<P
 std::optional<Cut> Cut::of(const ir::Kernel& kernel) {
   std::vector<Cut> found;
   search(kernel, kernel.body, {}, found);
+  // A local array cannot be handed to other items.
+  std::erase_if(found, [&](const Cut& cut) {
+    return std::ranges::any_of(cut.context_, [&](Id id) { return kernel[id].op == Op::array; });
+  });
   if (found.empty()) return std::nullopt;
   const auto uneven = std::ranges::find_if(found, &Cut::is_uneven);
   return uneven == found.end() ? found.front() : *uneven;

@@ -47,7 +47,9 @@ Jammer::Jammer(Cloner& cloner, const ir::Block& block, Shapes::IsSource is_sourc
     // Real arithmetic repays a vector even if it ends as an index.
     if (node.op == Op::convert && is_floating(from_[node.operands[0]].type)) data_.insert(id);
     if (!is_statement(node.op) && !data_.contains(id)) continue;
-    const int indices = is_access(node) ? from_.parameters[node.parameter].rank : 0;
+    const int indices = is_access(node) ? from_.parameters[node.parameter].rank
+                        : node.op == Op::get_at || node.op == Op::set_at ? 2
+                                                                         : 0;
     data_.insert(node.operands.begin() + indices, node.operands.end());
   }
 }
@@ -67,7 +69,8 @@ bool Jammer::can_be_masked(Id id) const {
   return !any_node(from_, {id}, [](const ir::Node& node) {
     const bool may_trap =
         (node.op == Op::divide || node.op == Op::remainder) && !is_floating(node.type);
-    return may_trap || is_access(node) || is_counted_loop(node.op);
+    return may_trap || is_access(node) || node.op == Op::get_at || node.op == Op::set_at ||
+           is_counted_loop(node.op);
   });
 }
 
@@ -135,7 +138,7 @@ void Jammer::run_node(Id id, const Spread* mask) {
     return;
   }
   if (how_.vector_memory && node.lanes == 1 && shapes_.is_contiguous(id) &&
-      size_of(node.type) >= 4 && from_.parameters[node.parameter].components == 1) {
+      size_of(node.type) >= 4 && from_.parameters[node.parameter].is_number()) {
     return run_access(id);
   }
   std::vector<Spread> operands(node.operands.size());

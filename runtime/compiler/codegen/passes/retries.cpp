@@ -49,9 +49,9 @@ class Retrier {
       const ir::Node& node = from_[id];
       own.insert(id);
       if (is_same_element(node, access)) return;
-      const bool sets = node.op == Op::set || node.op == Op::accumulate;
+
       found = found || is_plain_access(node) || node.op == Op::store || node.op == Op::atomic ||
-              (sets && !own.contains(node.operands[0]));
+              (is_assignment(node) && !own.contains(node.operands[0]));
     });
     return found;
   }

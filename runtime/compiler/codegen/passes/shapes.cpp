@@ -53,10 +53,11 @@ Shapes::Shape Shapes::shape_of(const ir::Node& node) const {
 void Shapes::infer(const ir::Block& block, std::optional<Id> owner, bool is_divergent) {
   for (const Id id : block) {
     const ir::Node& node = kernel_[id];
-    if (node.op == Op::set || node.op == Op::accumulate) {
+    if (is_assignment(node)) {
       // Each lane of a sum has a total of its own.
       const bool is_summed = node.op == Op::accumulate && !owner;
-      if (is_divergent || is_summed || !is_uniform(node.operands[1])) {
+      if (is_divergent || is_summed || !is_uniform(node.operands[1]) ||
+          !is_uniform(node.operands.back())) {
         raise(node.operands[0], Shape::varying);
       }
     }

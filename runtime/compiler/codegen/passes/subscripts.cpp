@@ -47,7 +47,7 @@ class ValueNumbering {
   Key key_of(const ir::Node& node) const {
     std::vector<Id> operands = node.operands;
     for (Id& operand : operands) operand = first_of(operand);
-    const bool can_change = node.op == Op::load || node.op == Op::get;
+    const bool can_change = node.op == Op::load || node.op == Op::get || node.op == Op::get_at;
     return {node.op,   node.type,           node.parameter,           node.part,
             node.bits, std::move(operands), can_change ? changes_ : 0};
   }

@@ -34,7 +34,7 @@ std::optional<Tile> tile_of_load(const ir::Kernel& kernel, Id id, std::optional<
   const ir::Node& node = kernel[id];
   if (node.op != Op::load) return std::nullopt;
   const ir::Parameter& view = kernel.parameters[node.parameter];
-  if (view.kind != ir::ParameterKind::input || view.components > 1) return std::nullopt;
+  if (view.kind != ir::ParameterKind::input || !view.is_number()) return std::nullopt;
   Tile tile{.parameter = node.parameter, .loop = loop, .loads = {id}};
   for (const Id index : node.operands) {
     const auto term = shifted_symbol(kernel, index, loop);
@@ -87,8 +87,8 @@ std::vector<Tile> tiles_of(const ir::Kernel& kernel) {
     add(id, std::nullopt);
     const ir::Node& node = kernel[id];
     // The whole group has to make the same trips.
-    if (is_counted_loop(node.op) && is_launch_wide(kernel, node.operands[0]) &&
-        is_launch_wide(kernel, node.operands[1])) {
+    if (is_counted_loop(node.op) && !can_stop_early(kernel, node) &&
+        is_launch_wide(kernel, node.operands[0]) && is_launch_wide(kernel, node.operands[1])) {
       for (const Id inner : node.blocks[0]) add(inner, id);
     }
   }

@@ -6,7 +6,7 @@ namespace hetra::codegen {
 namespace {
 
 bool can_be_unrolled(const ir::Kernel& kernel, const ir::Node& loop, bool as_vectors) {
-  if (!is_counted_loop(loop.op) || loop.bits != 0) return false;
+  if (!is_counted_loop(loop.op) || loop.bits != 0 || can_stop_early(kernel, loop)) return false;
   if (loop.operands.size() > 2 && (as_vectors || kernel[loop.operands[2]].op != Op::constant)) {
     return false;
   }

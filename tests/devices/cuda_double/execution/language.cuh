@@ -82,6 +82,13 @@ inline unsigned __float_as_uint(float value) { return __builtin_bit_cast(unsigne
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
 inline long long __double_as_longlong(double value) { return __builtin_bit_cast(long long, value); }
 
+inline int __popcll(unsigned long long bits) { return __builtin_popcountll(bits); }
+inline int __clzll(long long bits) { return bits == 0 ? 64 : __builtin_clzll(bits); }
+inline long long __mul64hi(long long a, long long b) { return (__int128)a * b >> 64; }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return (unsigned __int128)a * b >> 64;
+}
+
 #define HETRA_MATH_1(name)        \
   extern "C" double name(double); \
   extern "C" float name##f(float);

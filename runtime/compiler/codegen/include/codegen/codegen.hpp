@@ -60,7 +60,7 @@ struct Binding {
     tile_bits,  // the tile's size, as a power of two
     block,
     copies,
-    value,  // a component of Argument::value
+    value,  // a component of Argument::bytes()
     memory,
     offset,
     stride,
@@ -71,7 +71,7 @@ struct Binding {
   };
 
   Input input = Input::begin;
-  int part = 0;  // a padded dimension, or a component
+  int part = 0;  // a padded dimension, or the offset of a component
   std::size_t argument = 0;
   std::size_t size = 0;
 };
