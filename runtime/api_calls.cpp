@@ -1,4 +1,5 @@
 // The compiled side of the public headers.
+#include <fmt/core.h>
 #include <hetra/runtime.hpp>
 
 #include <algorithm>
@@ -78,6 +79,24 @@ void Draft::abandon() noexcept { core_.abandon(*task_); }
 
 TaskHandle hand_over(Core& core, const Label& label, Submission&& submission) {
   return runtime_call([&] { return core.submit(label, std::move(submission)); });
+}
+
+void require_one_for_each_box(const Label& label, Index boxes,
+                              std::initializer_list<Index> counts) {
+  for (int argument = 1; const Index count : counts) {
+    if (count >= 0 && count != boxes)
+      misuse(label, fmt::format("it has {} boxes, but argument {} is a list of {}", boxes, argument,
+                                count));
+    ++argument;
+  }
+}
+
+bool groups_boxes(Core& core) {
+  return runtime_call([&] { return core.groups_boxes(); });
+}
+
+std::vector<TaskHandle> hand_over(Core& core, const Label& label, std::vector<Submission>&& boxes) {
+  return runtime_call([&] { return core.submit(label, std::move(boxes)); });
 }
 
 TaskHandle open_host_view(Core& core, SourceLine where, const AccessRecord& access) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "graph/scope.hpp"
+#include "launch/box_groups.hpp"
 #include "launch/private_atomics.hpp"
 #include "ranks/blame.hpp"
 #include "ranks/division.hpp"
@@ -164,6 +165,23 @@ TaskHandle Core::submit(const Label& label, Submission&& submission) {
   if (spanning_group() != nullptr && parent == nullptr)
     return group_->submit(label, std::move(submission));
   return launches_.submit(label, std::move(submission));
+}
+
+// A box goes to the rank that owns its output, and checking follows single iterations. On the CPU
+// a brief launch costs less than its place in a group.
+bool Core::groups_boxes() {
+  return !config_.check && devices_.size() > 1 &&
+         (spanning_group() == nullptr || submitter_.current_parent("submit") != nullptr);
+}
+
+std::vector<TaskHandle> Core::submit(const Label& label, std::vector<Submission>&& boxes) {
+  Task* const parent = submitter_.current_parent("submit");
+  for (const Submission& box : boxes) submitter_.validate(label, box.accesses, parent);
+  boxes = grouped(std::move(boxes), label, launches_.analyses());
+  std::vector<TaskHandle> tasks;
+  tasks.reserve(boxes.size());
+  for (Submission& launch : boxes) tasks.push_back(submit(label, std::move(launch)));
+  return tasks;
 }
 
 TaskHandle Core::open_view(SourceLine where, const AccessRecord& access) {

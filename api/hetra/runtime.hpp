@@ -10,6 +10,7 @@
 #include <hetra/host_view.hpp>
 #include <hetra/kernel.hpp>
 #include <hetra/ownership.hpp>
+#include <hetra/per_box.hpp>
 #include <hetra/phase.hpp>
 #include <hetra/tuning.hpp>
 
@@ -151,6 +152,41 @@ class Runtime {
     using IsValid = decltype(detail::check_launch<Kernel<Parts...>>(
         std::make_integer_sequence<int, 3>(), detail::BindingsFor<3, Args...>()));
     return launch(IsValid(), range, kernel, std::forward<Args>(args)...);
+  }
+
+  // Has the result of a launch for each of the boxes in turn, but small ones that are independent
+  // share a launch. An argument is the same for all of them, or a list of buffers or a per_box()
+  // with an entry for each. Returns the futures of those launches.
+  //
+  //   rt.parallel_for(per_box(interiors), smooth, in(grids), out(smoothed), per_box(spacings));
+  template <int Rank, class... Parts, class... Args>
+  std::vector<Future<>> parallel_for(detail::PerBox<Box<Rank>> boxes,
+                                     const Kernel<Parts...>& kernel, const Args&... args) {
+    using IsValid = decltype(detail::check_launch<Kernel<Parts...>>(
+        std::make_integer_sequence<int, Rank>(),
+        detail::BindingsFor<Rank, decltype(detail::BoxArgument<Args>::of(args, 0))...>()));
+    if constexpr (!IsValid()) detail::kernel_has_a_mistake();
+    const detail::Label label{kernel.name(), boxes.where};
+    detail::require_one_for_each_box(label, std::ssize(boxes.values),
+                                     {detail::BoxArgument<Args>::boxes(args)...});
+    const bool groups = detail::groups_boxes(*core_);
+    std::vector<detail::Submission> each(groups ? boxes.values.size() : 0);
+    std::vector<Future<>> futures;
+    for (std::size_t box = 0; box < boxes.values.size(); ++box) {
+      if constexpr (IsValid()) {
+        const detail::Box3 range = detail::pad(boxes.values[box]);
+        if (groups) {
+          detail::describe_launch<Rank>(each[box], needs_, label, range, kernel,
+                                        detail::BoxArgument<Args>::of(args, box)...);
+        } else {
+          futures.emplace_back(detail::launch<Rank>(*core_, needs_, label, range, kernel,
+                                                    detail::BoxArgument<Args>::of(args, box)...));
+        }
+      }
+    }
+    for (detail::TaskHandle& task : detail::hand_over(*core_, label, std::move(each)))
+      futures.emplace_back(std::move(task));
+    return futures;
   }
 
   // Submits a kernel that sets every element, as before a reduction.

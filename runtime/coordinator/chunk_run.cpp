@@ -171,7 +171,8 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     return choice_ == nullptr || (!workload().submission().cpu_is_portable && !device().target());
   }
   bool may_go_in_batch(const Program& program) const {
-    return order_.is_routine && workload().submission().priority == 0 && !program.has_workspace();
+    return order_.is_routine && !workload().call().boxes && workload().submission().priority == 0 &&
+           !program.has_workspace();
   }
 
   Launch device_launch(const Use& use) const {

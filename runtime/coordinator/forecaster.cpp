@@ -37,7 +37,7 @@ Stretch Forecaster::portion_of(Segment segment) const {
   constexpr double least = 1e-12;
   const double from = std::min(share_before(segment.begin), 1 - least);
   return {from, std::clamp(share_before(segment.end), from + least / 2, 1.0),
-          static_cast<double>(workload_.chunk(segment).size())};
+          static_cast<double>(workload_.items(workload_.chunk(segment)))};
 }
 
 bool Forecaster::overflows(DeviceId device, double share) const {
@@ -192,7 +192,7 @@ void Forecaster::end(double seconds) {
   }
   family_.model.observe(samples, cost_, seconds);
   family_.cost = cost_;
-  family_.items = static_cast<double>(workload_.call().range.size());
+  family_.items = static_cast<double>(workload_.items(workload_.call().range));
   family_.length = workload_.length();
   ++family_.launches;
 }

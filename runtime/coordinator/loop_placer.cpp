@@ -53,7 +53,8 @@ std::shared_ptr<Loop> LoopPlacer::loop_for(const LoopStep& step) const {
 std::optional<LoopPlacer::Passage> LoopPlacer::look_at(const Sharing& sharing) {
   const Workload& workload = sharing.workload();
   if ((!chooses_cuts_ && depth_.value_or(0) == 0) || engine_.devices.selected().size() < 2 ||
-      workload.submission().form != Form::kernel || workload.submission().accesses.empty())
+      workload.submission().form != Form::kernel || workload.submission().accesses.empty() ||
+      workload.call().boxes)
     return std::nullopt;
   Passage passage{describer_.describe(workload)};
   LoopStep& step = passage.step;

@@ -83,6 +83,7 @@ struct Specialisation {
   bool is_broad = false;              // the range holds whole tiles of a GPU's groups
   std::vector<Reduction> reductions;  // for each reduced argument
   Recipe recipe;                      // a pass that is not valid here is left out
+  bool is_for_boxes = false;          // a grid runs several members of a BoxList
 
   friend auto operator<=>(const Specialisation&, const Specialisation&) = default;
 };

@@ -17,7 +17,7 @@ Cost guessed_cost(const Workload& workload, const Box3& chunk) {
     for (const Box3& box : touch.reads) bytes += state_of(*access).bytes(box);
     for (const Box3& box : touch.writes) bytes += state_of(*access).bytes(box);
   }
-  return {static_cast<double>(chunk.size()), static_cast<double>(bytes)};
+  return {static_cast<double>(workload.items(chunk)), static_cast<double>(bytes)};
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ Cost counted_cost(const Workload& workload, const Box3& chunk) {
 
 Demand demand_of(const Workload& workload, const Box3& chunk) {
   const Submission& submission = workload.submission();
-  Demand demand{{}, static_cast<double>(chunk.size()), is_single_precision(submission)};
+  Demand demand{{}, static_cast<double>(workload.items(chunk)), is_single_precision(submission)};
   if (submission.simulated_cost || submission.cost) {
     demand.cost = (submission.simulated_cost ? submission.simulated_cost : submission.cost)(chunk);
   } else if (submission.form != Form::task) {

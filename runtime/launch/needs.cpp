@@ -118,12 +118,17 @@ Index private_copies(const Workload& workload, const DeviceInfo& device, const B
   const double bytes =
       workload.bytes_where([](const AccessRecord& access) { return access.mode == Mode::reduce; });
   if (bytes == 0) return 1;
-  const auto room = static_cast<double>(std::min(needs.most_bytes, budget / 8));
-  const Index items = std::min(chunk.size(), device.items_to_fill);
+  // Each box of a list has as many copies of its own.
+  const Index boxes = workload.call().boxes ? chunk.size() : 1;
+  const auto room =
+      static_cast<double>(std::min(needs.most_bytes, budget / 8)) / static_cast<double>(boxes);
+  const Index items =
+      std::max<Index>(1, std::min(workload.items(chunk), device.items_to_fill) / boxes);
   const Index each = needs.come_in_pairs ? 2 : 1;
   // Rounded up, so that there is never less room for pairs than for single copies.
-  return each * std::clamp<Index>((static_cast<Index>(room / bytes) + each - 1) / each, 1,
-                                  (items + needs.items_for_each - 1) / needs.items_for_each);
+  return boxes * each *
+         std::clamp<Index>((static_cast<Index>(room / bytes) + each - 1) / each, 1,
+                           (items + needs.items_for_each - 1) / needs.items_for_each);
 }
 
 std::vector<Need> reduction_targets(const Workload& workload) {

@@ -41,14 +41,14 @@ Index pieces_by_work(const Workload& workload, const Box3& chunk, Index reduced_
   const Submission& submission = workload.submission();
   // Inner loops and hand-written code may take any time, so they count as slow.
   double operations = 4096;
-  if (submission.cpu_is_portable) {
+  if (submission.cpu_is_portable || submission.call.boxes) {
     const auto& nodes = submission.call.portable->nodes;
     const bool has_loop = std::ranges::any_of(
         nodes, [](const ir::Node& node) { return node.op >= ir::Op::loop_while; });
     operations = static_cast<double>(nodes.size()) * (has_loop ? 256 : 1);
   }
-  const double call =
-      submission.cost ? workload.cost(chunk) : operations * static_cast<double>(chunk.size());
+  const double call = submission.cost ? workload.cost(chunk)
+                                      : operations * static_cast<double>(workload.items(chunk));
   // More work makes the pieces both more and longer. Their copies have to stay a small part of it.
   const double wanted =
       std::min({std::sqrt(call / 8192),
@@ -68,7 +68,7 @@ Pieces::Pieces(const Workload& workload, const Box3& chunk, int cores, Index for
   Index wanted = for_each_core * cores;
   if (reduced > 0) {
     wanted = rounds ? pieces_by_work(workload, chunk, reduced)
-                    : std::clamp<Index>(chunk.size() / (16 * reduced), cores, wanted);
+                    : std::clamp<Index>(workload.items(chunk) / (16 * reduced), cores, wanted);
   }
   const Extent3 extent = chunk.extent();
   for (int d = 1; d < 3 && extent[dimension_] < (rounds ? wanted : Index{4} * cores); ++d) {

@@ -3,6 +3,7 @@
 #include <hetra/detail/binding.hpp>
 
 #include "compiler/reducing_form.hpp"
+#include "launch/touches.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -61,8 +62,7 @@ void give_atomics_private_copies(Submission& submission) {
       call.range.size() < fewest_iterations)
     return;
   // A variant may well use what its atomics find.
-  if (!submission.cpu_is_portable || call.cuda || call.opencl || !call.opencl_source.text.empty())
-    return;
+  if (!is_portable_everywhere(submission)) return;
   const ReducingForm& form = *call.portable->reducing_form;
   for (std::size_t i = 0; i < form.operations.size(); ++i) {
     if (form.operations[i] != ir::Combine::other && !pays_for(submission, submission.operands[i]))

@@ -53,13 +53,26 @@ bool meet(const std::vector<Box3>& a, const Extent3& a_corner, const std::vector
   });
 }
 
+Touch touch_of_boxes(const BoxList& list, std::size_t argument, const Box3& chunk) {
+  Touch all{.overwrites = true};
+  for (const BoxList::Use& use : list.uses[argument]) {
+    if (use.member < chunk.lo[2] || use.member >= chunk.hi[2]) continue;
+    if (all.reads != use.reads)
+      all.reads.insert(all.reads.end(), use.reads.begin(), use.reads.end());
+    all.writes.insert(all.writes.end(), use.writes.begin(), use.writes.end());
+    all.overwrites = all.overwrites && use.overwrites;
+  }
+  return all;
+}
+
 }  // namespace
 
 Touches::Touches(const Submission& submission, const Label& label, Analyses& analyses)
     : submission_(submission) {
   require_valid_range(submission.call, label);
   if (submission.form == Form::kernel) require_separate_reductions(submission, label);
-  if (submission.call.portable == nullptr || submission.call.range.empty()) return;
+  if (submission.call.portable == nullptr || submission.call.range.empty() || submission.call.boxes)
+    return;
   try {
     analysis_ = analyses.of(submission);
   } catch (const UsageError& error) {
@@ -75,6 +88,8 @@ Index Touches::granule(int dimension) const {
 }
 
 Touch Touches::touch(std::size_t argument, const Box3& chunk) const {
+  if (submission_.call.boxes && !is_reduced(argument))
+    return touch_of_boxes(*submission_.call.boxes, argument, chunk);
   const AccessRecord& access = *access_of(argument);
   const Box3 view{{0, 0, 0}, access.box.extent()};
   Touch result;
@@ -98,6 +113,7 @@ Touch Touches::touch(std::size_t argument, const Box3& chunk) const {
 // The IR settles what it can see. Declared footprints are functions, which can only be sampled:
 // the two halves of the range must keep out of each other's writes.
 std::string_view Touches::why_inseparable(int dimension) const {
+  if (submission_.call.boxes) return {};
   const OpenClSource& source = submission_.call.opencl_source;
   if (asks_for_its_grid(source.text))
     return "its OpenCL source asks for the size or offset of its range";
@@ -136,8 +152,13 @@ std::string_view Touches::why_inseparable(int dimension) const {
   return {};
 }
 
-bool is_repeatable(const Submission& submission) {
+bool is_portable_everywhere(const Submission& submission) {
   const Call& call = submission.call;
+  return submission.cpu_is_portable && !call.cuda && !call.opencl &&
+         call.opencl_source.text.empty();
+}
+
+bool is_repeatable(const Submission& submission) {
   // A declared footprint of an output is taken on trust only for chunks that do not overlap.
   const auto is_plain = [&](const Operand& operand) {
     if (operand.access < 0) return operand.scratch_extent.size() == 0;
@@ -145,8 +166,7 @@ bool is_repeatable(const Submission& submission) {
     return mode == Mode::in ||
            (mode != Mode::reduce && mode != Mode::commute && !operand.footprint);
   };
-  return submission.cpu_is_portable && !call.cuda && !call.opencl &&
-         call.opencl_source.text.empty() && std::ranges::all_of(submission.operands, is_plain);
+  return is_portable_everywhere(submission) && std::ranges::all_of(submission.operands, is_plain);
 }
 
 }  // namespace hetra::detail

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "box_list.hpp"
 #include "launch/analyses.hpp"
 
 namespace hetra::detail {
@@ -34,14 +35,20 @@ class Touches {
   // Whether such chunks may run in different memories.
   bool separable(int dimension) const { return why_inseparable(dimension).empty(); }
   std::string_view why_inseparable(int dimension) const;
-  bool aliased() const { return analysis_ && analysis_->aliased(); }
-  // Null without a portable body, or for an empty range.
+  bool aliased() const {
+    return submission_.call.boxes ? submission_.call.boxes->is_aliased
+                                  : analysis_ && analysis_->aliased();
+  }
+  // Null without a portable body, for an empty range, and for a list of boxes.
   const Analysis* analysis() const { return analysis_.get(); }
 
  private:
   const Submission& submission_;
   std::shared_ptr<const Analysis> analysis_;
 };
+
+// Whether every device runs its portable body, and none a variant.
+bool is_portable_everywhere(const Submission& submission);
 
 // Whether an iteration may also run a second time somewhere else, on a copy of its inputs. Then it
 // has to be code that Hetra can see, and must not add to a reduction.

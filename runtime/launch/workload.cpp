@@ -12,6 +12,16 @@
 namespace hetra::detail {
 namespace {
 
+constexpr Index small_limit = Index{1} << 29;
+
+bool has_small_range(const Call& call) {
+  if (call.boxes)
+    return std::ranges::all_of(call.boxes->members, has_small_range, &BoxList::Member::call);
+  constexpr Index limit = small_limit;
+  return call.range.size() < limit &&
+         contains({{-limit, -limit, -limit}, {limit, limit, limit}}, call.range);
+}
+
 void skip_bodies(Submission& submission) {
   submission.call.cpu = [](const Box3& /*chunk*/, std::span<const RawView> /*views*/) {};
   for (Operand& operand : submission.operands) {
@@ -61,19 +71,18 @@ Workload::Workload(Submission&& submission, TaskId task, const Label& label,
 }
 
 Specialisation Workload::specialisation() const {
-  constexpr Index limit = Index{1} << 29;
   const Box3& range = call().range;
   Specialisation result{.aliased = touches_.aliased(),
-                        .small = range.size() < limit &&
-                                 contains({{-limit, -limit, -limit}, {limit, limit, limit}}, range),
+                        .small = has_small_range(call()),
                         .is_broad = call().rank == 1
                                         ? range.size() >= 4096
                                         : std::min(range.extent()[1], range.extent()[2]) >= 64,
-                        .recipe = recipe_};
+                        .recipe = recipe_,
+                        .is_for_boxes = call().boxes != nullptr};
   for (std::size_t i = 0; i < submission_.operands.size(); ++i) {
     const AccessRecord* access = access_of(i);
     if (access == nullptr) continue;
-    result.small = result.small && state_of(*access).extent.size() < limit;
+    result.small = result.small && state_of(*access).extent.size() < small_limit;
     if (!is_reduced(i)) continue;
     // An empty array has no element that a register could stand for.
     const auto size = static_cast<std::size_t>(access->box.empty() ? 2 : access->box.size());
@@ -110,7 +119,7 @@ Box3 Workload::chunk(Segment segment) const {
 
 double Workload::cost(const Box3& chunk) const {
   if (chunk.empty()) return 0;
-  if (!submission_.cost) return static_cast<double>(chunk.size());
+  if (!submission_.cost) return static_cast<double>(items(chunk));
   const Cost declared = submission_.cost(chunk);
   if (!std::isfinite(declared.flops + declared.bytes)) misuse(label_, "its cost is not finite");
   // The last term keeps the cost rising where the declared one is nothing.

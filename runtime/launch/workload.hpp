@@ -55,6 +55,10 @@ class Workload {
   }
   Box3 chunk(Segment segment) const;
   double cost(const Box3& chunk) const;
+  // Its iterations, which for a list of boxes are those of the boxes in it.
+  Index items(const Box3& chunk) const {
+    return call().boxes ? call().boxes->items_in(chunk) : chunk.size();
+  }
 
   // Of the accesses for which `counts` is true.
   double bytes_where(const auto& counts) const {

@@ -2,19 +2,34 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <iterator>
 
+#include "box_list.hpp"
 #include "hash.hpp"
 #include "ir.hpp"
 
 namespace hetra::detail {
 namespace {
 
+// Stored models are found by digest, so an operation keeps the number that it had when the models'
+// format was fixed. Later operations, which stand among those in ir::Op, are numbered after them.
+int stored_number(ir::Op op) {
+  using enum ir::Op;
+  constexpr std::array later{reinterpret, multiply_high, popcount, leading_zeros, random_low,
+                             random_high, get_at,        array,    set_at};
+  if (const auto* const found = std::ranges::find(later, op); found != later.end())
+    return 256 + static_cast<int>(found - later.begin());
+  return static_cast<int>(op) -
+         static_cast<int>(std::ranges::count_if(later, [op](ir::Op other) { return other < op; }));
+}
+
 void spell_out(const ir::Kernel& kernel, std::string& text) {
   const auto out = std::back_inserter(text);
   ir::walk(kernel, kernel.body, [&](ir::Id id) {
     const ir::Node& node = kernel[id];
-    fmt::format_to(out, ";{} {} {} {} {}", static_cast<int>(node.op), static_cast<int>(node.type),
+    fmt::format_to(out, ";{} {} {} {} {}", stored_number(node.op), static_cast<int>(node.type),
                    node.parameter, node.part, node.bits);
     for (const ir::Id operand : node.operands) fmt::format_to(out, ",{}", ir::index_of(operand));
     for (const ir::Block& block : node.blocks) fmt::format_to(out, "/{}", block.size());
@@ -37,7 +52,8 @@ std::string kernel_digest(const Submission& submission) {
                                  submission.cpu_is_portable, bool{call.cuda}, bool{call.opencl},
                                  call.opencl_source.entry, call.opencl_source.text);
   text += call.opencl_source.options;
-  for (const Argument& argument : call.arguments) {
+  for (const Argument& argument :
+       call.boxes ? call.boxes->members.front().call.arguments : call.arguments) {
     text += fmt::format("{}:{} ", static_cast<int>(argument.kind), argument.size);
   }
   if (call.portable != nullptr) spell_out(*call.portable, text);

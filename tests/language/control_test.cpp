@@ -40,6 +40,42 @@ TEST_CASE("loops and iterations end early", "[everywhere]") {
   require_as_native<int>(150, leaving);
 }
 
+struct Pair {
+  int first, second;
+};
+HETRA_STRUCT(Pair, first, second);
+
+TEST_CASE("operands are read in the order in which the CPU reads them", "[everywhere]") {
+  constexpr Kernel ordered{"ordered", [](auto i, auto y) {
+                             auto j = k::var(i, 0);
+                             auto slots = k::array<4>(i, 0);
+                             const auto advance = [&] { return j++; };
+                             slots[advance()] = j;
+                             slots[advance()] += j;
+                             const auto next = [&] { return ++j; };
+                             const auto shifted = j << next();
+                             y[i] = slots[0] * 1000 + slots[1] * 100 + shifted;
+                             auto pair = k::var(i, Pair{});
+                             pair = {j, next()};
+                             y[i] = y[i] * 100 + pair.first * 10 + pair.second;
+                           }};
+  require_as_native<int>(2, ordered);
+}
+
+enum class Side { left, right };
+constexpr std::array signs{-1, 1};
+
+TEST_CASE("a value has the limits of the type that it stands for", "[everywhere]") {
+  constexpr Kernel limited{
+      "limited", [](auto i, auto y) {
+        const auto distance = i + 10.0;
+        auto nearest = k::var(i, std::numeric_limits<decltype(distance)>::infinity());
+        nearest = k::min(nearest, distance);
+        y[i] = nearest * sizeof(k::Plain<decltype(distance)>) * k::at(signs, k::cast<Side>(i % 2));
+      }};
+  require_as_native<double>(8, limited);
+}
+
 TEST_CASE("an exit guards the accesses behind it", "[everywhere]") {
   constexpr Kernel search{"search", [](auto i, auto x, auto y) {
                             if (k::exit_if(i >= y.size())) return;

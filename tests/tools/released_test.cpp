@@ -38,5 +38,17 @@ TEST_CASE("the models and a platform of release 1.0 open") {
   CHECK(report_on_release_1_0("info --simulate platform.json")["devices"].size() == 3);
 }
 
+#if HETRA_TEST_OPENCL  // with one device, no model is stored
+TEST_CASE("a kernel finds the models that release 1.0 stored for it") {
+  const Folder folder;
+  REQUIRE(
+      folder
+          .hetra(
+              "kernel mandelbrot --size 400 --devices cpu,opencl --split static --cache-dir cache")
+          .status == 0);
+  CHECK(std::filesystem::exists(folder.path() / "cache/models/61a703df153d2910.json"));
+}
+#endif
+
 }  // namespace
 }  // namespace hetra::test

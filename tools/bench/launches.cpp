@@ -52,6 +52,32 @@ double median_of(const std::function<double()>& sample, int count = rounds) {
   return change;
 }
 
+// A thousand boxes of 16 x 16, each with its own buffers.
+double shared_over_single_launches(const Config& config) {
+  constexpr Kernel smooth{
+      "smooth", [](auto i, auto j, auto from, auto to) {
+        to(i, j) = (from(i - 1, j) + from(i + 1, j) + from(i, j - 1) + from(i, j + 1)) / 4;
+      }};
+  Runtime rt(config);
+  const std::vector boxes(1000, Box<2>{{1, 1}, {17, 17}});
+  std::vector<Buffer<double, 2>> from, to;
+  for (std::size_t box = 0; box < boxes.size(); ++box) {
+    from.push_back(rt.buffer<double>(Extent{18, 18}));
+    to.push_back(rt.buffer<double>(Extent{18, 18}));
+  }
+  return median_of([&] {
+    const double shared = seconds_of([&] {
+      rt.parallel_for(per_box(boxes), smooth, in(from), out(to));
+      rt.wait();
+    });
+    return shared / seconds_of([&] {
+             for (std::size_t box = 0; box < boxes.size(); ++box)
+               rt.parallel_for(boxes[box], smooth, in(from[box]), out(to[box]));
+             rt.wait();
+           });
+  });
+}
+
 // Each side's threads spin for a while after its last loop, and must not take the other's cores.
 void let_threads_sleep() { std::this_thread::sleep_for(std::chrono::milliseconds(30)); }
 
@@ -161,6 +187,10 @@ int main() try {
     fmt::print("a {0} x {0} stencil whose maximum is read at each step: {1:.2f} of OpenMP's time\n",
                n, stencil_over_openmp(n));
   const Config cpu{.devices = "cpu"};
+  for (const char* const device : {"cpu", "opencl"}) {
+    fmt::print("1000 small boxes on {}: per_box takes {:.2f} of the time of single launches\n",
+               device, shared_over_single_launches({.devices = device}));
+  }
   print_growth("launches on slices", cpu, launch_on_slices);
   print_growth("launches on slices, simulated GPU", {.devices = "cuda:0", .simulate = "node"},
                launch_on_slices);

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,7 @@ struct Kernel;
 namespace hetra::detail {
 
 class AccessChecker;
+struct BoxList;
 
 // One buffer argument where a chunk runs. Element (0, 0, 0) of the view lies `offset` elements
 // from the start of `memory`. A device holds only a part of the view, so that can be negative.
@@ -83,6 +85,8 @@ struct Call {
   VariantFunction<CUstream_st*> cuda;
   VariantFunction<_cl_command_queue*> opencl;
   OpenClSource opencl_source;
+  // If it has one, the range counts its boxes, and the arguments are those of all of them.
+  std::shared_ptr<const BoxList> boxes;
 };
 
 }  // namespace hetra::detail

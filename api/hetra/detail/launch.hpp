@@ -180,9 +180,8 @@ void add_code(Submission& submission, SubmissionNeeds needs, const Label& label,
 }
 
 template <int Rank, class Code, class... Args>
-TaskHandle launch(Core& core, SubmissionNeeds needs, const Label& label, const Box3& range,
-                  const Code& code, Args&&... args) {
-  Submission submission;
+void describe_launch(Submission& submission, SubmissionNeeds needs, const Label& label,
+                     const Box3& range, const Code& code, Args&&... args) {
   submission.form = Rank == 0 ? Form::variants : Form::kernel;
   submission.call.rank = Rank == 0 ? 1 : Rank;
   submission.call.range = range;
@@ -199,6 +198,13 @@ TaskHandle launch(Core& core, SubmissionNeeds needs, const Label& label, const B
                    bindings);
       },
       std::forward<Args>(args)...);
+}
+
+template <int Rank, class Code, class... Args>
+TaskHandle launch(Core& core, SubmissionNeeds needs, const Label& label, const Box3& range,
+                  const Code& code, Args&&... args) {
+  Submission submission;
+  describe_launch<Rank>(submission, needs, label, range, code, std::forward<Args>(args)...);
   return hand_over(core, label, std::move(submission));
 }
 

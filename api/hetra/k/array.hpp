@@ -52,4 +52,20 @@ constexpr auto at(const Table& table, const I& index) {
   }
 }
 
+template <class Table, class I>
+  requires std::is_enum_v<detail::symbolic::Native<I>>
+constexpr auto at(const Table& table, const I& index) {
+  return k::at(table, static_cast<detail::symbolic::Like<Index, I>>(index));
+}
+
+// Exists only so that the compiler's error says what to write.
+template <class Table, detail::symbolic::IntegerOperand I>
+  requires(!detail::ArrayType<detail::symbolic::Native<Table>>)
+auto at(const Table& table, const I& /*index*/) {
+  static_assert(
+      detail::symbolic::mistake<Table>,
+      "k::at takes a std::array or a plain array: wrap any other table, and pass it with in()");
+  return detail::symbolic::Like<std::remove_cvref_t<decltype(table[0])>, I>();
+}
+
 }  // namespace hetra::k

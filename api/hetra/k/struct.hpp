@@ -12,7 +12,8 @@
 //   HETRA_STRUCT(Particle, x, mass, cell);
 //
 // It declares a function, which only types are ever taken from. The structured binding in it fails
-// to compile if a member has been left out.
+// to compile if a member has been left out. The constructor takes copies, because each value in
+// braces is read before the next one is evaluated.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
 #define HETRA_STRUCT(Type, first, ...)                                                           \
   [[maybe_unused]] inline auto hetra_struct(::hetra::detail::StructTag<Type>,                    \
@@ -24,8 +25,7 @@
     struct HetraMembers {                                                                        \
       explicit HetraMembers(::hetra::detail::symbolic::CellReader& hetra_cells)                  \
           : first(hetra_cells) HETRA_EACH(HETRA_READ, __VA_ARGS__) {}                            \
-      HetraMembers(const HETRA_STAND_IN(first) &                                                 \
-                   given_##first HETRA_EACH(HETRA_TAKE, __VA_ARGS__))                            \
+      HetraMembers(HETRA_STAND_IN(first) given_##first HETRA_EACH(HETRA_TAKE, __VA_ARGS__))      \
           : first(given_##first) HETRA_EACH(HETRA_COPY, __VA_ARGS__) {}                          \
       HETRA_DECLARE(first) HETRA_EACH(HETRA_DECLARE, __VA_ARGS__)                                \
     };                                                                                           \
@@ -37,7 +37,7 @@
 #define HETRA_STAND_IN(name) ::hetra::detail::symbolic::Value<decltype(HetraType::name)>
 #define HETRA_BIND(name) , listed_##name
 #define HETRA_READ(name) , name(hetra_cells)
-#define HETRA_TAKE(name) , const HETRA_STAND_IN(name) & given_##name
+#define HETRA_TAKE(name) , HETRA_STAND_IN(name) given_##name
 #define HETRA_COPY(name) , name(given_##name)
 #define HETRA_DECLARE(name) HETRA_STAND_IN(name) name;
 #define HETRA_LIST(name) \
@@ -70,5 +70,10 @@ auto make(const Members&... members) {
 //   }
 template <class Given, class T>
 concept Like = std::same_as<detail::symbolic::Native<Given>, T>;
+
+// The type that a kernel's value stands for, for sizeof and type traits:
+// `k::Plain<decltype(x[i])>`.
+template <class Given>
+using Plain = detail::symbolic::Native<Given>;
 
 }  // namespace hetra::k

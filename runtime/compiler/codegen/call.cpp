@@ -4,6 +4,7 @@
 #include <cstring>
 #include <iterator>
 
+#include "box_list.hpp"
 #include "codegen/codegen.hpp"
 #include "passes/passes.hpp"
 
@@ -166,10 +167,47 @@ std::vector<std::pair<Phase, Index>> phases_of(const Layout& layout, Index produ
   return phases;
 }
 
+// Each member has its own part of the private copies.
+detail::Launch launch_of_member(const detail::Launch& whole, std::size_t number) {
+  const detail::BoxList::Member& member = whole.call->boxes->members_in(whole.chunk)[number];
+  detail::Launch launch{&member.call, whole.program, member.call.range,
+                        member.views_among(whole.views),
+                        std::max<Index>(1, whole.private_copies / whole.chunk.size())};
+  for (std::size_t i = 0; i < launch.views.size(); ++i) {
+    if (member.call.arguments[i].kind != detail::ArgumentKind::reduced) continue;
+    launch.views[i].offset +=
+        static_cast<Index>(number) * launch.private_copies * launch.views[i].extent.size();
+  }
+  return launch;
+}
+
+// A grid has a row of groups for each of its boxes, as long as the longest needs.
+std::vector<GridCall> calls_for_boxes(const Source& source, const detail::Launch& launch) {
+  const auto count = static_cast<std::size_t>(launch.chunk.size());
+  std::vector<GridCall> calls;
+  for (std::size_t first = 0; first < count; first += source.boxes) {
+    const std::size_t rows = std::min(source.boxes, count - first);
+    std::vector<GridCall> phases;
+    std::vector<GridCall> own;
+    for (std::size_t row = 0; row < source.boxes; ++row) {
+      // Surplus parameters repeat the last box's, and no group reads them.
+      if (row < rows) own = make_calls(source, launch_of_member(launch, first + row));
+      phases.resize(own.size());
+      for (std::size_t at = 0; GridCall & phase : phases) {
+        phase.groups = {std::max(phase.groups[0], own[at].groups[0]), rows, 1};
+        std::ranges::copy(own[at++].parameters, std::back_inserter(phase.parameters));
+      }
+    }
+    std::ranges::move(phases, std::back_inserter(calls));
+  }
+  return calls;
+}
+
 }  // namespace
 
 std::vector<GridCall> make_calls(const Source& source, const detail::Launch& launch,
                                  void* workspace) {
+  if (launch.call->boxes) return calls_for_boxes(source, launch);
   Geometry shape = geometry_of(source.layout, launch);
   // Staged code has no loop over the grid, so a chunk that outgrows the grid takes several calls.
   for (int d = 0; source.layout.tile && d < 3; ++d) {

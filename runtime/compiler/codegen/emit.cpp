@@ -51,6 +51,7 @@ class Emitter {
     }
     const Dialect dialect = bind_phases();
     Text body(1);
+    if (specialisation_.is_for_boxes) bind_for_boxes(body);
     declare_arrays(body);
     write_work(body, dialect);
 
@@ -76,6 +77,7 @@ class Emitter {
   void bind(Binding binding, std::string_view type, const std::string& name) {
     source_.bindings.push_back(binding);
     names_.push_back(name);
+    types_.emplace_back(type);
     if (!signature_.empty()) signature_ += ',';
     signature_ +=
         fmt::format("{}{} {}", std::exchange(new_line_, false) ? "\n    " : " ", type, name);
@@ -139,6 +141,35 @@ class Emitter {
         bind_index({Input::extent, padded, position}, fmt::format("{}_extent{}", name, d));
       }
     }
+  }
+
+  // Repeats the parameters for as many boxes as fit, and gives each group those of its own box.
+  void bind_for_boxes(Text& text) {
+    constexpr std::size_t most_boxes = 32;
+    const std::size_t room =
+        spelling_.is_cuda() ? 4096 : 1024;  // in bytes, which each language promises
+    source_.boxes = std::clamp<std::size_t>(room / 8 / names_.size(), 1, most_boxes);
+    std::vector<std::string> plain_types;
+    for (std::size_t at = 0; const std::string& type : types_) {
+      // Boxes may share a buffer, so only the chosen pointers can be `restrict`.
+      const std::size_t star = type.find('*');
+      plain_types.push_back(star == std::string::npos ? type : type.substr(0, star + 1));
+      text.line("{} own_{};", plain_types.back(), names_[at++]);
+    }
+    signature_.clear();
+    text.open("switch ({})", spelling_.group_id(1));
+    for (std::size_t box = 0; box < source_.boxes; ++box) {
+      box + 1 < source_.boxes ? text.line("case {}:", box) : text.line("default:");
+      for (std::size_t at = 0; at < names_.size(); ++at) {
+        signature_ += fmt::format("{}{}{} box{}_{}", signature_.empty() ? "" : ",",
+                                  at == 0 ? "\n    " : " ", plain_types[at], box, names_[at]);
+        text.line("  own_{1} = box{0}_{1};", box, names_[at]);
+      }
+      text.line("  break;");
+    }
+    text.close();
+    for (std::size_t at = 0; at < names_.size(); ++at)
+      text.line("{0} {1} = own_{1};", types_[at], names_[at]);
   }
 
   // A child grid runs the same function, in another phase.
@@ -224,6 +255,7 @@ class Emitter {
   Source source_;
   std::string signature_;
   std::vector<std::string> names_;
+  std::vector<std::string> types_;
   bool new_line_ = false;
 };
 

@@ -33,6 +33,9 @@ class Lowering {
         "collapse=off,coalesce=off,vector=off,outputs=off,unroll=off,narrow=off,stage=off,tree=off,"
         "nested=off,team=off,threshold=off");
     done_ = nothing;
+    // These keep the groups along x, and each of them to itself.
+    if (specialisation_.is_for_boxes)
+      asked_ = Recipe::parse("collapse=on,stage=off,nested=in-place").over(asked_);
     choose_group(usual_group);
     if (!target_.runs_on_host) asked_ = asked_.over(Recipe::parse("coalesce=on,narrow=on"));
     order_indices();

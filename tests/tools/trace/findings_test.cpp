@@ -237,7 +237,7 @@ TEST_CASE("a kernel far below its roofline is reported, with what is known of it
               "'flux' runs at 5.0% of the roofline of cpu");
   check_first(analysed(200, R"(,"cpu_code":"scalar")"), "slow_kernel", "is not vectorised");
   check_first(analysed(200, ""), "slow_kernel", "cannot be told");
-  check_first(analysed(60, ""), "no_loss", "'flux'");
+  CHECK(std::ranges::count(analysed(60, "").findings, "slow_kernel", &trace::Finding::kind) == 0);
 }
 
 }  // namespace

@@ -142,7 +142,7 @@ class Value<T> {
   Value(const Source& source) : Value(as_lvalue(CellReader{copy_numbers(source).data()})) {}
   template <class... Sources>
     requires(sizeof...(Sources) == count && (DataOperand<Sources> && ...))
-  Value(const Sources&... sources) : Value() {
+  Value(Sources... sources) : Value() {
     std::size_t at = 0;
     ((elements_[at++] = sources), ...);
   }

@@ -25,10 +25,19 @@ HETRA_BINARY(%, remainder, IntegerOperand, HETRA_BOTH)
 HETRA_BINARY(&, bit_and, IntegerOperand, HETRA_BOTH)
 HETRA_BINARY(|, bit_or, IntegerOperand, HETRA_BOTH)
 HETRA_BINARY(^, bit_xor, IntegerOperand, HETRA_BOTH)
-HETRA_BINARY(<<, shift_left, IntegerOperand, Promoted<A>)
-HETRA_BINARY(>>, shift_right, IntegerOperand, Promoted<A>)
 #undef HETRA_BOTH
 #undef HETRA_BINARY
+
+// C++ reads a shift's left side before it evaluates the right, which may change it. Hence the copy.
+#define HETRA_SHIFT(symbol, op)                             \
+  template <IntegerOperand A, IntegerOperand B>             \
+    requires Symbolic<A, B>                                 \
+  Value<Promoted<A>> operator symbol(A a, const B & b) {    \
+    return applied<Promoted<A>, Promoted<A>>(Op::op, a, b); \
+  }
+HETRA_SHIFT(<<, shift_left)
+HETRA_SHIFT(>>, shift_right)
+#undef HETRA_SHIFT
 
 #define HETRA_COMPARISON(symbol, op, left, right)              \
   template <RealOperand A, RealOperand B>                      \
@@ -183,10 +192,18 @@ decltype(auto) right_side(const B& b) {
   }
 }
 
+// Devices must do what the CPU does. In `a[j++] += j`, clang++ reads j first, as C++ prescribes,
+// and g++ reads it last.
+#ifdef __clang__
+#define HETRA_RIGHT_SIDE B
+#else
+#define HETRA_RIGHT_SIDE const B&
+#endif
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define HETRA_COMPOUND(compound, symbol)                                                        \
   template <class T, Operand B>                                                                 \
-  Value<T>& operator compound(Value<T>& a, const B & b) {                                       \
+  Value<T>& operator compound(Value<T>& a, HETRA_RIGHT_SIDE b) {                                \
     return a = a symbol right_side<T>(b);                                                       \
   }                                                                                             \
   template <class T, Operand B>                                                                 \
@@ -211,6 +228,7 @@ HETRA_COMPOUND(^=, ^)
 HETRA_COMPOUND(<<=, <<)
 HETRA_COMPOUND(>>=, >>)
 #undef HETRA_COMPOUND
+#undef HETRA_RIGHT_SIDE
 // NOLINTEND(bugprone-macro-parentheses)
 
 template <KernelReal T>

@@ -9,6 +9,7 @@
 #include <complex>
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 #include <utility>
 
@@ -128,13 +129,13 @@ class Value {
   explicit Value(Cell cell) : cell_(cell) {}
   explicit Value(CellReader& cells) : cell_(*cells.next++) {}
 
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it records a load and a store
-  Value& operator=(const Value& other) {
+  // These take a copy, because C++ reads the right side of `a[j++] = j` before the left changes it.
+  Value& operator=(Value other) {
     cell_ = trace::write(cell_, read_as<T>(other));
     return *this;
   }
   template <RealOperand Source>
-  Value& operator=(const Source& source) {
+  Value& operator=(Source source) {
     cell_ = trace::write(cell_, read_as<T>(source));
     return *this;
   }
@@ -156,7 +157,8 @@ class Value {
                   "in a portable kernel, a value that depends on the arguments cannot become a "
                   "plain number: declare it `auto`, or with k::var if it starts as a constant, "
                   "convert it with k::cast, test it with k::when or k::select, write k::sqrt for "
-                  "std::sqrt and so on, and give your own functions `auto` parameters");
+                  "std::sqrt and so on, k::at(table, j) for table[j] and k::make<T>(a, b) for "
+                  "T{a, b}, and give your own functions `auto` parameters");
     return T{};
   }
 
@@ -226,3 +228,7 @@ Value<T> selected(const Condition& condition, const A& a, const B& b) {
 
 }  // namespace symbolic
 }  // namespace hetra::detail
+
+// Without this, the limits of `decltype(x)` would all be zero on an accelerator.
+template <class T>
+class std::numeric_limits<hetra::detail::symbolic::Value<T>> : public std::numeric_limits<T> {};

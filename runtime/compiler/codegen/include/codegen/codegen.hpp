@@ -82,6 +82,9 @@ struct Source {
   detail::Recipe recipe;  // the passes that were applied, with every one set
   Layout layout;
   std::vector<Binding> bindings;
+  // Code for a list of boxes has this many sets of those parameters, and a group's y says which is
+  // its own.
+  std::size_t boxes = 0;
   std::size_t workspace_bytes = 0;  // that its launches need, with any contents
   bool launches_children = false;   // so it must be linked with CUDA's device runtime
 };
