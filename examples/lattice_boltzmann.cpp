@@ -7,8 +7,8 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 #include <fstream>
+#include <string>
 
 using namespace hetra;
 
@@ -68,7 +68,7 @@ constexpr auto measure_flow = [](auto y, auto x, auto from, auto flows, auto mas
 };
 
 // Red is flow to the right, blue is flow to the left, and green is flow up or down.
-void draw(View<const Flow, 2> flows, const char* name) {
+void draw(const View<const Flow, 2>& flows, const char* name) {
   std::ofstream file(name, std::ios::binary);
   file << "P6 " << flows.extent(1) << ' ' << flows.extent(0) << " 255\n";
   for (Index y = flows.extent(0) - 1; y >= 0; --y) {
@@ -83,9 +83,9 @@ void draw(View<const Flow, 2> flows, const char* name) {
 
 int main(int argc, char** argv) {
   Runtime rt{Config::from_args(argc, argv)};
-  const Index n = std::max(16, argc > 1 ? std::atoi(argv[1]) : 48);
+  const Index n = std::max(16, argc > 1 ? std::stoi(argv[1]) : 48);
   const auto to_settle = static_cast<int>(20 * static_cast<double>(n) / lid_speed);
-  const int steps = std::max(1, argc > 2 ? std::atoi(argv[2]) : to_settle);
+  const int steps = std::max(1, argc > 2 ? std::stoi(argv[2]) : to_settle);
   const double viscosity = lid_speed * static_cast<double>(n) / reynolds;
   const double omega = 1 / (3 * viscosity + 0.5);
 

@@ -6,7 +6,7 @@
 
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
+#include <string>
 
 using namespace hetra;
 
@@ -51,7 +51,8 @@ constexpr Vec face_centred[]{
     {0.25, 0.25, 0.25}, {0.75, 0.75, 0.25}, {0.75, 0.25, 0.75}, {0.25, 0.75, 0.75}};
 
 constexpr auto place_atom = [](auto i, auto n, auto spacing, auto atoms) {
-  const auto corner = k::make<Vec>(1.0 * (i / 4 % n), 1.0 * (i / 4 / n % n), 1.0 * (i / 4 / n / n));
+  const auto x = i / 4 % n, y = i / 4 / n % n, z = i / 4 / n / n;
+  const auto corner = k::make<Vec>(1.0 * x, 1.0 * y, 1.0 * z);
   atoms[i].position = spacing * (corner + k::at(face_centred, i % 4));
   atoms[i].velocity =
       std::sqrt(temperature) *
@@ -116,8 +117,8 @@ constexpr auto add_kinetic = [](auto i, auto atoms, auto energy) {
 
 int main(int argc, char** argv) {
   Runtime rt{Config::from_args(argc, argv)};
-  const int n = std::max(5, argc > 1 ? std::atoi(argv[1]) : 8);
-  const int steps = std::max(1, argc > 2 ? std::atoi(argv[2]) : 50);
+  const int n = std::max(5, argc > 1 ? std::stoi(argv[1]) : 8);
+  const int steps = std::max(1, argc > 2 ? std::stoi(argv[2]) : 50);
   const Index count = Index{4} * n * n * n;
   const double spacing = std::cbrt(4 / density);
   const Cube cube{n * spacing, static_cast<int>(n * spacing / cutoff)};

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <cstdlib>
 #include <span>
+#include <string>
 #include <vector>
 
 using namespace hetra;
@@ -89,7 +89,7 @@ int reaction_of(Index i, int seed, const std::vector<GridPoint>& grid,
 
 int main(int argc, char** argv) {
   Runtime rt{Config::from_args(argc, argv)};
-  const Index neutrons = std::max(1, argc > 1 ? std::atoi(argv[1]) : 100'000);
+  const Index neutrons = std::max(1, argc > 1 ? std::stoi(argv[1]) : 100'000);
   constexpr int seed = 42;
 
   std::vector<GridPoint> grid(std::size_t{nuclides} * energies);

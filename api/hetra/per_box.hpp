@@ -33,6 +33,7 @@ std::vector<Access<T, Rank>> writing(const std::vector<Buffer<T, Rank>>& buffers
 // What one of the boxes gets of an argument, and how many boxes that is for: -1 for any number.
 template <class Argument>
 struct BoxArgument {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is an argument of parallel_for
   static const Argument& of(const Argument& common, std::size_t /*box*/) { return common; }
   static Index boxes(const Argument& /*common*/) { return -1; }
 };

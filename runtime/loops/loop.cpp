@@ -352,7 +352,8 @@ void Loop::add_trial(const LoopStep& step, Share& share) {
   // After a phase on an accelerator, the CPU's first launches also pay for the host's new pages.
   const bool is_doubtful = *oldest == machine_.cpu && step.family->model[*oldest].samples < 3 &&
                            device.seconds_for_each_byte > slower_than_any_memory;
-  const double budget = device.seconds_for_each_byte > 0 && !is_doubtful ? trial_budget : first_trial_budget;
+  const double budget =
+      device.seconds_for_each_byte > 0 && !is_doubtful ? trial_budget : first_trial_budget;
   if (loss > budget * seconds_since_trial_ || size == last.segment.size()) return;
   // The kernels take turns. Ages count each kernel's own launches, so they only roughly agree.
   const auto is_staler = [&](const LoopStep* other) {

@@ -62,7 +62,7 @@ TEST_CASE("operands are read in the order in which the CPU reads them", "[everyw
   require_as_native<int>(2, ordered);
 }
 
-enum class Side { left, right };
+enum class Side : std::uint8_t { left, right };
 constexpr std::array signs{-1, 1};
 
 TEST_CASE("a value has the limits of the type that it stands for", "[everywhere]") {

@@ -44,6 +44,7 @@ TEST_CASE("roots and conditions do not keep a kernel scalar, and a trace says so
     k::when(x(i, j) > 1, [&] { x(i, j) = k::sqrt(x(i, j)) / k::select(i > 3, x(i, j), 2.0); });
   });
   const std::string calls = traced([](auto i, auto j, auto x) { x(i, j) += 2 * k::exp(x(i, j)); });
+  CHECK_THAT(roots, contains(R"("counted_bytes":)"));
   CHECK_THAT(calls, contains(R"("counted_bytes":1600)"));
 #if defined(__x86_64__) && !defined(__clang__)
   if (detail::best_instruction_set() == detail::InstructionSet::baseline) return;

@@ -206,8 +206,8 @@ Z log(const Z& z) {
 }  // namespace hetra::k
 
 // Without these, std::max(x[i], 0.0) and std::sqrt(i) would be answered with a list of the
-// library's overloads. NOLINTBEGIN(cert-dcl58-cpp): they take only Hetra's own types, and never
-// compile
+// library's overloads. They take only Hetra's own types, and never compile.
+// NOLINTBEGIN(bugprone-std-namespace-modification)
 namespace std {
 #define HETRA_REFUSED(name, Kind)                                                                 \
   template <hetra::detail::symbolic::RealOperand... X>                                            \
@@ -226,4 +226,4 @@ HETRA_REFUSED(sin, SymbolicInteger)
 HETRA_REFUSED(cos, SymbolicInteger)
 #undef HETRA_REFUSED
 }  // namespace std
-// NOLINTEND(cert-dcl58-cpp)
+// NOLINTEND(bugprone-std-namespace-modification)

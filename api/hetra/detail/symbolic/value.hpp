@@ -230,5 +230,5 @@ Value<T> selected(const Condition& condition, const A& a, const B& b) {
 }  // namespace hetra::detail
 
 // Without this, the limits of `decltype(x)` would all be zero on an accelerator.
-template <class T>
+template <class T>  // NOLINTNEXTLINE(bugprone-std-namespace-modification): C++ allows it
 class std::numeric_limits<hetra::detail::symbolic::Value<T>> : public std::numeric_limits<T> {};
