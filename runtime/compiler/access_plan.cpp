@@ -17,10 +17,10 @@ using Entry = AccessPlan::Entry;
 using Term = AccessPlan::Term;
 
 // An argument and the terms of its indices.
-using Element = std::pair<std::size_t, std::array<std::size_t, 3>>;
+using ElementKey = std::pair<std::size_t, std::array<std::size_t, 3>>;
 
 // And one of its fields.
-using Number = std::pair<Element, std::size_t>;
+using Number = std::pair<ElementKey, std::size_t>;
 
 // Runs the body once with terms for values. Equal terms are shared, so that two accesses to one
 // element can be recognised wherever they are.
@@ -104,7 +104,7 @@ class Planner {
   }
 
   Number number_of(const ir::Node& node) const {
-    Element element{static_cast<std::size_t>(node.parameter), {}};
+    ElementKey element{static_cast<std::size_t>(node.parameter), {}};
     const auto rank = static_cast<std::size_t>(kernel_.parameters[element.first].rank);
     for (std::size_t d = 0; d < rank; ++d) element.second[3 - rank + d] = operand(node, d);
     return {element, kernel_.parameters[element.first].is_struct() ? node.part : 0};
@@ -260,7 +260,7 @@ class Planner {
   std::vector<std::size_t> terms_of_;  // for each node
   std::vector<bool> indirect_;         // for each term
   std::map<Term, std::size_t> interned_;
-  std::map<std::pair<Element, std::size_t>, std::size_t> accesses_;  // by element and scope
+  std::map<std::pair<ElementKey, std::size_t>, std::size_t> accesses_;  // by element and scope
 };
 
 }  // namespace

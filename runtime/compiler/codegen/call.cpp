@@ -207,7 +207,7 @@ std::vector<GridCall> calls_for_boxes(const Source& source, const detail::Launch
 
 std::vector<GridCall> make_calls(const Source& source, const detail::Launch& launch,
                                  void* workspace) {
-  if (launch.call->boxes) return calls_for_boxes(source, launch);
+  if (launch.call != nullptr && launch.call->boxes) return calls_for_boxes(source, launch);
   Geometry shape = geometry_of(source.layout, launch);
   // Staged code has no loop over the grid, so a chunk that outgrows the grid takes several calls.
   for (int d = 0; source.layout.tile && d < 3; ++d) {
