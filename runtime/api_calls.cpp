@@ -95,8 +95,8 @@ bool groups_boxes(Core& core) {
   return runtime_call([&] { return core.groups_boxes(); });
 }
 
-std::vector<TaskHandle> hand_over(Core& core, const Label& label, std::vector<Submission>&& boxes) {
-  return runtime_call([&] { return core.submit(label, std::move(boxes)); });
+void hand_over(Core& core, const Label& label, std::vector<Submission>&& boxes) {
+  runtime_call([&] { core.submit(label, std::move(boxes)); });
 }
 
 TaskHandle open_host_view(Core& core, SourceLine where, const AccessRecord& access) {

@@ -1,6 +1,7 @@
 #include "core.hpp"
 
 #include <fmt/core.h>
+#include <hetra/per_box.hpp>
 
 #include "graph/scope.hpp"
 #include "launch/box_groups.hpp"
@@ -170,18 +171,21 @@ TaskHandle Core::submit(const Label& label, Submission&& submission) {
 // A box goes to the rank that owns its output, and checking follows single iterations. On the CPU
 // a brief launch costs less than its place in a group.
 bool Core::groups_boxes() {
-  return !config_.check && devices_.size() > 1 &&
+  return !config_.check && devices_.has_accelerators() &&
          (spanning_group() == nullptr || submitter_.current_parent("submit") != nullptr);
 }
 
-std::vector<TaskHandle> Core::submit(const Label& label, std::vector<Submission>&& boxes) {
+void Core::submit(const Label& label, std::vector<Submission>&& boxes) {
   Task* const parent = submitter_.current_parent("submit");
-  for (const Submission& box : boxes) submitter_.validate(label, box.accesses, parent);
-  boxes = grouped(std::move(boxes), label, launches_.analyses());
-  std::vector<TaskHandle> tasks;
-  tasks.reserve(boxes.size());
-  for (Submission& launch : boxes) tasks.push_back(submit(label, std::move(launch)));
-  return tasks;
+  for (std::size_t box = 0; box < boxes.size(); ++box)
+    for_box(box, [&] { submitter_.validate(label, boxes[box].accesses, parent); });
+  // Not budget(), which would open every GPU.
+  std::size_t least_memory = config_.device_memory > 0 ? config_.device_memory : SIZE_MAX;
+  for (const DeviceInfo& device : devices_.infos()) {
+    if (device.kind != DeviceKind::cpu) least_memory = std::min(least_memory, device.memory);
+  }
+  for (Submission& launch : grouped(std::move(boxes), label, launches_.analyses(), least_memory))
+    submit(label, std::move(launch));
 }
 
 TaskHandle Core::open_view(SourceLine where, const AccessRecord& access) {

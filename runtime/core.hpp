@@ -30,7 +30,7 @@ class Core {
   void abandon(Task& draft) { submitter_.abandon(draft); }
   TaskHandle submit(const Label& label, Submission&& submission);
   bool groups_boxes();
-  std::vector<TaskHandle> submit(const Label& label, std::vector<Submission>&& boxes);
+  void submit(const Label& label, std::vector<Submission>&& boxes);
   TaskHandle open_view(SourceLine where, const AccessRecord& access);
   BufferRef allocate(const BufferShape& shape, SourceLine where);
   BufferRef wrap(const BufferShape& shape, SourceLine where);

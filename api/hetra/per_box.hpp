@@ -3,8 +3,10 @@
 
 #include <hetra/access.hpp>
 #include <hetra/detail/submission.hpp>
+#include <hetra/error.hpp>
 
 #include <span>
+#include <string>
 #include <vector>
 
 namespace hetra {
@@ -54,8 +56,18 @@ struct BoxArgument<PerBox<T>> {
 // Throws UsageError unless each of the counts is `boxes` or -1.
 void require_one_for_each_box(const Label& label, Index boxes, std::initializer_list<Index> counts);
 bool groups_boxes(Core& core);
-// As if one after another. Returns a task for each group of them that has become one launch.
-std::vector<TaskHandle> hand_over(Core& core, const Label& label, std::vector<Submission>&& boxes);
+// As if one after another.
+void hand_over(Core& core, const Label& label, std::vector<Submission>&& boxes);
+
+// Adds the box's number to a UsageError of `work`.
+template <class Work>
+auto for_box(std::size_t box, const Work& work) {
+  try {
+    return work();
+  } catch (const UsageError& error) {
+    throw UsageError("box " + std::to_string(box) + ": " + error.what());
+  }
+}
 
 }  // namespace detail
 

@@ -156,12 +156,12 @@ class Runtime {
 
   // Has the result of a launch for each of the boxes in turn, but small ones that are independent
   // share a launch. An argument is the same for all of them, or a list of buffers or a per_box()
-  // with an entry for each. Returns the futures of those launches.
+  // with an entry for each. It returns no future, since no task belongs to one box.
   //
   //   rt.parallel_for(per_box(interiors), smooth, in(grids), out(smoothed), per_box(spacings));
   template <int Rank, class... Parts, class... Args>
-  std::vector<Future<>> parallel_for(detail::PerBox<Box<Rank>> boxes,
-                                     const Kernel<Parts...>& kernel, const Args&... args) {
+  void parallel_for(detail::PerBox<Box<Rank>> boxes, const Kernel<Parts...>& kernel,
+                    const Args&... args) {
     using IsValid = decltype(detail::check_launch<Kernel<Parts...>>(
         std::make_integer_sequence<int, Rank>(),
         detail::BindingsFor<Rank, decltype(detail::BoxArgument<Args>::of(args, 0))...>()));
@@ -171,22 +171,21 @@ class Runtime {
                                      {detail::BoxArgument<Args>::boxes(args)...});
     const bool groups = detail::groups_boxes(*core_);
     std::vector<detail::Submission> each(groups ? boxes.values.size() : 0);
-    std::vector<Future<>> futures;
     for (std::size_t box = 0; box < boxes.values.size(); ++box) {
       if constexpr (IsValid()) {
-        const detail::Box3 range = detail::pad(boxes.values[box]);
-        if (groups) {
-          detail::describe_launch<Rank>(each[box], needs_, label, range, kernel,
-                                        detail::BoxArgument<Args>::of(args, box)...);
-        } else {
-          futures.emplace_back(detail::launch<Rank>(*core_, needs_, label, range, kernel,
-                                                    detail::BoxArgument<Args>::of(args, box)...));
-        }
+        detail::for_box(box, [&] {
+          const detail::Box3 range = detail::pad(boxes.values[box]);
+          if (groups) {
+            detail::describe_launch<Rank>(each[box], needs_, label, range, kernel,
+                                          detail::BoxArgument<Args>::of(args, box)...);
+          } else {
+            detail::launch<Rank>(*core_, needs_, label, range, kernel,
+                                 detail::BoxArgument<Args>::of(args, box)...);
+          }
+        });
       }
     }
-    for (detail::TaskHandle& task : detail::hand_over(*core_, label, std::move(each)))
-      futures.emplace_back(std::move(task));
-    return futures;
+    detail::hand_over(*core_, label, std::move(each));
   }
 
   // Submits a kernel that sets every element, as before a reduction.

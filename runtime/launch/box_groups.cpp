@@ -1,5 +1,7 @@
 #include "launch/box_groups.hpp"
 
+#include <hetra/per_box.hpp>
+
 #include <algorithm>
 #include <ranges>
 
@@ -21,6 +23,17 @@ bool can_be_grouped(const Submission& box) {
          std::ranges::count(box.accesses, Mode::commute, &AccessRecord::mode) == 0 &&
          std::ranges::none_of(box.operands,
                               [](const Operand& operand) { return bool{operand.footprint}; });
+}
+
+// A group is cut only between its boxes, so each has to fit a device, beside the chunks in flight.
+bool fits_uncut(const Submission& box, std::size_t device_memory) {
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < box.operands.size(); ++i) {
+    if (box.operands[i].access < 0) continue;
+    const AccessRecord& access = box.accesses[static_cast<std::size_t>(box.operands[i].access)];
+    bytes += static_cast<std::size_t>(access.box.size()) * box.call.arguments[i].size;
+  }
+  return bytes <= device_memory / 4;
 }
 
 class Group {
@@ -114,16 +127,16 @@ class Group {
 }  // namespace
 
 std::vector<Submission> grouped(std::vector<Submission> boxes, const Label& label,
-                                Analyses& analyses) {
+                                Analyses& analyses, std::size_t device_memory) {
   std::vector<Submission> launches;
   Group group;
   const auto close_group = [&] {
     if (!group.empty()) launches.push_back(std::exchange(group, {}).joined());
   };
-  for (Submission& box : boxes) {
-    const Touches touches(box, label, analyses);
+  for (std::size_t number = 0; Submission & box : boxes) {
+    const Touches touches = for_box(number++, [&] { return Touches(box, label, analyses); });
     if (box.call.range.empty()) continue;
-    if (!can_be_grouped(box)) {
+    if (!can_be_grouped(box) || !fits_uncut(box, device_memory)) {
       close_group();
       launches.push_back(std::move(box));
     } else if (!group.add(box, touches)) {

@@ -13,8 +13,6 @@ constexpr Kernel relax_cells{
       counts[k::cast<int>(a(i, j))] += 1;
     }};
 
-bool shares_launches(const Runtime& rt) { return rt.config().devices != "cpu" && rt.ranks() == 1; }
-
 // With `as_list` false, each box is launched by itself.
 std::vector<double> relax_boxes(Runtime& rt, bool as_list) {
   std::vector<Buffer<double, 2>> from;
@@ -35,8 +33,7 @@ std::vector<double> relax_boxes(Runtime& rt, bool as_list) {
   const auto total = buffer_of<double>(rt, {0.5});
   const auto counts = rt.buffer<int>(11);
   if (as_list) {
-    const auto launches = rt.parallel_for(per_box(wholes), number_cells, per_box(salts), out(from));
-    if (launches.size() != (shares_launches(rt) ? 2 : 75)) return {};
+    rt.parallel_for(per_box(wholes), number_cells, per_box(salts), out(from));
     rt.parallel_for(per_box(wholes), number_cells, 1, out(to));
     rt.parallel_for(per_box(interiors), relax_cells, in(weights), in(from), out(to),
                     reduce(total, plus), reduce(counts, plus));
@@ -82,11 +79,31 @@ TEST_CASE("boxes that depend on each other keep their order", "[everywhere]") {
       from.push_back(x.slice(first, first + 2));
       to.push_back(x.slice(first + 6, first + 8));
     }
-    const auto launches =
-        rt.parallel_for(per_box(std::vector(9, Box<1>{0, 2})), next, in(from), out(to));
-    CHECK(launches.size() == (shares_launches(rt) ? 3 : 9));
+    rt.parallel_for(per_box(std::vector(9, Box<1>{0, 2})), next, in(from), out(to));
     CHECK(values_of(rt, x.slice(11, 24)) == std::vector{1, 3, 3, 3, 3, 3, 3, 7, 7, 7, 7, 7, 7});
   });
+}
+
+constexpr Kernel increment{"increment", [](auto i, auto y) { y[i] += 1; }};
+
+TEST_CASE("an accelerator gets one launch for 64 small boxes") {
+  Runtime rt({.devices = "cuda:0", .simulate = "node"});
+  std::vector<Buffer<int>> lists(100);
+  for (Buffer<int>& list : lists) list = rt.buffer<int>(8);
+  rt.parallel_for(per_box(std::vector(100, Box<1>{0, 8})), increment, inout(lists));
+  rt.wait();
+  CHECK(rt.usage()[0].chunks == 2);
+}
+
+TEST_CASE("a box that is larger than a device's memory is cut", "[everywhere]") {
+  for (Config config : configs_under_test()) {
+    config.device_memory = 65'536;
+    Runtime rt(config);
+    const std::vector<double> zeros(20'000);
+    const std::vector lists{buffer_of(rt, zeros), buffer_of(rt, zeros)};
+    rt.parallel_for(per_box(std::vector(2, Box<1>{0, 20'000})), increment, inout(lists));
+    for (const auto& list : lists) CHECK(std::ranges::count(values_of(rt, list), 1.0) == 20'000);
+  }
 }
 
 TEST_CASE("a wrong list is refused") {
@@ -97,7 +114,7 @@ TEST_CASE("a wrong list is refused") {
                     contains("3 boxes, but argument 1 is a list of 2"));
   CHECK(values_of(rt, lists[0]) == std::vector{0, 0});
   CHECK_THROWS_WITH(rt.parallel_for(per_box(std::vector(2, Box<1>{0, 2})), one, out(lists)),
-                    contains("its extent is 1"));
+                    contains("box 1: ") && contains("its extent is 1"));
 }
 
 }  // namespace
