@@ -6,9 +6,11 @@
 #include <bit>
 #include <cstring>
 
+#include "check/rehearsal.hpp"
 #include "config/validation.hpp"
 #include "core.hpp"
 #include "ranks/start_up.hpp"
+#include "support/text.hpp"
 #include "unwinding.hpp"
 
 namespace hetra {
@@ -42,7 +44,8 @@ Core* make_core(const Config& config, Machine&& machine) {
 
 }  // namespace
 
-void add_recording(Submission& submission, const Label& label, symbolic::PortableBody& body) {
+symbolic::Recording* add_recording(Submission& submission, const Label& label,
+                                   symbolic::PortableBody& body) {
   const symbolic::Recorded recorded = runtime_call([&] {
     try {
       return symbolic::find_or_record(body, submission.fingerprinter, label.name);
@@ -61,6 +64,32 @@ void add_recording(Submission& submission, const Label& label, symbolic::Portabl
     std::memcpy(argument.value.data(), &bits, argument.size);
     submission.operands.emplace_back();
   }
+  return recorded.doubted;
+}
+
+void verify_recording(Submission& submission, const Label& label, symbolic::Recording& recording) {
+  using symbolic::Fidelity;
+  Call& call = submission.call;
+  if (Fidelity untested = Fidelity::untested;
+      recording.fidelity == untested && !call.range.empty()) {
+    const Fidelity found = rehearsed_fidelity(submission, recording);
+    if (recording.fidelity.compare_exchange_strong(untested, found) &&
+        found == Fidelity::unfaithful) {
+      fmt::print(stderr,
+                 "hetra: {} runs on the CPU alone, and untiled, since its recording "
+                 "computes something else than its C++. Apply sizeof and type traits to "
+                 "k::Plain<decltype(v)>, make each overload generic, and give each side effect a "
+                 "statement of its own.\n",
+                 describe(label));
+    }
+  }
+  if (recording.fidelity != Fidelity::unfaithful) return;
+  // What is left is a kernel with a CPU variant.
+  submission.cpu_is_portable = false;
+  submission.fingerprinter = nullptr;
+  call.portable = nullptr;
+  call.arguments.resize(call.arguments.size() - std::exchange(call.globals, 0));
+  submission.operands.resize(call.arguments.size());
 }
 
 Draft::Draft(Core& core, const Label& label, std::size_t access_count, std::size_t closure_size)

@@ -1,3 +1,3 @@
 hetra_add_layer(
-  access_checker.cpp checked_run.cpp overwrites.cpp
+  access_checker.cpp checked_run.cpp overwrites.cpp rehearsal.cpp
   USES hetra_graph hetra_launch)

@@ -68,8 +68,8 @@ std::string AccessChecker::name(const Extent3& at) const {
   return fmt::format("element {} of argument {}", describe_index(at, rank_), argument_ + 1);
 }
 
-const std::byte* AccessChecker::address(const Extent3& at) const {
-  return static_cast<const std::byte*>(view_.memory) +
+std::byte* AccessChecker::address(const Extent3& at) const {
+  return static_cast<std::byte*>(view_.memory) +
          static_cast<std::size_t>(view_.offset + offset_of(at, view_.strides)) * element_size_;
 }
 
@@ -96,8 +96,13 @@ void AccessChecker::check(const Extent3& at) {
   saved_.insert(saved_.end(), address(at), address(at) + element_size_);
 }
 
+void* AccessChecker::element(const Extent3& at) {
+  check(at);
+  return address(at);
+}
+
 // An iterator could be going anywhere, so only a task's reads of unwritten data can be judged.
-void AccessChecker::check_all() const {
+void AccessChecker::touch_all() const {
   if (unwritten_.empty() || workload_.submission().form == Form::kernel) return;
   report(fmt::format("it iterates over {}, which was never written", name(unwritten_.front().lo)));
 }
@@ -150,8 +155,5 @@ void AccessChecker::note(const Extent3& at, bool written) {
                   "and an earlier one touch it",
                   name(at), describe(chunk_, workload_.call().rank)));
 }
-
-void check_element(AccessChecker& checker, const Extent3& at) { checker.check(at); }
-void check_every_element(AccessChecker& checker) { checker.check_all(); }
 
 }  // namespace hetra::detail

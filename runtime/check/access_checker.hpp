@@ -11,7 +11,7 @@
 namespace hetra::detail {
 
 // Watches one argument of one task or launch in checking mode. Every finding is a UsageError.
-class AccessChecker {
+class AccessChecker final : public ElementSource {
  public:
   // `unwritten` is what the body reads, or may read, although nothing has written it.
   AccessChecker(const Workload& workload, std::size_t argument, const RawView& view,
@@ -22,8 +22,8 @@ class AccessChecker {
   // Also notices writes that bypass the view's operators, by comparing all of it after each chunk.
   void watch_memory();
 
-  void check(const Extent3& at);
-  void check_all() const;
+  void* element(const Extent3& at) override;
+  void touch_all() const override;
 
  private:
   struct Use {
@@ -38,7 +38,8 @@ class AccessChecker {
 
   [[noreturn]] void report(const std::string& what) const;
   std::string name(const Extent3& at) const;
-  const std::byte* address(const Extent3& at) const;
+  void check(const Extent3& at);
+  std::byte* address(const Extent3& at) const;
   bool declared(const Extent3& at) const;
   void note(const Extent3& at, bool written);
 

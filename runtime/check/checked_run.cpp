@@ -150,7 +150,7 @@ void run_checked(const Workload& workload, const Core* core) {
   Index period = 32;
   for (std::size_t i = 0; i < views.size(); ++i) {
     if (submission.call.arguments[i].kind == ArgumentKind::scalar) continue;
-    views[i].checker = &checkers.emplace_back(workload, i, views[i], std::move(unwritten[i]));
+    views[i].source = &checkers.emplace_back(workload, i, views[i], std::move(unwritten[i]));
     if (!submission.cpu_is_portable) checkers.back().watch_memory();
     if (workload.is_reduced(i)) period += views[i].extent.size();
   }

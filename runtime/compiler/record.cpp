@@ -118,17 +118,19 @@ class Version {
 // One recording. It serves every call of the body that differs from it only in constants.
 class Structure {
  public:
-  Structure(ir::Kernel raw, Fingerprint fingerprint)
-      : raw_(std::move(raw)), fingerprint_(fingerprint) {
-    for (const ir::Node& node : raw_.nodes) {
+  Structure(const Recorder& recorder, Fingerprint fingerprint)
+      : recording_{recorder.kernel(), recorder.array_indices()}, fingerprint_(fingerprint) {
+    for (const ir::Node& node : recording_.kernel.nodes) {
       if (!is_constant_of_body(node)) continue;
       first_.push_back(node.bits);
       types_.push_back(node.type);
     }
-    latest_ = &versions_.emplace_back(raw_, std::vector(first_.size(), Version::fixed));
+    latest_ =
+        &versions_.emplace_back(recording_.kernel, std::vector(first_.size(), Version::fixed));
   }
 
   const Fingerprint& fingerprint() const { return fingerprint_; }
+  Recording* doubted() { return recording_.fidelity == Fidelity::faithful ? nullptr : &recording_; }
   const Version& latest() const { return *latest_.load(std::memory_order_acquire); }
 
   const Version& version_for(const Constants& now, std::string_view name) {
@@ -147,12 +149,12 @@ class Structure {
     if (groups.size() > most_globals)
       refuse_globals(
           name, fmt::format("it reads more than {} global values that have changed", most_globals));
-    latest_ = &versions_.emplace_back(raw_, std::move(parameters));
+    latest_ = &versions_.emplace_back(recording_.kernel, std::move(parameters));
     return versions_.back();
   }
 
  private:
-  const ir::Kernel raw_;
+  Recording recording_;
   const Fingerprint fingerprint_;
   Constants first_;
   std::vector<Type> types_;
@@ -182,7 +184,7 @@ class NamedRecordings {
     refuse_native_effects(recorder, signature, body.record);
     if (Constants again; body.list_constants(again) != now)
       refuse_globals(name, "it does something else each time that it is called, as rand() would");
-    structures_[count_] = std::make_unique<Structure>(recorder.kernel(), now);
+    structures_[count_] = std::make_unique<Structure>(recorder, now);
     return *structures_[count_++];
   }
 
@@ -231,12 +233,17 @@ Recorded find_or_record(PortableBody& body, Fingerprinter fingerprinter, std::st
   Structure& structure = recordings.structure_for(body, name, now);
   if (const Version& latest = structure.latest();
       !latest.has_globals() && now == structure.fingerprint())
-    return {&latest.kernel(), now};
+    return {&latest.kernel(), structure.doubted(), now};
   Constants constants;
   if (body.list_constants(constants) != now)
     refuse_globals(name, "a global that it reads changed during the launch");
   const Version& version = structure.version_for(constants, name);
-  return {&version.kernel(), now, version.globals(constants)};
+  // The recording holds the first values of the globals, so only a launch with those can test it.
+  Recording* doubted = structure.doubted();
+  if (now != structure.fingerprint() && doubted != nullptr &&
+      doubted->fidelity == Fidelity::untested)
+    doubted = nullptr;
+  return {&version.kernel(), doubted, now, version.globals(constants)};
 }
 
 }  // namespace hetra::detail::symbolic

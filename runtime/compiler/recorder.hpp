@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/recording.hpp"
 #include "ir.hpp"
 
 namespace hetra::detail::symbolic {
@@ -65,6 +66,7 @@ class Recorder {
   [[noreturn]] void refuse(std::string_view reason) const;
 
   const ir::Kernel& kernel() const { return kernel_; }
+  const std::vector<ArrayIndex>& array_indices() const { return array_indices_; }
   std::vector<Site> sites() const;
   std::size_t exits() const { return exits_.size(); }
   // Equal for two recordings that are the same outside the blocks of `hidden`'s site and exit.
@@ -105,6 +107,7 @@ class Recorder {
   std::size_t serials_ = 0;         // blocks opened so far
   std::vector<std::size_t> homes_;  // for each node, the serial of the block that can see it
   std::vector<Place> cells_;
+  std::vector<ArrayIndex> array_indices_;
   std::vector<Id> exits_;                             // the `when` of each
   std::map<std::pair<Id, std::size_t>, Site> sites_;  // by node and position among its blocks
   std::pmr::monotonic_buffer_resource arena_;

@@ -47,6 +47,7 @@ Id Recorder::own_index(std::uint64_t value) {
 }
 
 Cell Recorder::choice(Id index, std::vector<Cell> cells) {
+  array_indices_.push_back({index, cells.size()});
   if (cells.size() == 1) return cells.front();
   ir::Node first = place_of(cells.front()).reading;
   if (first.op != Op::get_at) {

@@ -1,6 +1,7 @@
 #include "compiler/stencil.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace hetra::detail {
 namespace {

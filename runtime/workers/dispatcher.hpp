@@ -61,6 +61,8 @@ class Dispatcher {
   struct Wave {
     TaskList ended;
     Task* runnable = nullptr;  // kept for the calling worker
+    // It has run within the call that submitted it, so the program has changed no global since.
+    const Task* just_submitted = nullptr;
     bool keeps_one = false;
     bool keeps_brief = false;
     bool follows_chain = false;
@@ -84,7 +86,7 @@ class Dispatcher {
   bool claim(Task& task);
   void note_error(Task& task, std::exception_ptr error);
 
-  Job* execute(Task& task);
+  Job* execute(Task& task, bool is_just_submitted);
   bool run_planned(Task& task);
   void body_ended(Task& task, Wave& wave);
   void conclude(Task& task, Wave& wave);

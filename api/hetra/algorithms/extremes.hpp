@@ -6,30 +6,39 @@
 namespace hetra {
 namespace detail {
 
-inline constexpr Index extreme_block = 512;
+inline constexpr Index extreme_block = 2048;
+inline constexpr Index extreme_run = 128;
 
 // A compiler vectorises the minimum of integers, but neither that of reals nor the search for a
-// place. So this takes two minima: of the elements' ranks, and of the places that have the best
-// one.
+// place. So this takes the minimum of the elements' ranks in each run of a block, and then that of
+// the places in the best run that have the best rank.
 template <bool Largest>
 struct BestOfBlocks {
   // `origins` is absent for the elements themselves, and otherwise says where each candidate is
   // from.
   void operator()(auto b, auto from, auto values, auto places, auto... origins) const {
+    constexpr Index runs = extreme_block / extreme_run;
     const auto first = b * extreme_block;
     const auto rank_of = [&](const auto& j) {
       const auto value = from[j];
       return ordered_bits(k::select(Largest, reversed(value), value));
     };
     auto best = rank_of(first);
-    for_each_in_block(b, extreme_block, from.size(),
-                      [&](auto j) { best = k::min(best, rank_of(j)); });
-    auto offset = k::var(b, int{extreme_block});
-    k::loop(0, k::cast<int>(k::min(extreme_block, from.size() - first)), [&](auto j) {
-      offset = k::min(offset, k::select(rank_of(first + j) == best, j, int{extreme_block}));
+    auto best_run = k::var(b, b * runs);
+    for_each_in_block(b, runs, (from.size() + (extreme_run - 1)) / extreme_run, [&](auto run) {
+      auto own = best;
+      for_each_in_block(run, extreme_run, from.size(),
+                        [&](auto j) { own = k::min(own, rank_of(j)); });
+      best_run = k::select(own < best, run, best_run);
+      best = own;
     });
-    // The clamp changes nothing, but shows that the block needs only its own elements.
-    const auto place = first + k::clamp(offset, 0, int{extreme_block} - 1);
+    // The clamps change nothing, but show that the block needs only its own elements.
+    const auto start = first + extreme_run * k::clamp(best_run - b * runs, 0, runs - 1);
+    auto offset = k::var(b, int{extreme_run});
+    k::loop(0, k::cast<int>(k::min(extreme_run, from.size() - start)), [&](auto j) {
+      offset = k::min(offset, k::select(rank_of(start + j) == best, j, int{extreme_run}));
+    });
+    const auto place = start + k::clamp(offset, 0, int{extreme_run} - 1);
     values[b] = from[place];
     places[b] = place;
     ((places[b] = origins[place]), ...);

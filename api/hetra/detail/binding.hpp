@@ -32,7 +32,7 @@ struct Pointers {
 struct Checked {
   template <class T, int Rank>
   static CheckedView<T, Rank> make(const RawView& raw) {
-    return {Pointers::make<T, Rank>(raw), raw.checker};
+    return {Pointers::make<T, Rank>(raw), raw.source};
   }
 };
 

@@ -24,7 +24,7 @@ struct Kernel;
 
 namespace hetra::detail {
 
-class AccessChecker;
+class ElementSource;
 struct BoxList;
 
 // One buffer argument where a chunk runs. Element (0, 0, 0) of the view lies `offset` elements
@@ -34,7 +34,7 @@ struct RawView {
   Index offset = 0;
   Extent3 extent;
   Extent3 strides;
-  AccessChecker* checker = nullptr;  // in checking mode
+  ElementSource* source = nullptr;  // for Submission::checked
 };
 
 enum class ArgumentKind : std::uint8_t {

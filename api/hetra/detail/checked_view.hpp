@@ -8,11 +8,13 @@
 
 namespace hetra::detail {
 
-class AccessChecker;
-
-// Throws UsageError if the element may not be touched.
-void check_element(AccessChecker& checker, const Extent3& at);
-void check_every_element(AccessChecker& checker);
+// Sees each access to a view. Either call throws UsageError if the access is not allowed.
+class ElementSource {
+ public:
+  virtual ~ElementSource() = default;
+  virtual void* element(const Extent3& at) = 0;
+  virtual void touch_all() const = 0;
+};
 
 // What a generic body gets in checking mode. A parameter declared as View slices the checks off.
 template <class T, int Rank>
@@ -20,7 +22,7 @@ class CheckedView : public View<T, Rank> {
   using Base = View<T, Rank>;
 
  public:
-  CheckedView(const Base& view, AccessChecker* checker) : Base(view), checker_(checker) {}
+  CheckedView(const Base& view, ElementSource* source) : Base(view), source_(source) {}
 
   T& operator[](Index i) const {
     static_assert(Rank == 1, "index a view of several dimensions as a(i, j)");
@@ -30,17 +32,16 @@ class CheckedView : public View<T, Rank> {
   template <class... I>
     requires(sizeof...(I) == Rank)
   T& operator()(I... indices) const {
-    check_element(*checker_, pad(Extent<Rank>{static_cast<Index>(indices)...}, 0));
-    return Base::operator()(static_cast<Index>(indices)...);
+    return *static_cast<T*>(source_->element(pad(Extent<Rank>{static_cast<Index>(indices)...}, 0)));
   }
 
   auto begin() const {
-    check_every_element(*checker_);
+    source_->touch_all();
     return Base::begin();
   }
 
  private:
-  AccessChecker* checker_;
+  ElementSource* source_;
 };
 
 // Bodies name a list's type, as in std::span<const View<double>>, so it has to stay one of those.

@@ -4,17 +4,21 @@
 #include <hetra/detail/binding.hpp>
 #include <hetra/detail/chunk_loop.hpp>
 #include <hetra/detail/hint_filter.hpp>
+#include <hetra/detail/reducing_loop.hpp>
 #include <hetra/detail/symbolic/record.hpp>
 #include <hetra/error.hpp>
 
-#include <hetra/detail/reducing_loop.hpp>
 #include <tuple>
 #include <type_traits>
 
 namespace hetra::detail {
 
 // Gives the submission the body's IR, and the globals that the body reads now as further arguments.
-void add_recording(Submission& submission, const Label& label, symbolic::PortableBody& body);
+// Returns Recorded::doubted.
+symbolic::Recording* add_recording(Submission& submission, const Label& label,
+                                   symbolic::PortableBody& body);
+// Takes the IR away again if it does not compute what Submission::checked does.
+void verify_recording(Submission& submission, const Label& label, symbolic::Recording& recording);
 
 template <class Binding>
 struct ParameterOf {
@@ -90,28 +94,31 @@ void keep_large_value(Argument& argument, const ReducedBinding<T, Rank, Operatio
 
 // Where the CPU runs the body itself, a launch may be so short that the cost of a replay counts.
 template <class Body, int Rank, bool RunsOnCpu, class... Bindings>
-void add_portable(Submission& submission, const Label& label) {
+symbolic::Recording* add_portable(Submission& submission, const Label& label) {
   using Calls = symbolic::Calls<Rank, Body, typename ParameterOf<Bindings>::Type...>;
   if constexpr (RunsOnCpu) {
     submission.fingerprinter = Calls::folded_fingerprint;
   } else {
     submission.fingerprinter = Calls::fingerprint;
   }
-  add_recording(submission, label,
-                symbolic::body_of<Rank, Body, typename ParameterOf<Bindings>::Type...>);
+  return add_recording(submission, label,
+                       symbolic::body_of<Rank, Body, typename ParameterOf<Bindings>::Type...>);
 }
 
 template <class Body, int Rank, class... Bindings>
-void add_portable_loop(Submission& submission, SubmissionNeeds needs, const Bindings&... bindings) {
+void add_portable_loop(Submission& submission, SubmissionNeeds needs, const Label& label,
+                       symbolic::Recording* doubted, const Bindings&... bindings) {
   submission.cpu_is_portable = true;
   submission.call.cpu = [=](const Box3& chunk, RawViews views) {
     run_portable<Body>(unpad<Rank>(chunk), views, bindings...);
   };
-  if (!needs.checks) return;
+  if (!needs.checks && doubted == nullptr) return;
   submission.checked = [=](const Box3& chunk,
                            [[maybe_unused]] RawViews views) __attribute__((cold)) {
     loop_over<Body, false>(unpad<Rank>(chunk), Bindings(bindings).template get<Checked>(views)...);
   };
+  if (doubted != nullptr) verify_recording(submission, label, *doubted);
+  if (!needs.checks) submission.checked = nullptr;
 }
 
 // A hand-written function as Work holds it. Rank is 0 for a task, which gets no chunk.
@@ -154,8 +161,10 @@ void add_code(Submission& submission, SubmissionNeeds needs, const Label& label,
 
     [[maybe_unused]] Argument* next = submission.call.arguments.data();
     (keep_large_value(*next++, bindings), ...);
-    add_portable<Body, Rank, !has_cpu_function, Bindings...>(submission, label);
-    if constexpr (!has_cpu_function) add_portable_loop<Body, Rank>(submission, needs, bindings...);
+    [[maybe_unused]] symbolic::Recording* doubted =
+        add_portable<Body, Rank, !has_cpu_function, Bindings...>(submission, label);
+    if constexpr (!has_cpu_function)
+      add_portable_loop<Body, Rank>(submission, needs, label, doubted, bindings...);
   }
   if constexpr (requires { code.passes; }) submission.call.passes = code.passes;
   if constexpr (has_cpu_function) {

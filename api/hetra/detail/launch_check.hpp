@@ -82,4 +82,8 @@ auto check_launch(std::integer_sequence<int, Dimension...> /*rank*/,
   }
 }
 
+template <int Rank, class Code, class... Args>
+using IsValidLaunch = decltype(check_launch<Code>(std::make_integer_sequence<int, Rank>(),
+                                                  BindingsFor<Rank, Args...>()));
+
 }  // namespace hetra::detail

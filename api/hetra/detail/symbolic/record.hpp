@@ -32,6 +32,7 @@ constexpr ir::Parameter describe(ir::ParameterKind kind, int rank) {
   }
 }
 
+struct Recording;
 class Recordings;
 
 // One lambda with one list of parameters.
@@ -46,6 +47,7 @@ struct PortableBody {
 // The IR of a body as it would run now. It lasts as long as the process.
 struct Recorded {
   const ir::Kernel* kernel = nullptr;
+  Recording* doubted = nullptr;  // unless it is known to compute what the body does
   Fingerprint fingerprint;
   // The bits of constants that have changed since the first launch. The kernel takes them as
   // parameters, after those of the body.
@@ -90,7 +92,6 @@ struct Calls {
 template <int Rank, class Body, class... Parameters>
 constinit inline PortableBody body_of{Rank, Calls<Rank, Body, Parameters...>::parameters,
                                       Calls<Rank, Body, Parameters...>::record,
-
                                       Calls<Rank, Body, Parameters...>::list_constants};
 
 }  // namespace symbolic
