@@ -22,7 +22,7 @@ class CheckedView : public View<T, Rank> {
   using Base = View<T, Rank>;
 
  public:
-  CheckedView(const Base& view, ElementSource* source) : Base(view), source_(source) {}
+  CheckedView(const Base& view, ElementSource* from) : Base(view), source_(from) {}
 
   T& operator[](Index i) const {
     static_assert(Rank == 1, "index a view of several dimensions as a(i, j)");
