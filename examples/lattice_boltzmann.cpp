@@ -15,11 +15,12 @@ using namespace hetra;
 constexpr double lid_speed = 0.1;
 constexpr double reynolds = 100;
 
-constexpr std::array cx{0, 1, 0, -1, 0, 1, -1, -1, 1};
-constexpr std::array cy{0, 0, 1, 0, -1, 1, 1, -1, -1};
-constexpr std::array opposite{0, 3, 4, 1, 2, 7, 8, 5, 6};
-constexpr std::array weight{4.0 / 9,  1.0 / 9,  1.0 / 9,  1.0 / 9, 1.0 / 9,
-                            1.0 / 36, 1.0 / 36, 1.0 / 36, 1.0 / 36};
+// With their types left to be deduced, g++ 12 would read these from memory in the kernel.
+constexpr std::array<int, 9> cx{0, 1, 0, -1, 0, 1, -1, -1, 1};
+constexpr std::array<int, 9> cy{0, 0, 1, 0, -1, 1, 1, -1, -1};
+constexpr std::array<int, 9> opposite{0, 3, 4, 1, 2, 7, 8, 5, 6};
+constexpr std::array<double, 9> weight{4.0 / 9,  1.0 / 9,  1.0 / 9,  1.0 / 9, 1.0 / 9,
+                                       1.0 / 36, 1.0 / 36, 1.0 / 36, 1.0 / 36};
 
 struct Flow {
   double density, u, v;

@@ -135,11 +135,11 @@ double dynamics_milliseconds(int n, int steps) {
          });
 }
 
-constexpr std::array cx{0, 1, 0, -1, 0, 1, -1, -1, 1};
-constexpr std::array cy{0, 0, 1, 0, -1, 1, 1, -1, -1};
-constexpr std::array opposite{0, 3, 4, 1, 2, 7, 8, 5, 6};
-constexpr std::array weight{4.0 / 9,  1.0 / 9,  1.0 / 9,  1.0 / 9, 1.0 / 9,
-                            1.0 / 36, 1.0 / 36, 1.0 / 36, 1.0 / 36};
+constexpr std::array<int, 9> cx{0, 1, 0, -1, 0, 1, -1, -1, 1};
+constexpr std::array<int, 9> cy{0, 0, 1, 0, -1, 1, 1, -1, -1};
+constexpr std::array<int, 9> opposite{0, 3, 4, 1, 2, 7, 8, 5, 6};
+constexpr std::array<double, 9> weight{4.0 / 9,  1.0 / 9,  1.0 / 9,  1.0 / 9, 1.0 / 9,
+                                       1.0 / 36, 1.0 / 36, 1.0 / 36, 1.0 / 36};
 
 // With `?:` in place of k::select, g++ leaves this scalar.
 void cavity_step(Index n, double omega, const double* __restrict from, double* __restrict to) {
