@@ -1,11 +1,15 @@
+function(hetra_compile_as_app target)
+  target_include_directories(${target} PRIVATE .)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition
+    -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/apps=hetra)  # errors and traces name its lines
+  target_link_libraries(${target} PUBLIC hetra::hetra PRIVATE fmt::fmt)
+endfunction()
+
 # An installed library, hetra::NAME, that is a client of the public API like any other.
 function(hetra_add_app name)
   add_library(hetra_${name} SHARED ${ARGN})
   add_library(hetra::${name} ALIAS hetra_${name})
-  target_include_directories(hetra_${name} PRIVATE .)
-  target_compile_options(hetra_${name} PRIVATE -fno-semantic-interposition
-    -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/apps=hetra)  # errors and traces name its lines
-  target_link_libraries(hetra_${name} PUBLIC hetra::hetra PRIVATE fmt::fmt)
+  hetra_compile_as_app(hetra_${name})
   target_link_options(hetra_${name} PRIVATE LINKER:-Bsymbolic-functions)
   set_target_properties(hetra_${name} PROPERTIES EXPORT_NAME ${name} INSTALL_RPATH "$ORIGIN"
     VERSION ${PROJECT_VERSION} SOVERSION ${HETRA_ABI_VERSION})

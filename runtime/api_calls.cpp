@@ -146,6 +146,11 @@ BufferRef wrap_buffer(Core& core, const BufferShape& shape, SourceLine where) {
   return runtime_call([&] { return core.wrap(shape, where); });
 }
 
+BufferRef adopt_buffer(Core& core, const BufferShape& shape, std::shared_ptr<const void> owner,
+                       SourceLine where) {
+  return runtime_call([&] { return core.adopt(shape, std::move(owner), where); });
+}
+
 Task& TaskHandle::task() const {
   if (task_ == nullptr) throw UsageError("the future is empty");
   return *task_;

@@ -201,6 +201,12 @@ BufferRef Core::allocate(const BufferShape& shape, SourceLine where) {
   return registry_->allocate(shape, where, task != nullptr ? task->id() : 0);
 }
 
+BufferRef Core::adopt(const BufferShape& shape, std::shared_ptr<const void> owner,
+                      SourceLine where) {
+  const Task* task = running_task();
+  return registry_->adopt(shape, std::move(owner), where, task != nullptr ? task->id() : 0);
+}
+
 BufferRef Core::wrap(const BufferShape& shape, SourceLine where) {
   Task* const task = running_task();
   BufferRef ref = registry_->wrap(shape, where, task != nullptr ? task->id() : 0);

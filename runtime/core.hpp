@@ -34,6 +34,7 @@ class Core {
   TaskHandle open_view(SourceLine where, const AccessRecord& access);
   BufferRef allocate(const BufferShape& shape, SourceLine where);
   BufferRef wrap(const BufferShape& shape, SourceLine where);
+  BufferRef adopt(const BufferShape& shape, std::shared_ptr<const void> owner, SourceLine where);
 
   // Waiting.
   void wait();

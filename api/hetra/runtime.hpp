@@ -104,6 +104,22 @@ class Runtime {
     return Buffer<T, Rank>(detail::wrap_buffer(*core_, shape, where));
   }
 
+  // A constant buffer that takes a vector over, or shares it, without a copy. The runtime keeps the
+  // vector for as long as the buffer has handles or tasks, so nothing has to wait before it goes.
+  //
+  //   auto weights = rt.adopt(compute_weights());
+  template <class T>
+  Buffer<const T> adopt(std::shared_ptr<const std::vector<T>> values, HETRA_CALLER) {
+    static_assert(std::is_trivially_copyable_v<T>, "only trivially copyable elements are adopted");
+    if (!values) values = std::make_shared<const std::vector<T>>();
+    const auto shape = shape_of<const T>(values->data(), Extent{values->size()});
+    return Buffer<const T>(detail::adopt_buffer(*core_, shape, std::move(values), where));
+  }
+  template <class T>
+  Buffer<const T> adopt(std::vector<T>&& values, HETRA_CALLER) {
+    return adopt(std::make_shared<const std::vector<T>>(std::move(values)), where);
+  }
+
   // Runs `body` once what it accesses is ready. It gets a View for each access and a copy of
   // every other argument, in order; hints are for the runtime. Returns a Future of its result.
   // The body runs on the CPU, and may itself submit and wait. `name` is for errors and traces. Once

@@ -1,6 +1,23 @@
 hetra_add_app(sparse
-  assembler.cpp column_spans.cpp conjugate_gradient.cpp cpu_product.cpp diagonals.cpp
-  generators.cpp graph.cpp halos.cpp memory.cpp slices.cpp sparse_matrix.cpp symmetry.cpp
+  assembler.cpp column_spans.cpp cpu_product.cpp diagonals.cpp division.cpp generators.cpp halos.cpp
+  memory.cpp slices.cpp symmetry.cpp
   matrix_market/header.cpp matrix_market/line_source.cpp matrix_market/reader.cpp
-  matrix_market/scanner.cpp matrix_market/writer.cpp)
+  matrix_market/scanner.cpp matrix_market/writer.cpp solvers/projection.cpp
+  rows.cpp preconditioners/aggregates.cpp preconditioners/coarsening.cpp
+  preconditioners/elimination.cpp preconditioners/factorisation.cpp preconditioners/matching.cpp
+  preconditioners/minimum_degree.cpp preconditioners/stages.cpp solvers/hessenberg.cpp)
 target_link_libraries(hetra_sparse PRIVATE hetra_apps_common FastFloat::fast_float ZLIB::ZLIB)
+target_compile_options(hetra_sparse PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O2 -fvect-cost-model=dynamic>)
+
+# These submit kernels, which are optimised in full whatever the rest of their file is. In four
+# types, that rest would take longer to optimise than all of the runtime's core.
+add_library(hetra_sparse_launches OBJECT
+  graph.cpp inspected.cpp linear_operator.cpp products.cpp sparse_matrix.cpp vector_space.cpp
+  solvers/candidates.cpp preconditioners/amg.cpp preconditioners/ilu.cpp preconditioners/jacobi.cpp
+  solvers/automatic.cpp solvers/bicgstab.cpp solvers/conjugate_gradient.cpp solvers/gmres.cpp
+  solvers/solve.cpp)
+hetra_compile_as_app(hetra_sparse_launches)
+target_link_libraries(hetra_sparse_launches PRIVATE hetra_apps_common)
+target_compile_options(hetra_sparse_launches PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1>)
+set_target_properties(hetra_sparse_launches PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD_BATCH_SIZE 8)
+target_link_libraries(hetra_sparse PRIVATE hetra_sparse_launches)

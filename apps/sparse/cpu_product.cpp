@@ -126,6 +126,17 @@ void multiply_rows(const Csr<T>& csr, Index first, Index end, const T* x, T* sum
   baseline_rows(arrays, first, end, sums);
 }
 
+template <Index Width, class T>
+void multiply_vectors(const Csr<T>& a, Index row, Index j, const View<const T, 2>& x,
+                      const View<T, 2>& y) {
+  std::array<T, Width> sums{};
+  for (Index at = a.starts[row]; at < a.starts[row + 1]; ++at) {
+    const T* const elements = &x(a.columns[at], j);
+    for (Index lane = 0; lane < Width; ++lane) sums[lane] += a.values[at] * elements[lane];
+  }
+  std::ranges::copy(sums, &y(row, j));
+}
+
 // The batches begin at multiples of their size, and so of a slice's.
 void for_batches(const Box<1>& rows, const auto& run) {
   for (Index first = rows.lo[0], end = 0; first < rows.hi[0]; first = end) {
@@ -182,6 +193,36 @@ double CpuProduct<T>::multiply_and_dot(const Box<1>& rows, const T* x, T* y) con
     for (; row < end; ++row) dot += term(row);
   });
   return dot;
+}
+
+template <Scalar T>
+void CpuProduct<T>::relax(const Box<1>& rows, T weight, const T* scales, const T* b, const T* x,
+                          T* y) const {
+  std::array<T, batch_rows> sums{};
+  for_batches(rows, [&](Index first, Index end) {
+    multiply(first, end, x, sums.data());
+    for (Index row = first; row < end; ++row)
+      y[row] = x[row] + weight * scales[row] * (b[row] - sums[row - first]);
+  });
+}
+
+template <Scalar T>
+void CpuProduct<T>::residual(const Box<1>& rows, const T* b, const T* x, T* y) const {
+  for_batches(rows, [&](Index row, Index end) {
+    multiply(row, end, x, y + row);
+    for (; row < end; ++row) y[row] = b[row] - y[row];
+  });
+}
+
+template <Scalar T>
+void CpuProduct<T>::multiply_several(const Box<2>& chunk, const View<const T, 2>& x,
+                                     const View<T, 2>& y) const {
+  for (Index row = chunk.lo[0]; row < chunk.hi[0]; ++row) {
+    Index j = chunk.lo[1];
+    for (; j + 8 <= chunk.hi[1]; j += 8) multiply_vectors<8>(csr_, row, j, x, y);
+    for (; j + 2 <= chunk.hi[1]; j += 2) multiply_vectors<2>(csr_, row, j, x, y);
+    if (j < chunk.hi[1]) multiply_vectors<1>(csr_, row, j, x, y);
+  }
 }
 
 template class CpuProduct<float>;

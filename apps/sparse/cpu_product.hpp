@@ -1,7 +1,7 @@
 #pragma once
 
-#include <hetra/box.hpp>
 #include <hetra/sparse/csr.hpp>
+#include <hetra/view.hpp>
 
 #include "diagonals.hpp"
 #include "scattered.hpp"
@@ -21,6 +21,12 @@ class CpuProduct {
   void update(const Box<1>& rows, T alpha, const T* x, T beta, T* y) const;
   // Those rows of y = A x. Returns their part of the real part of conj(x) . y.
   double multiply_and_dot(const Box<1>& rows, const T* x, T* y) const;
+  // Those rows of y = x + weight scales (b - A x), element by element.
+  void relax(const Box<1>& rows, T weight, const T* scales, const T* b, const T* x, T* y) const;
+  // Those rows of y = b - A x.
+  void residual(const Box<1>& rows, const T* b, const T* x, T* y) const;
+  // Those elements of Y = A X.
+  void multiply_several(const Box<2>& chunk, const View<const T, 2>& x, const View<T, 2>& y) const;
 
  private:
   void multiply(Index first, Index end, const T* x, T* sums) const;

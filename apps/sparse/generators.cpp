@@ -98,6 +98,30 @@ Csr<double> diffusion(Index depth, Index side, const std::vector<Step>& steps, S
   });
 }
 
+// Seven points on a cube with zero beyond it. A flow along (1, 1, 1), by upwind differences, adds
+// `flow` to the weight of the three neighbours that it comes from.
+Csr<double> seven_points(Index side, double flow, Share share) {
+  const Index rows = side * side * side;
+  const Box<1> kept = rows_of(share, rows);
+  const Index entries = std::min(7 * rows - 6 * side * side, 7 * kept.size());
+  return by_rows(rows, kept, entries, [&](Csr<double>& matrix, Index row) {
+    const auto add = [&](Index column, double value) {
+      matrix.columns.push_back(static_cast<std::int32_t>(column));
+      matrix.values.push_back(value);
+    };
+    for (const Index stride : {side * side, side, Index{1}}) {
+      if (row / stride % side > 0) add(row - stride, -1 - flow);
+    }
+    add(row, 6 + 3 * flow);
+    for (const Index stride : {Index{1}, side, side * side}) {
+      if (row / stride % side < side - 1) add(row + stride, -1);
+    }
+  });
+}
+
+Csr<double> poisson(Index side, Share share) { return seven_points(side, 0, share); }
+Csr<double> convection(Index side, Share share) { return seven_points(side, 2, share); }
+
 Csr<double> stencil5(Index side, Share share) {
   return diffusion(1, side, {{0, -1, 0}, {0, 0, -1}, {0, 0, 0}, {0, 0, 1}, {0, 1, 0}}, share);
 }
@@ -182,6 +206,8 @@ constexpr std::array generators{
     Generator{"rmat", "S", 30, rmat},
     Generator{"random", "N", most_rows, dense<general_element>, general_element},
     Generator{"spd", "N", most_rows, dense<spd_element>, spd_element},
+    Generator{"poisson", "N", 1290, poisson},
+    Generator{"convection", "N", 1290, convection},
 };
 
 Index size_in(std::string_view size_text, const Generator& generator) {

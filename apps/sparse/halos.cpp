@@ -42,10 +42,11 @@ ColumnSpans checked_spans(Runtime& runtime, std::span<const std::int64_t> starts
 }  // namespace
 
 Halos::Halos(Runtime& runtime, std::span<const std::int64_t> starts,
-             std::span<const std::int32_t> columns, std::int32_t cols)
-    : spans_(checked_spans(runtime, starts, columns, cols)), rank_(runtime.rank()) {
-  if (runtime.ranks() == 1) return;
-  division_ = blocks(Extent{std::ssize(starts) - 1}, runtime.ranks());
+             std::span<const std::int32_t> columns, std::int32_t cols, Ownership<1> division)
+    : spans_(checked_spans(runtime, starts, columns, cols)),
+      rank_(runtime.rank()),
+      division_(std::move(division)) {
+  if (division_.empty()) return;
   const Box<1>& own = division_[rank_].box;
   by_rank_ =
       runtime.all_gather(hulls_of(columns.first(starts[own.hi[0]]).subspan(starts[own.lo[0]]), cols,

@@ -16,16 +16,14 @@ class Halos {
  public:
   // All ranks call it, and all throw UsageError unless each one's arrays are a valid pattern.
   Halos(Runtime& runtime, std::span<const std::int64_t> starts,
-        std::span<const std::int32_t> columns, std::int32_t cols);
+        std::span<const std::int32_t> columns, std::int32_t cols, Ownership<1> division);
 
-  // Each rank's rows, as on() takes them: empty with one rank.
-  const Ownership<1>& division() const { return division_; }
   std::vector<Box<1>> of(const Box<1>& rows) const;
 
  private:
   ColumnSpans spans_;
   int rank_;
-  Ownership<1> division_;
+  Ownership<1> division_;  // each rank's rows; empty with one rank
   std::vector<std::vector<Box<1>>> by_rank_;
 };
 

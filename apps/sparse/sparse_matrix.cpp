@@ -2,30 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "inspected.hpp"
+#include "rows.hpp"
 #include "same_matrix.hpp"
 
 namespace hetra::sparse {
 namespace {
 
-struct Update {
-  static constexpr bool reads_own_rows = false;
-
-  // `adds` is a bool, which footprint inference can follow, so y is not sent where beta is 0.
-  void operator()(auto row, auto sum, auto /*x*/, auto alpha, auto adds, auto beta, auto y) const {
-    k::when(adds, [&] { y[row] = alpha * sum + beta * y[row]; }, [&] { y[row] = alpha * sum; });
-  }
-  template <class T>
-  static void on_cpu(const CpuProduct<T>& a, Box<1> rows, auto x, T alpha, bool /*adds*/, T beta,
-                     auto y) {
-    a.update(rows, alpha, x.data(), beta, y.data());
-  }
-};
-
 template <class T>
-auto inspect(Runtime& runtime, const Csr<T>& csr, Formats formats) {
+Division checked_rows(Runtime& runtime, const Csr<T>& csr) {
   runtime.together([&] {
     if (csr.rows >= 0 && csr.cols >= 0 && std::ssize(csr.starts) == Index{csr.rows} + 1 &&
         csr.columns.size() == csr.values.size()) {
@@ -36,38 +21,42 @@ auto inspect(Runtime& runtime, const Csr<T>& csr, Formats formats) {
                     csr.rows, csr.cols, csr.starts.size(), csr.columns.size(), csr.values.size()));
   });
   detail::require_same_matrix(runtime, csr);
-  const std::vector<DeviceInfo> devices = runtime.devices();
-  const auto is_cpu = [](const DeviceInfo& device) { return device.kind == DeviceKind::cpu; };
-  // A core that strides through a slice, row by row, takes twice as long as it does with CSR.
-  const auto is_gpu = [&](const DeviceInfo& device) {
-    return !is_cpu(device) && (!device.runs_on_host || formats == Formats::as_for_gpus);
-  };
-  const bool converts = formats != Formats::csr;
-  return std::make_shared<const detail::Inspected<T>>(
-      runtime, csr, converts && std::ranges::any_of(devices, is_cpu),
-      converts && std::ranges::any_of(devices, is_gpu));
+  return Division::even(runtime, csr.rows);
+}
+
+template <class T>
+auto taken_over(Runtime& runtime, Csr<T>&& csr, Formats formats) {
+  Division rows = checked_rows(runtime, csr);
+  return detail::Inspected<T>::owning(std::move(csr), std::move(rows), formats);
+}
+
+template <class T>
+const detail::Inspected<T>& state_of(const SparseMatrix<T>& matrix) {
+  return static_cast<const detail::Inspected<T>&>(*detail_state(matrix));
+}
+
+template <class T>
+SparseMatrix<T> mirrored(const detail::Inspected<T>& a, bool conjugates) {
+  return {a.runtime, transpose_of(a.csr, a.division, Division::even(a.runtime, a.cols), conjugates),
+          a.formats};
 }
 
 }  // namespace
 
 template <Scalar T>
 SparseMatrix<T>::SparseMatrix(Runtime& runtime, const Csr<T>& csr, Formats formats)
-    : state_(inspect(runtime, csr, formats)) {}
+    : LinearOperator<T>(std::make_shared<const detail::Inspected<T>>(
+          csr, nullptr, checked_rows(runtime, csr), formats)) {}
 
 template <Scalar T>
-Index SparseMatrix<T>::rows() const {
-  return state_->csr.rows;
-}
-
-template <Scalar T>
-Index SparseMatrix<T>::cols() const {
-  return state_->csr.cols;
-}
+SparseMatrix<T>::SparseMatrix(Runtime& runtime, Csr<T>&& csr, Formats formats)
+    : LinearOperator<T>(taken_over(runtime, std::move(csr), formats)) {}
 
 template <Scalar T>
 std::string_view SparseMatrix<T>::format_on(DeviceKind kind) const {
-  if (kind == DeviceKind::cpu) return state_->on_cpu.has_diagonals() ? "diagonals" : "csr";
-  return state_->ellpack ? "sliced-ellpack" : "csr";
+  const detail::Inspected<T>& a = state_of(*this);
+  if (kind == DeviceKind::cpu) return a.on_cpu.has_diagonals() ? "diagonals" : "csr";
+  return a.ellpack ? "sliced-ellpack" : "csr";
 }
 
 template <Scalar T>
@@ -78,13 +67,33 @@ Future<> SparseMatrix<T>::multiply(const Buffer<const T>& x, const Buffer<T>& y)
 template <Scalar T>
 Future<> SparseMatrix<T>::multiply(T alpha, const Buffer<const T>& x, T beta,
                                    const Buffer<T>& y) const {
-  if (x.size() != cols() || y.size() != rows()) {
-    throw UsageError(fmt::format("a {} x {} matrix cannot multiply {} elements into {}", rows(),
-                                 cols(), x.size(), y.size()));
-  }
-  if (x.overlaps(y)) throw UsageError("x and y of a product must not overlap");
-  const bool adds = beta != T{};
-  return state_->template launch<Update>("spmv", x, alpha, adds, beta, adds ? inout(y) : out(y));
+  detail::require_fit(this->rows(), this->cols(), x.size(), y.size(), x.overlaps(y));
+  return state_of(*this).update(alpha, x, beta, y);
+}
+
+template <Scalar T>
+Future<> SparseMatrix<T>::multiply(const Buffer<const T, 2>& x, const Buffer<T, 2>& y) const {
+  detail::require_fit(this->rows(), this->cols(), x.extent(0), y.extent(0), x.overlaps(y));
+  if (x.extent(1) != y.extent(1))
+    throw UsageError(fmt::format("x has {} vectors, but y has {}", x.extent(1), y.extent(1)));
+  return state_of(*this).multiply_several(x, y);
+}
+
+template <Scalar T>
+SparseMatrix<T> SparseMatrix<T>::transposed() const {
+  return mirrored(state_of(*this), false);
+}
+
+template <Scalar T>
+SparseMatrix<T> SparseMatrix<T>::adjoint() const {
+  return mirrored(state_of(*this), true);
+}
+
+template <Scalar T>
+SparseMatrix<T> SparseMatrix<T>::with_values(std::vector<T> values) const {
+  const detail::Inspected<T>& a = state_of(*this);
+  return {a.runtime, Csr<T>{a.csr.rows, a.csr.cols, a.csr.starts, a.csr.columns, std::move(values)},
+          a.formats};
 }
 
 template class SparseMatrix<float>;

@@ -8,21 +8,15 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <ranges>
+
+#include "exchange.hpp"
+#include "numbers.hpp"
 
 namespace hetra::sparse {
 namespace {
 
 // It admits a matrix that was assembled in single precision, or saved with seven digits.
 constexpr double rounding_level = 1e-6;
-
-double conjugate(double value) { return value; }
-std::complex<double> conjugate(std::complex<double> value) { return std::conj(value); }
-
-std::string spelled(double value) { return fmt::format("{}", value); }
-std::string spelled(std::complex<double> value) {
-  return fmt::format("{}{:+}i", value.real(), value.imag());
-}
 
 // An entry, for the rank that has its mirror image.
 template <class T>
@@ -32,34 +26,6 @@ struct Crossing {
   T value;
   double diagonal = 0;  // of its row
 };
-
-// Gives `take` what each rank has for this one.
-template <class Item>
-void exchange(Runtime& runtime, const std::vector<std::vector<Item>>& outgoing, const auto& take) {
-  std::vector<Index> sizes(outgoing.size());
-  std::ranges::transform(outgoing, sizes.begin(), [](const auto& to) { return std::ssize(to); });
-  Ownership<1> senders;
-  std::vector<Ownership<1>> inboxes(outgoing.size());
-  Index end = 0;
-  for (int from = 0; const std::vector<Index>& theirs : runtime.all_gather(sizes)) {
-    const Index begin = end;
-    for (std::size_t to = 0; to < theirs.size(); end += theirs[to++]) {
-      if (theirs[to] > 0) inboxes[to].push_back({{end, end + theirs[to]}, from});
-    }
-    senders.push_back({{begin, end}, from++});
-  }
-  const auto items = runtime.buffer<Item>(end);
-  runtime.distribute(items, senders);
-  for (const auto& [box, from] : senders) {
-    const auto view = runtime.scatter(items.slice(box), from);
-    if (from == runtime.rank()) std::ranges::copy(outgoing | std::views::join, view.data());
-  }
-  for (int to = 0; to < runtime.ranks(); ++to) {
-    for (const Portion<1>& letter : inboxes[to]) {
-      for (const Item& item : runtime.gather(items.slice(letter.box), to)) take(item);
-    }
-  }
-}
 
 template <class T>
 class SymmetryCheck {
@@ -105,14 +71,14 @@ class SymmetryCheck {
     });
   }
 
-  std::vector<double> finish(Runtime& runtime) && {
+  std::string finish(Runtime& runtime) const {
     const auto [row, column, value, mirror] =
         runtime.ranks() == 1 ? flaw_
                              : std::ranges::min(runtime.all_gather(flaw_), {}, &Flaw::place);
-    if (row == Flaw{}.row) return std::move(diagonal_);
-    throw UsageError(fmt::format("the matrix is not {0}: ({1}, {2}) is {3}, but ({2}, {1}) is {4}",
-                                 std::is_floating_point_v<T> ? "symmetric" : "Hermitian", row + 1,
-                                 column + 1, spelled(value), spelled(mirror)));
+    if (row == Flaw{}.row) return {};
+    return fmt::format("the matrix is not {0}: ({1}, {2}) is {3}, but ({2}, {1}) is {4}",
+                       std::is_floating_point_v<T> ? "symmetric" : "Hermitian", row + 1, column + 1,
+                       spelled(value), spelled(mirror));
   }
 
  private:
@@ -135,7 +101,7 @@ class SymmetryCheck {
     const double scale =
         std::sqrt(std::abs(entry.diagonal)) * std::sqrt(std::abs(diagonal_[entry.column - first_]));
     if (std::abs(flaw.value - conjugate(flaw.mirror)) >
-        rounding_level * std::max(std::abs(flaw.value), scale)) {
+        rounding_level * std::max<double>(std::abs(flaw.value), scale)) {
       flaw_ = flaw;
     }
   }
@@ -149,18 +115,16 @@ class SymmetryCheck {
 }  // namespace
 
 template <Scalar T>
-std::vector<double> diagonal_of_hermitian(Runtime& runtime, const Csr<T>& matrix) {
-  if (matrix.rows != matrix.cols) {
-    throw UsageError(fmt::format("the matrix is {} x {}, not square", matrix.rows, matrix.cols));
-  }
+std::string asymmetry_of(Runtime& runtime, const Csr<T>& matrix) {
   const Ownership<1> rows = blocks(Extent{matrix.rows}, runtime.ranks());
   SymmetryCheck<T> check(matrix, rows[runtime.rank()].box);
   const auto crossings = check.compare_own(rows);
   if (runtime.ranks() > 1) check.compare_received(runtime, crossings);
-  return std::move(check).finish(runtime);
+  return check.finish(runtime);
 }
 
-template std::vector<double> diagonal_of_hermitian(Runtime&, const Csr<double>&);
-template std::vector<double> diagonal_of_hermitian(Runtime&, const Csr<std::complex<double>>&);
+#define INSTANTIATE(T) template std::string asymmetry_of(Runtime&, const Csr<T>&);
+HETRA_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::sparse

@@ -3,13 +3,13 @@
 #include <hetra/runtime.hpp>
 #include <hetra/sparse/csr.hpp>
 
-#include <vector>
+#include <string>
 
 namespace hetra::sparse {
 
-// The real parts of the diagonal in this rank's rows. All ranks call it, and all throw UsageError
-// unless the matrix equals its conjugate transpose, to rounding.
+// Says where a square matrix first differs from its conjugate transpose by more than rounding, or
+// is empty. All ranks call it, and get the same.
 template <Scalar T>
-std::vector<double> diagonal_of_hermitian(Runtime& runtime, const Csr<T>& matrix);
+std::string asymmetry_of(Runtime& runtime, const Csr<T>& matrix);
 
 }  // namespace hetra::sparse

@@ -40,6 +40,17 @@ BufferRef BufferRegistry::allocate(const BufferShape& shape, SourceLine where, T
   return enrol(std::move(buffer), creator);
 }
 
+BufferRef BufferRegistry::adopt(BufferShape shape, std::shared_ptr<const void> owner,
+                                SourceLine where, TaskId creator) {
+  auto* const memory = static_cast<std::byte*>(const_cast<void*>(std::exchange(shape.host, {})));
+  auto buffer = std::make_shared<BufferState>(shape, where, [&](std::size_t bytes) {
+    return HostMemory(memory, {FreeMemory::Source::adopted, bytes, std::move(owner)});
+  });
+  buffer->first_user = BufferState::prefilled;
+  const std::scoped_lock lock(mutex_);
+  return enrol(std::move(buffer), creator);
+}
+
 BufferRef BufferRegistry::wrap(const BufferShape& shape, SourceLine where, TaskId creator) {
   if (shape.host == nullptr && shape.extent.size() != 0) {
     throw UsageError(fmt::format("{}: cannot wrap a null pointer", describe(where)));

@@ -25,6 +25,9 @@ class BufferRegistry : public std::enable_shared_from_this<BufferRegistry> {
       : core_(core), is_sparse_(is_sparse), discard_(std::move(discard)) {}
 
   BufferRef allocate(const BufferShape& shape, SourceLine where, TaskId creator);
+  // An owned buffer whose elements are those of the shape, which `owner` keeps.
+  BufferRef adopt(BufferShape shape, std::shared_ptr<const void> owner, SourceLine where,
+                  TaskId creator);
   // Gives a slice of a live buffer that holds the same elements. Any other overlap throws.
   BufferRef wrap(const BufferShape& shape, SourceLine where, TaskId creator);
 

@@ -32,7 +32,7 @@ struct Attachment {
 // that is in flight keep the memory.
 struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   using Allocate = std::function<HostMemory(std::size_t bytes)>;
-  // In place of the first user, if reduce() has set the elements. No task has this id.
+  // In place of the first user, if reduce() or adopt() has set the elements. No task has this id.
   static constexpr TaskId prefilled = UINT64_MAX;
 
   // Allocates the memory unless the shape names some. Throws UsageError for an invalid shape.

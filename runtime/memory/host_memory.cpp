@@ -30,7 +30,7 @@ void FreeMemory::operator()(std::byte* memory) const {
     munmap(memory, bytes);
   } else if (source == Source::cold_pool) {
     cold_pool().deallocate(memory, bytes, cache_line);
-  } else {
+  } else if (source == Source::heap) {
     std::free(memory);
   }
 }
@@ -83,8 +83,8 @@ HostMemory SpareBlocks::take(std::size_t bytes) {
 }
 
 void SpareBlocks::give(HostMemory block) {
-  const auto [source, bytes] = block.get_deleter();
-  if (source != FreeMemory::Source::heap || bytes < least_spare) return;
+  const std::size_t bytes = block.get_deleter().bytes;
+  if (block.get_deleter().source != FreeMemory::Source::heap || bytes < least_spare) return;
   const std::scoped_lock lock(mutex_);
   if (is_closed_ || bytes_ + bytes > most_spare_bytes || blocks_.size() == most_spare_blocks)
     return;

@@ -10,10 +10,11 @@
 namespace hetra::detail {
 
 struct FreeMemory {
-  enum class Source : std::uint8_t { heap, mapping, cold_pool };
+  enum class Source : std::uint8_t { heap, mapping, cold_pool, adopted };
 
   Source source = Source::heap;
   std::size_t bytes = 0;
+  std::shared_ptr<const void> owner;  // of adopted memory, which goes with it
   void operator()(std::byte* memory) const;
 };
 using HostMemory = std::unique_ptr<std::byte, FreeMemory>;

@@ -5,7 +5,7 @@
 #include <hetra/config.hpp>
 #include <hetra/dense/blocks.hpp>
 #include <hetra/kernels/problem.hpp>
-#include <hetra/sparse/conjugate_gradient.hpp>
+#include <hetra/sparse/solvers.hpp>
 
 #include <optional>
 #include <string>
@@ -21,7 +21,10 @@ struct SparseOptions {
   std::optional<std::string> output;
   std::string precision = "double";
   std::string format = "auto";
-  sparse::Stopping stopping;
+  std::optional<std::string> plot;
+  sparse::Choice choice;
+  std::optional<double> tolerance;
+  std::optional<Index> max_iterations;
   std::optional<Index> source;
   std::optional<int> repeat;
 
@@ -80,6 +83,7 @@ Report kernel(const Config& config, const KernelOptions& options);
 Report models(const Config& config, bool clear);
 Report roofline(const Config& config, const RooflineOptions& options);
 Report run_amr(const Config& config, const AmrOptions& options);
+Report solve(const Config& config, const SparseOptions& options);
 Report spmv(const Config& config, const SparseOptions& options);
 
 Report trace_summary(const Config& config, const TraceOptions& options);

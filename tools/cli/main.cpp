@@ -30,7 +30,8 @@ struct Invocation {
 };
 
 // The rest run on rank 0 alone.
-constexpr std::array distributed_commands{"spmv", "cg", "cholesky", "lu", "qr", "invert", "amr"};
+constexpr std::array distributed_commands{"spmv", "solve", "cg",     "cholesky",
+                                          "lu",   "qr",    "invert", "amr"};
 
 // A command that starts no runtime names in `only` the one option that it has a use for.
 CLI::App& add_command(CLI::App& app, Invocation& invocation, const std::string& name,
@@ -95,7 +96,8 @@ void add_repeat(CLI::App& command, std::optional<int>& repeat) {
 void add_matrix(CLI::App& command, std::string& matrix) {
   command
       .add_option("MATRIX", matrix,
-                  "a Matrix Market file, or stencil5:N, stencil27:N, rmat:S, random:N or spd:N")
+                  "a Matrix Market file, or stencil5:N, stencil27:N, poisson:N, convection:N, "
+                  "rmat:S, random:N or spd:N")
       ->required();
 }
 
@@ -120,6 +122,21 @@ void add_file(CLI::App& command, const std::string& flag, std::optional<std::str
   command.add_option(flag, file, help)->type_name("FILE");
 }
 
+// `auto` leaves it empty.
+template <class Kind>
+void add_choice(CLI::App& command, const std::string& flag, std::optional<Kind>& choice,
+                const std::vector<Kind>& kinds) {
+  std::vector<std::string> names{"auto"};
+  for (const Kind kind : kinds) names.emplace_back(name_of(kind));
+  const auto set = [&choice, kinds](const std::string& name) {
+    for (const Kind kind : kinds) {
+      if (name_of(kind) == name) choice = kind;
+    }
+  };
+  command.add_option_function<std::string>(flag, set, "auto chooses from the matrix")
+      ->check(CLI::IsMember(names));
+}
+
 void add_sparse(CLI::App& app, Invocation& invocation, SparseOptions& options) {
   const auto add = [&](const std::string& name, const std::string& summary, auto run) -> CLI::App& {
     CLI::App& command = add_command(app, invocation, name, summary, [&invocation, &options, run] {
@@ -132,17 +149,26 @@ void add_sparse(CLI::App& app, Invocation& invocation, SparseOptions& options) {
   CLI::App& product = add("spmv", "multiply a sparse matrix by a vector", spmv);
   add_file(product, "--vector", options.vector, "x, in Matrix Market; else 1 + (i mod 7)/8");
   add_file(product, "--output", options.output, "write y in Matrix Market");
-  product.add_option("--precision", options.precision, "complex input stays complex")
-      ->check(CLI::IsMember({"double", "float"}));
 
-  CLI::App& solver = add("cg", "solve a positive definite system by conjugate gradients", cg);
-  add_file(solver, "--rhs", options.vector, "b, in Matrix Market; else A times 1 + (i mod 7)/8");
-  add_file(solver, "--output", options.output, "write x in Matrix Market");
-  solver.add_option("--tolerance", options.stopping.tolerance,
-                    "for |b - Ax| / |b|; 1e-8 by default");
-  add_count(solver, "--max-iterations", options.stopping.max_iterations,
-            "by default ten for each row, and at least 1000");
-  for (CLI::App* command : {&product, &solver}) {
+  CLI::App& any = add("solve", "solve a square system by a method that suits it", solve);
+  using enum sparse::Method;
+  using enum sparse::Preconditioner;
+  add_choice(any, "--method", options.choice.method, {cg, bicgstab, gmres});
+  add_choice(any, "--preconditioner", options.choice.preconditioner, {none, jacobi, ilu, amg});
+  CLI::App& definite =
+      add("cg", "solve a positive definite system by conjugate gradients", cli::cg);
+  for (CLI::App* solver : {&any, &definite}) {
+    add_file(*solver, "--rhs", options.vector, "b, in Matrix Market; else A times 1 + (i mod 7)/8");
+    add_file(*solver, "--output", options.output, "write x in Matrix Market");
+    add_file(*solver, "--plot", options.plot, "draw the convergence as SVG");
+    solver->add_option("--tolerance", options.tolerance,
+                       "for |b - Ax| / |b|; by default 1e-8, or 1e-4 in float");
+    add_count(*solver, "--max-iterations", options.max_iterations,
+              "by default ten for each row, and at least 1000");
+  }
+  for (CLI::App* command : {&product, &any, &definite}) {
+    command->add_option("--precision", options.precision, "complex input stays complex")
+        ->check(CLI::IsMember({"double", "float"}));
     command->add_option("--format", options.format, "auto picks one for each device")
         ->check(CLI::IsMember({"auto", "csr"}));
   }

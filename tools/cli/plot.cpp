@@ -42,6 +42,7 @@ struct Axis {
         most = std::max(most, point.*value);
       }
     }
+    if (most == 0) most = 2;
     double step = std::pow(10, std::floor(std::log10(most / 2)));
     if (most / step > 10) step *= 2;
     ticks = {is_logarithmic ? std::pow(base, std::floor(std::log2(least) / std::log2(base))) : 0};
@@ -101,7 +102,7 @@ std::string drawn(const Curve& curve, const Axis& x, const Axis& y, double legen
 }  // namespace
 
 void write_svg(const std::filesystem::path& file, const Plot& plot) {
-  const Axis x(plot, &Point::x, 2, plot_left, plot_right);
+  const Axis x(plot, &Point::x, plot.is_x_logarithmic ? 2 : 0, plot_left, plot_right);
   const Axis y(plot, &Point::y, plot.is_y_logarithmic ? 10 : 0, plot_bottom, plot_top);
   const double middle = (plot_left + plot_right) / 2;
   std::string svg =

@@ -19,13 +19,14 @@ struct Curve {
   bool has_dots = false;
 };
 
-// The x axis is logarithmic. Every value is positive.
+// No value is negative, nor 0 on a logarithmic axis.
 struct Plot {
   std::string title;
   std::string x_label;
   std::string y_label;
   bool is_y_logarithmic = false;
   std::vector<Curve> curves;
+  bool is_x_logarithmic = true;
 };
 
 // Throws FileError.

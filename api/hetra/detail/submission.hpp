@@ -196,6 +196,9 @@ struct BufferShape {
 
 BufferRef allocate_buffer(Core& core, const BufferShape& shape, SourceLine where);
 BufferRef wrap_buffer(Core& core, const BufferShape& shape, SourceLine where);
+// `owner` keeps the shape's memory.
+BufferRef adopt_buffer(Core& core, const BufferShape& shape, std::shared_ptr<const void> owner,
+                       SourceLine where);
 
 template <int Rank>
 Ownership<3> pad(const Ownership<Rank>& portions) {

@@ -16,6 +16,8 @@ namespace hetra::sparse {
 //   rmat:S       a power-law graph with 2^S vertices and 16 edges a vertex
 //   random:N     dense and general
 //   spd:N        dense and symmetric positive definite
+//   poisson:N    the seven-point Laplacian on an N x N x N grid
+//   convection:N the same with a flow, so not symmetric
 //
 // Throws UsageError for an unknown generator or a size that is wrong or too large, and FileError.
 Matrix load_matrix(std::string_view name, Share share = {});

@@ -3,22 +3,13 @@
 #include <hetra/buffer.hpp>
 #include <hetra/device.hpp>
 #include <hetra/future.hpp>
-#include <hetra/sparse/csr.hpp>
+#include <hetra/sparse/linear_operator.hpp>
 
 #include <cstdint>
-#include <memory>
 #include <string_view>
-
-namespace hetra {
-class Runtime;
-}
+#include <vector>
 
 namespace hetra::sparse {
-
-namespace detail {
-template <Scalar T>
-struct Inspected;
-}
 
 enum class Formats : std::uint8_t {
   inspected,  // each kind of device gets a copy in a format that suits it better, if there is one
@@ -30,15 +21,14 @@ enum class Formats : std::uint8_t {
 // that it is given, and keeps them. docs/sparse.md describes the formats. Ranks share the rows as
 // blocks() does, and each needs only its own in `csr`.
 template <Scalar T>
-class SparseMatrix {
+class SparseMatrix : public LinearOperator<T> {
  public:
   // `csr` is not copied: it must not change while this lives, and must outlive the next wait().
   // Throws UsageError if its arrays do not describe a matrix.
   SparseMatrix(Runtime& runtime, const Csr<T>& csr, Formats formats = Formats::inspected);
-  SparseMatrix(Runtime& runtime, Csr<T>&& csr, Formats formats = Formats::inspected) = delete;
+  // The same, but it takes `csr` over.
+  SparseMatrix(Runtime& runtime, Csr<T>&& csr, Formats formats = Formats::inspected);
 
-  Index rows() const;
-  Index cols() const;
   // "csr", "diagonals" or "sliced-ellpack".
   std::string_view format_on(DeviceKind kind) const;
 
@@ -46,12 +36,16 @@ class SparseMatrix {
   Future<> multiply(const Buffer<const T>& x, const Buffer<T>& y) const;
   // The same for y = alpha A x + beta y. If beta is 0, what y held is ignored, even a NaN.
   Future<> multiply(T alpha, const Buffer<const T>& x, T beta, const Buffer<T>& y) const;
+  // The same for several vectors, the columns of x and y, reading the matrix once: x(i, j) is
+  // element i of vector j.
+  Future<> multiply(const Buffer<const T, 2>& x, const Buffer<T, 2>& y) const;
 
- private:
-  template <DoubleScalar>
-  friend class ConjugateGradient;
-
-  std::shared_ptr<const detail::Inspected<T>> state_;
+  // The transpose and the conjugate transpose. Each call makes a copy, so keep the result.
+  SparseMatrix transposed() const;
+  SparseMatrix adjoint() const;
+  // A matrix with a copy of this one's pattern, and these values in the order of Csr::values.
+  // Throws UsageError if their number differs.
+  SparseMatrix with_values(std::vector<T> values) const;
 };
 
 }  // namespace hetra::sparse

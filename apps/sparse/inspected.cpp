@@ -1,0 +1,73 @@
+#include "inspected.hpp"
+
+#include <algorithm>
+
+#include "over_ranks.hpp"
+#include "symmetry.hpp"
+
+namespace hetra::sparse::detail {
+
+template <Scalar T>
+Inspected<T>::Inspected(const Csr<T>& matrix, std::shared_ptr<const Csr<T>> keeper,
+                        Division own_rows, Formats wanted)
+    : OperatorState<T>(own_rows.runtime, matrix.rows, matrix.cols),
+      owned(std::move(keeper)),
+      csr(matrix),
+      division(std::move(own_rows)),
+      formats(wanted) {
+  const std::vector<DeviceInfo> devices = this->runtime.devices();
+  const auto is_cpu = [](const DeviceInfo& device) { return device.kind == DeviceKind::cpu; };
+  // A core that strides through a slice, row by row, takes twice as long as it does with CSR.
+  const auto is_gpu = [&](const DeviceInfo& device) {
+    return !is_cpu(device) && (!device.runs_on_host || formats == Formats::as_for_gpus);
+  };
+  apps::privately(this->runtime, "inspect matrix", [&] {
+    if (formats == Formats::csr) return;
+    if (std::ranges::any_of(devices, is_cpu)) on_cpu.use(Diagonals<T>::of(this->runtime, csr));
+    if (std::ranges::any_of(devices, is_gpu)) ellpack = SlicedEllpack<T>::of(this->runtime, csr);
+  });
+}
+
+template <Scalar T>
+std::shared_ptr<const Inspected<T>> Inspected<T>::owning(Csr<T>&& matrix, Division own_rows,
+                                                         Formats wanted) {
+  const auto keeper = std::make_shared<const Csr<T>>(std::move(matrix));
+  return std::make_shared<const Inspected>(*keeper, keeper, std::move(own_rows), wanted);
+}
+
+template <Scalar T>
+const std::string& Inspected<T>::asymmetry() const {
+  require_square(this->rows, this->cols);
+  std::call_once(is_compared_, [&] { asymmetry_ = asymmetry_of(this->runtime, csr); });
+  return asymmetry_;
+}
+
+template <Scalar T>
+std::uint64_t Inspected<T>::pattern_digest() const {
+  // Sums of products with odd weights, which differ by place, so that the loops are vectorised.
+  const auto digest_of = [](const auto& words, Index first, Index end, Index origin) {
+    std::uint64_t digest = 0;
+    auto weight = std::uint64_t{1};
+    for (Index at = first; at < end; ++at, weight += 0x9e3779b97f4a7c16U)
+      digest += (static_cast<std::uint64_t>(words[at] - origin) * weight) ^ (weight >> 29);
+    return digest;
+  };
+  const Box<1> entries = entries_of(division.own);
+  return digest_of(csr.starts, division.own.lo[0], division.own.hi[0] + 1, entries.lo[0]) +
+         3 * digest_of(csr.columns, entries.lo[0], entries.hi[0], 0) +
+         (std::uint64_t(csr.rows) << 32) + csr.cols;
+}
+
+template <Scalar T>
+void Inspected<T>::require_same_pattern(std::uint64_t other) const {
+  const std::string complaint = division.first_of(
+      pattern_digest() == other ? "" : "the matrix has another pattern than the set-up was for");
+  if (!complaint.empty()) throw UsageError(complaint);
+}
+
+template class Inspected<float>;
+template class Inspected<double>;
+template class Inspected<std::complex<float>>;
+template class Inspected<std::complex<double>>;
+
+}  // namespace hetra::sparse::detail

@@ -1,0 +1,219 @@
+#include "preconditioners/coarsening.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "numbers.hpp"
+#include "preconditioners/aggregates.hpp"
+#include "rows.hpp"
+
+namespace hetra::sparse {
+const double pdamp = getenv("PD") ? atof(getenv("PD")) : 4.0 / 3;
+namespace {
+
+template <class T>
+double scale_for(T diagonal) {
+  return diagonal == T{} ? 0 : 1 / std::sqrt(double{std::abs(diagonal)});
+}
+
+// The number of size 1 that turns it to the positive axis.
+template <class T>
+T counter_phase(T value) {
+  return value == T{} ? T{} : conjugate(value) / std::abs(value);
+}
+
+template <class T>
+Csr<T> product_of_three(const Csr<T>& r, const Division& coarse, const Csr<T>& a, const Csr<T>& p) {
+  // A row of R A is used at once, so no product of two is ever stored.
+  return built_by_rows<T>(coarse, p.cols, [&](Index first, Index end, Csr<T>& part) {
+    RowSum<T> ra(a.cols);
+    RowSum<T> rap(p.cols);
+    const auto add_multiple = [](RowSum<T>& sum, T factor, const Csr<T>& matrix, Index row) {
+      const std::int32_t* const columns = matrix.columns.data();
+      const T* const values = matrix.values.data();
+      for (Index at = matrix.starts[row], last = matrix.starts[row + 1]; at < last; ++at)
+        sum.add(columns[at], factor * values[at]);
+    };
+    for (Index row = first; row < end; ++row) {
+      for (Index at = r.starts[row]; at < r.starts[row + 1]; ++at)
+        add_multiple(ra, r.values[at], a, r.columns[at]);
+      ra.drain([&](Index column, T value) { add_multiple(rap, value, p, column); });
+      rap.append_to(part);
+    }
+  });
+}
+
+// Gauss-Jordan elimination with complete pivoting, until what is left is rounding error. `left` is
+// the matrix, by rows.
+template <class Wide>
+std::vector<Wide> gauss_jordan(std::vector<Wide> left, Index n, double rounding) {
+  std::vector<Wide> right(left.size());
+  for (Index i = 0; i < n; ++i) right[i * n + i] = 1;
+  std::vector<Index> rows(static_cast<std::size_t>(n));
+  std::iota(rows.begin(), rows.end(), 0);
+  std::vector<Index> columns = rows;
+  std::vector<Wide> inverse(left.size());
+  Index rank = 0;
+  for (double first_size = 0; rank < n; ++rank) {
+    double size = 0;
+    std::pair<Index, Index> best;
+    for (Index i = rank; i < n; ++i) {
+      for (Index j = rank; j < n; ++j) {
+        const double square = std::norm(left[rows[i] * n + columns[j]]);
+        if (square > size) size = square, best = {i, j};
+      }
+    }
+    if (rank == 0) first_size = size;
+    if (!(size > rounding * rounding * first_size)) break;
+    std::swap(rows[rank], rows[best.first]);
+    std::swap(columns[rank], columns[best.second]);
+    const Index pivot_row = rows[rank] * n;
+    for (Index row = 0; row < n * n; row += n) {
+      if (row == pivot_row) continue;
+      const Wide factor = left[row + columns[rank]] / left[pivot_row + columns[rank]];
+      for (Index j = 0; j < n; ++j) left[row + j] -= factor * left[pivot_row + j];
+      for (Index j = 0; j < n; ++j) right[row + j] -= factor * right[pivot_row + j];
+    }
+  }
+  for (Index i = 0; i < rank; ++i) {
+    for (Index j = 0; j < n; ++j)
+      inverse[columns[i] * n + j] = right[rows[i] * n + j] / left[rows[i] * n + columns[i]];
+  }
+  for (Index i = rank; i < n; ++i) inverse[columns[i] * n + rows[i]] = 1;
+  return inverse;
+}
+
+}  // namespace
+
+template <Scalar T>
+Coarsening<T>::Coarsening(const Csr<T>& a, const Division& rows, std::vector<T> diagonal)
+    : a_(a), rows_(rows), diagonal_(std::move(diagonal)), scales_(diagonal_.size()) {
+  std::ranges::transform(diagonal_, scales_.begin(), scale_for<T>);
+  scales_ = rows.joined(std::move(scales_));
+}
+
+template <Scalar T>
+std::vector<T> Coarsening<T>::smoother() const {
+  std::vector<T> weights(diagonal_.size());
+  for_own_rows(rows_, [&](Index first, Index end) {
+    for (Index row = first; row < end; ++row) {
+      double sum = 0;
+      for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at)
+        sum += std::abs(a_.values[at]) * scales_[a_.columns[at]];
+      const Index own = row - rows_.own.lo[0];
+      if (sum > 0) weights[own] = counter_phase(diagonal_[own]) * RealOf<T>(scales_[row] / sum);
+    }
+  });
+  return weights;
+}
+
+template <Scalar T>
+std::vector<std::uint8_t> Coarsening<T>::strong_entries(double strength) const {
+  // The smoother alone deals with a row whose other entries add up to less than this.
+  constexpr double negligible = 0.1;
+  std::vector<std::uint8_t> is_strong(a_.values.size());
+  for_own_rows(rows_, [&](Index first, Index end) {
+    for (Index row = first; row < end; ++row) {
+      const auto size_of = [&](Index at) {
+        return a_.columns[at] == row ? 0 : std::abs(a_.values[at]) * scales_[a_.columns[at]];
+      };
+      double largest = 0;
+      double sum = 0;
+      for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
+        largest = std::max(largest, size_of(at));
+        sum += size_of(at);
+      }
+      if (sum * scales_[row] < negligible) continue;
+      for (Index at = a_.starts[row], last = a_.starts[row + 1]; at < last; ++at)
+        is_strong[at] = size_of(at) > strength * largest ? 1 : 0;
+    }
+  });
+  return is_strong;
+}
+
+// An aggregate's vector of ones, after one step of Jacobi with the strong entries. The weak ones
+// are added to the diagonal, so that a constant is still interpolated exactly.
+template <Scalar T>
+Prolongation<T> Coarsening<T>::prolongation(double strength) const {
+  const StrongGraph graph{a_.starts, a_.columns, strong_entries(strength)};
+  Aggregates own = aggregate(graph, rows_.own);
+  const Division coarse = Division::by_counts(rows_.runtime, own.count);
+  for (std::int32_t& number : own.of_row) {
+    if (number != Aggregates::none) number += static_cast<std::int32_t>(coarse.own.lo[0]);
+  }
+  const std::vector<std::int32_t> aggregate_of = rows_.joined(std::move(own.of_row));
+
+  const auto append = [&](Index first, Index end, Csr<T>& part) {
+    RowSum<T> sum(coarse.size);
+    const auto add = [&](Index column, T value) {
+      if (aggregate_of[column] != Aggregates::none) sum.add(aggregate_of[column], value);
+    };
+    for (Index row = first; row < end; ++row) {
+      T lumped{};
+      RealOf<T> strong = 0;
+      for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
+        if (graph.is_strong[at] != 0) {
+          strong += std::abs(a_.values[at]);
+        } else {
+          lumped += a_.values[at];
+        }
+      }
+      const T damping = strong == 0 ? T{}
+                                    : counter_phase(diagonal_[row - rows_.own.lo[0]]) *
+                                          RealOf<T>(pdamp) / (std::abs(lumped) + strong);
+      add(row, T{1} - damping * lumped);
+      for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
+        if (graph.is_strong[at] != 0) add(a_.columns[at], -damping * a_.values[at]);
+      }
+      sum.append_to(part);
+    }
+  };
+  return {built_by_rows<T>(rows_, coarse.size, append), coarse};
+}
+
+template <Scalar T>
+Csr<T> galerkin_product(const Csr<T>& r, const Division& coarse, const Csr<T>& a,
+                        const Division& fine, const Csr<T>& p) {
+  if (fine.portions.empty()) return product_of_three(r, coarse, a, p);
+  const Csr<T> near = fetch_rows(a, fine, r.columns);
+  return product_of_three(r, coarse, near, fetch_rows(p, fine, near.columns));
+}
+
+template <Scalar T>
+Csr<T> dense_inverse(const Csr<T>& a, const Division& rows) {
+  using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
+  const Csr<T> whole = whole_of(a, rows);
+  const Index n = whole.rows;
+  std::vector<double> scales;
+  for (const T entry : rows.joined(diagonal_of(a, rows)))
+    scales.push_back(entry == T{} ? 1 : scale_for(entry));
+  std::vector<Wide> dense(static_cast<std::size_t>(n * n));
+  for (Index row = 0; row < n; ++row) {
+    for (Index at = whole.starts[row]; at < whole.starts[row + 1]; ++at) {
+      const Index column = whole.columns[at];
+      dense[row * n + column] += Wide{whole.values[at]} * scales[row] * scales[column];
+    }
+  }
+  dense = gauss_jordan(std::move(dense), n, std::pow(epsilon_of<T>, 0.75));
+  return built_by_rows<T>(rows, n, [&](Index first, Index end, Csr<T>& part) {
+    for (Index row = first; row < end; ++row) {
+      for (std::int32_t column = 0; column < n; ++column) {
+        part.columns.push_back(column);
+        part.values.push_back(T(dense[row * n + column] * scales[row] * scales[column]));
+      }
+      part.starts.push_back(part.entries());
+    }
+  });
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T)                                                                             \
+  template class Coarsening<T>;                                                                    \
+  template Csr<T> galerkin_product(const Csr<T>&, const Division&, const Csr<T>&, const Division&, \
+                                   const Csr<T>&);                                                 \
+  template Csr<T> dense_inverse(const Csr<T>&, const Division&);
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace hetra::sparse

@@ -1,0 +1,48 @@
+// The matrices of one level of smoothed aggregation. All ranks call each of these.
+#pragma once
+
+#include <hetra/sparse/csr.hpp>
+
+#include <vector>
+
+#include "division.hpp"
+
+namespace hetra::sparse {
+
+template <Scalar T>
+struct Prolongation {
+  Csr<T> matrix;
+  Division coarse;  // of its columns
+};
+
+// One level's matrix, measured as if it were scaled to have ones on its diagonal.
+template <Scalar T>
+class Coarsening {
+ public:
+  // The diagonal is that of this rank's rows.
+  Coarsening(const Csr<T>& a, const Division& rows, std::vector<T> diagonal);
+
+  // For this rank's rows, a diagonal M with which M A has no eigenvalue larger than 1.
+  std::vector<T> smoother() const;
+  Prolongation<T> prolongation(double strength) const;
+
+ private:
+  std::vector<std::uint8_t> strong_entries(double strength) const;
+
+  const Csr<T>& a_;
+  const Division& rows_;
+  std::vector<T> diagonal_;
+  std::vector<double> scales_;  // one over the root of each row's diagonal, for all ranks' rows
+};
+
+// R A P, in the rows that `coarse` gives this rank.
+template <Scalar T>
+Csr<T> galerkin_product(const Csr<T>& r, const Division& coarse, const Csr<T>& a,
+                        const Division& fine, const Csr<T>& p);
+
+// The inverse of a small matrix, as a dense one. For a singular matrix it is that of a nonsingular
+// one nearby, so that a problem with no fixed boundary can be solved too.
+template <Scalar T>
+Csr<T> dense_inverse(const Csr<T>& a, const Division& rows);
+
+}  // namespace hetra::sparse

@@ -1,0 +1,213 @@
+#include "rows.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <mutex>
+#include <numeric>
+
+#include "exchange.hpp"
+#include "memory.hpp"
+#include "numbers.hpp"
+#include "over_ranks.hpp"
+#include "slices.hpp"
+
+namespace hetra::sparse {
+
+template <class T>
+struct Triplet {
+  std::int32_t row;
+  std::int32_t column;
+  T value;
+};
+
+namespace {
+
+template <class T>
+Csr<T> without_entries(Index rows, Index cols) {
+  Csr<T> made{static_cast<std::int32_t>(rows), static_cast<std::int32_t>(cols)};
+  reserve_huge(made.starts, rows + 1);
+  made.starts.resize(rows + 1);
+  return made;
+}
+
+// The starts hold the length of each row, one place late.
+template <class T>
+void make_room(Csr<T>& a) {
+  std::partial_sum(a.starts.begin(), a.starts.end(), a.starts.begin());
+  reserve_huge(a.columns, a.starts.back());
+  reserve_huge(a.values, a.starts.back());
+  a.columns.resize(a.starts.back());
+  a.values.resize(a.starts.back());
+}
+
+// `each(take)` gives `take` the row, column and value of every entry, and is called twice. The
+// entries of a row keep their order.
+template <class T>
+Csr<T> assembled(Index rows, Index cols, const auto& each) {
+  Csr<T> made = without_entries<T>(rows, cols);
+  each([&](Index row, Index /*column*/, T /*value*/) { ++made.starts[row + 1]; });
+  make_room(made);
+  std::vector<std::int64_t> next = made.starts;
+  each([&](Index row, Index column, T value) {
+    const Index at = next[row]++;
+    made.columns[at] = static_cast<std::int32_t>(column);
+    made.values[at] = value;
+  });
+  return made;
+}
+
+template <class T>
+Csr<T> from_triplets(Index rows, Index cols, const std::vector<Triplet<T>>& entries) {
+  return assembled<T>(rows, cols, [&](const auto& take) {
+    for (const auto& [row, column, value] : entries) take(row, column, value);
+  });
+}
+
+template <class T>
+Csr<T> from_messages(Runtime& runtime, Index rows, Index cols,
+                     const std::vector<std::vector<Triplet<T>>>& outgoing) {
+  std::vector<Triplet<T>> received;
+  exchange(runtime, outgoing, [&](const Triplet<T>& entry) { received.push_back(entry); });
+  return from_triplets(rows, cols, received);
+}
+
+template <class T>
+void each_entry(const Csr<T>& a, const Box<1>& rows, const auto& take) {
+  for (auto row = static_cast<std::int32_t>(rows.lo[0]); row < rows.hi[0]; ++row) {
+    for (Index at = a.starts[row]; at < a.starts[row + 1]; ++at)
+      take(row, a.columns[at], a.values[at]);
+  }
+}
+
+}  // namespace
+
+void for_own_rows(const Division& division, const std::function<void(Index, Index)>& part) {
+  const Index first = division.own.lo[0];
+  apps::privately(division.runtime, "set up rows", [&] {
+    inspect_in_parts(division.runtime, division.own.size(),
+                     [&](Index begin, Index end) { part(first + begin, first + end); });
+  });
+}
+
+template <class T>
+void RowSum<T>::append_to(Csr<T>& matrix) {
+  std::ranges::sort(entries_, {}, &Entry::column);
+  drain([&](std::int32_t column, T value) {
+    matrix.columns.push_back(column);
+    matrix.values.push_back(value);
+  });
+  matrix.starts.push_back(matrix.entries());
+}
+
+template <Scalar T>
+Csr<T> built_by_rows(const Division& rows, Index cols,
+                     const std::function<void(Index, Index, Csr<T>&)>& append) {
+  Csr<T> made = without_entries<T>(rows.size, cols);
+  std::mutex mutex;
+  std::map<Index, Csr<T>> parts;
+  for_own_rows(rows, [&](Index first, Index end) {
+    Csr<T> part;
+    append(first, end, part);
+    std::adjacent_difference(part.starts.begin() + 1, part.starts.end(),
+                             made.starts.begin() + first + 1);
+    const std::scoped_lock lock(mutex);
+    parts[first] = std::move(part);
+  });
+  std::partial_sum(made.starts.begin(), made.starts.end(), made.starts.begin());
+  reserve_huge(made.columns, made.starts.back());
+  reserve_huge(made.values, made.starts.back());
+  for (const auto& [first, part] : parts) {
+    made.columns.insert(made.columns.end(), part.columns.begin(), part.columns.end());
+    made.values.insert(made.values.end(), part.values.begin(), part.values.end());
+  }
+  return made;
+}
+
+template <Scalar T>
+Csr<T> transpose_of(const Csr<T>& a, const Division& rows, const Division& cols, bool conjugates) {
+  const auto each_mirrored = [&](const auto& take) {
+    each_entry(a, rows.own, [&](std::int32_t i, std::int32_t j, T value) {
+      take(j, i, conjugates ? conjugate(value) : value);
+    });
+  };
+  if (rows.portions.empty()) return assembled<T>(a.cols, a.rows, each_mirrored);
+  std::vector<std::vector<Triplet<T>>> outgoing(cols.portions.size());
+  each_mirrored([&](std::int32_t row, std::int32_t column, T value) {
+    outgoing[cols.owner_of(row)].push_back({row, column, value});
+  });
+  return from_messages(rows.runtime, a.cols, a.rows, outgoing);
+}
+
+template <Scalar T>
+Csr<T> fetch_rows(const Csr<T>& a, const Division& rows, std::vector<std::int32_t> needed) {
+  struct Request {
+    std::int32_t row;
+    int rank;
+  };
+  std::erase_if(needed, [&](Index row) { return rows.owns(row); });
+  std::ranges::sort(needed);
+  needed.erase(std::ranges::unique(needed).begin(), needed.end());
+  std::vector<std::vector<Request>> requests(rows.portions.size());
+  for (const std::int32_t row : needed)
+    requests[rows.owner_of(row)].push_back({row, rows.runtime.rank()});
+
+  std::vector<std::vector<Triplet<T>>> answers(rows.portions.size());
+  const auto answer = [&](const Box<1>& asked, int rank) {
+    each_entry(a, asked, [&](std::int32_t row, std::int32_t column, T value) {
+      answers[rank].push_back({row, column, value});
+    });
+  };
+  answer(rows.own, rows.runtime.rank());
+  exchange(rows.runtime, requests,
+           [&](const Request& request) { answer({request.row, request.row + 1}, request.rank); });
+  return from_messages(rows.runtime, a.rows, a.cols, answers);
+}
+
+template <Scalar T>
+Csr<T> whole_of(const Csr<T>& a, const Division& rows) {
+  std::vector<Triplet<T>> own;
+  each_entry(a, rows.own, [&](std::int32_t row, std::int32_t column, T value) {
+    own.push_back({row, column, value});
+  });
+  return from_triplets(a.rows, a.cols, rows.joined(std::move(own)));
+}
+
+template <Scalar T>
+std::vector<T> diagonal_of(const Csr<T>& a, const Division& rows) {
+  std::vector<T> diagonal(static_cast<std::size_t>(rows.own.size()));
+  for_own_rows(rows, [&](Index first, Index end) {
+    each_entry(a, {first, end}, [&](Index row, Index column, T value) {
+      if (column == row) diagonal[row - rows.own.lo[0]] += value;
+    });
+  });
+  return diagonal;
+}
+
+template <Scalar T>
+std::string infinity_in(const Csr<T>& a, const Division& rows) {
+  const auto end = a.values.begin() + a.starts[rows.own.hi[0]];
+  const auto found = std::find_if(a.values.begin() + a.starts[rows.own.lo[0]], end,
+                                  [](T value) { return !is_finite(value); });
+  if (found == end) return rows.first_of({});
+  const Index at = found - a.values.begin();
+  return rows.first_of(fmt::format("the matrix holds an infinity or a NaN: ({}, {}) is {}",
+                                   std::ranges::upper_bound(a.starts, at) - a.starts.begin(),
+                                   a.columns[at] + 1, spelled(*found)));
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T)                                                                   \
+  template class RowSum<T>;                                                              \
+  template Csr<T> built_by_rows(const Division&, Index,                                  \
+                                const std::function<void(Index, Index, Csr<T>&)>&);      \
+  template Csr<T> transpose_of(const Csr<T>&, const Division&, const Division&, bool);   \
+  template Csr<T> fetch_rows(const Csr<T>&, const Division&, std::vector<std::int32_t>); \
+  template Csr<T> whole_of(const Csr<T>&, const Division&);                              \
+  template std::vector<T> diagonal_of(const Csr<T>&, const Division&);                   \
+  template std::string infinity_in(const Csr<T>&, const Division&);
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace hetra::sparse
