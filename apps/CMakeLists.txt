@@ -2,6 +2,8 @@ function(hetra_compile_as_app target)
   target_include_directories(${target} PRIVATE .)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition
     -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/apps=hetra)  # errors and traces name its lines
+  # g++ takes a source that a unity file includes for a header, and warns of its unnamed namespace.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   target_link_libraries(${target} PUBLIC hetra::hetra PRIVATE fmt::fmt)
 endfunction()
 

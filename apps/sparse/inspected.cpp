@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "hash.hpp"
 #include "over_ranks.hpp"
+#include "rows.hpp"
 #include "symmetry.hpp"
 
 namespace hetra::sparse::detail {
@@ -43,19 +45,25 @@ const std::string& Inspected<T>::asymmetry() const {
 }
 
 template <Scalar T>
+const std::string& Inspected<T>::infinity() const {
+  std::call_once(is_searched_, [&] { infinity_ = infinity_in(csr, division); });
+  return infinity_;
+}
+
+template <Scalar T>
 std::uint64_t Inspected<T>::pattern_digest() const {
-  // Sums of products with odd weights, which differ by place, so that the loops are vectorised.
-  const auto digest_of = [](const auto& words, Index first, Index end, Index origin) {
-    std::uint64_t digest = 0;
-    auto weight = std::uint64_t{1};
-    for (Index at = first; at < end; ++at, weight += 0x9e3779b97f4a7c16U)
-      digest += (static_cast<std::uint64_t>(words[at] - origin) * weight) ^ (weight >> 29);
-    return digest;
-  };
-  const Box<1> entries = entries_of(division.own);
-  return digest_of(csr.starts, division.own.lo[0], division.own.hi[0] + 1, entries.lo[0]) +
-         3 * digest_of(csr.columns, entries.lo[0], entries.hi[0], 0) +
-         (std::uint64_t(csr.rows) << 32) + csr.cols;
+  std::atomic<std::uint64_t> digest = hash((std::uint64_t(csr.rows) << 32) + csr.cols);
+  for_own_rows(division, [&](Index first, Index end) {
+    std::uint64_t part = 0;
+    for (Index row = first; row < end; ++row) {
+      std::uint64_t own = row;
+      for (Index at = csr.starts[row]; at < csr.starts[row + 1]; ++at)
+        own = own * 0x9e3779b97f4a7c15U + csr.columns[at] + 1;
+      part += hash(own);
+    }
+    digest += part;
+  });
+  return digest;
 }
 
 template <Scalar T>

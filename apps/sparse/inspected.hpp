@@ -38,8 +38,9 @@ class Inspected final : public OperatorState<T>, public std::enable_shared_from_
   void relax(std::optional<T> weight, const In& scales, const In& b, const In& x,
              const Buffer<T>& y) const;
 
-  // What asymmetry_of() says, found when first asked for.
+  // What asymmetry_of() and infinity_in() say, found when first asked for.
   const std::string& asymmetry() const;
+  const std::string& infinity() const;
   // Throws UsageError on all ranks unless `other` has its entries in the same places.
   void require_same_pattern(std::uint64_t other) const;
   std::uint64_t pattern_digest() const;
@@ -81,6 +82,8 @@ class Inspected final : public OperatorState<T>, public std::enable_shared_from_
 
   mutable std::once_flag is_compared_;
   mutable std::string asymmetry_;
+  mutable std::once_flag is_searched_;
+  mutable std::string infinity_;
 };
 
 }  // namespace hetra::sparse::detail

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <numeric>
@@ -80,6 +81,59 @@ void each_entry(const Csr<T>& a, const Box<1>& rows, const auto& take) {
   }
 }
 
+// Joins the parts of a matrix as soon as they are in order. A part's memory is then used again
+// while it is in the cache, and touching new memory costs more than computing most rows.
+template <class T>
+class PartJoiner {
+ public:
+  PartJoiner(const Division& rows, Index cols)
+      : rows_(rows), made_{static_cast<std::int32_t>(rows.size), static_cast<std::int32_t>(cols)} {
+    reserve_huge(made_.starts, rows.size + 1);
+    made_.starts.resize(rows.own.lo[0] + 1);
+  }
+
+  // Leaves `part` empty.
+  void take(Index first, Csr<T>& part) {
+    const std::scoped_lock lock(mutex_);
+    if (first == next_row()) {
+      append(part);
+    } else {
+      early_[first] = part;
+    }
+    while (const auto node = early_.extract(next_row())) append(node.mapped());
+    part.starts.resize(1);
+    part.columns.clear();
+    part.values.clear();
+  }
+
+  Csr<T> finish() && {
+    made_.starts.resize(rows_.size + 1, made_.entries());
+    return std::move(made_);
+  }
+
+ private:
+  Index next_row() const { return std::ssize(made_.starts) - 1; }
+
+  void append(const Csr<T>& part) {
+    for (const Index end : std::span(part.starts).subspan(1))
+      made_.starts.push_back(made_.entries() + end);
+    // Room that is never used takes only addresses.
+    if (const auto needed = static_cast<std::size_t>(made_.starts.back());
+        needed > made_.values.capacity()) {
+      const std::size_t room = 2 * needed * rows_.own.size() / (next_row() - rows_.own.lo[0]);
+      reserve_huge(made_.columns, room);
+      reserve_huge(made_.values, room);
+    }
+    made_.columns.insert(made_.columns.end(), part.columns.begin(), part.columns.end());
+    made_.values.insert(made_.values.end(), part.values.begin(), part.values.end());
+  }
+
+  const Division& rows_;
+  std::mutex mutex_;
+  Csr<T> made_;
+  std::map<Index, Csr<T>> early_;
+};
+
 }  // namespace
 
 void for_own_rows(const Division& division, const std::function<void(Index, Index)>& part) {
@@ -92,7 +146,7 @@ void for_own_rows(const Division& division, const std::function<void(Index, Inde
 
 template <class T>
 void RowSum<T>::append_to(Csr<T>& matrix) {
-  std::ranges::sort(entries_, {}, &Entry::column);
+  std::sort(listed_.get(), listed_.get() + count_);
   drain([&](std::int32_t column, T value) {
     matrix.columns.push_back(column);
     matrix.values.push_back(value);
@@ -102,26 +156,25 @@ void RowSum<T>::append_to(Csr<T>& matrix) {
 
 template <Scalar T>
 Csr<T> built_by_rows(const Division& rows, Index cols,
-                     const std::function<void(Index, Index, Csr<T>&)>& append) {
-  Csr<T> made = without_entries<T>(rows.size, cols);
-  std::mutex mutex;
-  std::map<Index, Csr<T>> parts;
-  for_own_rows(rows, [&](Index first, Index end) {
+                     const std::function<void(std::function<void(const AppendRows<T>&)>)>& work) {
+  PartJoiner<T> joiner(rows, cols);
+  const Index height = std::clamp<Index>(rows.own.size() / 256, 32, 4096);
+  std::atomic<Index> next = rows.own.lo[0];
+  const Index end = rows.own.hi[0];
+  const auto take_parts = [&](const AppendRows<T>& append) {
     Csr<T> part;
-    append(first, end, part);
-    std::adjacent_difference(part.starts.begin() + 1, part.starts.end(),
-                             made.starts.begin() + first + 1);
-    const std::scoped_lock lock(mutex);
-    parts[first] = std::move(part);
+    for (Index first = 0; (first = next.fetch_add(height)) < end;) {
+      append(first, std::min(first + height, end), part);
+      joiner.take(first, part);
+    }
+  };
+  apps::privately(rows.runtime, "set up rows", [&] {
+    // The first tasks to start do all of it, and the count only has to give every core one.
+    inspect_in_parts(rows.runtime, 64 * rows.own.size(), [&](Index /*begin*/, Index /*end*/) {
+      if (next < end) work(take_parts);
+    });
   });
-  std::partial_sum(made.starts.begin(), made.starts.end(), made.starts.begin());
-  reserve_huge(made.columns, made.starts.back());
-  reserve_huge(made.values, made.starts.back());
-  for (const auto& [first, part] : parts) {
-    made.columns.insert(made.columns.end(), part.columns.begin(), part.columns.end());
-    made.values.insert(made.values.end(), part.values.begin(), part.values.end());
-  }
-  return made;
+  return std::move(joiner).finish();
 }
 
 template <Scalar T>
@@ -199,8 +252,9 @@ std::string infinity_in(const Csr<T>& a, const Division& rows) {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define INSTANTIATE(T)                                                                   \
   template class RowSum<T>;                                                              \
-  template Csr<T> built_by_rows(const Division&, Index,                                  \
-                                const std::function<void(Index, Index, Csr<T>&)>&);      \
+  template Csr<T> built_by_rows(                                                         \
+      const Division&, Index,                                                            \
+      const std::function<void(std::function<void(const AppendRows<T>&)>)>&);            \
   template Csr<T> transpose_of(const Csr<T>&, const Division&, const Division&, bool);   \
   template Csr<T> fetch_rows(const Csr<T>&, const Division&, std::vector<std::int32_t>); \
   template Csr<T> whole_of(const Csr<T>&, const Division&);                              \

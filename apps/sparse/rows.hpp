@@ -6,7 +6,9 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "division.hpp"
@@ -20,41 +22,57 @@ void for_own_rows(const Division& division, const std::function<void(Index, Inde
 template <class T>
 class RowSum {
  public:
-  struct Entry {
-    std::int32_t column;
-    T value;
-  };
+  explicit RowSum(Index cols)
+      : values_(static_cast<std::size_t>(cols)),
+        is_listed_(values_.size()),
+        listed_(std::make_unique_for_overwrite<std::int32_t[]>(values_.size())) {}
 
-  explicit RowSum(Index cols) : places_(static_cast<std::size_t>(cols)) {}
-
-  void add(std::int32_t column, T term) {
-    std::int32_t& place = places_[column];
-    if (place != 0) {
-      entries_[place - 1].value += term;
-    } else {
-      entries_.push_back({column, term});
-      place = static_cast<std::int32_t>(entries_.size());
-    }
+  void add(std::int32_t column, T term) { add_all(&column, &term, 1, T{1}); }
+  void add_multiple(T factor, const Csr<T>& matrix, Index row) {
+    const Index first = matrix.starts[row];
+    add_all(matrix.columns.data() + first, matrix.values.data() + first,
+            matrix.starts[row + 1] - first, factor);
   }
   // Gives `take` each entry, and starts a new row.
   void drain(const auto& take) {
-    for (const auto& [column, value] : entries_) {
-      places_[column] = 0;
-      take(column, value);
+    for (const std::int32_t column : std::span(listed_.get(), std::exchange(count_, 0))) {
+      is_listed_[column] = Listed::no;
+      take(column, std::exchange(values_[column], T{}));
     }
-    entries_.clear();
   }
   void append_to(Csr<T>& matrix);
 
  private:
-  std::vector<std::int32_t> places_;  // in entries_, counted from 1
-  std::vector<Entry> entries_;
+  // Unlike a byte, this cannot alias the pointers, which then stay in registers.
+  enum class Listed : std::uint8_t { no, yes };
+
+  void add_all(const std::int32_t* columns, const T* terms, Index size, T factor) {
+    T* const values = values_.data();
+    Listed* const is_listed = is_listed_.data();
+    for (Index at = 0; at < size; ++at) {
+      const std::int32_t column = columns[at];
+      values[column] += factor * terms[at];
+      if (is_listed[column] == Listed::yes) continue;
+      is_listed[column] = Listed::yes;
+      listed_[count_++] = column;
+    }
+  }
+
+  std::vector<T> values_;
+  std::vector<Listed> is_listed_;
+  std::unique_ptr<std::int32_t[]> listed_;
+  std::size_t count_ = 0;
 };
 
-// `append(first, end, part)` adds those rows to an empty `part`. The workers share the rows.
+// Adds the rows from the first index up to the second to an empty matrix.
+template <class T>
+using AppendRows = std::function<void(Index, Index, Csr<T>&)>;
+
+// The workers share the rows. Each calls `work` once, which makes what that worker needs for itself
+// and passes an AppendRows to the function that it is given.
 template <Scalar T>
 Csr<T> built_by_rows(const Division& rows, Index cols,
-                     const std::function<void(Index, Index, Csr<T>&)>& append);
+                     const std::function<void(std::function<void(const AppendRows<T>&)>)>& work);
 
 // `cols` says which rank gets which rows of the result.
 template <Scalar T>

@@ -6,11 +6,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "exchange.hpp"
+#include "hash.hpp"
 #include "numbers.hpp"
+#include "over_ranks.hpp"
+#include "rows.hpp"
 
 namespace hetra::sparse {
 namespace {
@@ -112,10 +117,34 @@ class SymmetryCheck {
   Flaw flaw_;  // the first
 };
 
+// Each entry above the diagonal adds a hash, which an equal mirror image takes away again. That
+// needs no search and no exchange of entries.
+template <class T>
+bool is_exactly_hermitian(const Csr<T>& matrix, const Division& rows) {
+  std::atomic<std::uint64_t> balance = 0;
+  for_own_rows(rows, [&](Index first, Index end) {
+    std::uint64_t part = 0;
+    for (Index row = first; row < end; ++row) {
+      for (Index at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at) {
+        const Index column = matrix.columns[at];
+        const T value = column < row ? conjugate(matrix.values[at]) : matrix.values[at];
+        const auto bits = [](double number) { return std::bit_cast<std::uint64_t>(number + 0.0); };
+        std::uint64_t own = hash((std::min(row, column) << 32) + std::max(row, column));
+        if constexpr (!std::is_floating_point_v<T>) own = hash(own + bits(value.imag()));
+        own = hash(own + bits(std::real(value)));
+        part += column < row ? -own : column > row || std::imag(value) != 0 ? own : 0;
+      }
+    }
+    balance += part;
+  });
+  return apps::sum_over_ranks(rows.runtime, balance.load()) == 0;
+}
+
 }  // namespace
 
 template <Scalar T>
 std::string asymmetry_of(Runtime& runtime, const Csr<T>& matrix) {
+  if (is_exactly_hermitian(matrix, Division::even(runtime, matrix.rows))) return {};
   const Ownership<1> rows = blocks(Extent{matrix.rows}, runtime.ranks());
   SymmetryCheck<T> check(matrix, rows[runtime.rank()].box);
   const auto crossings = check.compare_own(rows);

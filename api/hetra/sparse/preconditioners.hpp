@@ -32,7 +32,7 @@ enum class Ordering : std::uint8_t {
 };
 
 struct IluSettings {
-  double drop = 1e-3;  // new entries below this share of their row's largest are left out
+  double drop = 1e-2;  // new entries below this share of their row's largest are left out
   double fill = 2;     // a row of L or U gains at most this many times the entries that it had
   Ordering ordering = Ordering::as_given;
   // Whether a Hermitian matrix with a positive diagonal gets a positive definite factorisation, as
@@ -52,7 +52,7 @@ class Ilu : public LinearOperator<T> {
 };
 
 struct AmgSettings {
-  // An entry is strong if it has this share of its row's largest. That halves on each level.
+  // An entry is strong if it has this share of its row's largest.
   double strength = 0.25;
 };
 

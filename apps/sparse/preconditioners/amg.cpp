@@ -19,8 +19,7 @@ constexpr Index most_rows_to_invert = 200;
 constexpr std::size_t most_levels = 25;
 // Two weighted steps are the Chebyshev polynomial of the fourth kind, whose roots are at
 // sin^2(pi / 5) and sin^2(2 pi / 5). It needs no lower bound on the eigenvalues (Lottes, 2023).
-std::array<double, 2> smoothing_weights{getenv("W1") ? atof(getenv("W1")) : 2.894427190999916,
-                                        getenv("W2") ? atof(getenv("W2")) : 1.105572809000084};
+constexpr std::array smoothing_weights{2.894427190999916, 1.105572809000084};
 
 template <Scalar T>
 class Hierarchy final : public detail::OperatorState<T> {
@@ -32,9 +31,9 @@ class Hierarchy final : public detail::OperatorState<T> {
       : detail::OperatorState<T>(a->runtime, a->rows, a->cols), pattern_(a->pattern_digest()) {
     if (earlier != nullptr) a->require_same_pattern(earlier->pattern_);
     std::vector<T> diagonal = detail::invertible_diagonal(*a, "AMG");
-    if (const std::string found = infinity_in(a->csr, a->division); !found.empty())
-      throw SetupFailure(found);
-    for (;; strength *= getenv("SH") ? atof(getenv("SH")) : 0.5) {
+    if (!a->infinity().empty()) throw SetupFailure(a->infinity());
+    const bool is_hermitian = earlier == nullptr && a->asymmetry().empty();
+    while (true) {
       Level& level = levels_.emplace_back(a);
       if (a->rows <= most_rows_to_invert) {
         level.inverse = a->owning(dense_inverse(a->csr, a->division), a->division, Formats::csr);
@@ -46,7 +45,7 @@ class Hierarchy final : public detail::OperatorState<T> {
         level.prolongation = earlier->levels_[levels_.size() - 1].prolongation;
         level.restriction = earlier->levels_[levels_.size() - 1].restriction;
       } else if (levels_.size() < most_levels) {
-        add_transfers(level, coarsening.prolongation(strength));
+        add_transfers(level, coarsening.prolongation(strength, is_hermitian));
       }
       if (!level.restriction) return;
       const Division& coarse = level.restriction->division;
@@ -119,7 +118,6 @@ class Hierarchy final : public detail::OperatorState<T> {
 };
 
 double checked_strength(const AmgSettings& settings) {
-  if (getenv("ST")) return atof(getenv("ST"));
   if (settings.strength >= 0 && settings.strength < 1) return settings.strength;
   throw UsageError(fmt::format("the strength {} is not from 0 to below 1", settings.strength));
 }

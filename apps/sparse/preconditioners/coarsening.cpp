@@ -8,8 +8,10 @@
 #include "rows.hpp"
 
 namespace hetra::sparse {
-const double pdamp = getenv("PD") ? atof(getenv("PD")) : 4.0 / 3;
 namespace {
+
+// Theory has 4/3 over the largest eigenvalue. This is over a bound on it, which is mostly loose.
+constexpr double damping_of_prolongation = 1.5;
 
 template <class T>
 double scale_for(T diagonal) {
@@ -25,21 +27,17 @@ T counter_phase(T value) {
 template <class T>
 Csr<T> product_of_three(const Csr<T>& r, const Division& coarse, const Csr<T>& a, const Csr<T>& p) {
   // A row of R A is used at once, so no product of two is ever stored.
-  return built_by_rows<T>(coarse, p.cols, [&](Index first, Index end, Csr<T>& part) {
+  return built_by_rows<T>(coarse, p.cols, [&](const auto& for_parts) {
     RowSum<T> ra(a.cols);
     RowSum<T> rap(p.cols);
-    const auto add_multiple = [](RowSum<T>& sum, T factor, const Csr<T>& matrix, Index row) {
-      const std::int32_t* const columns = matrix.columns.data();
-      const T* const values = matrix.values.data();
-      for (Index at = matrix.starts[row], last = matrix.starts[row + 1]; at < last; ++at)
-        sum.add(columns[at], factor * values[at]);
-    };
-    for (Index row = first; row < end; ++row) {
-      for (Index at = r.starts[row]; at < r.starts[row + 1]; ++at)
-        add_multiple(ra, r.values[at], a, r.columns[at]);
-      ra.drain([&](Index column, T value) { add_multiple(rap, value, p, column); });
-      rap.append_to(part);
-    }
+    for_parts([&](Index first, Index end, Csr<T>& part) {
+      for (Index row = first; row < end; ++row) {
+        for (Index at = r.starts[row]; at < r.starts[row + 1]; ++at)
+          ra.add_multiple(r.values[at], a, r.columns[at]);
+        ra.drain([&](Index column, T value) { rap.add_multiple(value, p, column); });
+        rap.append_to(part);
+      }
+    });
   });
 }
 
@@ -131,10 +129,29 @@ std::vector<std::uint8_t> Coarsening<T>::strong_entries(double strength) const {
   return is_strong;
 }
 
+// A neighbour does not count if it is on another rank, or its row only fixes its value.
+template <Scalar T>
+double Coarsening<T>::skewness_of(Index row) const {
+  double difference = 0;
+  double total = 0;
+  for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
+    const Index other = a_.columns[at];
+    if (other == row || !rows_.owns(other) || a_.starts[other + 1] - a_.starts[other] == 1)
+      continue;
+    const auto end = a_.columns.begin() + a_.starts[other + 1];
+    const auto found = std::lower_bound(a_.columns.begin() + a_.starts[other], end, row);
+    const bool is_stored = found != end && *found == row;
+    const double mirror = is_stored ? std::abs(a_.values[found - a_.columns.begin()]) : 0;
+    difference += std::abs(std::abs(a_.values[at]) - mirror);
+    total += std::abs(a_.values[at]) + mirror;
+  }
+  return total > 0 ? difference / total : 0;
+}
+
 // An aggregate's vector of ones, after one step of Jacobi with the strong entries. The weak ones
 // are added to the diagonal, so that a constant is still interpolated exactly.
 template <Scalar T>
-Prolongation<T> Coarsening<T>::prolongation(double strength) const {
+Prolongation<T> Coarsening<T>::prolongation(double strength, bool is_hermitian) const {
   const StrongGraph graph{a_.starts, a_.columns, strong_entries(strength)};
   Aggregates own = aggregate(graph, rows_.own);
   const Division coarse = Division::by_counts(rows_.runtime, own.count);
@@ -143,32 +160,39 @@ Prolongation<T> Coarsening<T>::prolongation(double strength) const {
   }
   const std::vector<std::int32_t> aggregate_of = rows_.joined(std::move(own.of_row));
 
-  const auto append = [&](Index first, Index end, Csr<T>& part) {
-    RowSum<T> sum(coarse.size);
+  const auto add_row = [&](Index row, RowSum<T>& sum) {
     const auto add = [&](Index column, T value) {
       if (aggregate_of[column] != Aggregates::none) sum.add(aggregate_of[column], value);
     };
-    for (Index row = first; row < end; ++row) {
-      T lumped{};
-      RealOf<T> strong = 0;
-      for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
-        if (graph.is_strong[at] != 0) {
-          strong += std::abs(a_.values[at]);
-        } else {
-          lumped += a_.values[at];
-        }
+    T lumped{};
+    RealOf<T> strong = 0;
+    for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
+      if (graph.is_strong[at] != 0) {
+        strong += std::abs(a_.values[at]);
+      } else {
+        lumped += a_.values[at];
       }
-      const T damping = strong == 0 ? T{}
-                                    : counter_phase(diagonal_[row - rows_.own.lo[0]]) *
-                                          RealOf<T>(pdamp) / (std::abs(lumped) + strong);
-      add(row, T{1} - damping * lumped);
-      for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
-        if (graph.is_strong[at] != 0) add(a_.columns[at], -damping * a_.values[at]);
-      }
-      sum.append_to(part);
+    }
+    // Where a flow dominates, smoothing would make the coarse matrix unstable.
+    const double share = is_hermitian ? 1 : 1 - 2 * skewness_of(row);
+    if (strong == 0 || share <= 0) return add(row, T{1});
+    const T damping = counter_phase(diagonal_[row - rows_.own.lo[0]]) *
+                      RealOf<T>(damping_of_prolongation * share) / (std::abs(lumped) + strong);
+    add(row, T{1} - damping * lumped);
+    for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
+      if (graph.is_strong[at] != 0) add(a_.columns[at], -damping * a_.values[at]);
     }
   };
-  return {built_by_rows<T>(rows_, coarse.size, append), coarse};
+  const auto work = [&](const auto& for_parts) {
+    RowSum<T> sum(coarse.size);
+    for_parts([&](Index row, Index end, Csr<T>& part) {
+      for (; row < end; ++row) {
+        add_row(row, sum);
+        sum.append_to(part);
+      }
+    });
+  };
+  return {built_by_rows<T>(rows_, coarse.size, work), coarse};
 }
 
 template <Scalar T>
@@ -195,15 +219,15 @@ Csr<T> dense_inverse(const Csr<T>& a, const Division& rows) {
     }
   }
   dense = gauss_jordan(std::move(dense), n, std::pow(epsilon_of<T>, 0.75));
-  return built_by_rows<T>(rows, n, [&](Index first, Index end, Csr<T>& part) {
-    for (Index row = first; row < end; ++row) {
-      for (std::int32_t column = 0; column < n; ++column) {
-        part.columns.push_back(column);
-        part.values.push_back(T(dense[row * n + column] * scales[row] * scales[column]));
-      }
-      part.starts.push_back(part.entries());
+  Csr<T> inverse{whole.rows, whole.rows};
+  for (Index row = 0; row < n; ++row) {
+    for (std::int32_t column = 0; column < n && rows.owns(row); ++column) {
+      inverse.columns.push_back(column);
+      inverse.values.push_back(T(dense[row * n + column] * scales[row] * scales[column]));
     }
-  });
+    inverse.starts.push_back(inverse.entries());
+  }
+  return inverse;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

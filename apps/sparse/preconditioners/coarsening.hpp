@@ -24,10 +24,12 @@ class Coarsening {
 
   // For this rank's rows, a diagonal M with which M A has no eigenvalue larger than 1.
   std::vector<T> smoother() const;
-  Prolongation<T> prolongation(double strength) const;
+  Prolongation<T> prolongation(double strength, bool is_hermitian) const;
 
  private:
   std::vector<std::uint8_t> strong_entries(double strength) const;
+  // How much a row's entries differ in size from their mirror images, from 0 to 1.
+  double skewness_of(Index row) const;
 
   const Csr<T>& a_;
   const Division& rows_;

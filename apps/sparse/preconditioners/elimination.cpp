@@ -4,6 +4,7 @@
 #include <cmath>
 #include <queue>
 
+#include "memory.hpp"
 #include "numbers.hpp"
 
 namespace hetra::sparse {
@@ -25,6 +26,13 @@ class ThresholdElimination {
       : a_(a), settings_(settings), pivots_(pivots), arrangement_(arrangement) {}
 
   FactorValues<T> run(FactorPattern& pattern) && {
+    // Room that is never used takes only addresses, and saves copies as the factors grow.
+    const auto room = static_cast<std::size_t>(std::min(1 + settings_.fill, 4.0) *
+                                               static_cast<double>(a_.entries()));
+    for (Csr<T>* factor : {&lower_, &upper_}) {
+      reserve_huge(factor->columns, room);
+      reserve_huge(factor->values, room);
+    }
     for (step_ = 0; step_ < a_.rows; ++step_) {
       load_row();
       eliminate();

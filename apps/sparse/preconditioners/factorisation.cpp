@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "memory.hpp"
 #include "numbers.hpp"
 
 namespace hetra::sparse {
@@ -71,8 +72,10 @@ std::optional<FactorValues<T>> values_in(const Csr<T>& a, const FactorStructure&
 
 template <class T>
 std::vector<T> picked(const std::vector<T>& values, const auto& places) {
-  std::vector<T> made(places.size());
-  std::ranges::transform(places, made.begin(), [&](Index place) { return values[place]; });
+  std::vector<T> made;
+  reserve_huge(made, places.size());
+  std::ranges::transform(places, std::back_inserter(made),
+                         [&](Index place) { return values[place]; });
   return made;
 }
 

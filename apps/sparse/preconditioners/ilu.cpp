@@ -171,8 +171,7 @@ class IluState final : public detail::OperatorState<T> {
     }
     if (earlier != nullptr) a.require_same_pattern(earlier->pattern_);
     const Division& division = a.division;
-    if (const std::string found = infinity_in(a.csr, division); !found.empty())
-      throw SetupFailure(found);
+    if (!a.infinity().empty()) throw SetupFailure(a.infinity());
     const auto is_positive = [](T entry) { return std::real(entry) > 0; };
     const bool is_definite =
         settings.keeps_definite && a.asymmetry().empty() &&

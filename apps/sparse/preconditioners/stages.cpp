@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "memory.hpp"
+
 namespace hetra::sparse {
 
 Staging staging_of(const FactorPattern& factors) {
@@ -41,6 +43,8 @@ FactorPattern reordered(const FactorPattern& factors, const Order& order,
   const Order place_of = inverse_of(order);
   const auto column_of = [&](Index source) { return place_of[factors.columns[source]]; };
   FactorPattern made;
+  reserve_huge(sources, factors.columns.size());
+  reserve_huge(made.columns, factors.columns.size());
   sources.resize(factors.columns.size());
   for (const Index triangle : {Index{0}, factors.rows()}) {
     for (const Index row : order) {

@@ -54,7 +54,7 @@ class AutomaticSolver<T>::State {
     const Traits traits = traits_of(*a);
     if (choice.method == Method::cg && !traits.is_hermitian) throw UsageError(a->asymmetry());
     candidates_ = candidates_for(traits, choice);
-    infinity_ = infinity_in(a->csr, a->division);
+    infinity_ = a->infinity();
   }
 
   Solution solve(const Buffer<const T>& b, const Buffer<T>& x, const Stopping& stopping) {
