@@ -20,7 +20,11 @@ struct Roofline {
   double task_seconds = 0;  // what an empty task adds to a chain of them
 };
 
-enum class RooflineSource : std::uint8_t { cache, measurement };
+enum class RooflineSource : std::uint8_t {
+  cache,  // or else a measurement
+  measurement,
+  estimate,  // the cache, or else what is typical of such a device; it runs nothing real
+};
 
 // One for each of the runtime's devices, from the cache or else measured and stored there. That
 // takes about a second for a device, on a runtime of its own, and other work would disturb it.

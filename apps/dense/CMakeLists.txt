@@ -6,15 +6,19 @@ if(NOT DEFINED BLA_VENDOR AND NOT DEFINED ENV{BLA_VENDOR})
   endif()
 endif()
 find_package(LAPACK REQUIRED)
-add_library(hetra_lapack INTERFACE)
-target_link_libraries(hetra_lapack INTERFACE ${LAPACK_LIBRARIES})
+add_library(hetra_system_lapack INTERFACE)
+target_link_libraries(hetra_system_lapack INTERFACE ${LAPACK_LIBRARIES})
 
 hetra_add_app(dense
-  algebra.cpp backends.cpp checks.cpp graph.cpp model.cpp solver.cpp steps.cpp tiling.cpp
-  cholesky.cpp dealing.cpp inversion.cpp lu.cpp pivot_test.cpp qr.cpp solves.cpp
-  cpu/cpu_kernels.cpp cpu/serial_blas.cpp cpu/substitution.cpp)
-target_link_libraries(hetra_dense PRIVATE hetra::roofline hetra_lapack ${CMAKE_DL_LIBS})
-target_compile_options(hetra_dense PRIVATE -ffp-contract=fast)
+  algebra.cpp checks.cpp condition.cpp cpu/cpu_kernels.cpp cpu/serial_blas.cpp cpu/substitution.cpp
+  backends.cpp dealing.cpp graph.cpp model.cpp pivot_test.cpp steps.cpp tiling.cpp
+  cholesky.cpp inversion.cpp lu.cpp products.cpp qr.cpp refinement.cpp small.cpp solver.cpp
+  solves.cpp substitutions.cpp)
+target_link_libraries(hetra_dense PRIVATE hetra::roofline hetra_system_lapack ${CMAKE_DL_LIBS})
+target_compile_options(hetra_dense PRIVATE -ffp-contract=fast
+  $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O2 -fvect-cost-model=dynamic>)
+set_source_files_properties(cpu/substitution.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_target_properties(hetra_dense PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 # A module is opened by libhetra_dense, and only for a device of its kind.
 function(hetra_add_dense_module kind)

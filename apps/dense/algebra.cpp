@@ -15,7 +15,7 @@ void Algebra<T>::multiply(T alpha, const Tile<T>& a, const Tile<T>& b, T beta,
                           const Tile<T>& c) const {
   if (c.empty() || a.empty()) return;
   if (c.is_transposed) {
-    kernels_.gemm(alpha, b.transposed(), a.transposed(), beta, c.transposed());
+    kernels_.gemm(conjugate(alpha), b.adjoint(), a.adjoint(), conjugate(beta), c.adjoint());
   } else {
     kernels_.gemm(alpha, a, b, beta, c);
   }
@@ -67,15 +67,15 @@ void Algebra<T>::reflect(const Tile<T>& v, const Triangle& t, const Tile<T>& c,
   const Index count = v.cols;
   const Triangle head = Triangle::lower(v.top(count), Triangle::ones);
   copy(c.top(count), work);
-  kernels_.trmm(1, head.transposed(), work);
-  multiply(1, v.below(count).transposed(), c.below(count), 1, work);
+  kernels_.trmm(1, head.adjoint(), work);
+  multiply(1, v.below(count).adjoint(), c.below(count), 1, work);
   kernels_.trmm(1, t, work);
   multiply(-1, v.below(count), work, 1, c.below(count));
   kernels_.trmm(1, head, work);
   kernels_.combine({-1, 1, 0}, work, c.top(count));
 }
 
-// With D = diag(tau) and S the part of V^T V above its diagonal, (I + D S) t = D. That needs no
+// With D = diag(tau) and S the part of V^H V above its diagonal, (I + D S) t = D. That needs no
 // division by tau, which can be 0, and only a few calls however wide `v` is. `t` starts as zeros.
 template <class T>
 void Algebra<T>::form_triangle(const Tile<T>& v, const Tile<T>& tau, const Tile<T>& t,
@@ -84,8 +84,8 @@ void Algebra<T>::form_triangle(const Tile<T>& v, const Tile<T>& tau, const Tile<
   const Triangle head = Triangle::lower(v.top(count), Triangle::ones);
   set_scalar(1, work);
   kernels_.trmm(1, head, work);
-  kernels_.trmm(1, head.transposed(), work);
-  multiply(1, v.below(count).transposed(), v.below(count), 1, work);
+  kernels_.trmm(1, head.adjoint(), work);
+  multiply(1, v.below(count).adjoint(), v.below(count), 1, work);
   copy(tau, t.diagonal());
   kernels_.trmm(1, Triangle::upper(t), work);
   solve(1, {work, false, Triangle::ones}, t);
@@ -114,19 +114,21 @@ void Algebra<T>::factor_qr(const Tile<T>& a, const Tile<T>& tau, const Tile<T>& 
   const Triangle t_right = Triangle::upper(t).corner(half, rest);
   const Tile<T> between = t.part(0, half, half, rest);
   factor_qr(left, tau.top(half), t_left.tile, work, inner);
-  reflect(left, t_left.transposed(), a.right_of(half), between);
+  reflect(left, t_left.adjoint(), a.right_of(half), between);
   factor_qr(right, tau.below(half), t_right.tile, work, inner);
 
-  // between = -t_left V_left^T V_right t_right
-  copy(left.part(half, 0, rest, half).transposed(), between);
-  kernels_.trmm(1, Triangle::lower(right.top(rest), Triangle::ones).transposed(),
-                between.transposed());
-  multiply(1, left.below(a.cols).transposed(), right.below(rest), 1, between);
+  // between = -t_left V_left^H V_right t_right
+  copy(left.part(half, 0, rest, half).adjoint(), between);
+  kernels_.trmm(1, Triangle::lower(right.top(rest), Triangle::ones).adjoint(), between.adjoint());
+  multiply(1, left.below(a.cols).adjoint(), right.below(rest), 1, between);
   kernels_.trmm(-1, t_left, between);
-  kernels_.trmm(1, t_right.transposed(), between.transposed());
+  kernels_.trmm(1, t_right.adjoint(), between.adjoint());
 }
 
-template class Algebra<float>;
-template class Algebra<double>;
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T) template class Algebra<T>;
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_ELEMENT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::dense

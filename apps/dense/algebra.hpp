@@ -18,21 +18,22 @@ class Algebra {
   // b = alpha a^-1 b, and b = alpha b a^-1.
   void solve(T alpha, const Triangle& a, const Tile<T>& b) const;
   void solve_right(T alpha, const Triangle& a, const Tile<T>& b) const {
-    solve(alpha, a.transposed(), b.transposed());
+    solve(alpha, a.adjoint(), b.adjoint());
   }
   void copy(const Tile<T>& from, const Tile<T>& to) const { kernels_.combine({1, 0, 0}, from, to); }
   void fill(T value, const Tile<T>& a) const { kernels_.combine({0, 0, value}, a, a); }
+  void scale(T factor, const Tile<T>& a) const { kernels_.combine({0, factor, 0}, a, a); }
   void set_scalar(T value, const Tile<T>& a) const;  // a = value I
   void swap_rows(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) const;
 
   void cholesky(const Tile<T>& a, const Tile<Pivot>& info) const { kernels_.potrf(a, info); }
   // These take a panel with no more columns than rows.
   void lu(const Tile<T>& a, const Tile<Pivot>& pivots, Index first, Index inner) const;
-  // Q = I - V t V^T, where V is what stands under the diagonal of `a`, with ones on it. `t` and
+  // Q = I - V t V^H, where V is what stands under the diagonal of `a`, with ones on it. `t` and
   // `work` are squares as wide as `a`.
   void qr(const Tile<T>& a, const Tile<T>& tau, const Tile<T>& t, const Tile<T>& work,
           Index inner) const;
-  // c = (I - V t V^T) c. `work` has a row for each column of `v`, and the columns of `c`.
+  // c = (I - V t V^H) c. `work` has a row for each column of `v`, and the columns of `c`.
   void reflect(const Tile<T>& v, const Triangle& t, const Tile<T>& c, const Tile<T>& work) const;
 
  private:
@@ -47,7 +48,12 @@ class Algebra {
   Kernels<T>& kernels_;
 };
 
-extern template class Algebra<float>;
-extern template class Algebra<double>;
+// The inverse of swap_rows() with `first` 0. Only on the CPU.
+template <class T>
+void undo_exchanges(const Tile<T>& a, const Tile<Pivot>& pivots) {
+  for (Index j = 0; j < a.cols; ++j) {
+    for (Index i = pivots.rows; i-- > 0;) std::swap(a(i, j), a(pivots(i, 0) - 1, j));
+  }
+}
 
 }  // namespace hetra::dense

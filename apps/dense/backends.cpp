@@ -32,7 +32,8 @@ std::unique_ptr<Module<Queue>> module_for(DeviceKind kind, const Runtime& runtim
 Backends::Backends(Runtime& runtime)
     : runtime_(runtime),
       cuda_(module_for<CudaStream>(DeviceKind::cuda, runtime)),
-      opencl_(module_for<OpenClQueue>(DeviceKind::opencl, runtime)) {}
+      opencl_(module_for<OpenClQueue>(DeviceKind::opencl, runtime)),
+      has_cpu_(std::ranges::count(runtime.devices(), DeviceKind::cpu, &DeviceInfo::kind) > 0) {}
 
 bool Backends::has_code(const DeviceInfo& device, Reach reach, bool is_single_precision) const {
   if (device.kind == DeviceKind::cpu) return true;
@@ -49,8 +50,13 @@ std::vector<DeviceInfo> Backends::devices(Reach reach, bool is_single_precision)
   return devices;
 }
 
-std::vector<Roofline> Backends::rooflines(bool is_single_precision) {
-  std::call_once(measured_, [&] { rooflines_ = hetra::rooflines(runtime_); });
+std::vector<Roofline> Backends::rooflines(bool is_single_precision, bool measures) {
+  const std::scoped_lock lock(mutex_);
+  if (rooflines_.empty() || (measures && !is_measured_)) {
+    rooflines_ =
+        hetra::rooflines(runtime_, measures ? RooflineSource::cache : RooflineSource::estimate);
+    is_measured_ = measures;
+  }
   std::vector<Roofline> usable = rooflines_;
   std::erase_if(usable, [&](const Roofline& roofline) {
     return !has_code(roofline.device, Reach::blas, is_single_precision);

@@ -25,8 +25,9 @@ class Backends {
 
   Runtime& runtime() const { return runtime_; }
   std::vector<DeviceInfo> devices(Reach reach, bool is_single_precision) const;
-  // Of devices(Reach::blas), measured when first asked for.
-  std::vector<Roofline> rooflines(bool is_single_precision);
+  bool has_cpu() const { return has_cpu_; }
+  // Of devices(Reach::blas). Unless they have been measured, they are estimates.
+  std::vector<Roofline> rooflines(bool is_single_precision, bool measures);
 
   Module<CudaStream>& cuda() const { return *cuda_; }
   Module<OpenClQueue>& opencl() const { return *opencl_; }
@@ -37,7 +38,9 @@ class Backends {
   Runtime& runtime_;
   std::unique_ptr<Module<CudaStream>> cuda_;
   std::unique_ptr<Module<OpenClQueue>> opencl_;
-  std::once_flag measured_;
+  bool has_cpu_;
+  std::mutex mutex_;  // for the next two
+  bool is_measured_ = false;
   std::vector<Roofline> rooflines_;
 };
 

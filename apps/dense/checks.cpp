@@ -25,7 +25,7 @@ void require_finite(const Tile<T>& tile, Index first, const char* what) {
     const T* column = &tile(0, j);
     Index finite = 0;
     for (Index i = 0; i < tile.rows; ++i) {
-      finite += std::abs(column[i]) <= std::numeric_limits<T>::max() ? 1 : 0;
+      finite += is_finite(column[i]) ? 1 : 0;
     }
     if (finite < tile.rows) fail_not_finite(what, first + j);
   }
@@ -34,7 +34,7 @@ void require_finite(const Tile<T>& tile, Index first, const char* what) {
 template <class T>
 void require_regular(const Tile<T>& tile, Index first) {
   for (Index j = 0; j < tile.cols; ++j) {
-    if (j < tile.rows && tile(j, j) == 0) {
+    if (j < tile.rows && tile(j, j) == T{}) {
       throw Breakdown(
           fmt::format("the matrix is singular: column {} is zero, or a combination of those "
                       "before it",
@@ -47,9 +47,11 @@ void require_regular(const Tile<T>& tile, Index first) {
 
 // Not every potrf stops at a NaN. One anywhere in a row reaches that row's diagonal.
 template <class T>
-void require_definite(const Tile<T>& tile, Index first, Pivot info) {
+void require_definite(const Tile<T>& tile, Index first, Pivot info, bool allows_infinity) {
   for (Index j = 0; j < (info > 0 ? info : tile.cols); ++j) {
-    if (!std::isfinite(tile(j, j))) fail_not_finite("the factor", first + j);
+    const auto pivot = std::real(tile(j, j));
+    if (allows_infinity ? std::isnan(pivot) : !std::isfinite(pivot))
+      fail_not_finite("the factor", first + j);
   }
   if (info <= 0) return;
   throw Breakdown(
@@ -58,11 +60,13 @@ void require_definite(const Tile<T>& tile, Index first, Pivot info) {
       first + info);
 }
 
-template void require_finite(const Tile<float>&, Index, const char*);
-template void require_finite(const Tile<double>&, Index, const char*);
-template void require_regular(const Tile<float>&, Index);
-template void require_regular(const Tile<double>&, Index);
-template void require_definite(const Tile<float>&, Index, Pivot);
-template void require_definite(const Tile<double>&, Index, Pivot);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T)                                              \
+  template void require_finite(const Tile<T>&, Index, const char*); \
+  template void require_regular(const Tile<T>&, Index);             \
+  template void require_definite(const Tile<T>&, Index, Pivot, bool);
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_ELEMENT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::dense

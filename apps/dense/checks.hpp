@@ -14,21 +14,27 @@ void require_finite(const Tile<T>& tile, Index first, const char* what);
 template <class T>
 void require_regular(const Tile<T>& tile, Index first);
 template <class T>
-void require_definite(const Tile<T>& tile, Index first, Pivot info);
+void require_definite(const Tile<T>& tile, Index first, Pivot info, bool allows_infinity);
 
 // The checks of one factorisation. A failure skips nearly all later work, and poisons the result.
 template <class T>
 class Checks {
  public:
-  Checks(const Graph<T>& graph, const Tiling& tiling)
-      : graph_(graph), tiling_(tiling), passed_(graph.numbers(std::ssize(tiling.panels()))) {}
+  Checks(const Graph<T>& graph, const Tiling& tiling, bool are_wanted = true)
+      : graph_(graph),
+        tiling_(tiling),
+        are_wanted_(are_wanted),
+        passed_(graph.numbers(std::ssize(tiling.panels()))) {}
 
   // What a panel waits for. It is not the latest check, whose copy to the host would hold it up.
-  std::optional<Buffer<Pivot>> gate(Span panel) const { return earlier(panel, 3); }
+  std::optional<Buffer<Pivot>> gate(Span panel) const {
+    return are_wanted_ ? earlier(panel, 3) : std::nullopt;
+  }
 
   // `test` gets the tile, and any further operands.
   template <class Test, class... Operands>
   void submit(Span panel, const Part<T>& tile, Test test, const Operands&... operands) const {
+    if (!are_wanted_) return;
     const bool is_last = step_of(panel) + 1 == passed_.size();
     graph_.submit(
         {.name = "check",
@@ -59,6 +65,7 @@ class Checks {
 
   const Graph<T>& graph_;
   const Tiling& tiling_;
+  bool are_wanted_;
   Buffer<Pivot> passed_;
 };
 

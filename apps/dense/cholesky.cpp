@@ -18,8 +18,8 @@ void submit_cholesky(const Graph<T>& graph, const Tiling& tiling, const Part<T>&
         update(a(panel, panel)), overwrite(info));
     checks.submit(
         panel, a(panel, panel),
-        [panel](Tile<T> tile, Tile<Pivot> status) {
-          require_definite(tile, panel.begin, status(0, 0));
+        [panel, is_checked = tiling.is_checked](Tile<T> tile, Tile<Pivot> status) {
+          require_definite(tile, panel.begin, status(0, 0), !is_checked);
         },
         read(info));
 
@@ -27,7 +27,7 @@ void submit_cholesky(const Graph<T>& graph, const Tiling& tiling, const Part<T>&
       graph.submit(
           {"trsm", rows.length() * width * width, urgent},
           [](const Algebra<T>& algebra, Tile<T> l, Tile<T> below) {
-            algebra.solve_right(1, Triangular<T>::lower(l).transposed(), below);
+            algebra.solve_right(1, Triangular<T>::lower(l).adjoint(), below);
           },
           read(a(panel, panel)), update(a(rows, panel)));
       graph.send_home(a(rows, panel));
@@ -41,7 +41,7 @@ void submit_cholesky(const Graph<T>& graph, const Tiling& tiling, const Part<T>&
           },
           read(a(column, panel)), update(a(column, column)));
       for (const Span rows : tiling.pieces_from(column.end)) {
-        submit_product(graph, priority, a(rows, panel), a(column, panel).transposed(),
+        submit_product(graph, priority, a(rows, panel), a(column, panel).adjoint(),
                        a(rows, column));
       }
     }
@@ -49,7 +49,11 @@ void submit_cholesky(const Graph<T>& graph, const Tiling& tiling, const Part<T>&
   }
 }
 
-template void submit_cholesky(const Graph<float>&, const Tiling&, const Part<float>&);
-template void submit_cholesky(const Graph<double>&, const Tiling&, const Part<double>&);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T) \
+  template void submit_cholesky(const Graph<T>&, const Tiling&, const Part<T>&);
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_ELEMENT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::dense

@@ -5,12 +5,7 @@
 namespace hetra::dense {
 namespace {
 
-template <class T, int Rank>
-Tile<T> tile_of(const View<T, Rank>& view) {
-  const Index rows = view.extent(Rank - 1);
-  if constexpr (Rank == 1) return {view.data(), nullptr, 0, rows, 1, rows};
-  return {view.data(), nullptr, 0, rows, view.extent(0), std::max(rows, view.stride(0))};
-}
+using dense::tile_of;
 
 template <class T, int Rank>
 Tile<T> tile_of(const OpenClView<T, Rank>& view) {
@@ -32,7 +27,7 @@ template <class T>
 Graph<T>::Graph(std::shared_ptr<detail::Backends> backends) : backends_(std::move(backends)) {
   for (const Reach reach : {Reach::host, Reach::lapack, Reach::blas}) {
     std::string& list = devices_[static_cast<std::size_t>(reach)] = "cpu";
-    for (const DeviceInfo& device : backends_->devices(reach, std::is_same_v<T, float>)) {
+    for (const DeviceInfo& device : backends_->devices(reach, is_single<T>)) {
       if (device.kind != DeviceKind::cpu) list += ',' + device.id();
     }
   }
@@ -63,7 +58,8 @@ void Graph<T>::submit_task(const Heading& heading, Task task) const {
                  backends->opencl().run(queue, bind(views...));
                })},
       task.matrices, task.vectors, task.numbers, scratch<T>(Extent{task.work.cols, task.work.rows}),
-      cost(Cost{heading.flops, heading.elements.value_or(elements) * sizeof(T)}),
+      cost(Cost{heading.flops * (is_complex<T> ? 4 : 1),
+                heading.elements.value_or(elements) * sizeof(T)}),
       priority(static_cast<int>(heading.priority)),
       on(devices_[static_cast<std::size_t>(heading.reach)]));
 }
@@ -92,7 +88,10 @@ Buffer<Pivot> Graph<T>::numbers(Index count) const {
   return backends_->runtime().template buffer<Pivot>(count);
 }
 
-template class Graph<float>;
-template class Graph<double>;
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T) template class Graph<T>;
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_ELEMENT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::dense

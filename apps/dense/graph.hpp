@@ -15,7 +15,7 @@ namespace hetra::dense {
 
 struct Heading {
   const char* name = nullptr;
-  double flops = 0;
+  double flops = 0;  // as for real numbers
   Index priority = 0;
   Reach reach = Reach::blas;
   std::optional<double> elements;      // that it moves, if not all that it is given
@@ -60,8 +60,8 @@ class Graph {
   struct Task {
     auto add(const Use<Part<T>>& use) {
       matrices.push_back({use.data.stored.columns, use.mode});
-      return [i = matrices.size() - 1, flip = use.data.is_transposed](const Tiles& tiles) {
-        return flip ? tiles.matrices[i].transposed() : tiles.matrices[i];
+      return [i = matrices.size() - 1, flip = use.data.is_adjoint](const Tiles& tiles) {
+        return flip ? tiles.matrices[i].adjoint() : tiles.matrices[i];
       };
     }
     auto add(const Use<Buffer<T>>& use) {
@@ -94,8 +94,5 @@ class Graph {
   std::shared_ptr<detail::Backends> backends_;
   std::array<std::string, 3> devices_;  // for on(), by Reach
 };
-
-extern template class Graph<float>;
-extern template class Graph<double>;
 
 }  // namespace hetra::dense

@@ -165,7 +165,11 @@ void submit_inversion(const Graph<T>& graph, const Tiling& tiling, const Part<T>
   Inversion(graph, tiling, a).submit();
 }
 
-template void submit_inversion(const Graph<float>&, const Tiling&, const Part<float>&);
-template void submit_inversion(const Graph<double>&, const Tiling&, const Part<double>&);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T) \
+  template void submit_inversion(const Graph<T>&, const Tiling&, const Part<T>&);
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_ELEMENT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::dense

@@ -13,7 +13,7 @@ namespace hetra::dense {
 using Pivot = std::int32_t;
 
 // target = source_weight * source + target_weight * target + constant. A tile whose weight is 0 is
-// not read.
+// not read. The numbers are real unless the target is as stored.
 template <class T>
 struct Combination {
   T source_weight = 0;
@@ -27,11 +27,11 @@ class Kernels {
  public:
   virtual ~Kernels() = default;
 
-  // c = alpha a b + beta c, where c is not transposed.
+  // c = alpha a b + beta c, where c is as stored, and neither a nor b is only conjugated.
   virtual void gemm(T alpha, const Tile<T>& a, const Tile<T>& b, T beta, const Tile<T>& c) = 0;
-  // The lower triangle of c loses a a^T.
+  // The lower triangle of c loses a a^H.
   virtual void syrk(const Tile<T>& a, const Tile<T>& c) = 0;
-  // b = alpha a b
+  // b = alpha a b, for a real alpha, as in the next.
   virtual void trmm(T alpha, const Triangular<T>& a, const Tile<T>& b) = 0;
   // b = alpha a^-1 b, for an order of at most largest_trsm().
   virtual void trsm(T alpha, const Triangular<T>& a, const Tile<T>& b) = 0;
@@ -54,14 +54,19 @@ class Kernels {
   [[noreturn]] static void refuse() { throw DeviceError("this device has no LAPACK"); }
 };
 
+template <class T>
+using Body = std::function<void(Kernels<T>&)>;
+
 // An accelerator's kernels are in a module, so that only a program that has such a device loads its
 // libraries. The module exports `hetra_dense_module`, which returns a new one of these.
 template <class Queue>
 class Module {
  public:
   virtual ~Module() = default;
-  virtual void run(Queue queue, const std::function<void(Kernels<float>&)>& body) = 0;
-  virtual void run(Queue queue, const std::function<void(Kernels<double>&)>& body) = 0;
+  virtual void run(Queue queue, const Body<float>& body) = 0;
+  virtual void run(Queue queue, const Body<double>& body) = 0;
+  virtual void run(Queue queue, const Body<std::complex<float>>& body) = 0;
+  virtual void run(Queue queue, const Body<std::complex<double>>& body) = 0;
 };
 
 }  // namespace hetra::dense

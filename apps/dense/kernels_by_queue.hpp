@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <tuple>
 
 #include "kernels.hpp"
 
@@ -13,25 +14,28 @@ namespace hetra::dense {
 template <class Queue, template <class> class DeviceKernels>
 class KernelsByQueue final : public Module<Queue> {
  public:
-  void run(Queue queue, const std::function<void(Kernels<float>&)>& body) override {
-    run_with(for_float_, queue, body);
-  }
-  void run(Queue queue, const std::function<void(Kernels<double>&)>& body) override {
-    run_with(for_double_, queue, body);
-  }
+  void run(Queue queue, const Body<float>& body) override { run_with(queue, body); }
+  void run(Queue queue, const Body<double>& body) override { run_with(queue, body); }
+  void run(Queue queue, const Body<std::complex<float>>& body) override { run_with(queue, body); }
+  void run(Queue queue, const Body<std::complex<double>>& body) override { run_with(queue, body); }
 
  private:
-  void run_with(auto& made, Queue queue, const auto& body) {
+  template <class T>
+  using ByQueue = std::map<Queue, std::optional<DeviceKernels<T>>>;
+
+  template <class T>
+  void run_with(Queue queue, const Body<T>& body) {
     std::unique_lock lock(mutex_);
-    auto& kernels = made[queue];
+    auto& kernels = std::get<ByQueue<T>>(made_)[queue];
     lock.unlock();
     if (!kernels) kernels.emplace(queue);
     body(*kernels);
   }
 
   std::mutex mutex_;
-  std::map<Queue, std::optional<DeviceKernels<float>>> for_float_;
-  std::map<Queue, std::optional<DeviceKernels<double>>> for_double_;
+  std::tuple<ByQueue<float>, ByQueue<double>, ByQueue<std::complex<float>>,
+             ByQueue<std::complex<double>>>
+      made_;
 };
 
 }  // namespace hetra::dense

@@ -38,7 +38,7 @@ void eliminate_in(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a,
 template <class T>
 void submit_lu(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a,
                const Buffer<Pivot>& pivots) {
-  const Checks checks(graph, tiling);
+  const Checks checks(graph, tiling, tiling.is_checked);
   for (const Span panel : tiling.panels()) {
     const Span rows{panel.begin, a.rows()};
     graph.submit(
@@ -75,9 +75,11 @@ void submit_lu(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a,
   }
 }
 
-template void submit_lu(const Graph<float>&, const Tiling&, const Part<float>&,
-                        const Buffer<Pivot>&);
-template void submit_lu(const Graph<double>&, const Tiling&, const Part<double>&,
-                        const Buffer<Pivot>&);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T) \
+  template void submit_lu(const Graph<T>&, const Tiling&, const Part<T>&, const Buffer<Pivot>&);
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_ELEMENT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::dense

@@ -32,13 +32,14 @@ class Processor {
         room(is_cpu ? never : static_cast<double>(room_on(roof.device, problem))),
         roof_(roof),
         sharers_(count / ranks),
-        is_single_(problem.is_single_precision) {}
+        rate_((problem.is_single_precision ? roof.single_flops : roof.flops) /
+              (problem.is_complex ? 4 : 1)),
+        element_bytes_(static_cast<double>(element_bytes(problem))) {}
 
   double seconds(const Batch& batch) const {
     if (3 * batch.items > room) return never;
     if (batch.needs_lapack && roof_.device.kind == DeviceKind::opencl) return never;
-    const double flops = is_single_ ? roof_.single_flops : roof_.flops;
-    const double computing = sharers_ * batch.flops / flops;
+    const double computing = sharers_ * batch.flops / rate_;
     const double moving = sharers_ * bytes(batch.elements) / roof_.bytes;
     // A core packs its operands and then multiplies, while a GPU does both at once.
     if (is_cpu) return roof_.task_seconds + computing + moving + batch.calls * seconds_of_call;
@@ -55,11 +56,12 @@ class Processor {
   double room;  // elements
 
  private:
-  double bytes(double elements) const { return elements * (is_single_ ? 4 : 8); }
+  double bytes(double elements) const { return elements * element_bytes_; }
 
   const Roofline& roof_;
   double sharers_;  // of the roofline
-  bool is_single_;
+  double rate_;     // of operations on the problem's elements
+  double element_bytes_;
 };
 
 // A run in which one kind of lane, `main`, holds the matrix and the critical path.

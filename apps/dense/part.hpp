@@ -27,19 +27,19 @@ inline std::vector<Span> cut(Span whole, Index step) {
   return pieces;
 }
 
-// A box of a matrix, or its transpose.
+// A box of a matrix, or its adjoint.
 template <class T>
 struct Part {
   Matrix<T> stored;
-  bool is_transposed = false;
+  bool is_adjoint = false;
 
-  Index rows() const { return is_transposed ? stored.cols() : stored.rows(); }
-  Index cols() const { return is_transposed ? stored.rows() : stored.cols(); }
-  Part transposed() const { return {stored, !is_transposed}; }
+  Index rows() const { return is_adjoint ? stored.cols() : stored.rows(); }
+  Index cols() const { return is_adjoint ? stored.rows() : stored.cols(); }
+  Part adjoint() const { return {stored, !is_adjoint}; }
   Part operator()(Span rows, Span cols) const {
-    if (is_transposed) std::swap(rows, cols);
+    if (is_adjoint) std::swap(rows, cols);
     return {{stored.columns.slice(Box<2>{{cols.begin, rows.begin}, {cols.end, rows.end}})},
-            is_transposed};
+            is_adjoint};
   }
 };
 

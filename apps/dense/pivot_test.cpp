@@ -20,13 +20,15 @@ template <class T>
 std::vector<double> cancellations(Routine routine, const Tile<T>& beside, const Tile<T>& above,
                                   Span panel) {
   std::vector<double> sums(static_cast<std::size_t>(panel.size()));
-  std::vector<double> pivots(sums.size());
+  using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+  std::vector<Wide> pivots(sums.size());
   for (Index j = 0; j < panel.size(); ++j) pivots[j] = beside(j, panel.begin + j);
   for (Index k = 0; k < panel.end; ++k) {
     for (Index j = std::max<Index>(0, k + 1 - panel.begin); j < panel.size(); ++j) {
-      const double term =
-          routine == Routine::lu ? double{beside(j, k)} * above(k, j) : beside(j, k);
-      sums[j] += square(term / pivots[j]);
+      // Dividing first keeps the product in range.
+      const Wide term = routine == Routine::lu ? Wide{above(k, j)} / pivots[j] * Wide{beside(j, k)}
+                                               : Wide{beside(j, k)} / pivots[j];
+      sums[j] += std::norm(term);
     }
   }
   // Cholesky's pivot is the square of what it stores.
@@ -37,12 +39,21 @@ std::vector<double> cancellations(Routine routine, const Tile<T>& beside, const 
 // Independent errors grow with the root of their number.
 template <class T>
 Pivot first_insignificant(const std::vector<double>& cancelled, Span panel) {
-  const double rounding = square(2 * std::numeric_limits<T>::epsilon());
+  const double rounding = square(2 * std::numeric_limits<RealOf<T>>::epsilon());
   for (Index column = panel.begin + 1; const double sum : cancelled) {
     if (!(rounding * static_cast<double>(column) * sum < 1)) return static_cast<Pivot>(column);
     ++column;
   }
   return 0;
+}
+
+void refuse_if_found(Routine routine, Pivot column) {
+  if (column == 0) return;
+  throw Breakdown(
+      fmt::format(
+          "the matrix is {} in this precision: the pivot of column {} is only rounding error",
+          routine == Routine::cholesky ? "not positive definite" : "singular", column),
+      column);
 }
 
 template <class T>
@@ -52,8 +63,7 @@ Buffer<Pivot> submit_verdicts(const Graph<T>& graph, Routine routine, Index bloc
   const Buffer<Pivot> verdicts = graph.numbers(std::ssize(panels));
   for (Index at = 0; const Span panel : panels) {
     const Span before{0, panel.end};
-    const Part<T> beside =
-        routine == Routine::qr ? a(before, panel).transposed() : a(panel, before);
+    const Part<T> beside = routine == Routine::qr ? a(before, panel).adjoint() : a(panel, before);
     graph.submit(
         {.name = "test pivots", .reach = Reach::host, .elements = panel.length() * before.length()},
         [routine, panel](const Algebra<T>& /*algebra*/, Tile<T> above, Tile<T> rows,
@@ -70,6 +80,14 @@ Buffer<Pivot> submit_verdicts(const Graph<T>& graph, Routine routine, Index bloc
 }  // namespace
 
 template <class T>
+void require_significant_pivots(Routine routine, const Tile<T>& factors) {
+  const Span all{0, std::min(factors.rows, factors.cols)};
+  const Tile<T> beside = routine == Routine::qr ? factors.transposed() : factors;
+  refuse_if_found(routine,
+                  first_insignificant<T>(cancellations(routine, beside, factors, all), all));
+}
+
+template <class T>
 void detail::PivotTest::submit(const Graph<T>& graph, Index block, const Part<T>& factors,
                                const Part<T>& result) {
   std::call_once(is_submitted_,
@@ -81,13 +99,7 @@ void detail::PivotTest::submit(const Graph<T>& graph, Index block, const Part<T>
                              Tile<T> /*poisoned*/) {
           for (const Pivot column_found :
                std::span(verdicts.data(), static_cast<std::size_t>(verdicts.rows))) {
-            if (column_found == 0) continue;
-            throw Breakdown(
-                fmt::format("the matrix is {} in this precision: the pivot of column {} is only "
-                            "rounding error",
-                            routine == Routine::cholesky ? "not positive definite" : "singular",
-                            column_found),
-                column_found);
+            refuse_if_found(routine, column_found);
           }
         },
         read(verdicts_), update(result({0, result.rows()}, column)));
@@ -119,8 +131,7 @@ InversionTest<T>::InversionTest(const Graph<T>& graph, const Tiling& tiling, con
           for (Index j = 0; j < from.cols; ++j) {
             const std::span values(&from(0, j), static_cast<std::size_t>(from.rows));
             std::ranges::copy(values, &to(0, j));
-            largest(j, 0) =
-                std::abs(std::ranges::max(values, {}, [](T value) { return std::abs(value); }));
+            largest(j, 0) = magnitude(std::ranges::max(values, {}, magnitude<T>));
           }
         },
         read(a({0, a.rows()}, column)), overwrite(original_({0, a.rows()}, column)),
@@ -134,7 +145,7 @@ void InversionTest<T>::screen(Span panel, const Part<T>& factors) const {
   if (tiling_.ranks > 1) return;
   const auto order = static_cast<double>(a_.rows());
   const double suspect =
-      2 * std::numeric_limits<T>::epsilon() * order * std::max(64.0, std::sqrt(order));
+      2 * std::numeric_limits<RealOf<T>>::epsilon() * order * std::max(64.0, std::sqrt(order));
   const Index at = panel.begin / tiling_.outer;
   graph_.submit(
       {.name = "check",
@@ -144,7 +155,7 @@ void InversionTest<T>::screen(Span panel, const Part<T>& factors) const {
       [suspect](const Algebra<T>& /*algebra*/, Tile<T> tile, Tile<T> largest, Tile<Pivot> found) {
         found(0, 0) = 0;
         for (Index j = 0; j < tile.cols; ++j)
-          found(0, 0) |= std::abs(tile(j, j)) <= suspect * largest(j, 0) ? 1 : 0;
+          found(0, 0) |= magnitude(tile(j, j)) <= suspect * std::real(largest(j, 0)) ? 1 : 0;
       },
       read(factors), read(largest_.slice(panel.begin, panel.end)),
       overwrite(suspects_.slice(at, at + 1)));
@@ -169,11 +180,13 @@ void InversionTest<T>::submit() const {
       in(suspects_), weak(inout(original_.stored.columns)), weak(inout(a_.stored.columns)));
 }
 
-template void detail::PivotTest::submit(const Graph<float>&, Index, const Part<float>&,
-                                        const Part<float>&);
-template void detail::PivotTest::submit(const Graph<double>&, Index, const Part<double>&,
-                                        const Part<double>&);
-template class InversionTest<float>;
-template class InversionTest<double>;
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T)                                                                             \
+  template void require_significant_pivots(Routine, const Tile<T>&);                               \
+  template void detail::PivotTest::submit(const Graph<T>&, Index, const Part<T>&, const Part<T>&); \
+  template class InversionTest<T>;
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_ELEMENT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::dense

@@ -9,6 +9,11 @@
 #include "tiling.hpp"
 
 namespace hetra::dense {
+
+// The test for factors that one task has whole. Throws Breakdown.
+template <class T>
+void require_significant_pivots(Routine routine, const Tile<T>& factors);
+
 namespace detail {
 
 // For one factorisation. The factors are looked at once, however many solves follow.

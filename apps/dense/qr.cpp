@@ -13,7 +13,7 @@ void reflect_column(const Graph<T>& graph, Index priority, const Part<T>& a,
       {"reflect", reflection_flops(rows.length(), panel.length(), cols.length()), priority},
       [transposed](const Algebra<T>& algebra, Tile<T> v, Tile<T> t, Tile<T> c, Tile<T> work) {
         const auto triangle = Triangular<T>::upper(t);
-        algebra.reflect(v, transposed ? triangle.transposed() : triangle, c, work);
+        algebra.reflect(v, transposed ? triangle.adjoint() : triangle, c, work);
       },
       read(a(rows, panel)), read(triangles({0, panel.size()}, panel)), update(column(rows, cols)),
       Workspace{panel.size(), cols.size()});
@@ -24,7 +24,7 @@ void reflect_column(const Graph<T>& graph, Index priority, const Part<T>& a,
 template <class T>
 void submit_qr(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a, const Buffer<T>& tau,
                const Part<T>& triangles) {
-  const Checks checks(graph, tiling);
+  const Checks checks(graph, tiling, tiling.is_checked);
   const Span all{0, a.rows()};
   for (const Span panel : tiling.panels()) {
     const Span rows{panel.begin, all.end};
@@ -63,13 +63,14 @@ void submit_reflections(const Graph<T>& graph, Index block, const Part<T>& a,
   }
 }
 
-template void submit_qr(const Graph<float>&, const Tiling&, const Part<float>&,
-                        const Buffer<float>&, const Part<float>&);
-template void submit_qr(const Graph<double>&, const Tiling&, const Part<double>&,
-                        const Buffer<double>&, const Part<double>&);
-template void submit_reflections(const Graph<float>&, Index, const Part<float>&, const Part<float>&,
-                                 bool, const Part<float>&);
-template void submit_reflections(const Graph<double>&, Index, const Part<double>&,
-                                 const Part<double>&, bool, const Part<double>&);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T)                                                                           \
+  template void submit_qr(const Graph<T>&, const Tiling&, const Part<T>&, const Buffer<T>&,      \
+                          const Part<T>&);                                                       \
+  template void submit_reflections(const Graph<T>&, Index, const Part<T>&, const Part<T>&, bool, \
+                                   const Part<T>&);
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_ELEMENT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::dense

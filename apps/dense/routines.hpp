@@ -22,10 +22,22 @@ template <class T>
 void submit_qr(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a, const Buffer<T>& tau,
                const Part<T>& triangles);
 
-// c = Q c, or Q^T c.
+// c = Q c, or Q^H c.
 template <class T>
 void submit_reflections(const Graph<T>& graph, Index block, const Part<T>& a,
                         const Part<T>& triangles, bool transposed, const Part<T>& c);
+
+// `b` = `a`^-1 `b`, with a triangle of the square that `a` starts with.
+template <class T>
+void submit_substitution(const Graph<T>& graph, Index block, const Part<T>& a, bool is_lower,
+                         typename Triangular<T>::Diagonal diagonal, const Part<T>& b);
+
+// Solves with the factors or their adjoint, and tests nothing.
+template <class T>
+void submit_lu_solve(const Graph<T>& graph, Index block, const Part<T>& a,
+                     const Buffer<Pivot>& pivots, bool is_adjoint, const Part<T>& b);
+template <class T>
+void submit_cholesky_solve(const Graph<T>& graph, Index block, const Part<T>& l, const Part<T>& b);
 
 // c -= a b
 template <class T>

@@ -12,8 +12,7 @@ Index ceiling_of(Index total, Index each) { return (total + each - 1) / each; }
 }  // namespace
 
 Index room_on(const DeviceInfo& device, const Problem& problem) {
-  return static_cast<Index>(device.budget /
-                            (problem.is_single_precision ? sizeof(float) : sizeof(double)));
+  return static_cast<Index>(device.budget / element_bytes(problem));
 }
 
 // Tall pieces are the fastest, so columns are cut only to occupy every lane, or to fit a device.

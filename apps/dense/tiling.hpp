@@ -36,7 +36,13 @@ struct Tiling {
   Index height;
   Index cores = 1;
   int ranks = 1;
+  bool is_checked = true;  // else it tests no more than LAPACK does
 };
+
+inline std::size_t element_bytes(const Problem& problem) {
+  return (problem.is_single_precision ? sizeof(float) : sizeof(double)) *
+         (problem.is_complex ? 2 : 1);
+}
 
 // The elements that fit on an accelerator.
 Index room_on(const DeviceInfo& device, const Problem& problem);

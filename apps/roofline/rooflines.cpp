@@ -63,6 +63,19 @@ void store(const Config& config, const Roofline& roofline) {
   }
 }
 
+// A cheap guess, from the data sheet where that says anything.
+Roofline typical_of(const DeviceInfo& device) {
+  const bool is_cpu = device.kind == DeviceKind::cpu;
+  const double units = device.compute_units;
+  const double flops = 1e9 * device.nominal_gflops;
+  return {device,
+          device.has_double ? flops : 0,
+          2 * flops,
+          is_cpu || device.runs_on_host ? std::min(15e9 * units, 300e9) : 12e9 * units,
+          is_cpu ? 0 : 12e9,
+          is_cpu ? 0.5e-6 : std::max(10e-6, device.launch_seconds)};
+}
+
 }  // namespace
 
 std::vector<Roofline> rooflines(const Runtime& runtime, RooflineSource source) {
@@ -71,6 +84,10 @@ std::vector<Roofline> rooflines(const Runtime& runtime, RooflineSource source) {
   for (const DeviceInfo& device : runtime.devices()) {
     const auto known =
         source == RooflineSource::measurement ? std::nullopt : stored(config, device);
+    if (!known && source == RooflineSource::estimate && !device.simulated) {
+      all.push_back(typical_of(device));
+      continue;
+    }
     all.push_back(known ? *known : roofline::measured(config, device));
     if (!known) store(config, all.back());
   }

@@ -14,8 +14,9 @@ struct Problem {
   Index rows = 0;
   Index cols = 0;
   bool is_single_precision = false;
+  bool is_complex = false;
 
-  // LAPACK's count, to the leading order.
+  // LAPACK's count of real operations, to the leading order.
   double flops() const;
 };
 

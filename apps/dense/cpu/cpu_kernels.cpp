@@ -5,10 +5,13 @@
 #include <utility>
 #include <vector>
 
-#include "by_precision.hpp"
 #include "cpu/lapack.hpp"
 #include "cpu/serial_blas.hpp"
 #include "cpu/substitution.hpp"
+#include "elements.hpp"
+
+#define LAPACK(name) \
+  by_type<T>(lapack::s##name##_, lapack::d##name##_, lapack::c##name##_, lapack::z##name##_)
 
 namespace hetra::dense {
 namespace {
@@ -23,15 +26,19 @@ class ByAddress {
   int value_;
 };
 
-const char* letter_for(bool is_transposed) { return is_transposed ? "T" : "N"; }
+template <class T>
+const char* letter_for(const Tile<T>& a) {
+  return a.is_conjugated ? "C" : a.is_transposed ? "T" : "N";
+}
 
 // Whether a pivot that is more than rounding error could be subnormal.
 template <class T>
 bool has_tiny_column(const Tile<T>& a) {
   const auto is_tiny = [](T value) {
-    return std::abs(value) < std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon();
+    using Limits = std::numeric_limits<RealOf<T>>;
+    return magnitude(value) < Limits::min() / Limits::epsilon();
   };
-  for (Index j = 0; j < a.cols; ++j) {
+  for (Index j = 0; j < std::min(a.rows, a.cols); ++j) {
     // The pivot of an ordinary column is among these.
     if (std::all_of(&a(j, j), &a(0, j) + a.rows, is_tiny)) return true;
   }
@@ -42,42 +49,53 @@ template <class T>
 class CpuKernels final : public Kernels<T> {
  public:
   void gemm(T alpha, const Tile<T>& a, const Tile<T>& b, T beta, const Tile<T>& c) override {
-    by_precision<T>(lapack::sgemm_, lapack::dgemm_)(
-        letter_for(a.is_transposed), letter_for(b.is_transposed), ByAddress(c.rows),
-        ByAddress(c.cols), ByAddress(a.cols), &alpha, a.data(), ByAddress(a.ld), b.data(),
-        ByAddress(b.ld), &beta, c.data(), ByAddress(c.ld), 1, 1);
+    // gemm would copy all of `a` before it multiplied.
+    if (c.cols == 1 && beta == T{1} && !b.is_conjugated) {
+      const Tile<T> stored = a.is_transposed ? a.transposed() : a;
+      return LAPACK(gemv)(letter_for(a), ByAddress(stored.rows), ByAddress(stored.cols), &alpha,
+                          a.data(), ByAddress(a.ld), b.data(), ByAddress(b.row_step()), &beta,
+                          c.data(), ByAddress(1), 1);
+    }
+    LAPACK(gemm)(letter_for(a), letter_for(b), ByAddress(c.rows), ByAddress(c.cols),
+                 ByAddress(a.cols), &alpha, a.data(), ByAddress(a.ld), b.data(), ByAddress(b.ld),
+                 &beta, c.data(), ByAddress(c.ld), 1, 1);
   }
 
   void syrk(const Tile<T>& a, const Tile<T>& c) override {
-    const T alpha = -1;
-    const T beta = 1;
-    by_precision<T>(lapack::ssyrk_, lapack::dsyrk_)(
-        c.is_transposed ? "U" : "L", letter_for(a.is_transposed), ByAddress(c.rows),
-        ByAddress(a.cols), &alpha, a.data(), ByAddress(a.ld), &beta, c.data(), ByAddress(c.ld), 1,
-        1);
+    const RealOf<T> alpha = -1;
+    const RealOf<T> beta = 1;
+    by_type<T>(lapack::ssyrk_, lapack::dsyrk_, lapack::cherk_, lapack::zherk_)(
+        c.is_transposed ? "U" : "L", letter_for(a), ByAddress(c.rows), ByAddress(a.cols), &alpha,
+        a.data(), ByAddress(a.ld), &beta, c.data(), ByAddress(c.ld), 1, 1);
   }
 
   void trmm(T alpha, const Triangular<T>& a, const Tile<T>& b) override {
-    const TriangularCall call(a, b);
-    by_precision<T>(lapack::strmm_, lapack::dtrmm_)(
-        call.is_right ? "R" : "L", call.is_lower ? "L" : "U", letter_for(call.is_transposed),
-        call.has_ones ? "U" : "N", ByAddress(call.m), ByAddress(call.n), &alpha, a.tile.data(),
-        ByAddress(a.tile.ld), b.data(), ByAddress(b.ld), 1, 1, 1, 1);
+    triangular(LAPACK(trmm), alpha, a, b);
   }
 
-  void trsm(T alpha, const Triangular<T>& a, const Tile<T>& b) override { substitute(alpha, a, b); }
-  Index largest_trsm() const override { return largest_substitution; }
+  void trsm(T alpha, const Triangular<T>& a, const Tile<T>& b) override {
+    if constexpr (is_complex<T>) {
+      has_reciprocals(a) ? triangular(LAPACK(trsm), alpha, a, b)
+                         : substitute_by_division(alpha, a, b);
+    } else {
+      substitute(alpha, a, b);
+    }
+  }
+  Index largest_trsm() const override { return is_complex<T> ? 64 : largest_substitution; }
 
   void combine(Combination<T> how, const Tile<T>& source, const Tile<T>& target) override {
     const auto [from, to, constant] = how;
+    const bool conjugates = source.is_conjugated != target.is_conjugated;
     const Index from_step = source.row_step();
     const Index to_step = target.row_step();
     for (Index j = 0; j < target.cols; ++j) {
       const T* x = &source(0, j);
       T* y = &target(0, j);
       for (Index i = 0; i < target.rows; ++i) {
-        y[i * to_step] = (from == 0 ? 0 : from * x[i * from_step]) +
-                         (to == 0 ? 0 : to * y[i * to_step]) + constant;
+        const T read = from == T{}
+                           ? T{}
+                           : from * (conjugates ? conjugate(x[i * from_step]) : x[i * from_step]);
+        y[i * to_step] = read + (to == T{} ? T{} : to * y[i * to_step]) + constant;
       }
     }
   }
@@ -97,16 +115,15 @@ class CpuKernels final : public Kernels<T> {
   }
 
   void potrf(const Tile<T>& a, const Tile<Pivot>& info) override {
-    by_precision<T>(lapack::spotrf_, lapack::dpotrf_)(
-        a.is_transposed ? "U" : "L", ByAddress(a.rows), a.data(), ByAddress(a.ld), info.data(), 1);
+    LAPACK(potrf)(a.is_transposed ? "U" : "L", ByAddress(a.rows), a.data(), ByAddress(a.ld),
+                  info.data(), 1);
   }
 
   // A zero pivot stays on the diagonal, where the check finds it.
   void getrf(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) override {
     int info = 0;
     // OpenBLAS's getrf multiplies by a pivot's reciprocal, even if that overflows.
-    (has_tiny_column(a) ? by_precision<T>(lapack::sgetrf2_, lapack::dgetrf2_)
-                        : by_precision<T>(lapack::sgetrf_, lapack::dgetrf_))(
+    (has_tiny_column(a) ? LAPACK(getrf2) : LAPACK(getrf))(
         ByAddress(a.rows), ByAddress(a.cols), a.data(), ByAddress(a.ld), pivots.data(), &info);
     for (Index i = 0; i < pivots.rows; ++i) pivots(i, 0) += static_cast<Pivot>(first);
   }
@@ -114,9 +131,17 @@ class CpuKernels final : public Kernels<T> {
   void geqrf(const Tile<T>& a, const Tile<T>& tau) override {
     int info = 0;
     std::vector<T> work(a.cols);
-    by_precision<T>(lapack::sgeqr2_, lapack::dgeqr2_)(ByAddress(a.rows), ByAddress(a.cols),
-                                                      a.data(), ByAddress(a.ld), tau.data(),
-                                                      work.data(), &info);
+    LAPACK(geqr2)(ByAddress(a.rows), ByAddress(a.cols), a.data(), ByAddress(a.ld), tau.data(),
+                  work.data(), &info);
+  }
+
+ private:
+  static void triangular(lapack::Trmm<T>* routine, T alpha, const Triangular<T>& a,
+                         const Tile<T>& b) {
+    const TriangularCall call(a, b);
+    routine(call.is_right ? "R" : "L", call.is_lower ? "L" : "U", call.is_adjoint ? "C" : "N",
+            call.has_ones ? "U" : "N", ByAddress(call.m), ByAddress(call.n), &alpha, a.tile.data(),
+            ByAddress(a.tile.ld), b.data(), ByAddress(b.ld), 1, 1, 1, 1);
   }
 };
 
@@ -129,7 +154,12 @@ void run_on_cpu(const std::function<void(Kernels<T>&)>& body) {
   body(kernels);
 }
 
-template void run_on_cpu(const std::function<void(Kernels<float>&)>&);
-template void run_on_cpu(const std::function<void(Kernels<double>&)>&);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T) template void run_on_cpu(const std::function<void(Kernels<T>&)>&);
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_ELEMENT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::dense
+
+#undef LAPACK

@@ -1,6 +1,7 @@
 // The Fortran routines of BLAS and LAPACK, which every vendor has, with 32-bit integers.
 #pragma once
 
+#include <complex>
 #include <cstddef>
 
 namespace hetra::dense::lapack {
@@ -13,8 +14,12 @@ template <class T>
 using Gemm = void(Letter, Letter, Int m, Int n, Int k, const T* alpha, const T* a, Int, const T* b,
                   Int, const T* beta, T* c, Int, Length, Length);
 template <class T>
-using Syrk = void(Letter, Letter, Int n, Int k, const T* alpha, const T* a, Int, const T* beta,
-                  T* c, Int, Length, Length);
+using Gemv = void(Letter, Int m, Int n, const T* alpha, const T* a, Int, const T* x, Int,
+                  const T* beta, T* y, Int, Length);
+// And herk, whose factors are real.
+template <class T, class Real = decltype(std::abs(T{}))>
+using Syrk = void(Letter, Letter, Int n, Int k, const Real* alpha, const T* a, Int,
+                  const Real* beta, T* c, Int, Length, Length);
 template <class T>
 using Trmm = void(Letter, Letter, Letter, Letter, Int m, Int n, const T* alpha, const T* a, Int,
                   T* b, Int, Length, Length, Length, Length);
@@ -25,23 +30,24 @@ using Getrf = void(Int m, Int n, T* a, Int, int* pivots, int* info);
 template <class T>
 using Geqr2 = void(Int m, Int n, T* a, Int, T* tau, T* work, int* info);
 
-// NOLINTBEGIN(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses)
+#define HETRA_DECLARE_LAPACK(T, letter, square) \
+  Gemm<T> letter##gemm_;                        \
+  Gemv<T> letter##gemv_;                        \
+  Syrk<T> letter##square##_;                    \
+  Trmm<T> letter##trmm_;                        \
+  Trmm<T> letter##trsm_;                        \
+  Potrf<T> letter##potrf_;                      \
+  Getrf<T> letter##getrf_;                      \
+  Getrf<T> letter##getrf2_;                     \
+  Geqr2<T> letter##geqr2_;
 extern "C" {
-Gemm<float> sgemm_;
-Gemm<double> dgemm_;
-Syrk<float> ssyrk_;
-Syrk<double> dsyrk_;
-Trmm<float> strmm_;
-Trmm<double> dtrmm_;
-Potrf<float> spotrf_;
-Potrf<double> dpotrf_;
-Getrf<float> sgetrf_;
-Getrf<double> dgetrf_;
-Getrf<float> sgetrf2_;
-Getrf<double> dgetrf2_;
-Geqr2<float> sgeqr2_;
-Geqr2<double> dgeqr2_;
+HETRA_DECLARE_LAPACK(float, s, syrk)
+HETRA_DECLARE_LAPACK(double, d, syrk)
+HETRA_DECLARE_LAPACK(std::complex<float>, c, herk)
+HETRA_DECLARE_LAPACK(std::complex<double>, z, herk)
 }
-// NOLINTEND(readability-identifier-naming)
+#undef HETRA_DECLARE_LAPACK
+// NOLINTEND(readability-identifier-naming, bugprone-macro-parentheses)
 
 }  // namespace hetra::dense::lapack

@@ -1,5 +1,7 @@
 #include "cpu/serial_blas.hpp"
 
+#include <hetra/dense/solver.hpp>
+
 #include <mutex>
 
 // Weak, since the system or the program may choose the BLAS after this is built.
@@ -19,10 +21,14 @@ namespace {
 std::mutex openblas_mutex;
 int openblas_users = 0;
 int openblas_threads = 1;
+thread_local int guards_of_thread = 0;
 
 }  // namespace
 
+bool is_inside_tile() { return guards_of_thread > 0; }
+
 SerialBlas::SerialBlas() {
+  ++guards_of_thread;
   if (omp_get_max_threads != nullptr) {
     openmp_threads_ = omp_get_max_threads();
     omp_set_num_threads(1);
@@ -36,6 +42,7 @@ SerialBlas::SerialBlas() {
 }
 
 SerialBlas::~SerialBlas() {
+  --guards_of_thread;
   if (openblas_get_num_threads != nullptr) {
     const std::scoped_lock lock(openblas_mutex);
     if (--openblas_users == 0 && openblas_threads > 1) openblas_set_num_threads(openblas_threads);

@@ -148,30 +148,11 @@ template <class T>
   solve_strips<16, 2>(system);
 }
 
-template <class T>
-bool has_reciprocals(Strided<T> a, Index order) {
-  for (Index i = 0; i < order; ++i) {
-    if (!std::isnormal(a(i, i)) || !std::isnormal(1 / a(i, i))) return false;
-  }
-  return true;
-}
-
-// For a diagonal at either end of the exponent's range.
-template <class T>
-void solve_by_division(T alpha, Strided<T> a, Strided<T> b, Index order, Index count) {
-  for (Index j = 0; j < count; ++j) {
-    for (Index i = 0; i < order; ++i) {
-      T sum = alpha * b(i, j);
-      for (Index k = 0; k < i; ++k) sum -= a(i, k) * b(k, j);
-      b(i, j) = sum / a(i, i);
-    }
-  }
-}
-
 }  // namespace
 
 template <class T>
 void substitute(T alpha, const Triangular<T>& a, const Tile<T>& b) {
+  if (!has_reciprocals(a)) return substitute_by_division(alpha, a, b);
   const Index order = b.rows;
   const Index first = a.is_lower ? 0 : order - 1;
   const Index sign = a.is_lower ? 1 : -1;
@@ -179,8 +160,6 @@ void substitute(T alpha, const Triangular<T>& a, const Tile<T>& b) {
                             sign * a.tile.col_step()};
   const Strided<T> sides{&b(first, 0), sign * b.row_step(), b.col_step()};
   const bool has_ones = a.diagonal == Triangular<T>::ones;
-  if (!has_ones && !has_reciprocals(triangle, order))
-    return solve_by_division(alpha, triangle, sides, order, b.cols);
   const auto packed = std::make_unique_for_overwrite<T[]>((order + 8) * (order + 8) / 2);
   pack_triangle(triangle, order, has_ones, packed.get());
   const System<T> system{alpha, packed.get(), sides, order, b.cols};

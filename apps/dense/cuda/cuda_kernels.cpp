@@ -3,11 +3,12 @@
 #include <cusolverDn.h>
 #include <fmt/core.h>
 
+#include <bit>
 #include <limits>
 #include <utility>
 
-#include "by_precision.hpp"
 #include "cuda/elementwise.hpp"
+#include "elements.hpp"
 #include "kernels_by_queue.hpp"
 
 namespace hetra::dense {
@@ -26,8 +27,18 @@ void require(cusolverStatus_t status) {
 // Submission has refused sizes that do not fit.
 int narrow(Index value) { return static_cast<int>(value); }
 
-cublasOperation_t operation_for(bool is_transposed) {
-  return is_transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+// The libraries' complex types have the layout of C++'s, but are aligned to their size.
+template <class T>
+using Native = decltype(by_type<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+
+template <class T>
+Native<T>* data_of(const Tile<T>& a) {
+  return reinterpret_cast<Native<T>*>(a.data());
+}
+
+template <class T>
+cublasOperation_t operation_for(const Tile<T>& a) {
+  return a.is_conjugated ? CUBLAS_OP_C : a.is_transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
 }
 
 cublasFillMode_t fill_for(bool is_lower) {
@@ -50,27 +61,30 @@ class CudaKernels final : public Kernels<T> {
   }
 
   void gemm(T alpha, const Tile<T>& a, const Tile<T>& b, T beta, const Tile<T>& c) override {
-    require(by_precision<T>(cublasSgemm, cublasDgemm)(
-        blas_.get(), operation_for(a.is_transposed), operation_for(b.is_transposed), narrow(c.rows),
-        narrow(c.cols), narrow(a.cols), &alpha, a.data(), narrow(a.ld), b.data(), narrow(b.ld),
-        &beta, c.data(), narrow(c.ld)));
+    const auto own_alpha = std::bit_cast<Native<T>>(alpha);
+    const auto own_beta = std::bit_cast<Native<T>>(beta);
+    require(by_type<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+        blas_.get(), operation_for(a), operation_for(b), narrow(c.rows), narrow(c.cols),
+        narrow(a.cols), &own_alpha, data_of(a), narrow(a.ld), data_of(b), narrow(b.ld), &own_beta,
+        data_of(c), narrow(c.ld)));
   }
 
   void syrk(const Tile<T>& a, const Tile<T>& c) override {
-    const T alpha = -1;
-    const T beta = 1;
-    require(by_precision<T>(cublasSsyrk, cublasDsyrk)(
-        blas_.get(), fill_for(!c.is_transposed), operation_for(a.is_transposed), narrow(c.rows),
-        narrow(a.cols), &alpha, a.data(), narrow(a.ld), &beta, c.data(), narrow(c.ld)));
+    const RealOf<T> alpha = -1;
+    const RealOf<T> beta = 1;
+    require(by_type<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
+        blas_.get(), fill_for(!c.is_transposed), operation_for(a), narrow(c.rows), narrow(a.cols),
+        &alpha, data_of(a), narrow(a.ld), &beta, data_of(c), narrow(c.ld)));
   }
 
   // cuBLAS writes to a third matrix, which may be `b`.
   void trmm(T alpha, const Triangular<T>& a, const Tile<T>& b) override {
-    triangular(by_precision<T>(cublasStrmm, cublasDtrmm), alpha, a, b, b.data(), narrow(b.ld));
+    triangular(by_type<T>(cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm), alpha, a, b,
+               data_of(b), narrow(b.ld));
   }
 
   void trsm(T alpha, const Triangular<T>& a, const Tile<T>& b) override {
-    triangular(by_precision<T>(cublasStrsm, cublasDtrsm), alpha, a, b);
+    triangular(by_type<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm), alpha, a, b);
   }
   Index largest_trsm() const override { return std::numeric_limits<Index>::max(); }
 
@@ -87,34 +101,37 @@ class CudaKernels final : public Kernels<T> {
   void potrf(const Tile<T>& a, const Tile<Pivot>& info) override {
     const int n = narrow(a.rows);
     int size = 0;
-    require(by_precision<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize)(
-        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, a.data(), n, &size));
+    require(by_type<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize,
+                       cusolverDnCpotrf_bufferSize, cusolverDnZpotrf_bufferSize)(
+        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, data_of(a), n, &size));
     const auto [work, rest] = workspace<T>(size, a.rows * a.rows);
     const Tile<T> copy{rest, nullptr, 0, n, n, n};
     combine({1, 0, 0}, a, copy);
-    require(by_precision<T>(cusolverDnSpotrf, cusolverDnDpotrf)(
-        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, copy.data(), n, work, size, info.data()));
+    require(by_type<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf)(
+        solver_.get(), CUBLAS_FILL_MODE_LOWER, n, data_of(copy), n, work, size, info.data()));
     elementwise_.copy_lower(copy, a);
   }
 
   void getrf(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) override {
     int size = 0;
-    require(by_precision<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize)(
-        solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), &size));
+    require(by_type<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize,
+                       cusolverDnCgetrf_bufferSize, cusolverDnZgetrf_bufferSize)(
+        solver_.get(), narrow(a.rows), narrow(a.cols), data_of(a), narrow(a.ld), &size));
     const auto [work, info] = workspace<int>(size, 1);
-    require(by_precision<T>(cusolverDnSgetrf, cusolverDnDgetrf)(
-        solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), work, pivots.data(),
-        info));
+    require(by_type<T>(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf)(
+        solver_.get(), narrow(a.rows), narrow(a.cols), data_of(a), narrow(a.ld), work,
+        pivots.data(), info));
     elementwise_.shift(pivots, first);
   }
 
   void geqrf(const Tile<T>& a, const Tile<T>& tau) override {
     int size = 0;
-    require(by_precision<T>(cusolverDnSgeqrf_bufferSize, cusolverDnDgeqrf_bufferSize)(
-        solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), &size));
+    require(by_type<T>(cusolverDnSgeqrf_bufferSize, cusolverDnDgeqrf_bufferSize,
+                       cusolverDnCgeqrf_bufferSize, cusolverDnZgeqrf_bufferSize)(
+        solver_.get(), narrow(a.rows), narrow(a.cols), data_of(a), narrow(a.ld), &size));
     const auto [work, info] = workspace<int>(size, 1);
-    require(by_precision<T>(cusolverDnSgeqrf, cusolverDnDgeqrf)(
-        solver_.get(), narrow(a.rows), narrow(a.cols), a.data(), narrow(a.ld), tau.data(), work,
+    require(by_type<T>(cusolverDnSgeqrf, cusolverDnDgeqrf, cusolverDnCgeqrf, cusolverDnZgeqrf)(
+        solver_.get(), narrow(a.rows), narrow(a.cols), data_of(a), narrow(a.ld), data_of(tau), work,
         size, info));
   }
 
@@ -124,19 +141,20 @@ class CudaKernels final : public Kernels<T> {
   // cuSOLVER's workspace of `size` elements, and `more` of another type. Both are aligned as an
   // allocation is.
   template <class U>
-  std::pair<T*, U*> workspace(int size, Index more) {
+  std::pair<Native<T>*, U*> workspace(int size, Index more) {
     const std::size_t first = (size * sizeof(T) + 255) / 256 * 256;
     std::byte* memory = work_.get(first + more * sizeof(U));
-    return {reinterpret_cast<T*>(memory), reinterpret_cast<U*>(memory + first)};
+    return {reinterpret_cast<Native<T>*>(memory), reinterpret_cast<U*>(memory + first)};
   }
 
   void triangular(auto* routine, T alpha, const Triangular<T>& a, const Tile<T>& b, auto... more) {
     const TriangularCall call(a, b);
-    require(routine(blas_.get(), call.is_right ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT,
-                    fill_for(call.is_lower), operation_for(call.is_transposed),
-                    call.has_ones ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, narrow(call.m),
-                    narrow(call.n), &alpha, a.tile.data(), narrow(a.tile.ld), b.data(),
-                    narrow(b.ld), more...));
+    const auto own_alpha = std::bit_cast<Native<T>>(alpha);
+    require(routine(
+        blas_.get(), call.is_right ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT, fill_for(call.is_lower),
+        call.is_adjoint ? (is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T) : CUBLAS_OP_N,
+        call.has_ones ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, narrow(call.m), narrow(call.n),
+        &own_alpha, data_of(a.tile), narrow(a.tile.ld), data_of(b), narrow(b.ld), more...));
   }
 
   gpu::Context context_;

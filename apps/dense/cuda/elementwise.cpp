@@ -10,19 +10,37 @@ namespace {
 
 constexpr int threads = 512;
 
-// T and `threads` are defined in front of it.
+// R, `is_complex` and `threads` are defined in front of it.
 constexpr const char* cuda_source = R"(
 using Index = long long;
+
+struct T {
+  R part[is_complex ? 2 : 1];
+};
+constexpr int last = is_complex ? 1 : 0;
+
+// Adds weight * x to the sum, unless the weight is 0.
+__device__ void add_term(T& sum, T weight, const T& x, bool conjugates) {
+  if (weight.part[0] == 0 && weight.part[last] == 0) return;
+  sum.part[0] += weight.part[0] * x.part[0];
+  if (!is_complex) return;
+  const R imaginary = conjugates ? -x.part[last] : x.part[last];
+  sum.part[0] -= weight.part[last] * imaginary;
+  sum.part[last] += weight.part[0] * imaginary + weight.part[last] * x.part[0];
+}
+
 #define TILE(name) T* name, Index name##_down, Index name##_across
 #define AT(name, i, j) name[(i) * name##_down + (j) * name##_across]
 
 extern "C" __global__ void combine(T from, T to, T constant, TILE(x), TILE(y), Index rows,
-                                   Index count) {
+                                   Index count, int conjugates) {
   const Index item = (Index)blockIdx.x * threads + threadIdx.x;
   if (item >= count) return;
   const Index i = item % rows;
   const Index j = item / rows;
-  AT(y, i, j) = (from == 0 ? 0 : from * AT(x, i, j)) + (to == 0 ? 0 : to * AT(y, i, j)) + constant;
+  add_term(constant, from, AT(x, i, j), conjugates);
+  add_term(constant, to, AT(y, i, j), false);
+  AT(y, i, j) = constant;
 }
 
 extern "C" __global__ void copy_lower(TILE(source), TILE(target), int order) {
@@ -92,9 +110,10 @@ std::string compiled(const std::string& text, int architecture) {
   return image;
 }
 
-CUmodule loaded(const char* type, CUdevice device) {
+CUmodule loaded(const char* real, bool has_two_parts, CUdevice device) {
   const std::string image = compiled(
-      fmt::format("using T = {};\nconstexpr int threads = {};{}", type, threads, cuda_source),
+      fmt::format("using R = {};\nconstexpr bool is_complex = {};\nconstexpr int threads = {};{}",
+                  real, has_two_parts, threads, cuda_source),
       architecture_of(device));
   CUmodule module = nullptr;
   gpu::require(cuModuleLoadData(&module, image.c_str()));
@@ -108,8 +127,8 @@ Index blocks_for(Index items) { return (items + threads - 1) / threads; }
 template <class T>
 Elementwise<T>::Elementwise(const Context& context, CUstream stream)
     : stream_(stream),
-      module_(loaded(std::is_same_v<T, float> ? "float" : "double", context.device()), {&context}) {
-}
+      module_(loaded(is_single<T> ? "float" : "double", is_complex<T>, context.device()),
+              {&context}) {}
 
 template <class T>
 CUfunction Elementwise<T>::function(const char* name) const {
@@ -132,7 +151,7 @@ void Elementwise<T>::combine(Combination<T> how, const Tile<T>& source,
   const Index count = target.rows * target.cols;
   launch(combine_, blocks_for(count), how.source_weight, how.target_weight, how.constant,
          source.data(), source.row_step(), source.col_step(), target.data(), target.row_step(),
-         target.col_step(), target.rows, count);
+         target.col_step(), target.rows, count, int{source.is_conjugated != target.is_conjugated});
 }
 
 template <class T>
@@ -154,7 +173,10 @@ void Elementwise<T>::shift(const Tile<Pivot>& pivots, Index by) const {
          static_cast<int>(by));
 }
 
-template class Elementwise<float>;
-template class Elementwise<double>;
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T) template class Elementwise<T>;
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_ELEMENT(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::dense::gpu

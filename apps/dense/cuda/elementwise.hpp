@@ -30,7 +30,4 @@ class Elementwise {
   CUfunction shift_ = function("shift");
 };
 
-extern template class Elementwise<float>;
-extern template class Elementwise<double>;
-
 }  // namespace hetra::dense::gpu

@@ -19,25 +19,44 @@ constexpr const char* opencl_source = R"(
 #define TILE(name) __global T* name, long name##_at, long name##_down, long name##_across
 #define AT(name, i, j) name[name##_at + (i) * name##_down + (j) * name##_across]
 
+#if COMPLEX
+#define CONJUGATE_IF(wanted, a) ((wanted) ? (T)((a).x, -(a).y) : (a))
+#define IS_ZERO(a) ((a).x == 0 && (a).y == 0)
+T times(T a, T b) { return (T)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+// Scaled, so that no square overflows.
+T over(T a, T b) {
+  const T unit = b / fmax(fabs(b.x), fabs(b.y));
+  return times(a, CONJUGATE_IF(1, unit)) / (unit.x * b.x + unit.y * b.y);
+}
+#else
+#define CONJUGATE_IF(wanted, a) (a)
+#define IS_ZERO(a) ((a) == 0)
+T times(T a, T b) { return a * b; }
+T over(T a, T b) { return a / b; }
+#endif
+
 __kernel void substitute(T alpha, TILE(a), int is_lower, int has_ones, TILE(b), long order,
-                         long count) {
+                         long count, int conjugates) {
   const long j = get_global_id(0);
   if (j >= count) return;
   for (long step = 0; step < order; ++step) {
     const long i = is_lower ? step : order - 1 - step;
-    T x = alpha * AT(b, i, j);
+    T x = times(alpha, AT(b, i, j));
     for (long k = is_lower ? 0 : i + 1; k < (is_lower ? i : order); ++k) {
-      x -= AT(a, i, k) * AT(b, k, j);
+      x -= times(CONJUGATE_IF(conjugates, AT(a, i, k)), AT(b, k, j));
     }
-    AT(b, i, j) = has_ones ? x : x / AT(a, i, i);
+    AT(b, i, j) = has_ones ? x : over(x, CONJUGATE_IF(conjugates, AT(a, i, i)));
   }
 }
 
-__kernel void combine(T from, T to, T shift, TILE(x), TILE(y), long rows, long count) {
+__kernel void combine(T from, T to, T shift, TILE(x), TILE(y), long rows, long count,
+                      int conjugates) {
   const long item = get_global_id(0);
   if (item >= count) return;
   const long i = item % rows, j = item / rows;
-  AT(y, i, j) = (from == 0 ? 0 : from * AT(x, i, j)) + (to == 0 ? 0 : to * AT(y, i, j)) + shift;
+  if (!IS_ZERO(from)) shift += times(from, CONJUGATE_IF(conjugates, AT(x, i, j)));
+  if (!IS_ZERO(to)) shift += times(to, AT(y, i, j));
+  AT(y, i, j) = shift;
 }
 
 // A group has a column, and does GROUP / 2 exchanges at once: each item follows one of their rows
@@ -76,8 +95,9 @@ struct Releaser {
 using OwnedKernel = std::unique_ptr<_cl_kernel, Releaser<clReleaseKernel>>;
 using OwnedProgram = std::unique_ptr<_cl_program, Releaser<clReleaseProgram>>;
 
-clblast::Transpose transpose_for(bool is_transposed) {
-  return is_transposed ? clblast::Transpose::kYes : clblast::Transpose::kNo;
+clblast::Transpose transpose_for(bool is_transposed, bool is_conjugated) {
+  using enum clblast::Transpose;
+  return is_conjugated ? kConjugate : is_transposed ? kYes : kNo;
 }
 
 void require_32_bits(const auto&... tiles) {
@@ -95,14 +115,15 @@ class OpenClKernels final : public Kernels<T> {
     require(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
                                   static_cast<void*>(&context), nullptr),
             "clGetCommandQueueInfo");
-    const bool is_double = std::is_same_v<T, double>;
+    const bool is_double = !is_single<T>;
     const char* sources[]{is_double ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "\n",
                           opencl_source};
     cl_int status = CL_SUCCESS;
     const OwnedProgram program(clCreateProgramWithSource(context, 2, sources, nullptr, &status));
     require(status, "clCreateProgramWithSource");
     const auto options =
-        fmt::format("-DT={} -DGROUP={}", is_double ? "double" : "float", group_size);
+        fmt::format("-DT={}{} -DCOMPLEX={:d} -DGROUP={}", is_double ? "double" : "float",
+                    is_complex<T> ? "2" : "", is_complex<T>, group_size);
     require(clBuildProgram(program.get(), 0, nullptr, options.c_str(), nullptr, nullptr),
             "clBuildProgram");
     const auto kernel = [&](const char* name) {
@@ -117,21 +138,28 @@ class OpenClKernels final : public Kernels<T> {
 
   void gemm(T alpha, const Tile<T>& a, const Tile<T>& b, T beta, const Tile<T>& c) override {
     require_32_bits(a, b, c);
-    require(clblast::Gemm(clblast::Layout::kColMajor, transpose_for(a.is_transposed),
-                          transpose_for(b.is_transposed), c.rows, c.cols, a.cols, alpha, a.memory,
-                          a.offset, a.ld, b.memory, b.offset, b.ld, beta, c.memory, c.offset, c.ld,
-                          &queue_),
-            "CLBlast's gemm");
+    require(
+        clblast::Gemm(clblast::Layout::kColMajor, transpose_for(a.is_transposed, a.is_conjugated),
+                      transpose_for(b.is_transposed, b.is_conjugated), c.rows, c.cols, a.cols,
+                      alpha, a.memory, a.offset, a.ld, b.memory, b.offset, b.ld, beta, c.memory,
+                      c.offset, c.ld, &queue_),
+        "CLBlast's gemm");
   }
 
   void syrk(const Tile<T>& a, const Tile<T>& c) override {
     require_32_bits(a, c);
-    require(
-        clblast::Syrk<T>(clblast::Layout::kColMajor,
-                         c.is_transposed ? clblast::Triangle::kUpper : clblast::Triangle::kLower,
-                         transpose_for(a.is_transposed), c.rows, a.cols, -1, a.memory, a.offset,
-                         a.ld, 1, c.memory, c.offset, c.ld, &queue_),
-        "CLBlast's syrk");
+    const auto call = [&](auto routine) {
+      require(routine(clblast::Layout::kColMajor,
+                      c.is_transposed ? clblast::Triangle::kUpper : clblast::Triangle::kLower,
+                      transpose_for(a.is_transposed, a.is_conjugated), c.rows, a.cols, -1, a.memory,
+                      a.offset, a.ld, 1, c.memory, c.offset, c.ld, &queue_, nullptr),
+              "CLBlast's syrk or herk");
+    };
+    if constexpr (is_complex<T>) {
+      call(clblast::Herk<RealOf<T>>);
+    } else {
+      call(clblast::Syrk<T>);
+    }
   }
 
   void trmm(T alpha, const Triangular<T>& a, const Tile<T>& b) override {
@@ -140,7 +168,7 @@ class OpenClKernels final : public Kernels<T> {
     require(clblast::Trmm(clblast::Layout::kColMajor,
                           call.is_right ? clblast::Side::kRight : clblast::Side::kLeft,
                           call.is_lower ? clblast::Triangle::kLower : clblast::Triangle::kUpper,
-                          transpose_for(call.is_transposed),
+                          transpose_for(call.is_adjoint, call.is_adjoint && is_complex<T>),
                           call.has_ones ? clblast::Diagonal::kUnit : clblast::Diagonal::kNonUnit,
                           call.m, call.n, alpha, a.tile.memory, a.tile.offset, a.tile.ld, b.memory,
                           b.offset, b.ld, &queue_),
@@ -149,14 +177,14 @@ class OpenClKernels final : public Kernels<T> {
 
   void trsm(T alpha, const Triangular<T>& a, const Tile<T>& b) override {
     launch(substitute_, b.cols, alpha, a.tile, cl_int{a.is_lower}, cl_int{a.diagonal}, b, b.rows,
-           b.cols);
+           b.cols, cl_int{a.tile.is_conjugated != b.is_conjugated});
   }
   Index largest_trsm() const override { return largest_order; }
 
   void combine(Combination<T> how, const Tile<T>& source, const Tile<T>& target) override {
     const Index count = target.rows * target.cols;
     launch(combine_, count, how.source_weight, how.target_weight, how.constant, source, target,
-           target.rows, count);
+           target.rows, count, cl_int{source.is_conjugated != target.is_conjugated});
   }
 
   void swap_rows(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) override {

@@ -7,20 +7,15 @@
 using namespace hetra::test::cuda;
 namespace lapack = hetra::dense::lapack;
 
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-lapack::Trmm<float> strsm_;
-lapack::Trmm<double> dtrsm_;
-}
-// NOLINTEND(readability-identifier-naming)
-
 namespace {
 
 cublasStatus_t status_of(bool succeeded) {
   return succeeded ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
-const char* letter(cublasOperation_t operation) { return operation == CUBLAS_OP_N ? "N" : "T"; }
+const char* letter(cublasOperation_t operation) {
+  return operation == CUBLAS_OP_N ? "N" : operation == CUBLAS_OP_T ? "T" : "C";
+}
 const char* letter(cublasFillMode_t fill) { return fill == CUBLAS_FILL_MODE_LOWER ? "L" : "U"; }
 const char* letter(cublasSideMode_t side) { return side == CUBLAS_SIDE_LEFT ? "L" : "R"; }
 const char* letter(cublasDiagType_t diagonal) { return diagonal == CUBLAS_DIAG_UNIT ? "U" : "N"; }
@@ -43,10 +38,10 @@ cublasStatus_t gemm(const char* name, lapack::Gemm<T>* routine, cublasHandle_t h
       }));
 }
 
-template <class T>
+template <class T, class Real>
 cublasStatus_t syrk(const char* name, lapack::Syrk<T>* routine, cublasHandle_t handle,
-                    cublasFillMode_t fill, cublasOperation_t on_a, int n, int k, T alpha,
-                    const T* a, int lda, T beta, T* c, int ldc) {
+                    cublasFillMode_t fill, cublasOperation_t on_a, int n, int k, Real alpha,
+                    const T* a, int lda, Real beta, T* c, int ldc) {
   return status_of(enqueue_routine(name, handle, {before(on_a, a, n, k, lda), {c, n, n, ldc}}, [=] {
     routine(letter(fill), letter(on_a), &n, &k, &alpha, a, &lda, &beta, c, &ldc, 1, 1);
   }));
@@ -87,33 +82,35 @@ const char* cublasGetStatusString(cublasStatus_t /*status*/) {
   return "an error in the CUDA double";
 }
 
-#define ROUTINES(T, Prefix, prefix)                                                                \
+#define ROUTINES(T, Real, Prefix, prefix, square)                                                  \
   cublasStatus_t cublas##Prefix##gemm_v2(                                                          \
       cublasHandle_t handle, cublasOperation_t on_a, cublasOperation_t on_b, int m, int n, int k,  \
       const T* alpha, const T* a, int lda, const T* b, int ldb, const T* beta, T* c, int ldc) {    \
-    return gemm<T>(__func__, lapack::prefix##gemm_, handle, on_a, on_b, m, n, k, *alpha, a, lda,   \
-                   b, ldb, *beta, c, ldc);                                                         \
+    return gemm(__func__, lapack::prefix##gemm_, handle, on_a, on_b, m, n, k, *plain(alpha),       \
+                plain(a), lda, plain(b), ldb, *plain(beta), plain(c), ldc);                        \
   }                                                                                                \
-  cublasStatus_t cublas##Prefix##syrk_v2(cublasHandle_t handle, cublasFillMode_t fill,             \
-                                         cublasOperation_t on_a, int n, int k, const T* alpha,     \
-                                         const T* a, int lda, const T* beta, T* c, int ldc) {      \
-    return syrk<T>(__func__, lapack::prefix##syrk_, handle, fill, on_a, n, k, *alpha, a, lda,      \
-                   *beta, c, ldc);                                                                 \
+  cublasStatus_t cublas##Prefix##square##_v2(                                                      \
+      cublasHandle_t handle, cublasFillMode_t fill, cublasOperation_t on_a, int n, int k,          \
+      const Real* alpha, const T* a, int lda, const Real* beta, T* c, int ldc) {                   \
+    return syrk(__func__, lapack::prefix##square##_, handle, fill, on_a, n, k, *alpha, plain(a),   \
+                lda, *beta, plain(c), ldc);                                                        \
   }                                                                                                \
   cublasStatus_t cublas##Prefix##trmm_v2(                                                          \
       cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill, cublasOperation_t on_a, \
       cublasDiagType_t diagonal, int m, int n, const T* alpha, const T* a, int lda, const T* b,    \
       int ldb, T* c, int ldc) {                                                                    \
-    return triangular<T>(__func__, lapack::prefix##trmm_, handle, side, fill, on_a, diagonal, m,   \
-                         n, *alpha, a, lda, b, ldb, c, ldc);                                       \
+    return triangular(__func__, lapack::prefix##trmm_, handle, side, fill, on_a, diagonal, m, n,   \
+                      *plain(alpha), plain(a), lda, plain(b), ldb, plain(c), ldc);                 \
   }                                                                                                \
   cublasStatus_t cublas##Prefix##trsm_v2(cublasHandle_t handle, cublasSideMode_t side,             \
                                          cublasFillMode_t fill, cublasOperation_t on_a,            \
                                          cublasDiagType_t diagonal, int m, int n, const T* alpha,  \
                                          const T* a, int lda, T* b, int ldb) {                     \
-    return triangular<T>(__func__, prefix##trsm_, handle, side, fill, on_a, diagonal, m, n,        \
-                         *alpha, a, lda, b, ldb, b, ldb);                                          \
+    return triangular(__func__, lapack::prefix##trsm_, handle, side, fill, on_a, diagonal, m, n,   \
+                      *plain(alpha), plain(a), lda, plain(b), ldb, plain(b), ldb);                 \
   }
-ROUTINES(float, S, s)
-ROUTINES(double, D, d)
+ROUTINES(float, float, S, s, syrk)
+ROUTINES(double, double, D, d, syrk)
+ROUTINES(cuComplex, float, C, c, herk)
+ROUTINES(cuDoubleComplex, double, Z, z, herk)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)

@@ -1,7 +1,7 @@
 // The routines of cuSOLVER that the dense module calls, on the host's LAPACK.
 #include <cusolverDn.h>
 
-#include <limits>
+#include <cmath>
 
 #include "cpu/lapack.hpp"
 #include "library.hpp"
@@ -20,7 +20,7 @@ int workspace_for(int cols) { return 32 * cols + 1; }
 
 template <class T>
 void spoil(T* elements, std::ptrdiff_t count) {
-  std::fill_n(elements, count, std::numeric_limits<T>::quiet_NaN());
+  std::fill_n(elements, count, T(NAN));
 }
 
 template <class T>
@@ -106,17 +106,21 @@ cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t str
   }                                                                                                \
   cusolverStatus_t cusolverDn##Prefix##potrf(cusolverDnHandle_t handle, cublasFillMode_t fill,     \
                                              int n, T* a, int lda, T* work, int size, int* info) { \
-    return potrf<T>(__func__, lapack::prefix##potrf_, handle, fill, n, a, lda, work, size, info);  \
+    return potrf(__func__, lapack::prefix##potrf_, handle, fill, n, plain(a), lda, plain(work),    \
+                 size, info);                                                                      \
   }                                                                                                \
   cusolverStatus_t cusolverDn##Prefix##getrf(cusolverDnHandle_t handle, int m, int n, T* a,        \
                                              int lda, T* work, int* pivots, int* info) {           \
-    return getrf<T>(__func__, lapack::prefix##getrf_, handle, m, n, a, lda, work, pivots, info);   \
+    return getrf(__func__, lapack::prefix##getrf_, handle, m, n, plain(a), lda, plain(work),       \
+                 pivots, info);                                                                    \
   }                                                                                                \
   cusolverStatus_t cusolverDn##Prefix##geqrf(cusolverDnHandle_t handle, int m, int n, T* a,        \
                                              int lda, T* tau, T* work, int size, int* info) {      \
-    return geqrf<T>(__func__, lapack::prefix##geqr2_, handle, m, n, a, lda, tau, work, size,       \
-                    info);                                                                         \
+    return geqrf(__func__, lapack::prefix##geqr2_, handle, m, n, plain(a), lda, plain(tau),        \
+                 plain(work), size, info);                                                         \
   }
 ROUTINES(float, S, s)
 ROUTINES(double, D, d)
+ROUTINES(cuComplex, C, c)
+ROUTINES(cuDoubleComplex, Z, z)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses)

@@ -1,7 +1,10 @@
 // What the doubles of cuBLAS and cuSOLVER share: handles, and work on matrices in device memory.
 #pragma once
 
+#include <cuComplex.h>
+
 #include <algorithm>
+#include <complex>
 #include <initializer_list>
 #include <set>
 #include <string>
@@ -15,6 +18,16 @@ struct LibraryHandle : Object {
   CUstream stream = nullptr;
   std::set<std::string> routines_loaded;
 };
+
+// The same numbers in the type that LAPACK is declared with.
+template <class T>
+auto* plain(T* numbers) {
+  using Bare = std::remove_const_t<T>;
+  using Own = std::conditional_t<
+      std::is_same_v<Bare, cuComplex>, std::complex<float>,
+      std::conditional_t<std::is_same_v<Bare, cuDoubleComplex>, std::complex<double>, Bare>>;
+  return reinterpret_cast<std::conditional_t<std::is_const_v<T>, const Own, Own>*>(numbers);
+}
 
 // A column-major matrix that a routine is given.
 struct Operand {
