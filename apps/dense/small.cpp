@@ -47,14 +47,15 @@ double solve_flops(const Matrix<T>& a, const Matrix<T>& b) {
 
 }  // namespace
 
+// As a variant with a small cost, the task runs inside this call if its data is ready.
 template <class T>
 void Small<T>::submit(const char* name, double flops, auto body, auto... accesses) const {
   factored_.backends->runtime().submit(
       name,
-      [body, is_checked = factored_.pivot_test != nullptr](const auto&... views) {
+      Variants{cpu([body, is_checked = factored_.pivot_test != nullptr](const auto&... views) {
         const auto run = [&](Kernels<T>& kernels) { body(kernels, is_checked, tile_of(views)...); };
         run_on_cpu<T>(std::cref(run));
-      },
+      })},
       std::move(accesses)..., cost(Cost{flops}));
 }
 

@@ -1,4 +1,4 @@
-// A problem that takes a core microseconds is one plain task for each call, with its tests inside.
+// A problem that takes a core microseconds is one task for each call, with its tests inside.
 #pragma once
 
 #include <hetra/dense/solver.hpp>
@@ -7,8 +7,8 @@
 
 namespace hetra::dense {
 
-// About a tenth of a millisecond.
-inline constexpr double most_flops_for_one_task = 3e6;
+// Under a millisecond.
+inline constexpr double most_flops_for_one_task = 1.2e7;
 
 // The sizes have been checked, and nothing is empty.
 template <class T>

@@ -20,6 +20,18 @@ void fail_with(Task& task, std::shared_ptr<Cause> cause) {
   task.extras().own_cause = std::move(cause);
 }
 
+// A variant cannot wait for the runtime, so it may run inside its own submit. Nothing has timed it,
+// so its declared cost has to say that it takes a core under about 150 microseconds.
+bool is_declared_brief(const Workload& workload) {
+  constexpr double most_cost = 3e6;
+  const Submission& submission = workload.submission();
+  if (submission.form != Form::variants || !submission.cost || submission.call.cuda ||
+      submission.call.opencl)
+    return false;
+  const double cost = workload.cost(workload.call().range);
+  return cost > 1 && cost <= most_cost;
+}
+
 }  // namespace
 
 Demand demand_of(const Job& job) {
@@ -148,8 +160,11 @@ int Dispatcher::brief_threads(const Task& task) const {
 
 void Dispatcher::enqueue(Task& task, Wave& wave) {
   // Workers that have jobs waiting would not come to help with a brief launch.
+  const auto is_brief = [&] {
+    return brief_threads(task) > 0 || (runs_briefly_ && is_declared_brief(workload_of(task)));
+  };
   const bool is_kept = wave.keeps_brief
-                           ? brief_threads(task) > 0 && !workers_.has_queued_jobs()
+                           ? is_brief() && !workers_.has_queued_jobs()
                            : wave.keeps_one && wave.runnable == nullptr && task.priority == 0;
   if (is_kept) {
     wave.runnable = &task;

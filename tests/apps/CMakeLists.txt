@@ -1,9 +1,10 @@
 add_subdirectory(amr)
 add_subdirectory(dense)
 add_subdirectory(kernels)
+add_subdirectory(lapack)
 add_subdirectory(sparse)
 
-hetra_add_test_program(apps_ranks_test SOURCES ranks_test.cpp
+hetra_add_test_program(apps_ranks_test SOURCES ranks_test.cpp solvers_on_ranks_test.cpp
   LIBRARIES hetra::dense hetra::sparse hetra_amr_runs hetra_apps_common)
 foreach(ranks 1 2 3 4)
   hetra_add_mpi_test(apps.mpi${ranks} ${ranks} COMMAND apps_ranks_test ENVIRONMENT HETRA_DEVICES=cpu)

@@ -20,6 +20,39 @@ std::uint64_t received(const Runtime& rt, int gpu = 0) {
 }
 std::uint64_t sent(const Runtime& rt, int gpu = 0) { return rt.usage().at(1 + gpu).bytes_sent; }
 
+TEST_CASE("an adopted vector lasts as long as its tasks, and no longer") {
+  Runtime rt = runtime_with(1);
+  const auto result = rt.buffer<int>(100);
+  for (const int value : {3, 8}) {
+    auto values = std::make_shared<const std::vector<int>>(100, value);
+    const std::weak_ptr<const std::vector<int>> watched = values;
+    {
+      const auto held = rt.host_view(overwrite(result));
+      rt.parallel_for(100, plus_one_into, in(rt.adopt(std::move(values))), out(result), on("cuda"));
+      CHECK_FALSE(watched.expired());
+    }
+    CHECK(std::ranges::count(rt.host_view(in(result)), value + 1) == 100);
+    while (!watched.expired()) rt.wait();
+  }
+  CHECK(rt.adopt(std::vector<int>{}).size() == 0);
+}
+
+TEST_CASE("a CPU variant with a small cost runs inside its submit, once its data is ready") {
+  Runtime rt({.devices = "cpu"});
+  const auto x = rt.buffer<int>(1);
+  const auto set_to = [&](int value) {
+    return rt.submit("set", Variants{cpu([value](View<int> own) { own[0] = value; })}, out(x),
+                     cost(Cost{100}));
+  };
+  CHECK(set_to(1).ready());
+  {
+    const auto held = rt.host_view(in(x));
+    CHECK_FALSE(set_to(2).ready());
+    CHECK(held[0] == 1);
+  }
+  CHECK(rt.host_view(in(x))[0] == 2);
+}
+
 TEST_CASE("wrapping live memory again gives the same buffer, or throws") {
   Runtime rt = runtime_with(1);
   std::vector<int> values(48);

@@ -34,6 +34,43 @@ TEST_CASE("cg that fails still reports its residual, and writes nothing") {
   check_failure(folder.hetra("cg a.mtx"), 2, "a.mtx: the matrix is not symmetric");
 }
 
+TEST_CASE("solve says what it has chosen, and draws the convergence") {
+  const Folder folder;
+  const Json definite = json_of(folder.hetra("solve poisson:12 --plot c.svg --json"));
+  CHECK(text(definite, "method") == "cg");
+  CHECK(text(definite, "preconditioner") == "amg");
+  CHECK(number(definite, "residual") <= 1e-8);
+  CHECK(number(definite, "setup_seconds") > 0);
+  CHECK_THAT(folder.read("c.svg"), contains("cg with amg") && !contains("nan"));
+  const Json given = json_of(folder.hetra(
+      "solve convection:9 --method bicgstab --preconditioner jacobi --precision float --json"));
+  CHECK(text(given, "method") == "bicgstab");
+  CHECK(number(given, "residual") <= 1e-4);
+  check_failure(folder.hetra("solve convection:4 --method cg"), 2, "not symmetric");
+  check_failure(folder.hetra("solve convection:4 --method lu"), 2, "bicgstab");
+}
+
+TEST_CASE("solve that fails names the cause, and leaves earlier output") {
+  const Folder folder;
+  folder.write("exchange.mtx", coordinates + "2 2 2\n1 2 2\n2 1 8\n");
+  folder.write("singular.mtx", coordinates + "2 2 4\n1 1 1\n1 2 2\n2 1 3\n2 2 6\n");
+  folder.write("b.mtx", column_of + "2 1\n1\n2\n");
+  json_of(folder.hetra("solve exchange.mtx --rhs b.mtx --output x.mtx --plot c.svg --json"));
+  const std::string solution = folder.read("x.mtx");
+  const std::string plot = folder.read("c.svg");
+  for (const auto& [arguments, cause] :
+       {std::pair{"exchange.mtx --preconditioner jacobi", "(1, 1) is 0"},
+        {"exchange.mtx --preconditioner amg", "(1, 1) is 0"},
+        {"singular.mtx", "singular"}}) {
+    const Ran ran =
+        folder.hetra(std::string("solve --rhs b.mtx --output x.mtx --plot c.svg ") + arguments);
+    CHECK(ran.status == 1);
+    CHECK_THAT(ran.err, contains(cause));
+  }
+  CHECK(folder.read("x.mtx") == solution);
+  CHECK(folder.read("c.svg") == plot);
+}
+
 TEST_CASE("bfs follows edges from rows to columns") {
   const Folder folder;
   folder.write("a.mtx", coordinates + "4 4 3\n1 2 1\n2 3 1\n4 1 1\n");

@@ -109,6 +109,7 @@ class CudaKernels final : public Kernels<T> {
     combine({1, 0, 0}, a, copy);
     require(by_type<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf)(
         solver_.get(), CUBLAS_FILL_MODE_LOWER, n, data_of(copy), n, work, size, info.data()));
+    if (a.is_conjugated) combine({1, 0, 0}, copy.conjugated(), copy);
     elementwise_.copy_lower(copy, a);
   }
 

@@ -1,6 +1,6 @@
 # It runs on the devices that the HETRA_* variables name.
 hetra_add_test_program(dense_test
-  SOURCES cuda_module_test.cpp factorisations_test.cpp failures_test.cpp
+  SOURCES cuda_module_test.cpp elements_test.cpp factorisations_test.cpp failures_test.cpp
   LIBRARIES hetra::dense ${CMAKE_DL_LIBS})
 
 # Tasks this small would all stay on the CPU, so --shuffle places them at random.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "apps/sparse/devices.hpp"
+#include "apps/sparse/systems.hpp"
 #include "devices/cuda_double/control.hpp"
 #include "support/catch.hpp"
 
@@ -19,37 +20,6 @@ namespace {
 
 using sparse::ConjugateGradient;
 using sparse::Convergence;
-
-sparse::Csr<double> generated(const char* name) {
-  return std::get<sparse::Csr<double>>(sparse::load_matrix(name));
-}
-
-template <class T>
-sparse::Csr<T> from_rows(const std::vector<std::vector<T>>& rows) {
-  sparse::Csr<T> a{static_cast<int>(rows.size()), static_cast<int>(rows[0].size())};
-  for (const std::vector<T>& row : rows) {
-    for (int column = 0; column < a.cols; ++column) {
-      if (row[column] == T{}) continue;
-      a.columns.push_back(column);
-      a.values.push_back(row[column]);
-    }
-    a.starts.push_back(a.entries());
-  }
-  return a;
-}
-
-template <class T>
-double residual_of(const sparse::Csr<T>& a, const std::vector<T>& b, const std::vector<T>& x) {
-  double residual = 0;
-  double size = 0;
-  for (int row = 0; row < a.rows; ++row) {
-    T rest = b[row];
-    for (auto j = a.starts[row]; j < a.starts[row + 1]; ++j) rest -= a.values[j] * x[a.columns[j]];
-    residual = std::hypot(residual, std::abs(rest));
-    size = std::hypot(size, std::abs(b[row]));
-  }
-  return residual / size;
-}
 
 template <class T>
 struct Solved : Convergence {
