@@ -23,7 +23,7 @@ template <class T>
 void require_finite(const Tile<T>& tile, Index first, const char* what) {
   for (Index j = 0; j < tile.cols; ++j) {
     const T* column = &tile(0, j);
-    Index finite = 0;
+    int finite = 0;
     for (Index i = 0; i < tile.rows; ++i) {
       finite += is_finite(column[i]) ? 1 : 0;
     }

@@ -31,6 +31,7 @@ T conjugate(T value) {
 // Within a factor of 1.5 of the absolute value, and far cheaper for a complex number.
 template <class T>
 RealOf<T> magnitude(T value) {
+  if constexpr (!is_complex<T>) return std::abs(value);
   return std::max(std::abs(std::real(value)), std::abs(std::imag(value)));
 }
 

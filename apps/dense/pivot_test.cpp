@@ -47,6 +47,31 @@ Pivot first_insignificant(const std::vector<double>& cancelled, Span panel) {
   return 0;
 }
 
+// Whether no entry is nearly large enough, beside the smallest pivot, for the test to fail. That is
+// the usual case, and takes one vectorised pass.
+template <class T>
+bool has_ample_pivots(Routine routine, const Tile<T>& factors, Index order) {
+  using Real = RealOf<T>;
+  Real least = std::numeric_limits<Real>::max();
+  for (Index j = 0; j < order; ++j) least = std::min(least, magnitude(factors(j, j)));
+  // What a term may be, over its pivot. LU's has two entries in it, and Cholesky's is squared.
+  const Real ratio =
+      1 / (8 * std::numeric_limits<Real>::epsilon() * Real(order) * std::sqrt(Real(order)));
+  const Real limit = routine == Routine::lu
+                         ? std::sqrt(ratio * least)
+                         : least * (routine == Routine::qr ? ratio : std::sqrt(ratio));
+  const Tile<T> stored = factors.is_transposed ? factors.transposed() : factors;
+  const bool has_upper = routine != Routine::cholesky || factors.is_transposed;
+  const bool has_lower = routine == Routine::lu || !has_upper;
+  int larger = 0;
+  for (Index j = 0; j < order; ++j) {
+    const T* const column = &stored(0, j);
+    for (Index i = has_upper ? 0 : j, end = has_lower ? order : j + 1; i < end; ++i)
+      larger += magnitude(column[i]) < limit ? 0 : 1;
+  }
+  return larger == 0 && std::isfinite(limit);
+}
+
 void refuse_if_found(Routine routine, Pivot column) {
   if (column == 0) return;
   throw Breakdown(
@@ -82,6 +107,7 @@ Buffer<Pivot> submit_verdicts(const Graph<T>& graph, Routine routine, Index bloc
 template <class T>
 void require_significant_pivots(Routine routine, const Tile<T>& factors) {
   const Span all{0, std::min(factors.rows, factors.cols)};
+  if (has_ample_pivots(routine, factors, all.end)) return;
   const Tile<T> beside = routine == Routine::qr ? factors.transposed() : factors;
   refuse_if_found(routine,
                   first_insignificant<T>(cancellations(routine, beside, factors, all), all));

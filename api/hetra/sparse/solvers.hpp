@@ -15,7 +15,7 @@ namespace hetra::sparse {
 
 // The constructors throw UsageError unless the operators are square, of one size and one runtime.
 
-// For any square operator, with two products in an iteration and eight vectors in all.
+// For any square operator, with two products in an iteration and seven vectors in all.
 template <Scalar T>
 class BiCgStab : public KrylovSolver<T> {
  public:

@@ -74,6 +74,13 @@ class CpuKernels final : public Kernels<T> {
   }
 
   void trsm(T alpha, const Triangular<T>& a, const Tile<T>& b) override {
+    // The others would copy all of `a` first.
+    if (b.cols == 1 && alpha == T{1} && !b.is_transposed && has_reciprocals(a)) {
+      const TriangularCall call(a, b);
+      return LAPACK(trsv)(call.is_lower ? "L" : "U", call.is_adjoint ? "C" : "N",
+                          call.has_ones ? "U" : "N", ByAddress(b.rows), a.tile.data(),
+                          ByAddress(a.tile.ld), b.data(), ByAddress(1), 1, 1, 1);
+    }
     if constexpr (is_complex<T>) {
       has_reciprocals(a) ? triangular(LAPACK(trsm), alpha, a, b)
                          : substitute_by_division(alpha, a, b);

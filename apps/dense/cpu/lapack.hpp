@@ -24,6 +24,9 @@ template <class T>
 using Trmm = void(Letter, Letter, Letter, Letter, Int m, Int n, const T* alpha, const T* a, Int,
                   T* b, Int, Length, Length, Length, Length);
 template <class T>
+using Trsv = void(Letter, Letter, Letter, Int n, const T* a, Int, T* x, Int, Length, Length,
+                  Length);
+template <class T>
 using Potrf = void(Letter, Int n, T* a, Int, int* info, Length);
 template <class T>
 using Getrf = void(Int m, Int n, T* a, Int, int* pivots, int* info);
@@ -37,6 +40,7 @@ using Geqr2 = void(Int m, Int n, T* a, Int, T* tau, T* work, int* info);
   Syrk<T> letter##square##_;                    \
   Trmm<T> letter##trmm_;                        \
   Trmm<T> letter##trsm_;                        \
+  Trsv<T> letter##trsv_;                        \
   Potrf<T> letter##potrf_;                      \
   Getrf<T> letter##getrf_;                      \
   Getrf<T> letter##getrf2_;                     \
