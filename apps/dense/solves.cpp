@@ -58,6 +58,10 @@ void require_square(const char* call, const Matrix<T>& a) {
   throw UsageError(fmt::format("{}: the matrix is {} x {}, not square", call, a.rows(), a.cols()));
 }
 
+void require_factors(const char* call, bool is_inverted) {
+  if (is_inverted) throw UsageError(fmt::format("{}: invert() has overwritten the factors", call));
+}
+
 // False if there is nothing to do.
 template <class T>
 bool accepts(const char* call, const Matrix<T>& a, const Matrix<T>& b) {
@@ -91,6 +95,7 @@ void Cholesky<T>::check_pivots() const {
 
 template <Element T>
 void Lu<T>::check_pivots() const {
+  require_factors("check_pivots", *is_inverted_);
   submit_pivot_test(Routine::lu, factored_, false);
 }
 
@@ -113,6 +118,7 @@ template <Element T>
 double Lu<T>::condition(double norm) const {
   const Matrix<T>& a = factored_.matrix;
   require_square("condition", a);
+  require_factors("condition", *is_inverted_);
   const Graph<T> graph(factored_.backends);
   return estimate_condition<T>(
       graph.runtime(), a.rows(), norm, [&](const Matrix<T>& x, bool is_adjoint) {
@@ -124,6 +130,7 @@ template <Element T>
 void Lu<T>::solve(const Matrix<T>& b, Operation on_a) const {
   const Matrix<T>& a = factored_.matrix;
   require_square("solve", a);
+  require_factors("solve", *is_inverted_);
   if (!accepts("solve", a, b)) return;
   const bool is_adjoint = on_a != Operation::none;
   conjugate_for<T>(on_a, factored_, {b});
@@ -142,6 +149,7 @@ void Lu<T>::solve(const Matrix<T>& b, Operation on_a) const {
 template <Element T>
 void Lu<T>::invert() const {
   require_square("invert", factored_.matrix);
+  require_factors("invert", is_inverted_->exchange(true));
   const Graph<T> graph(factored_.backends);
   const Part<T> a{factored_.matrix};
   const Index block = factored_.blocks.outer;

@@ -4,12 +4,16 @@
 
 #include <fmt/core.h>
 #include <pthread.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <map>
 #include <mutex>
 
 #include "trace/transcriber.hpp"
+
+#include "descriptors.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -20,7 +24,9 @@ constexpr std::chrono::seconds writing_period{1};
 std::atomic<std::uint64_t> tracers_made{0};
 
 // One flag or variable reaches every runtime of a program, and none may overwrite another's file.
-std::filesystem::path unused_file(const Config& config) {
+// Nor do processes: ranks that work alone, or a program and its children, which inherit its
+// variables. `claim` then holds a lock on the file.
+std::filesystem::path unused_file(const Config& config, std::shared_ptr<std::FILE>& claim) {
   static std::mutex mutex;
   static std::map<std::filesystem::path, int> uses;
   std::filesystem::path file = config.trace;
@@ -28,20 +34,36 @@ std::filesystem::path unused_file(const Config& config) {
   const int use = ++uses[std::filesystem::absolute(file).lexically_normal()];
   lock.unlock();
   std::error_code unknown;
-  if (use == 1 || !std::filesystem::is_regular_file(file, unknown)) return file;
-  file.replace_extension(fmt::format(".{}{}", use, file.extension().string()));
-  if (config.on_warning) {
-    config.on_warning(fmt::format("{} has an earlier runtime's trace, so this one goes to {}",
-                                  config.trace, file.string()));
+  const bool is_regular = std::filesystem::is_regular_file(file, unknown);
+  const bool is_shared =
+      descriptor_named(file) || (!is_regular && std::filesystem::exists(file, unknown));
+  const auto add_to_name = [&](const std::string& mark) {
+    file.replace_extension(fmt::format(".{}{}", mark, file.extension().string()));
+  };
+  const auto divert = [&](const std::string& mark, const char* holder) {
+    add_to_name(mark);
+    if (config.on_warning)
+      config.on_warning(fmt::format("{} has {} trace, so this one goes to {}", config.trace, holder,
+                                    file.string()));
+  };
+  if (!is_shared && config.alone && launcher().rank > 0)
+    add_to_name(fmt::format("rank{}", launcher().rank));
+  if (use > 1 && is_regular) divert(std::to_string(use), "an earlier runtime's");
+  if (is_shared) return file;
+  if (std::FILE* const opened = std::fopen(file.c_str(), "ae")) {
+    claim.reset(opened, [](std::FILE* own) { std::fclose(own); });
+    if (flock(fileno(opened), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      divert(fmt::format("pid{}", getpid()), "another process's");
   }
   return file;
 }
 
 // The other ranks need not see rank 0's folders. Their files have no name, so none is left behind.
 std::unique_ptr<Transcriber> make_transcriber(const TraceSetting& setting, TraceClock& clock,
-                                              std::ifstream& own_events) {
+                                              std::ifstream& own_events,
+                                              std::shared_ptr<std::FILE>& claim) {
   if (setting.rank == 0) {
-    return std::make_unique<Transcriber>(unused_file(setting.config), setting, clock);
+    return std::make_unique<Transcriber>(unused_file(setting.config, claim), setting, clock);
   }
   const std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })> nameless(
       std::tmpfile());
@@ -59,7 +81,7 @@ Tracer::Tracer(const TraceSetting& setting, const Executor& executor,
       origin_(setting.origin),
       clock_(executor, origin_, !setting.config.simulate.empty()),
       on_warning_(setting.config.on_warning),
-      transcriber_(make_transcriber(setting, clock_, own_events_)),
+      transcriber_(make_transcriber(setting, clock_, own_events_, claim_)),
       blocks_(alarm_),
       writer_([this, prepare = std::move(prepare_thread)] {
         // A handler waits for this thread, so it must run on another.

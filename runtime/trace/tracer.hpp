@@ -83,6 +83,7 @@ class Tracer {
 
   const std::uint64_t serial_;
   const double origin_;
+  std::shared_ptr<std::FILE> claim_;  // keeps other processes from the file
   std::ifstream own_events_;
   TraceClock clock_;
   const std::function<void(const std::string&)> on_warning_;

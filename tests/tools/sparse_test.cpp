@@ -67,6 +67,9 @@ TEST_CASE("solve that fails names the cause, and leaves earlier output") {
     CHECK(ran.status == 1);
     CHECK_THAT(ran.err, contains(cause));
   }
+  folder.write("tiny.mtx", column_of + "2 1\n1e-50\n0\n");
+  check_failure(folder.hetra("solve exchange.mtx --rhs tiny.mtx --precision float"), 2,
+                "out of range");
   CHECK(folder.read("x.mtx") == solution);
   CHECK(folder.read("c.svg") == plot);
 }

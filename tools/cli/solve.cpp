@@ -89,6 +89,21 @@ Report report_of(const SparseOptions& options, Record fields, const sparse::Solu
   return report;
 }
 
+// A b of zeros has the solution 0, so one that only rounds to zeros would pass for solved.
+void require_range_of_float(Runtime& runtime, const sparse::Matrix& matrix,
+                            const std::string& name) {
+  double own = 0;
+  std::visit(
+      [&](const auto& csr) {
+        for (const auto value : csr.values) own = std::max(own, std::abs(value));
+      },
+      matrix);
+  const double largest = std::ranges::max(runtime.all_gather(own));
+  if (largest > 0 && (largest < 1e-30 || largest > 3e38))
+    throw UsageError(fmt::format(
+        "{}: its largest value, {:g}, is out of range for --precision float", name, largest));
+}
+
 template <class T>
 Report solve_in(Runtime& runtime, const SparseOptions& options, SparseInput&& input) {
   const SparseSystem<T> system(runtime, std::move(input), options.vector, true);
@@ -146,6 +161,9 @@ Report solve(const Config& config, const SparseOptions& options) {
   Runtime runtime(config);
   SparseInput input(runtime, options.matrix, options.vector);
   const bool is_single = options.precision == "float";
+  if (is_single) require_range_of_float(runtime, input.matrix, options.matrix);
+  if (is_single && options.vector && input.vector)
+    require_range_of_float(runtime, *input.vector, *options.vector);
   const auto run = input.is_real() ? (is_single ? solve_in<float> : solve_in<double>)
                    : is_single     ? solve_in<std::complex<float>>
                                    : solve_in<std::complex<double>>;

@@ -9,6 +9,7 @@
 #include <hetra/dense/matrix.hpp>
 #include <hetra/runtime.hpp>
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -75,13 +76,15 @@ class Lu {
   void solve(const Matrix<T>& b, Operation on_a = Operation::none) const;
   void check_pivots() const;
   double condition(double norm) const;
-  // Overwrites the factors with the inverse, by way of a second matrix. No solve may follow.
+  // Overwrites the factors with the inverse, by way of a second matrix. Later calls of this
+  // and its copies throw UsageError.
   void invert() const;
 
  private:
   friend Solver;
   detail::Factored<T> factored_;
   Buffer<std::int32_t> pivots_;
+  std::shared_ptr<std::atomic<bool>> is_inverted_ = std::make_shared<std::atomic<bool>>();
 };
 
 template <Element T>

@@ -28,7 +28,7 @@ class Jacobi : public LinearOperator<T> {
 
 enum class Ordering : std::uint8_t {
   as_given,
-  minimum_degree,  // leaves far fewer entries in a factorisation that drops few
+  minimum_degree,  // for a factorisation that drops little; `fill` then holds on average
 };
 
 struct IluSettings {

@@ -24,8 +24,8 @@ class BiCgStab : public KrylovSolver<T> {
       const std::type_identity_t<std::optional<LinearOperator<T>>>& preconditioner = std::nullopt);
 };
 
-// For any square operator. Its residual never grows. It starts again after `restart` iterations,
-// from 1 to 1000, and keeps a vector for each of those, or two with a preconditioner.
+// For any square operator. Only rounding makes its residual grow. It starts again after `restart`
+// iterations, from 1 to 1000, and keeps a vector for each of those, or two with a preconditioner.
 template <Scalar T>
 class Gmres : public KrylovSolver<T> {
  public:

@@ -32,20 +32,20 @@ class Hierarchy final : public detail::OperatorState<T> {
     if (earlier != nullptr) a->require_same_pattern(earlier->pattern_);
     std::vector<T> diagonal = detail::invertible_diagonal(*a, "AMG");
     if (!a->infinity().empty()) throw SetupFailure(a->infinity());
-    const bool is_hermitian = earlier == nullptr && a->asymmetry().empty();
+    const bool is_hermitian = a->asymmetry().empty();
     while (true) {
       Level& level = levels_.emplace_back(a);
       if (a->rows <= most_rows_to_invert) {
         level.inverse = a->owning(dense_inverse(a->csr, a->division), a->division, Formats::csr);
         return;
       }
-      const Coarsening<T> coarsening(a->csr, a->division, std::move(diagonal));
+      const Coarsening<T> coarsening(a->csr, a->division, std::move(diagonal), is_hermitian);
       level.scales = level.space.from_own(coarsening.smoother());
       if (earlier != nullptr) {
         level.prolongation = earlier->levels_[levels_.size() - 1].prolongation;
         level.restriction = earlier->levels_[levels_.size() - 1].restriction;
       } else if (levels_.size() < most_levels) {
-        add_transfers(level, coarsening.prolongation(strength, is_hermitian));
+        add_transfers(level, coarsening, strength);
       }
       if (!level.restriction) return;
       const Division& coarse = level.restriction->division;
@@ -84,13 +84,19 @@ class Hierarchy final : public detail::OperatorState<T> {
     Buffer<T> x = space.make();
   };
 
-  // There are none if they would not make the problem much smaller.
-  static void add_transfers(Level& level, Prolongation<T> made) {
+  // There are none if they would not make the problem much smaller. In a graph where all vertices
+  // are close to each other, smoothing them would make the next matrix dense.
+  static void add_transfers(Level& level, const Coarsening<T>& coarsening, double strength) {
     const detail::Inspected<T>& a = *level.a;
-    if (made.coarse.size == 0 || 10 * made.coarse.size > 8 * a.rows) return;
-    level.restriction =
-        a.owning(transpose_of(made.matrix, a.division, made.coarse, true), made.coarse, a.formats);
-    level.prolongation = a.owning(std::move(made.matrix), a.division, a.formats);
+    for (const bool smooths : {true, false}) {
+      auto [p, coarse] = coarsening.prolongation(strength, smooths);
+      if (coarse.size == 0 || 10 * coarse.size > 8 * a.rows) return;
+      Csr<T> r = transpose_of(p, a.division, coarse, true);
+      if (smooths && would_fill_in(r, coarse, a.csr, p)) continue;
+      level.restriction = a.owning(std::move(r), coarse, a.formats);
+      level.prolongation = a.owning(std::move(p), a.division, a.formats);
+      return;
+    }
   }
 
   void cycle(auto level, const Buffer<const T>& b, const Buffer<T>& x) const {

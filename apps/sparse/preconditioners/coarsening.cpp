@@ -24,19 +24,33 @@ T counter_phase(T value) {
   return value == T{} ? T{} : conjugate(value) / std::abs(value);
 }
 
+// A row of R A is used at once, so no product of two is ever stored.
+template <class T>
+class TripleProduct {
+ public:
+  TripleProduct(const Csr<T>& r, const Csr<T>& a, const Csr<T>& p) : r_(r), a_(a), p_(p) {}
+
+  void append_row(Index row, Csr<T>& product) {
+    for (Index at = r_.starts[row]; at < r_.starts[row + 1]; ++at)
+      ra_.add_multiple(r_.values[at], a_, r_.columns[at]);
+    ra_.drain([&](Index column, T value) { rap_.add_multiple(value, p_, column); });
+    rap_.append_to(product);
+  }
+
+ private:
+  const Csr<T>& r_;
+  const Csr<T>& a_;
+  const Csr<T>& p_;
+  RowSum<T> ra_{a_.cols};
+  RowSum<T> rap_{p_.cols};
+};
+
 template <class T>
 Csr<T> product_of_three(const Csr<T>& r, const Division& coarse, const Csr<T>& a, const Csr<T>& p) {
-  // A row of R A is used at once, so no product of two is ever stored.
   return built_by_rows<T>(coarse, p.cols, [&](const auto& for_parts) {
-    RowSum<T> ra(a.cols);
-    RowSum<T> rap(p.cols);
-    for_parts([&](Index first, Index end, Csr<T>& part) {
-      for (Index row = first; row < end; ++row) {
-        for (Index at = r.starts[row]; at < r.starts[row + 1]; ++at)
-          ra.add_multiple(r.values[at], a, r.columns[at]);
-        ra.drain([&](Index column, T value) { rap.add_multiple(value, p, column); });
-        rap.append_to(part);
-      }
+    TripleProduct<T> product(r, a, p);
+    for_parts([&](Index row, Index end, Csr<T>& part) {
+      for (; row < end; ++row) product.append_row(row, part);
     });
   });
 }
@@ -84,9 +98,14 @@ std::vector<Wide> gauss_jordan(std::vector<Wide> left, Index n, double rounding)
 }  // namespace
 
 template <Scalar T>
-Coarsening<T>::Coarsening(const Csr<T>& a, const Division& rows, std::vector<T> diagonal)
-    : a_(a), rows_(rows), diagonal_(std::move(diagonal)), scales_(diagonal_.size()) {
-  std::ranges::transform(diagonal_, scales_.begin(), scale_for<T>);
+Coarsening<T>::Coarsening(const Csr<T>& a, const Division& rows, std::vector<T> diagonal,
+                          bool is_hermitian)
+    : a_(a),
+      rows_(rows),
+      is_hermitian_(is_hermitian),
+      diagonal_(std::move(diagonal)),
+      scales_(diagonal_.size(), 1) {
+  if (is_hermitian) std::ranges::transform(diagonal_, scales_.begin(), scale_for<T>);
   scales_ = rows.joined(std::move(scales_));
 }
 
@@ -121,7 +140,7 @@ std::vector<std::uint8_t> Coarsening<T>::strong_entries(double strength) const {
         largest = std::max(largest, size_of(at));
         sum += size_of(at);
       }
-      if (sum * scales_[row] < negligible) continue;
+      if (sum <= negligible * scales_[row] * std::abs(diagonal_[row - rows_.own.lo[0]])) continue;
       for (Index at = a_.starts[row], last = a_.starts[row + 1]; at < last; ++at)
         is_strong[at] = size_of(at) > strength * largest ? 1 : 0;
     }
@@ -151,7 +170,7 @@ double Coarsening<T>::skewness_of(Index row) const {
 // An aggregate's vector of ones, after one step of Jacobi with the strong entries. The weak ones
 // are added to the diagonal, so that a constant is still interpolated exactly.
 template <Scalar T>
-Prolongation<T> Coarsening<T>::prolongation(double strength, bool is_hermitian) const {
+Prolongation<T> Coarsening<T>::prolongation(double strength, bool smooths) const {
   const StrongGraph graph{a_.starts, a_.columns, strong_entries(strength)};
   Aggregates own = aggregate(graph, rows_.own);
   const Division coarse = Division::by_counts(rows_.runtime, own.count);
@@ -160,10 +179,16 @@ Prolongation<T> Coarsening<T>::prolongation(double strength, bool is_hermitian) 
   }
   const std::vector<std::int32_t> aggregate_of = rows_.joined(std::move(own.of_row));
 
+  // Smoothing the row of a hub would tie every aggregate that it touches to every other.
+  const Index longest = smooths
+                            ? 20 + 10 * (a_.starts[rows_.own.hi[0]] - a_.starts[rows_.own.lo[0]]) /
+                                       std::max<Index>(1, rows_.own.size())
+                            : 0;
   const auto add_row = [&](Index row, RowSum<T>& sum) {
     const auto add = [&](Index column, T value) {
       if (aggregate_of[column] != Aggregates::none) sum.add(aggregate_of[column], value);
     };
+    if (a_.starts[row + 1] - a_.starts[row] > longest) return add(row, T{1});
     T lumped{};
     RealOf<T> strong = 0;
     for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
@@ -174,7 +199,7 @@ Prolongation<T> Coarsening<T>::prolongation(double strength, bool is_hermitian) 
       }
     }
     // Where a flow dominates, smoothing would make the coarse matrix unstable.
-    const double share = is_hermitian ? 1 : 1 - 2 * skewness_of(row);
+    const double share = is_hermitian_ ? 1 : 1 - 2 * skewness_of(row);
     if (strong == 0 || share <= 0) return add(row, T{1});
     const T damping = counter_phase(diagonal_[row - rows_.own.lo[0]]) *
                       RealOf<T>(damping_of_prolongation * share) / (std::abs(lumped) + strong);
@@ -201,6 +226,17 @@ Csr<T> galerkin_product(const Csr<T>& r, const Division& coarse, const Csr<T>& a
   if (fine.portions.empty()) return product_of_three(r, coarse, a, p);
   const Csr<T> near = fetch_rows(a, fine, r.columns);
   return product_of_three(r, coarse, near, fetch_rows(p, fine, near.columns));
+}
+
+template <Scalar T>
+bool would_fill_in(const Csr<T>& r, const Division& coarse, const Csr<T>& a, const Csr<T>& p) {
+  TripleProduct<T> product(r, a, p);
+  const Index stride = coarse.own.size() / 31 + 1;
+  Csr<T> sample;
+  for (Index row = coarse.own.lo[0] + stride / 2; row < coarse.own.hi[0]; row += stride)
+    product.append_row(row, sample);
+  const bool is_full = sample.entries() * stride > 2 * a.entries() + 100'000;
+  return !coarse.first_of(is_full ? "yes" : "").empty();
 }
 
 template <Scalar T>
@@ -235,6 +271,7 @@ Csr<T> dense_inverse(const Csr<T>& a, const Division& rows) {
   template class Coarsening<T>;                                                                    \
   template Csr<T> galerkin_product(const Csr<T>&, const Division&, const Csr<T>&, const Division&, \
                                    const Csr<T>&);                                                 \
+  template bool would_fill_in(const Csr<T>&, const Division&, const Csr<T>&, const Csr<T>&);       \
   template Csr<T> dense_inverse(const Csr<T>&, const Division&);
 // NOLINTEND(bugprone-macro-parentheses)
 HETRA_FOR_EACH_SCALAR(INSTANTIATE)

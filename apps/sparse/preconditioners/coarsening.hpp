@@ -15,16 +15,17 @@ struct Prolongation {
   Division coarse;  // of its columns
 };
 
-// One level's matrix, measured as if it were scaled to have ones on its diagonal.
+// One level's matrix. A Hermitian one is measured as if its rows and columns were scaled to give it
+// ones on the diagonal. In any other, a row's scale says nothing about its column.
 template <Scalar T>
 class Coarsening {
  public:
   // The diagonal is that of this rank's rows.
-  Coarsening(const Csr<T>& a, const Division& rows, std::vector<T> diagonal);
+  Coarsening(const Csr<T>& a, const Division& rows, std::vector<T> diagonal, bool is_hermitian);
 
   // For this rank's rows, a diagonal M with which M A has no eigenvalue larger than 1.
   std::vector<T> smoother() const;
-  Prolongation<T> prolongation(double strength, bool is_hermitian) const;
+  Prolongation<T> prolongation(double strength, bool smooths) const;
 
  private:
   std::vector<std::uint8_t> strong_entries(double strength) const;
@@ -33,14 +34,19 @@ class Coarsening {
 
   const Csr<T>& a_;
   const Division& rows_;
+  bool is_hermitian_;
   std::vector<T> diagonal_;
-  std::vector<double> scales_;  // one over the root of each row's diagonal, for all ranks' rows
+  std::vector<double> scales_;  // of the columns, for all ranks
 };
 
 // R A P, in the rows that `coarse` gives this rank.
 template <Scalar T>
 Csr<T> galerkin_product(const Csr<T>& r, const Division& coarse, const Csr<T>& a,
                         const Division& fine, const Csr<T>& p);
+
+// Whether a sample of its rows shows that R A P would have several times the entries of A.
+template <Scalar T>
+bool would_fill_in(const Csr<T>& r, const Division& coarse, const Csr<T>& a, const Csr<T>& p);
 
 // The inverse of a small matrix, as a dense one. For a singular matrix it is that of a nonsingular
 // one nearby, so that a problem with no fixed boundary can be solved too.

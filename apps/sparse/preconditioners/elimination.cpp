@@ -78,7 +78,16 @@ class ThresholdElimination {
     row_size_ = largest > 0 ? largest : 1;
     const Index length = a_.starts[row + 1] - a_.starts[row];
     const double usual = static_cast<double>(std::max(length, a_.entries() / a_.rows));
-    most_new_ = static_cast<Index>(std::min<double>(settings_.fill * usual, a_.rows));
+    const double own_share = settings_.fill * usual;
+    allowed_ += 2 * own_share;
+    // Minimum degree puts nearly all new entries into the last rows. So those get what the others
+    // have left, until the work has grown too long.
+    constexpr Index most_operations = 10'000'000'000;
+    const bool shares =
+        settings_.ordering == Ordering::minimum_degree && operations_ < most_operations;
+    const double spare = allowed_ - static_cast<double>(lower_.entries() + upper_.entries());
+    most_new_ = static_cast<Index>(
+        std::min<double>(own_share + (shares ? std::max(0.0, spare) / 1000 : 0), a_.rows));
   }
 
   // Takes an entry out of the row. Its size is 0 if it is to be dropped.
@@ -101,6 +110,7 @@ class ThresholdElimination {
       if (entry.size == 0 || (!std::isinf(entry.size) && new_ones_left-- <= 0)) continue;
       entry.value /= diagonal_[place];
       kept_.push_back(entry);
+      operations_ += upper_.starts[place + 1] - upper_.starts[place];
       for (Index at = upper_.starts[place], end = upper_.starts[place + 1]; at < end; ++at)
         add(upper_.columns[at], -entry.value * upper_.values[at], Kind::fill);
     }
@@ -151,6 +161,8 @@ class ThresholdElimination {
   Csr<T> lower_;
   Csr<T> upper_;
   std::vector<T> diagonal_;
+  double allowed_ = 0;  // entries, for the rows so far
+  Index operations_ = 0;
 
   // The row in hand.
   std::int32_t step_ = 0;

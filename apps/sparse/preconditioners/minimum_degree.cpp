@@ -9,8 +9,8 @@
 namespace hetra::sparse {
 namespace {
 
-// From here on the factors are dense in any order, and finding a better one would take long.
-constexpr Index most_degree = 200;
+// Past this many visits, the factors are too large to be kept whole in any order.
+constexpr Index most_visits = 100'000'000;
 
 class Elimination {
  public:
@@ -30,6 +30,7 @@ class Elimination {
       vertex.degree = std::ssize(vertex.neighbours);
     }
     // A hub would be visited by nearly every step, so it is set aside for the end.
+    const Index most_degree = 50 + 3 * static_cast<Index>(std::sqrt(vertices_.size()));
     const auto is_hub = [&](std::int32_t at) { return vertices_[at].degree > most_degree; };
     for (std::int32_t at = 0; Vertex & vertex : vertices_) {
       std::erase_if(vertex.neighbours, is_hub);
@@ -40,7 +41,7 @@ class Elimination {
 
   Order run() && {
     Order order;
-    for (; !queue_.empty() && queue_.top().first <= most_degree;) {
+    while (!queue_.empty() && visits_ < most_visits + 10 * std::ssize(vertices_)) {
       const auto [degree, at] = queue_.top();
       queue_.pop();
       if (vertices_[at].is_eliminated || degree != vertices_[at].degree) continue;
@@ -93,10 +94,12 @@ class Elimination {
       // A clique that lies within the new one adds nothing.
       std::erase_if(member.cliques,
                     [&](std::int32_t other) { return vertices_[other].degree <= 0; });
+      visits_ += 1 + std::ssize(member.neighbours) + std::ssize(member.cliques);
+      const Index before = member.degree;
       member.degree = std::ssize(member.neighbours) + std::ssize(members) - 1;
       for (const std::int32_t clique : member.cliques) member.degree += vertices_[clique].degree;
       member.cliques.push_back(pivot);
-      queue_.emplace(member.degree, at);
+      if (member.degree != before) queue_.emplace(member.degree, at);
     }
     own.neighbours = std::move(members);
   }
@@ -104,6 +107,7 @@ class Elimination {
   using Candidate = std::pair<Index, std::int32_t>;
 
   std::vector<Vertex> vertices_;
+  Index visits_ = 0;
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> queue_;
 };
 

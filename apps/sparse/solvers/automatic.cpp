@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "inspected.hpp"
+#include "preconditioners/jacobi.hpp"
 #include "rows.hpp"
 #include "solvers/candidates.hpp"
 #include "solvers/solve.hpp"
@@ -26,22 +27,34 @@ Traits traits_of(const detail::Inspected<T>& a) {
           others += std::abs(a.csr.values[at]);
         }
       }
-      part.has_positive_diagonal &= std::real(diagonal) > 0;
-      part.off_diagonal =
-          diagonal == T{} ? INFINITY : std::max(part.off_diagonal, others / std::abs(diagonal));
+      const double size = others + std::abs(diagonal);
+      part.add({.has_positive_diagonal = std::real(diagonal) > 0,
+                .off_diagonal = diagonal == T{} ? INFINITY : others / std::abs(diagonal),
+                .least_row = size,
+                .largest_row = size});
     }
     const std::scoped_lock lock(mutex);
-    own.has_positive_diagonal &= part.has_positive_diagonal;
-    own.off_diagonal = std::max(own.off_diagonal, part.off_diagonal);
+    own.add(part);
   });
   own.entries = static_cast<double>(a.entries_of(a.division.own).size());
   Traits all{.is_hermitian = a.asymmetry().empty(), .rows = static_cast<double>(a.rows)};
-  for (const Traits& part : a.division.joined(std::vector{own})) {
-    all.has_positive_diagonal &= part.has_positive_diagonal;
-    all.off_diagonal = std::max(all.off_diagonal, part.off_diagonal);
-    all.entries += part.entries;
-  }
+  for (const Traits& part : a.division.joined(std::vector{own})) all.add(part);
   return all;
+}
+
+// Multiplies each element by the size of its row, or divides by it.
+template <class T>
+LinearOperator<T> row_sizes(const detail::Inspected<T>& a, bool divides) {
+  std::vector<T> inverses;
+  for (Index row = a.division.own.lo[0]; row < a.division.own.hi[0]; ++row) {
+    RealOf<T> size = 0;
+    for (Index at = a.csr.starts[row]; at < a.csr.starts[row + 1]; ++at)
+      size = std::max(size, std::abs(a.csr.values[at]));
+    if (!std::isnormal(size) || !std::isnormal(1 / size)) size = 1;
+    inverses.push_back(divides ? size : 1 / size);
+  }
+  return LinearOperator<T>(
+      std::make_shared<detail::InverseDiagonal<T>>(a.division, std::move(inverses)));
 }
 
 }  // namespace
@@ -55,6 +68,8 @@ class AutomaticSolver<T>::State {
     if (choice.method == Method::cg && !traits.is_hermitian) throw UsageError(a->asymmetry());
     candidates_ = candidates_for(traits, choice);
     infinity_ = a->infinity();
+    has_uneven_rows_ =
+        traits.largest_row > 1e4 * traits.least_row && !(choice.method && choice.preconditioner);
   }
 
   Solution solve(const Buffer<const T>& b, const Buffer<T>& x, const Stopping& stopping) {
@@ -70,9 +85,11 @@ class AutomaticSolver<T>::State {
         own.max_iterations = left;
       }
       Attempt attempt = attempt_with(candidate, b, x, own);
+      if (attempt.converged && solver_ && has_uneven_rows_) satisfy_small_rows(attempt, b, x, own);
       left -= attempt.iterations;
-      // No other method helps with an infinity in the input.
+      // No other method helps with an infinity in the input, or gets closer than CG can.
       const bool is_hopeless =
+          (attempt.method == Method::cg && attempt.cause.starts_with("rounding")) ||
           !infinity_.empty() || (attempt.iterations == 0 && std::isinf(attempt.residual));
       if (attempt.converged || is_last || left == 0 || is_hopeless || is_singular_)
         return {std::move(attempt), std::move(given_up)};
@@ -105,17 +122,48 @@ class AutomaticSolver<T>::State {
     return attempt;
   }
 
-  KrylovSolver<T> solver_for(const Candidate& candidate) const {
+  KrylovSolver<T> solver_for(const Candidate& candidate) {
+    inverse_.reset();
     // This one names a diagonal entry that is not positive.
     if (candidate.method == Method::cg && candidate.preconditioner == Preconditioner::jacobi)
       return ConjugateGradient<T>(matrix_);
-    std::optional<LinearOperator<T>> inverse;
-    if (candidate.preconditioner == Preconditioner::jacobi) inverse = Jacobi<T>(matrix_);
-    if (candidate.preconditioner == Preconditioner::ilu) inverse = Ilu<T>(matrix_, candidate.ilu);
-    if (candidate.preconditioner == Preconditioner::amg) inverse = Amg<T>(matrix_);
-    if (candidate.method == Method::cg) return ConjugateGradient<T>(matrix_, inverse);
-    if (candidate.method == Method::bicgstab) return BiCgStab<T>(matrix_, inverse);
-    return Gmres<T>(matrix_, inverse);
+    if (candidate.preconditioner == Preconditioner::jacobi) inverse_ = Jacobi<T>(matrix_);
+    if (candidate.preconditioner == Preconditioner::ilu) inverse_ = Ilu<T>(matrix_, candidate.ilu);
+    if (candidate.preconditioner == Preconditioner::amg) inverse_ = Amg<T>(matrix_);
+    if (candidate.method == Method::cg) return ConjugateGradient<T>(matrix_, inverse_);
+    if (candidate.method == Method::bicgstab) return BiCgStab<T>(matrix_, inverse_);
+    return Gmres<T>(matrix_, inverse_);
+  }
+
+  // A few huge rows, such as those of a boundary by penalty, make up all of |b|, and a small
+  // residual then says nothing about the others. So it also has to be small once all rows have one
+  // size.
+  void satisfy_small_rows(Attempt& attempt, const Buffer<const T>& b, const Buffer<T>& x,
+                          const Stopping& stopping) const {
+    const auto a = detail::state_as<detail::Inspected>(matrix_);
+    const LinearOperator<T> evening = row_sizes(*a, true);
+    const Buffer<T> even_b = VectorSpace<T>(a->division).make();
+    evening.apply(b, even_b);
+    const Gmres<T> even(evening * matrix_,
+                        inverse_ ? std::optional(*inverse_ * row_sizes(*a, false)) : std::nullopt);
+    const double least_demand = std::sqrt(stopping.tolerance);
+    if (even.improve(even_b, x, {least_demand, 0}).converged) return;
+
+    const Index limit = detail::most_iterations(stopping, a->rows);
+    const auto go_on = [&](const KrylovSolver<T>& solver, const Buffer<const T>& side) {
+      const Convergence more = solver.improve(
+          side, x, {stopping.tolerance, limit - attempt.iterations, stopping.on_iteration});
+      attempt.iterations += more.iterations;
+      attempt.history.insert(attempt.history.end(), more.history.begin(), more.history.end());
+      return more;
+    };
+    const Convergence evened = go_on(even, even_b);
+    const Convergence plain = go_on(solver_.value(), b);
+    attempt.residual = plain.residual;
+    attempt.cause = evened.residual <= least_demand
+                        ? plain.cause
+                        : "the rows with small entries are not solved: " + evened.cause;
+    attempt.converged = attempt.cause.empty();
   }
 
   SparseMatrix<T> matrix_;
@@ -123,7 +171,9 @@ class AutomaticSolver<T>::State {
   std::vector<Candidate> candidates_;
   std::size_t current_ = 0;
   std::optional<KrylovSolver<T>> solver_;
+  std::optional<LinearOperator<T>> inverse_;
   std::string infinity_;
+  bool has_uneven_rows_ = false;
   bool is_singular_ = false;
 };
 

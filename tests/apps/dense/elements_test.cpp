@@ -91,6 +91,7 @@ void check_factorisations(const dense::Solver& solver) {
   const auto lu = solver.lu(from_factors.in(solver));
   const double estimate = lu.condition(norm_of_a);
   lu.invert();
+  CHECK_THROWS_WITH(lu.solve(inverse.in(solver)), contains("has overwritten"));
   shared_runtime().wait();
   CHECK((inverse * a).distance(ones) < 10 * most_roundings);
   CHECK((from_factors * a).distance(ones) < 10 * most_roundings);

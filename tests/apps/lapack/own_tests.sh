@@ -24,6 +24,17 @@ run_with HETRA_LAPACK_THRESHOLD=0 HETRA_LAPACK_BLOCK=16
 {
   sed -n 1,16p "$work/input"
   printf '%sGE 1\n4\n' "${type^^}"
-} | LD_PRELOAD=$library HETRA_DEVICES=cpu HETRA_LAPACK_THRESHOLD=0 HETRA_TRACE=$work/trace.json \
-  "$folder/xlintst$type"
+} >"$work/short"
+traced() {
+  "$@" env LD_PRELOAD="$library" HETRA_DEVICES=cpu HETRA_LAPACK_THRESHOLD=0 HETRA_TRACE="$work/trace.json" \
+    "$folder/xlintst$type" <"$work/short"
+}
+traced env
 "$hetra" trace summary "$work/trace.json" | grep getrf
+
+# Neither a process that finds the file in use nor another rank writes into it.
+cp "$work/trace.json" "$work/kept"
+traced flock "$work/trace.json"
+traced env OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK=1
+cmp "$work/trace.json" "$work/kept"
+ls "$work"/trace.pid*.json "$work/trace.rank1.json"

@@ -190,6 +190,35 @@ TEST_CASE("a singular system that has a solution is solved") {
   CHECK((result.converged && result.iterations < 15));
 }
 
+TEST_CASE("rows that fix a value neither mislead multigrid nor hide the others") {
+  const bool by_penalty = GENERATE(true, false);
+  Csr<double> a = generated("stencil5:110");
+  std::vector<double> b(a.rows, 1);
+  for (int row = 0; row < a.rows; ++row) {
+    for (auto at = a.starts[row]; at < a.starts[row + 1]; ++at) {
+      const bool is_diagonal = a.columns[at] == row;
+      if (by_penalty && row < 110 && is_diagonal) b[row] = a.values[at] = 1e30;
+      if (!by_penalty) a.values[at] = row >= 110 ? 1e5 * a.values[at] : is_diagonal ? 1 : 0;
+    }
+  }
+  Runtime runtime;
+  const auto x = runtime.buffer<double>(a.rows);
+  const Solution result = AutomaticSolver(SparseMatrix(runtime, a)).solve(runtime.wrap(b), x);
+  CHECK((result.converged && result.preconditioner == amg && result.iterations < 30));
+  const std::vector<double> found = values_of(runtime, x);
+  double rest = 1;
+  for (auto at = a.starts[6000]; at < a.starts[6001]; ++at)
+    rest -= a.values[at] * found[a.columns[at]];
+  CHECK(std::abs(rest) < 1e-6);
+}
+
+TEST_CASE("an indefinite grid is solved by a complete factorisation") {
+  Csr<double> a = generated("stencil5:70");
+  for (double& value : a.values) value -= value > 0 ? 1.5 : 0;
+  const Solution result = solution_of(a);
+  CHECK((result.converged && result.iterations <= 3));
+}
+
 TEST_CASE("an indefinite matrix that looks definite gets a second method") {
   const Solution result = solution_of(from_rows<double>({{1, 2}, {2, 1}}), {1, -1});
   REQUIRE(result.given_up.size() == 1);
