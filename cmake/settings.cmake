@@ -15,7 +15,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # For C++ only, because nvcc rejects these flags.
-set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -Wno-psabi)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   # It reports what libstdc++ 12's own std::stable_sort calls.
   list(APPEND cxx_flags -Wno-deprecated-declarations)
@@ -34,6 +34,16 @@ if(HETRA_SANITIZE)
   endif()
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>")
+
+# hetra_optimise(LEVEL TARGET...) lowers g++'s level in a release build, which -O3 would make longer
+# than a user should wait. Level 2 is for code that has no long loops, and 1 for code that is never
+# hot. Portable kernels are optimised in full at either.
+function(hetra_optimise level)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE
+      $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O${level} -fvect-cost-model=dynamic>)
+  endforeach()
+endfunction()
 
 # One part of libhetra. A part sees only the headers of the targets that it links, so an include
 # that crosses the layers does not compile. Unit tests link the parts directly.

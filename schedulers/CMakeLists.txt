@@ -10,3 +10,4 @@ target_include_directories(hetra_schedulers PUBLIC .)
 # The only part that names the policies. They themselves see nothing but the public headers.
 hetra_add_part(hetra_policies builtin.cpp)
 target_link_libraries(hetra_policies PRIVATE hetra_interface hetra_schedulers)
+hetra_optimise(2 hetra_policies hetra_schedulers)

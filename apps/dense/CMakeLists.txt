@@ -10,15 +10,21 @@ add_library(hetra_system_lapack INTERFACE)
 target_link_libraries(hetra_system_lapack INTERFACE ${LAPACK_LIBRARIES})
 
 hetra_add_app(dense
-  algebra.cpp checks.cpp condition.cpp cpu/cpu_kernels.cpp cpu/serial_blas.cpp cpu/substitution.cpp
-  backends.cpp dealing.cpp graph.cpp model.cpp pivot_test.cpp steps.cpp tiling.cpp
-  cholesky.cpp inversion.cpp lu.cpp products.cpp qr.cpp refinement.cpp small.cpp solver.cpp
-  solves.cpp substitutions.cpp)
-target_link_libraries(hetra_dense PRIVATE hetra::roofline hetra_system_lapack ${CMAKE_DL_LIBS})
-target_compile_options(hetra_dense PRIVATE -ffp-contract=fast
-  $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O2 -fvect-cost-model=dynamic>)
+  algebra.cpp checks.cpp cpu/cpu_kernels.cpp cpu/serial_blas.cpp cpu/substitution.cpp
+  pivot_test.cpp products.cpp refinement.cpp small.cpp)
+target_compile_options(hetra_dense PRIVATE -ffp-contract=fast)
+hetra_optimise(2 hetra_dense)
 set_source_files_properties(cpu/substitution.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-set_target_properties(hetra_dense PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+
+# These only submit tasks.
+add_library(hetra_dense_graphs OBJECT
+  backends.cpp cholesky.cpp condition.cpp dealing.cpp graph.cpp inversion.cpp lu.cpp model.cpp
+  qr.cpp solver.cpp solves.cpp steps.cpp substitutions.cpp tiling.cpp)
+hetra_compile_as_app(hetra_dense_graphs)
+hetra_optimise(1 hetra_dense_graphs)
+set_target_properties(hetra_dense_graphs PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(hetra_dense PRIVATE
+  hetra_dense_graphs hetra::roofline hetra_system_lapack ${CMAKE_DL_LIBS})
 
 # A module is opened by libhetra_dense, and only for a device of its kind.
 function(hetra_add_dense_module kind)
@@ -28,6 +34,7 @@ function(hetra_add_dense_module kind)
   # g++ takes a source that a unity file includes for a header, and warns of its unnamed namespace.
   set_target_properties(hetra_dense_${kind} PROPERTIES
     INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD OFF)
+  hetra_optimise(1 hetra_dense_${kind})
   add_dependencies(hetra_dense hetra_dense_${kind})
   install(TARGETS hetra_dense_${kind} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()
@@ -54,3 +61,4 @@ add_library(hetra_dense_problems STATIC
   problems/factors.cpp problems/residuals.cpp problems/source.cpp)
 target_include_directories(hetra_dense_problems PUBLIC ..)
 target_link_libraries(hetra_dense_problems PUBLIC hetra::dense hetra::sparse PRIVATE fmt::fmt)
+hetra_optimise(2 hetra_dense_problems)

@@ -3,3 +3,4 @@ hetra_add_app(kernels
   matvec.cpp nbody.cpp perlin.cpp results.cpp saxpy.cpp storage.cpp transpose.cpp)
 target_compile_options(hetra_kernels PRIVATE -fno-math-errno)
 target_link_libraries(hetra_kernels PRIVATE hetra_apps_common)
+hetra_optimise(2 hetra_kernels)

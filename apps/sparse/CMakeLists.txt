@@ -7,10 +7,10 @@ hetra_add_app(sparse
   preconditioners/elimination.cpp preconditioners/factorisation.cpp preconditioners/matching.cpp
   preconditioners/minimum_degree.cpp preconditioners/stages.cpp solvers/hessenberg.cpp)
 target_link_libraries(hetra_sparse PRIVATE hetra_apps_common FastFloat::fast_float ZLIB::ZLIB)
-target_compile_options(hetra_sparse PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O2 -fvect-cost-model=dynamic>)
+hetra_optimise(2 hetra_sparse)
+set_target_properties(hetra_sparse PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
-# These submit kernels, which are optimised in full whatever the rest of their file is. In four
-# types, that rest would take longer to optimise than all of the runtime's core.
+# These only submit kernels.
 add_library(hetra_sparse_launches OBJECT
   graph.cpp inspected.cpp linear_operator.cpp products.cpp sparse_matrix.cpp vector_space.cpp
   solvers/candidates.cpp preconditioners/amg.cpp preconditioners/ilu.cpp preconditioners/jacobi.cpp
@@ -18,6 +18,6 @@ add_library(hetra_sparse_launches OBJECT
   solvers/solve.cpp)
 hetra_compile_as_app(hetra_sparse_launches)
 target_link_libraries(hetra_sparse_launches PRIVATE hetra_apps_common)
-target_compile_options(hetra_sparse_launches PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1>)
-set_target_properties(hetra_sparse_launches PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD_BATCH_SIZE 8)
+hetra_optimise(1 hetra_sparse_launches)
+set_target_properties(hetra_sparse_launches PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(hetra_sparse PRIVATE hetra_sparse_launches)

@@ -11,7 +11,4 @@ target_link_libraries(hetra_cli PRIVATE
   hetra_trace hetra_trace_report
   CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt)
 set_target_properties(hetra_cli PROPERTIES OUTPUT_NAME hetra)
-# None is ever hot, and optimising their libraries' headers is much of the whole build. Not -O0:
-# the linker keeps their copies of std::string's members, which the trace reader then calls.
-set_source_files_properties(main.cpp report.cpp trace_file.cpp trace_output.cpp trace_summary.cpp
-  PROPERTIES COMPILE_OPTIONS -O1)
+hetra_optimise(1 hetra_cli)

@@ -11,7 +11,6 @@ add_library(hetra_trace STATIC
 target_include_directories(hetra_trace PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(hetra_trace
   PUBLIC hetra_api PRIVATE fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB)
-# Quicker to build than -O3.
-target_compile_options(hetra_trace PRIVATE $<$<CONFIG:Release>:-O2>)
+hetra_optimise(2 hetra_trace)
 
 add_subdirectory(report)

@@ -10,4 +10,4 @@ target_include_directories(hetra_codegen PUBLIC include PRIVATE .)
 target_link_libraries(hetra_codegen PUBLIC hetra_ir)
 # It runs once for each kernel, so building it quickly matters more than its own speed.
 set_target_properties(hetra_codegen PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(hetra_codegen PRIVATE $<$<CONFIG:Release>:-O1>)
+hetra_optimise(1 hetra_codegen)
