@@ -32,7 +32,7 @@ class Refiner {
     const double bound =
         std::sqrt(n_) * std::numeric_limits<double>::epsilon() / 2 * largest_of(row_sums);
     // Such a matrix has been rounded to infinities, or mostly to zeros.
-    if (!(bound < 1e20 && bound > 1e-45)) return false;
+    if (bound > 1e20 || bound < 1e-45) return false;
     copy(b_, residual_);
     double last = INFINITY;
     for (steps = 0;; ++steps) {

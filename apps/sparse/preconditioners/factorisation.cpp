@@ -62,7 +62,8 @@ FactorStructure arranged(const Pattern& a, std::vector<double> sizes, Ordering o
 // 1980). Once it dominates, no pivot can be negative.
 template <class T>
 std::optional<FactorValues<T>> values_in(const Csr<T>& a, const FactorStructure& structure) {
-  for (double shift = 0; shift < 1e30; shift = std::max(1e-3, 4 * shift)) {
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    const double shift = attempt == 0 ? 0 : std::ldexp(1e-3, 2 * (attempt - 1));
     auto values = eliminate_in_pattern(a, structure.arrangement, structure.pattern,
                                        structure.is_definite, shift);
     if (values || !structure.is_definite) return values;

@@ -164,7 +164,8 @@ class IluState final : public detail::OperatorState<T> {
  private:
   Factorisation<T> factors_of(const detail::Inspected<T>& a, const IluState* earlier) const {
     detail::require_square(a.rows, a.cols);
-    if (!(settings.drop >= 0 && settings.drop <= 1 && settings.fill >= 0)) {
+    const bool is_valid = settings.drop >= 0 && settings.drop <= 1 && settings.fill >= 0;
+    if (!is_valid) {
       throw UsageError(
           fmt::format("ILU needs a drop from 0 to 1 and a fill of 0 or more, not {} and {}",
                       settings.drop, settings.fill));

@@ -151,7 +151,7 @@ class AutomaticSolver<T>::State {
 
     const Index limit = detail::most_iterations(stopping, a->rows);
     const auto go_on = [&](const KrylovSolver<T>& solver, const Buffer<const T>& side) {
-      const Convergence more = solver.improve(
+      Convergence more = solver.improve(
           side, x, {stopping.tolerance, limit - attempt.iterations, stopping.on_iteration});
       attempt.iterations += more.iterations;
       attempt.history.insert(attempt.history.end(), more.history.begin(), more.history.end());

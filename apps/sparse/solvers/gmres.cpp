@@ -120,6 +120,7 @@ class GmresIteration final : public detail::Iteration {
     project(count, 0, 1, basis_, w, 2);
     const auto sums = runtime_.host_view(in(sums_));
     std::vector<Hessenberg::Number> column;
+    column.reserve(count + 1);
     for (int row = 0; row < count; ++row) column.emplace_back(sums[row] + sums[restart_ + 1 + row]);
     column.emplace_back(std::sqrt(std::real(sums[2 * (Index{restart_} + 1)])));
     return column;

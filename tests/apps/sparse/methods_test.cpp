@@ -115,6 +115,7 @@ TEST_CASE("new values reuse a set-up, and another pattern is refused") {
   const std::vector<double> b = waves<double>(first.rows);
   const SparseMatrix a(runtime, first);
   std::vector<double> mixed;
+  mixed.reserve(first.values.size());
   for (std::size_t at = 0; at < first.values.size(); ++at)
     mixed.push_back(50 * first.values[at] + 2 * second.values[at]);
   const SparseMatrix changed = a.with_values(mixed);
