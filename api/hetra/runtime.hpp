@@ -151,20 +151,23 @@ class Runtime {
   template <class... Parts, class... Args>
   Future<> parallel_for(detail::LaunchRange<1> range, const Kernel<Parts...>& kernel,
                         Args&&... args) {
-    return launch(detail::IsValidLaunch<1, Kernel<Parts...>, Args...>(), range, kernel,
-                  std::forward<Args>(args)...);
+    using IsValid = decltype(detail::check_launch<Kernel<Parts...>>(
+        std::make_integer_sequence<int, 1>(), detail::BindingsFor<1, Args...>()));
+    return launch(IsValid(), range, kernel, std::forward<Args>(args)...);
   }
   template <class... Parts, class... Args>
   Future<> parallel_for(detail::LaunchRange<2> range, const Kernel<Parts...>& kernel,
                         Args&&... args) {
-    return launch(detail::IsValidLaunch<2, Kernel<Parts...>, Args...>(), range, kernel,
-                  std::forward<Args>(args)...);
+    using IsValid = decltype(detail::check_launch<Kernel<Parts...>>(
+        std::make_integer_sequence<int, 2>(), detail::BindingsFor<2, Args...>()));
+    return launch(IsValid(), range, kernel, std::forward<Args>(args)...);
   }
   template <class... Parts, class... Args>
   Future<> parallel_for(detail::LaunchRange<3> range, const Kernel<Parts...>& kernel,
                         Args&&... args) {
-    return launch(detail::IsValidLaunch<3, Kernel<Parts...>, Args...>(), range, kernel,
-                  std::forward<Args>(args)...);
+    using IsValid = decltype(detail::check_launch<Kernel<Parts...>>(
+        std::make_integer_sequence<int, 3>(), detail::BindingsFor<3, Args...>()));
+    return launch(IsValid(), range, kernel, std::forward<Args>(args)...);
   }
 
   // Has the result of a launch for each of the boxes in turn, but small ones that are independent
@@ -175,8 +178,9 @@ class Runtime {
   template <int Rank, class... Parts, class... Args>
   void parallel_for(detail::PerBox<Box<Rank>> boxes, const Kernel<Parts...>& kernel,
                     const Args&... args) {
-    using IsValid = detail::IsValidLaunch<Rank, Kernel<Parts...>,
-                                          decltype(detail::BoxArgument<Args>::of(args, 0))...>;
+    using IsValid = decltype(detail::check_launch<Kernel<Parts...>>(
+        std::make_integer_sequence<int, Rank>(),
+        detail::BindingsFor<Rank, decltype(detail::BoxArgument<Args>::of(args, 0))...>()));
     if constexpr (!IsValid()) detail::kernel_has_a_mistake();
     const detail::Label label{kernel.name(), boxes.where};
     detail::require_one_for_each_box(label, std::ssize(boxes.values),

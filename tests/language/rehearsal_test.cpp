@@ -42,8 +42,7 @@ TEST_CASE("side effects in one expression have the order of the CPU's code", "[e
                                           stack[1] = i;
                                           auto depth = k::var(i, 2);
                                           const auto pop = [&] { return stack[--depth]; };
-                                          // NOLINTNEXTLINE(misc-redundant-expression): the calls
-                                          // have side effects
+                                          // NOLINTNEXTLINE(misc-redundant-expression)
                                           y[i] = pop() - pop();
                                         }});
 }

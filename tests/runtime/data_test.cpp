@@ -28,7 +28,8 @@ TEST_CASE("an adopted vector lasts as long as its tasks, and no longer") {
     const std::weak_ptr<const std::vector<int>> watched = values;
     {
       const auto held = rt.host_view(overwrite(result));
-      rt.parallel_for(100, plus_one_into, in(rt.adopt(std::move(values))), out(result), on("cuda"));
+      rt.parallel_for(100, plus_one_into, in(rt.adopt(std::move(values))), out(result),
+                      on(rt.devices().at(1).id()));
       CHECK_FALSE(watched.expired());
     }
     CHECK(std::ranges::count(rt.host_view(in(result)), value + 1) == 100);

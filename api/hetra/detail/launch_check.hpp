@@ -56,7 +56,8 @@ using IndexStandIn = symbolic::Value<
 // It has no definition, so a launch that has been left out can never be part of a program.
 [[noreturn]] void kernel_has_a_mistake();
 
-// The type of the result says whether the launch is worth compiling.
+// The type of the result says whether the launch is worth compiling. An alias for that type would
+// add three lines to each of the compiler's messages.
 template <class Code, int... Dimension, class... Bindings>
 auto check_launch(std::integer_sequence<int, Dimension...> /*rank*/,
                   Types<Bindings...> /*bindings*/) {
@@ -81,9 +82,5 @@ auto check_launch(std::integer_sequence<int, Dimension...> /*rank*/,
     return std::bool_constant<!symbolic::follows_mistake<Result, Code, Bindings...>>();
   }
 }
-
-template <int Rank, class Code, class... Args>
-using IsValidLaunch = decltype(check_launch<Code>(std::make_integer_sequence<int, Rank>(),
-                                                  BindingsFor<Rank, Args...>()));
 
 }  // namespace hetra::detail
