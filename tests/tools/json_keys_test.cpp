@@ -39,6 +39,7 @@ TEST_CASE("the manual lists exactly the keys that the commands print") {
         "roofline --simulate laptop",
         "spmv random:4 --output b.mtx",
         "cg stencil5:4 --max-iterations 1",
+        "solve convection:3 --tolerance 1e-30",
         "bfs stencil5:4",
         "lu random:4 --rhs b.mtx",
         "lu random:64 --block sweep --simulate laptop --dry-run",

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <regex>
 
 #include "support/catch.hpp"
 #include "tools/command.hpp"
@@ -18,7 +19,9 @@ constexpr bool with_cuda = HETRA_TEST_CUDA != 0;
 inline Json json_of(const Ran& ran) {
   INFO(ran.err);
   REQUIRE(ran.status == 0);
-  CHECK(ran.err.empty());
+  // A solve reports its progress if the machine is slow.
+  CHECK(
+      std::regex_replace(ran.err, std::regex("[0-9]+ s  (iteration|setting up).*\n"), "").empty());
   return Json::parse(ran.out);
 }
 

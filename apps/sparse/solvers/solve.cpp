@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "hash.hpp"
 
@@ -79,6 +80,12 @@ Convergence Solve<T>::run(bool has_guess) {
                           result_.residual, tolerance)
             : overflow();
   }
+  if (result_.residual <= tolerance && iterations() > 0) {
+    if (const double again = rescaled_residual(); again > std::max(10 * tolerance, 1e-3)) {
+      result_.residual = again;
+      result_.cause = "x is so large that its residual is only rounding error";
+    }
+  }
   result_.converged = result_.residual <= tolerance;
   if (result_.converged) {
     result_.cause.clear();
@@ -93,6 +100,18 @@ double Solve<T>::true_residual() {
   system.a.apply(x, r);
   space.combine(scale_, b_, -scale_, r);
   return result_.residual = relative(std::sqrt(std::real(space.dot(r, r))));
+}
+
+// A singular system can get an x so large that A x rounds to b by chance. That does not happen
+// again once both are multiplied by a number with many digits.
+template <Scalar T>
+double Solve<T>::rescaled_residual() const {
+  constexpr auto factor = std::numbers::pi_v<RealOf<T>> / 4;
+  const Buffer<T> other = space.make();
+  space.scale(factor, x, other);
+  system.a.apply(other, r);
+  space.combine(factor * scale_, b_, -scale_, r);
+  return relative(std::sqrt(std::real(space.dot(r, r)))) / factor;
 }
 
 template <Scalar T>

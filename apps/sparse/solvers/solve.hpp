@@ -72,6 +72,7 @@ class Solve {
   const Buffer<T> r;
 
  private:
+  double rescaled_residual() const;
   std::string evidence_of_singularity() const;
 
   Buffer<const T> b_;
