@@ -21,7 +21,7 @@ std::uint64_t received(const Runtime& rt, int gpu = 0) {
 std::uint64_t sent(const Runtime& rt, int gpu = 0) { return rt.usage().at(1 + gpu).bytes_sent; }
 
 TEST_CASE("an adopted vector lasts as long as its tasks, and no longer") {
-  Runtime rt = runtime_with(1);
+  Runtime rt({.simulate = "workstation"});
   const auto result = rt.buffer<int>(100);
   for (const int value : {3, 8}) {
     auto values = std::make_shared<const std::vector<int>>(100, value);
