@@ -6,6 +6,9 @@
 namespace hetra::detail {
 namespace {
 
+// It is a prime, so that every launch of a step gets its turn.
+constexpr double launches_between_surveys = 17;
+
 constexpr auto is_any = [](const AccessRecord& /*access*/) { return true; };
 constexpr auto is_written = [](const AccessRecord& access) { return writes(access.mode); };
 
@@ -133,7 +136,7 @@ void Forecaster::survey_inputs(DeviceId device) {
   model.refreshed_divided.add(found.refreshed.divided);
 }
 
-void Forecaster::begin(double returned) {
+void Forecaster::begin(double returned, bool is_replayed) {
   // Before a device has written the buffer, that is only an assumption.
   if (family_.launches <= 1 && family_.stored_launches == 0) {
     family_.model.returned = family_.model.returning = {};
@@ -144,6 +147,7 @@ void Forecaster::begin(double returned) {
     return state_of(access).on_devices.load();
   };
   if (workload_.length() == 1 || workload_.length() != family_.length) return;
+  if (is_replayed && std::fmod(family_.launches, launches_between_surveys) != 0) return;
   const bool any_on_devices = std::ranges::any_of(workload_.submission().accesses, is_on_devices);
   for (const DeviceId device : engine_.devices.all()) {
     if (any_on_devices || device != engine_.devices.cpu()) survey_inputs(device);

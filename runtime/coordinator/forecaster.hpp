@@ -24,8 +24,9 @@ class Forecaster {
   // That of the CPU is the first accelerator's, where most of what it lacks will be.
   const LinkModel& link(DeviceId device) const;
 
-  // `returned` is how many bytes of its output the host is expected to read.
-  void begin(double returned);
+  // `returned` is how many bytes of its output the host is expected to read. A launch that
+  // `is_replayed` repeats the cut of the last step, so where its inputs lie is seldom looked at.
+  void begin(double returned, bool is_replayed);
   // `lag` is how long after the launch's first segment this one was handed out.
   void record(DeviceId device, Segment segment, const AssignmentTimes& times, double lag);
   void count_unseen(int launches);

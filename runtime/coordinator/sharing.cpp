@@ -197,7 +197,7 @@ void Sharing::begin(std::function<void()> proceed) {
     return interest != Stager::HostInterest::none;
   });
   try {
-    forecaster_.begin(returned);
+    forecaster_.begin(returned, dictation_ && dictation_->is_settled);
     proceed();
   } catch (...) {
     error_ = std::current_exception();

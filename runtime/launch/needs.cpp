@@ -94,6 +94,9 @@ ChunkNeeds needs_of(const Workload& workload, const DeviceInfo& device, const Bo
       };
       need.snug = intersection(with_room_for_halos(touched_by(around->segment)), access->box);
       need.wish = hull(touched_by(around->reach), need.snug);
+      // A copy may outlast the task, and by then the program may have freed wrapped memory.
+      if (chunk == workload.call().range && need.buffer->owned() && !workload.is_blank(i))
+        need.reserved = access->box;
     }
     need.exact = exact;
     need.is_input = reads(access->mode);

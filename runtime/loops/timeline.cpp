@@ -129,10 +129,11 @@ void Timeline::use_on_devices(const LoopStep& step) {
   for (const LoopAccess& access : step.accesses) {
     Holding& holding = holdings_[access.buffer];
     if (access.is_new) holding.move_to(true, Spread::nowhere);
-    // What a growing range reaches for the first time has not moved yet.
+    // What a growing range reaches for the first time has not moved yet. A device that has
+    // the whole loop fetches it ahead, in a few large copies.
     double& most = holding.most_bytes;
     if (step.is_major && most > 0 && access.bytes > most)
-      wait_for_all(crossing(access.bytes - most, 2));
+      wait_for_all(crossing(access.bytes - most, 2) - (cut_.is_shared() ? 0 : crossing(0, 2)));
     if (step.is_major) most = std::max(most, access.bytes);
     if (access.reduces) wait_for_all(combining(step));
     if (access.reduces && cut_.is_shared()) {

@@ -19,6 +19,8 @@ struct Need {
   // the same operation may run at the same time.
   const void* reduction = nullptr;
   bool is_input = false;  // `reads` are computed with, and not only kept where nothing is written
+  // What the task may read and no other chunk touches, so that it can be fetched ahead.
+  Box3 reserved;
 };
 
 }  // namespace hetra::detail

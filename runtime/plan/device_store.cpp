@@ -27,8 +27,8 @@ std::vector<Box3> pieces_held_alone(Replica& replica) {
 Box3 with_room_to_grow(Box3 box, const Box3& outgrown, const Box3& buffer) {
   const Extent3 extent = box.extent();
   for (int d = 0; d < 3; ++d) {
-    if (box.lo[d] < outgrown.lo[d]) box.lo[d] -= extent[d] / 4;
-    if (box.hi[d] > outgrown.hi[d]) box.hi[d] += extent[d] / 4;
+    if (box.lo[d] < outgrown.lo[d]) box.lo[d] -= extent[d] / 2;
+    if (box.hi[d] > outgrown.hi[d]) box.hi[d] += extent[d] / 2;
   }
   return intersection(box, buffer);
 }
@@ -196,6 +196,7 @@ void DeviceStore::absorb_neighbours(Replica& fresh) {
   for (Replica* other : replicas_meeting(*fresh.buffer, fresh.box, this)) {
     if (other == &fresh) continue;
     other->superseded = other->superseded || contains(fresh.box, other->box);
+    fresh.has_grown = fresh.has_grown || contains(fresh.box, other->box);
     if (other->busy()) continue;
     const std::vector<Box3> held = pieces_held(*other);
     if (held.empty()) {

@@ -84,7 +84,20 @@ void Planner::add_copy(BufferState& buffer, Replica* from, Replica* to, const Bo
 
 std::optional<InstructionId> Planner::plan_use(DeviceId device, Reservation& reservation) {
   if (device != cpu_ && !store(device)->reserve(reservation)) return std::nullopt;
-  return add_use({device, std::move(reservation.needs), std::move(reservation.replicas)});
+  const InstructionId id =
+      add_use({device, std::move(reservation.needs), std::move(reservation.replicas)});
+  fetch_ahead(std::get<Use>((*this)[id].action));
+  return id;
+}
+
+// A range that grows would otherwise wait for a few new cells at every step. These copies come
+// after the launch's own, so it does not wait for them.
+void Planner::fetch_ahead(const Use& use) {
+  for (std::size_t i = 0; i < use.replicas.size(); ++i) {
+    Replica& replica = *use.replicas[i];
+    if (std::exchange(replica.has_grown, false))
+      fetch(*replica.buffer, &replica, intersection(replica.box, use.needs[i].reserved));
+  }
 }
 
 InstructionId Planner::plan_use_on_host(std::vector<Need> needs) {

@@ -54,6 +54,7 @@ class Planner {
  private:
   Instruction& add(std::variant<CopyBox, Use> action);
   void fetch_reads(const Use& use);
+  void fetch_ahead(const Use& use);
   // Uses from `first_twin` on compute the same values as this one, where they write the same box.
   InstructionId add_use(Use use, std::optional<InstructionId> first_twin = {});
   void fetch(BufferState& buffer, Replica* to, const Box3& box);

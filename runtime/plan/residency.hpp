@@ -27,6 +27,7 @@ struct Replica {
   int users = 0;            // chunks that have reserved it
   int copies = 0;           // transfers from or to it
   bool superseded = false;  // a larger one contains it, so it goes as soon as it is empty
+  bool has_grown = false;   // it has room for a growing range, and has not been filled yet
   std::list<Replica>::iterator place;  // in its store
   PendingAccesses pending;
 

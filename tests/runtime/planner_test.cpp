@@ -130,6 +130,22 @@ Need summing(BufferState* buffer, const void* operation = &plus) {
           .reduction = operation};
 }
 
+TEST_CASE("a growing range fetches ahead, behind its own copies and within its access") {
+  Plans plans;
+  BufferState* x = plans.buffer();
+  const auto first = [&](Index end) {
+    Need need = reading(x, 0, end);
+    need.reserved = cells(0, 55);
+    return need;
+  };
+  CHECK(plans.use(gpu1, {first(30)}) == "1 copy 0>1 [0,30); 2 use 1 <1!");
+  plans.retire({1, 2});
+  CHECK(plans.use(gpu1, {first(40)}) ==
+        "3 copy 1>1 [0,30); 4 copy 0>1 [30,40); 5 use 1 <3! <4!; 6 copy 0>1 [40,55)");
+  plans.retire({3, 4, 5, 6});
+  CHECK(plans.use(gpu1, {first(50)}) == "7 use 1");
+}
+
 TEST_CASE("chunks that overlap read the old values, and then both hold the new ones") {
   Plans plans;
   BufferState* x = plans.buffer();
