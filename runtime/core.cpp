@@ -220,6 +220,19 @@ BufferRef Core::wrap(const BufferShape& shape, SourceLine where) {
   return ref;
 }
 
+const Core::JobSurvey& Core::survey_job(SourceLine where) {
+  if (group_) require_program(where, "Placement");
+  std::call_once(is_surveyed_, [&] {
+    const std::string own = fmt::format("{}{}", devices_[devices_.cpu()].info().compute_units,
+                                        devices_.has_accelerators() ? "+" : "");
+    for (const std::string& answer : group_ ? all_gather(*this, own, where) : std::vector{own}) {
+      job_.cores.push_back(std::stoi(answer));
+      job_.has_accelerators = job_.has_accelerators || answer.ends_with('+');
+    }
+  });
+  return job_;
+}
+
 void Core::wait() {
   Task* const task = submitter_.current_parent("wait");
   const TracedWait wait(tracer_.get(), *executor_, task, WaitKind::all);

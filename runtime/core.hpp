@@ -36,6 +36,15 @@ class Core {
   BufferRef wrap(const BufferShape& shape, SourceLine where);
   BufferRef adopt(const BufferShape& shape, std::shared_ptr<const void> owner, SourceLine where);
 
+  void place(const std::shared_ptr<PieceSet>& pieces) { coordinator_.place(pieces); }
+  DeviceTable& device_table() { return devices_; }
+  struct JobSurvey {
+    bool has_accelerators = false;  // on any rank
+    std::vector<int> cores;         // of each rank
+  };
+  // With several ranks, all call it together. Only the first call sends messages.
+  const JobSurvey& survey_job(SourceLine where);
+
   // Waiting.
   void wait();
   // With ranks, `result` is filled from the one that ran the task.
@@ -90,6 +99,8 @@ class Core {
   Waits waits_;
   std::unique_ptr<RankGroup> group_;
   std::atomic<bool> spans_ranks_{false};
+  std::once_flag is_surveyed_;
+  JobSurvey job_;
 };
 
 }  // namespace hetra::detail

@@ -4,6 +4,7 @@
 #include <hetra/device.hpp>
 #include <hetra/ownership.hpp>
 
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -39,6 +40,13 @@ struct DeclaredCost : Hint {
 template <class Function>
 struct SimulatedCost : Hint {
   Function simulated;
+};
+
+class Stopwatch;
+
+// The task or launch is part of a sequence whose time the runtime learns.
+struct Timed : Hint {
+  std::shared_ptr<Stopwatch> stopwatch;
 };
 
 }  // namespace detail

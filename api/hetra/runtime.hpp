@@ -328,6 +328,8 @@ class Runtime {
   std::vector<Tuning> tunings() const;
 
  private:
+  friend class Placement;
+
   template <class T, int Rank>
   static detail::BufferShape shape_of(const T* data, const Extent<Rank>& extent) {
     return {data,

@@ -3,33 +3,39 @@
 namespace hetra::amr {
 namespace {
 
-// Calls copy(a row in `state`, the same row in its grid's values, the row's length).
-template <class State, class Grids, class Copy>
-void for_each_row(const Layout& layout, const Batch& batch, const State& state, Grids& grids,
+// Calls visit(the grid's place, the common cells, the patch) wherever a patch meets a grid.
+template <class Visit>
+void for_each_part(const BoxIndex& grids, const Batch& batch, const Visit& visit) {
+  for (const Patch& patch : batch.patches) {
+    grids.for_each_meeting(
+        patch.cells, [&](std::size_t grid, const Cells& cells) { visit(grid, cells, patch); });
+  }
+}
+
+// Calls copy(a row of `cells` in `state`, the same row in the grid's values, the row's length).
+template <class State, class Grid, class Copy>
+void for_each_row(const Cells& cells, const Patch& patch, const State& state, Grid& grid,
                   const Copy& copy) {
-  for (const Patch& patch : layout.patches_of(batch)) {
-    auto& grid = grids[patch.grid];
-    Cells starts = patch.cells;
-    starts.hi[0] = starts.lo[0] + 1;
-    for (Index n = 0; n < layout.components(); ++n) {
-      for_each_point(starts, [&](const Point& start) {
-        copy(&state(n, patch.stored(start)),
-             grid.values.data() + n * grid.cells.size() + position_in(grid.cells, start),
-             patch.cells.extent()[0]);
-      });
-    }
+  Cells starts = cells;
+  starts.hi[0] = starts.lo[0] + 1;
+  for (Index n = 0; n < state.extent(0); ++n) {
+    for_each_point(starts, [&](const Point& start) {
+      copy(&state(n, patch.stored(start)),
+           grid.values.data() + n * grid.cells.size() + position_in(grid.cells, start),
+           cells.extent()[0]);
+    });
   }
 }
 
 using States = std::vector<Access<const double, 2>>;
 
 // Negative `owner`s stand for all.
-States states_of(std::span<const Level> levels, int owner) {
+States states_of(std::span<const LevelValues> levels, int owner) {
   States states;
-  for (const Level& level : levels) {
-    for (std::size_t batch = 0; batch < level.state().size(); ++batch) {
-      if (owner >= 0 && level.layout()->batches()[batch].site.rank != owner) continue;
-      states.push_back(in(level.state()[batch]));
+  for (const LevelValues& level : levels) {
+    for (std::size_t batch = 0; batch < level.arrays.size(); ++batch) {
+      if (owner >= 0 && level.layout->batches()[batch].site.rank() != owner) continue;
+      states.push_back(in(level.arrays[batch]));
     }
   }
   return states;
@@ -39,16 +45,16 @@ void fill(Snapshot& snapshot, const std::vector<SharedLayout>& layouts, int owne
           const auto& views) {
   for (std::size_t level = 0, next = 0; level < layouts.size(); ++level) {
     const Layout& layout = *layouts[level];
-    auto& grids = snapshot.levels[level].grids;
+    const BoxIndex grids(layout.grids());
     for (const Batch& batch : layout.batches()) {
-      if (owner >= 0 && batch.site.rank != owner) continue;
-      for (const Patch& patch : layout.patches_of(batch)) {
-        Snapshot::Grid& grid = grids[patch.grid];
-        grid.values.resize(static_cast<std::size_t>(grid.cells.size() * layout.components()));
-      }
+      if (owner >= 0 && batch.site.rank() != owner) continue;
       const View<const double, 2>& state = views[next++];
-      for_each_row(layout, batch, state, grids, [](const double* row, double* to, Index length) {
-        std::copy_n(row, length, to);
+      for_each_part(grids, batch, [&](std::size_t place, const Cells& cells, const Patch& patch) {
+        Snapshot::Grid& grid = snapshot.levels[level].grids[place];
+        grid.values.resize(static_cast<std::size_t>(grid.cells.size() * state.extent(0)));
+        for_each_row(cells, patch, state, grid, [](const double* row, double* to, Index length) {
+          std::copy_n(row, length, to);
+        });
       });
     }
   }
@@ -56,14 +62,14 @@ void fill(Snapshot& snapshot, const std::vector<SharedLayout>& layouts, int owne
 
 }  // namespace
 
-Future<Snapshot> capture(Runtime& runtime, std::span<const Level> levels, Snapshot frame,
+Future<Snapshot> capture(Runtime& runtime, std::span<const LevelValues> levels, Snapshot frame,
                          Gather gather) {
   std::vector<SharedLayout> layouts;
-  for (const Level& level : levels) {
-    for (const Cells& cells : level.layout()->grids()) {
+  for (const LevelValues& level : levels) {
+    for (const Cells& cells : level.layout->grids()) {
       frame.levels[layouts.size()].grids.push_back({cells});
     }
-    layouts.push_back(level.layout());
+    layouts.push_back(level.layout);
   }
   const auto snapshot = std::make_shared<Snapshot>(std::move(frame));
   const int holders = gather == Gather::on_first ? 1 : runtime.ranks();
@@ -89,11 +95,16 @@ Future<Snapshot> capture(Runtime& runtime, std::span<const Level> levels, Snapsh
 
 void restore(Runtime& runtime, const Level& level, const Snapshot::Level& from) {
   const SharedLayout& layout = level.layout();
+  const auto grids = std::make_shared<const BoxIndex>(layout->grids());
   for (std::size_t batch = 0; batch < level.state().size(); ++batch) {
-    const auto write = [layout, batch, &from](View<double, 2> state) {
-      for_each_row(
-          *layout, layout->batches()[batch], state, from.grids,
-          [](double* row, const double* given, Index length) { std::copy_n(given, length, row); });
+    const auto write = [layout, grids, batch, &from](View<double, 2> state) {
+      const auto copy = [](double* row, const double* given, Index length) {
+        std::copy_n(given, length, row);
+      };
+      for_each_part(*grids, layout->batches()[batch],
+                    [&](std::size_t place, const Cells& cells, const Patch& patch) {
+                      for_each_row(cells, patch, state, from.grids[place], copy);
+                    });
     };
     runtime.submit("restore", write, overwrite(level.state()[batch]));
   }

@@ -7,8 +7,13 @@
 
 namespace hetra::amr {
 
+struct LevelValues {
+  SharedLayout layout;
+  Arrays arrays;  // one for each batch
+};
+
 // Adds the grids to `frame`, which has all else.
-Future<Snapshot> capture(Runtime& runtime, std::span<const Level> levels, Snapshot frame,
+Future<Snapshot> capture(Runtime& runtime, std::span<const LevelValues> levels, Snapshot frame,
                          Gather gather);
 
 // `from` has the level's grids, and must last until the tasks have ended.

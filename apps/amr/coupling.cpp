@@ -13,23 +13,26 @@ struct Edge {
   bool is_above = false;
 };
 
+// They are in the order of their sides. So a cell in a corner gets its corrections in the same
+// order, and has the same bits, however the levels are cut into patches.
 std::vector<Edge> edges_between(const Layout& coarse, const Layout& fine) {
   const Point& ratio = fine.geometry().ratio();
   std::vector<Edge> edges;
-  for (const Patch& patch : fine.patches()) {
-    for (int side = 0; side < 2 * fine.geometry().dimensions(); ++side) {
+  for (int side = 0; side < 2 * fine.geometry().dimensions(); ++side) {
+    for (const Patch& patch : fine.patches()) {
       const int axis = side / 2;
       const bool is_above = side % 2 == 1;
       Cells layer = coarsened(patch.cells, ratio);
       layer.lo[axis] = is_above ? layer.hi[axis] : layer.lo[axis] - 1;
       layer.hi[axis] = layer.lo[axis] + 1;
-      const Image image = coarse.geometry().images_of(layer)[0];
-      if (image.step != ones) continue;
+      const std::vector<Image> images = coarse.geometry().images_of(layer);
+      if (images.empty()) continue;
+      const Image& image = images[0];
       for (const Cells& gap : fine.index().uncovered(refined(image.source, ratio))) {
         coarse.index().for_each_meeting(
             coarsened(gap, ratio), [&](std::size_t at, const Cells& cells) {
-              edges.push_back({&coarse.patches()[at], &patch, cells, image.part_from(cells).lo,
-                               axis, is_above});
+              edges.push_back(
+                  {&coarse.patches()[at], &patch, cells, cells.lo + image.shift, axis, is_above});
             });
       }
     }
@@ -37,42 +40,43 @@ std::vector<Edge> edges_between(const Layout& coarse, const Layout& fine) {
   return edges;
 }
 
+std::vector<MoveList> lists_for(const Layout& layout, const std::vector<std::vector<Move>>& moves) {
+  std::vector<MoveList> lists(moves.size());
+  for (std::size_t batch = 0; batch < lists.size(); ++batch) {
+    if (layout.batches()[batch].site.runs_bodies()) lists[batch] = MoveList(moves[batch]);
+  }
+  return lists;
+}
+
 class RegisterPlan {
  public:
   explicit RegisterPlan(const Layout& layout)
       : layout_(layout), faces_(layout.batches().size()), cells_(faces_.size()) {}
 
-  void add(const Edge& edge, const Patch& patch, const Point& face, const Point& span, int sign) {
+  // Returns where the edge's sums are kept.
+  Corner add(const Edge& edge, const Patch& patch, const Point& face, const Point& span, int sign) {
     const Point size = edge.cells.extent();
     const Corner kept{Window::dense(cells_[patch.batch], {{}, size})};
     cells_[patch.batch] += size.size();
     faces_[patch.batch].push_back({size, kept, {patch.padded, face}, span, edge.axis, sign});
-    links_.push_back(
-        {patch.batch, edge.coarse->batch, {size, {edge.coarse->stored, edge.cells.lo}, kept}});
+    return kept;
   }
 
   Coupling::Register make_register() const {
-    Coupling::Register made{
-        .sums = layout_.make_arrays([&](std::size_t batch) { return cells_[batch]; })};
-    for (std::size_t batch = 0; batch < faces_.size(); ++batch) {
-      made.faces.emplace_back(layout_.batches()[batch].site, faces_[batch]);
-    }
-    return made;
-  }
-  SharedExchange exchange_to(const Layout& coarse) const {
-    return std::make_shared<Exchange>(layout_, coarse, links_);
+    return {lists_for(layout_, faces_),
+            layout_.make_arrays(layout_.law().components,
+                                [&](std::size_t batch) { return cells_[batch]; })};
   }
 
  private:
   const Layout& layout_;
   std::vector<std::vector<Move>> faces_;
   std::vector<Index> cells_;
-  std::vector<Exchange::Link> links_;
 };
 
 }  // namespace
 
-Coupling::Coupling(SharedLayout coarse, const Layout& fine, bool refluxes)
+Coupling::Coupling(SharedLayout coarse, const Layout& fine)
     : coarse_(std::move(coarse)),
       average_weight_(1 / static_cast<double>(fine.geometry().ratio().size())) {
   const Point& ratio = fine.geometry().ratio();
@@ -91,19 +95,26 @@ Coupling::Coupling(SharedLayout coarse, const Layout& fine, bool refluxes)
 
   RegisterPlan coarse_plan(*coarse_);
   RegisterPlan fine_plan(fine);
-  for (const Edge& edge : refluxes ? edges_between(*coarse_, fine) : std::vector<Edge>{}) {
+  links.clear();
+  std::vector<std::vector<Move>> corrections(coarse_->batches().size());
+  for (const Edge& edge :
+       fine.law().refluxes ? edges_between(*coarse_, fine) : std::vector<Edge>{}) {
     Point across;
     across[edge.axis] = edge.is_above ? 0 : 1;
     Point span = ratio;
     span[edge.axis] = 1;
     const int inward = edge.is_above ? 1 : -1;
-    coarse_plan.add(edge, *edge.coarse, edge.cells.lo + across, ones, -inward);
-    fine_plan.add(edge, *edge.fine, (edge.unwrapped + across) * ratio, span, inward);
+    const Corner own = coarse_plan.add(edge, *edge.coarse, edge.cells.lo + across, ones, -inward);
+    const Corner finer =
+        fine_plan.add(edge, *edge.fine, (edge.unwrapped + across) * ratio, span, inward);
+    const Point size = edge.cells.extent();
+    links.push_back({edge.fine->batch, edge.coarse->batch, {size, own, finer}});
+    corrections[edge.coarse->batch].push_back({size, {edge.coarse->stored, edge.cells.lo}, own});
   }
   coarse_side_ = coarse_plan.make_register();
   fine_side_ = fine_plan.make_register();
-  coarse_sums_ = coarse_plan.exchange_to(*coarse_);
-  fine_sums_ = fine_plan.exchange_to(*coarse_);
+  fine_sums_ = std::make_shared<Exchange>(fine, *coarse_, links);
+  corrections_ = lists_for(*coarse_, corrections);
 }
 
 void Coupling::correct(const Arrays& coarse_state, const Arrays& fine_state,
@@ -113,20 +124,24 @@ void Coupling::correct(const Arrays& coarse_state, const Arrays& fine_state,
   for (std::size_t batch = 0; batch < coarse_state.size(); ++batch) {
     const bool refluxes = is_after_step && fine_sums_->reaches(batch);
     if (!refluxes && !averages_->reaches(batch)) continue;
-    Job job(coarse_->batches()[batch].site);
-    job.use(coarse_state[batch], Mode::inout);
-    const auto average = averages_->receive(job, batch, averages);
-    std::array<Exchange::Delivery, 2> sums;
-    if (refluxes) {
-      sums = {coarse_sums_->receive(job, batch, coarse_side_.sums),
-              fine_sums_->receive(job, batch, fine_sums)};
-    }
+    Accesses accesses;
+    accesses.add(coarse_state[batch], Mode::inout);
+    if (refluxes) accesses.add(coarse_side_.sums[batch], Mode::inout);
+    const auto sums =
+        refluxes ? fine_sums_->receive(accesses, batch, fine_sums) : Exchange::Delivery{};
+    const auto average = averages_->receive(accesses, batch, averages);
+    const auto apply = [average, sums, corrections = corrections_[batch], weight = average_weight_](
+                           Sequence& sequence, const Locals& locals) {
+      if (sums.exchange) {
+        sums.into(sequence, {locals[1]}, locals, 1, true);
+        corrections.accumulate(sequence, {locals[0]}, {locals[1]});
+      }
+      average.into(sequence, {locals[0]}, locals, weight, false);
+    };
     const Index cells = averages_->cells_for(batch) + 2 * fine_sums_->cells_for(batch);
-    std::move(job).submit("reflux and average down", cost_of_moving(cells, coarse_->components()),
-                          1, [average, sums, weight = average_weight_](Job::Fields fields) {
-                            for (const auto& sum : sums) sum.into(fields[0], fields, 1, true);
-                            average.into(fields[0], fields, weight, false);
-                          });
+    coarse_->batches()[batch].site.submit("reflux and average down", apply, accesses.list(),
+                                          cost(cost_of_moving(cells, coarse_->law().components)),
+                                          priority(1));
   }
 }
 

@@ -13,7 +13,7 @@ class Coupling {
     Arrays sums;  // none for a batch without such faces
   };
 
-  Coupling(SharedLayout coarse, const Layout& fine, bool refluxes);
+  Coupling(SharedLayout coarse, const Layout& fine);
 
   const Register& coarse_side() const { return coarse_side_; }
   const Register& fine_side() const { return fine_side_; }
@@ -27,8 +27,8 @@ class Coupling {
   SharedExchange averages_;
   Register coarse_side_;
   Register fine_side_;
-  SharedExchange coarse_sums_;
-  SharedExchange fine_sums_;
+  SharedExchange fine_sums_;           // into the coarse side's
+  std::vector<MoveList> corrections_;  // from there into each coarse batch's state
 };
 
 }  // namespace hetra::amr

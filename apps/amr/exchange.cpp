@@ -10,22 +10,21 @@ constexpr Index cells_worth_a_task = 8192;
 }  // namespace
 
 Exchange::Exchange(const Layout& from, const Layout& to, const std::vector<Link>& links)
-    : runtime_(to.batches()[0].site.runtime), components_(to.components()) {
+    : runtime_(&to.runtime()), components_(to.law().components), inboxes_(to.batches().size()) {
   using Pair = std::pair<std::size_t, std::size_t>;
   const auto party = [](const Site& site, std::size_t batch) {
-    return site.is_cpu() ? ~static_cast<std::size_t>(site.rank + 1) : batch;
+    return site.is_cpu() ? ~static_cast<std::size_t>(site.rank()) : batch;
   };
   std::map<Pair, std::size_t> messages;             // by sender and receiver
   std::map<Pair, std::vector<const Link*>> remote;  // by message and batch
   std::vector<std::map<std::size_t, std::vector<Move>>> received(to.batches().size());
-  for (const Batch& batch : to.batches()) inboxes_.push_back({batch.site});
   for (const Link& link : links) {
     const Site& source = from.batches()[link.from].site;
     const Site& target = to.batches()[link.to].site;
     inboxes_[link.to].cells += link.move.size.size();
-    if (source.place() == target.place()) {
+    if (source == target) {
       std::vector<Move>& moves = received[link.to][link.from];
-      if (target.needs_tables()) moves.push_back(link.move);
+      if (target.runs_bodies()) moves.push_back(link.move);
       inboxes_[link.to].cells += link.move.source_cells();
       continue;
     }
@@ -55,13 +54,13 @@ Exchange::Exchange(const Layout& from, const Layout& to, const std::vector<Link>
       end += box.size();
       packing.source_cells += move.source_cells();
     }
-    packing.parts.push_back({batch, {site, packed}});
+    packing.parts.push_back({batch, site.runs_bodies() ? MoveList(packed) : MoveList()});
     packing.end = end;
   }
   for (std::size_t batch = 0; batch < inboxes_.size(); ++batch) {
-    Inbox& inbox = inboxes_[batch];
+    const bool is_run = to.batches()[batch].site.runs_bodies();
     for (const auto& [array, moves] : received[batch])
-      inbox.parts.push_back({array, {inbox.site, moves}});
+      inboxes_[batch].parts.push_back({array, is_run ? MoveList(moves) : MoveList()});
   }
 }
 
@@ -71,34 +70,37 @@ Arrays Exchange::send(Arrays sources) const {
     sources.push_back(runtime_->buffer<double>(Extent{components_, cells}));
   }
   for (const Packing& packing : packings_) {
-    Job job(packing.site);
-    job.use(sources[first_message + packing.message].slice(
-                {{0, packing.begin}, {components_, packing.end}}),
-            Mode::overwrite);
-    for (const Part& part : packing.parts) job.use(sources[part.array], Mode::in);
-    const auto pack = [self = shared_from_this(), &packing](Job::Fields fields) {
+    Accesses accesses;
+    accesses.add(sources[first_message + packing.message].slice(
+                     {{0, packing.begin}, {components_, packing.end}}),
+                 Mode::overwrite);
+    for (const Part& part : packing.parts) accesses.add(sources[part.array], Mode::in);
+    const auto pack = [self = shared_from_this(), &packing](Sequence& sequence,
+                                                            const Locals& locals) {
       for (std::size_t i = 0; i < packing.parts.size(); ++i) {
-        packing.parts[i].moves.run(packing.site, fields[0], fields[1 + i], {1, 0, 0}, false);
+        packing.parts[i].moves.run(sequence, {locals[0]}, {locals[1 + i]}, {1, 0, 0}, false);
       }
     };
     const Index cells = packing.source_cells + packing.end - packing.begin;
-    std::move(job).submit("pack", cost_of_moving(cells, components_), 2, pack);
+    packing.site.submit("pack", pack, accesses.list(), cost(cost_of_moving(cells, components_)),
+                        priority(2));
   }
   return sources;
 }
 
-Exchange::Delivery Exchange::receive(Job& job, std::size_t batch, const Arrays& sent) const {
-  const Delivery delivery{shared_from_this(), batch, job.arrays()};
-  for (const Part& part : inboxes_[batch].parts) job.use(sent[part.array], Mode::in);
+Exchange::Delivery Exchange::receive(Accesses& accesses, std::size_t batch,
+                                     const Arrays& sent) const {
+  const Delivery delivery{shared_from_this(), batch, accesses.list().size()};
+  for (const Part& part : inboxes_[batch].parts) accesses.add(sent[part.array], Mode::in);
   return delivery;
 }
 
-void Exchange::Delivery::into(const Field& target, Job::Fields fields, double weight,
-                              bool adds) const {
+void Exchange::Delivery::into(Sequence& sequence, const Field& target, const Locals& locals,
+                              double weight, bool adds) const {
   if (!exchange) return;
   const Inbox& inbox = exchange->inboxes_[batch];
   for (std::size_t i = 0; i < inbox.parts.size(); ++i) {
-    inbox.parts[i].moves.run(inbox.site, target, fields[first_field + i], {weight, 0, 0}, adds);
+    inbox.parts[i].moves.run(sequence, target, {locals[first_local + i]}, {weight, 0, 0}, adds);
   }
 }
 

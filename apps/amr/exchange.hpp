@@ -18,21 +18,22 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     Move move;
   };
 
-  // What one batch gets, for the body of its job.
+  // What one batch gets, for the body of its sequence.
   struct Delivery {
     std::shared_ptr<const Exchange> exchange;
     std::size_t batch = 0;
-    std::size_t first_field = 0;
+    std::size_t first_local = 0;
 
-    void into(const Field& target, Job::Fields fields, double weight, bool adds) const;
+    void into(Sequence& sequence, const Field& target, const Locals& locals, double weight,
+              bool adds) const;
   };
 
   Exchange(const Layout& from, const Layout& to, const std::vector<Link>& links);
 
   // Submits the packing, and returns `sources` followed by the messages.
   Arrays send(Arrays sources) const;
-  // Lets `job` read what send() returned for its batch.
-  Delivery receive(Job& job, std::size_t batch, const Arrays& sent) const;
+  // Adds what send() returned for that batch to `accesses`.
+  Delivery receive(Accesses& accesses, std::size_t batch, const Arrays& sent) const;
 
   bool reaches(std::size_t batch) const { return !inboxes_[batch].parts.empty(); }
   // That its delivery reads and writes.
@@ -44,11 +45,10 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     MoveList moves;
   };
   struct Inbox {
-    Site site;
     std::vector<Part> parts;
     Index cells = 0;
   };
-  // The run of a message that one job writes.
+  // The run of a message that one sequence writes.
   struct Packing {
     Site site;
     std::vector<Part> parts;

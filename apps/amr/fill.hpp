@@ -1,11 +1,14 @@
 #pragma once
 
+#include "boundaries.hpp"
 #include "exchange.hpp"
+#include "kernels/interpolation.hpp"
 
 namespace hetra::amr {
 
 // Gives patches their values: from their own level where it has them, else from the level above,
-// interpolated in space and time. It fills ghost cells for a step, and new grids after a regrid.
+// interpolated in space and time, and beyond the domain from its boundaries. It fills ghost cells
+// for a step, and new grids after a regrid.
 class Fill : public std::enable_shared_from_this<Fill> {
  public:
   enum class Target : std::uint8_t { padded, stored };
@@ -15,6 +18,7 @@ class Fill : public std::enable_shared_from_this<Fill> {
     Arrays coarse_before;  // at the start of the coarse step
     Arrays coarse_after;
     double fraction = 1;  // of that step that has passed
+    double time = 0;
   };
 
   struct Delivery {
@@ -22,29 +26,33 @@ class Fill : public std::enable_shared_from_this<Fill> {
     std::size_t batch = 0;
     Exchange::Delivery own, coarse_before, coarse_after;
     double fraction = 1;
+    double time = 0;
 
-    void into(const Field& target, Job::Fields fields, Workspace& workspace) const;
+    void into(Sequence& sequence, const Field& target, const Locals& locals) const;
   };
 
   // A new level has no `own`, and level 0 no `coarse`.
-  Fill(const Layout& layout, Target target, const Layout* own, const Layout* coarse);
+  Fill(SharedLayout layout, Target target, const Layout* own, const Layout* coarse);
 
   // As those of an Exchange.
   Sources send(Sources sources) const;
-  Delivery receive(Job& job, std::size_t batch, const Sources& sent) const;
+  Delivery receive(Accesses& accesses, std::size_t batch, const Sources& sent) const;
 
  private:
-  // A batch gathers the coarse cells around each gap into one field.
-  struct Gaps {
-    Site site;
+  // What a batch's own level cannot give it. The coarse cells around each gap are gathered into one
+  // field.
+  struct Rest {
     Index coarse_cells = 0;
+    BoundaryList coarse_boundaries;
     InterpolationList interpolations;
+    BoundaryList boundaries;
   };
 
-  int components_;
+  SharedLayout layout_;
+  std::optional<Geometry> coarse_geometry_;
   SharedExchange own_;
   SharedExchange coarse_;
-  std::vector<Gaps> gaps_;
+  std::vector<Rest> rests_;
 };
 
 }  // namespace hetra::amr

@@ -5,6 +5,7 @@
 #include "available_memory.hpp"
 #include "capture.hpp"
 #include "mesh/validation.hpp"
+#include "survey.hpp"
 
 namespace hetra::amr {
 
@@ -12,14 +13,17 @@ Hierarchy::Hierarchy(Runtime& runtime, const Settings& settings,
                      std::shared_ptr<const Physics> physics)
     : runtime_(runtime),
       settings_(settings),
-      law_(std::move(physics), settings),
-      gridding_(settings, law_.shape.ghost_cells),
-      placement_(runtime, law_, settings) {}
+      gridding_(settings, checked(physics).ghost_cells()),
+      law_(std::make_shared<Law>(std::move(physics), settings, gridding_.geometries())) {
+  if (runtime.config().dry_run)
+    throw UsageError("--dry-run: the grids of an adaptive run depend on what it computes");
+}
 
 void Hierarchy::require_memory(std::size_t level, double cells, double grids) {
-  // Two states and a snapshot; a grid's plans and pending tasks.
+  // The states of a step and a snapshot; a grid's plans and pending tasks.
   const double bytes =
-      3 * cells * law_.shape.components * sizeof(double) / runtime_.ranks() + 16384 * grids;
+      (law_->stages > 1 ? 4 : 3) * cells * law_->components * sizeof(double) / runtime_.ranks() +
+      16384 * grids;
   if (bytes <= 1.25 * largest_level_bytes_) return;
   if (const auto shortage = apps::shortage_of(bytes)) {
     throw UsageError(fmt::format(
@@ -31,7 +35,30 @@ void Hierarchy::require_memory(std::size_t level, double cells, double grids) {
 
 Level Hierarchy::make_level(std::size_t level, std::vector<Cells> grids) {
   require_memory(level, cells_in(grids), static_cast<double>(grids.size()));
-  return {law_, placement_.lay_out(gridding_.geometry(level), std::move(grids))};
+  std::vector<Index> sizes(grids.size());
+  std::ranges::transform(grids, sizes.begin(), &Cells::size);
+  const Geometry& geometry = gridding_.geometry(level);
+  const Point sample = geometry.along_axes(32, 1);
+  const Cost for_each_cell{
+      law_->step.flops_on(sample, law_->dimensions) / static_cast<double>(sample.size()),
+      static_cast<double>(law_->components) * sizeof(double)};
+  const std::string name = fmt::format("the grids of level {}", level);
+  return Level(std::make_shared<Layout>(law_, geometry, std::move(grids),
+                                        Placement(runtime_, name, sizes, for_each_cell)));
+}
+
+void Hierarchy::rebalance(double time) {
+  for (std::size_t level = 0; level < levels_.size(); ++level) {
+    const Layout& layout = *levels_[level].layout();
+    std::optional<Placement> better = layout.placement().revised();
+    if (!better) continue;
+    const Phase phase = runtime_.phase("move grids");
+    Level moved(
+        std::make_shared<Layout>(law_, layout.geometry(), layout.grids(), std::move(*better)));
+    moved.take_over(&levels_[level], nullptr, time);
+    levels_[level] = std::move(moved);
+    if (level + 1 < levels_.size()) levels_[level + 1].forget_coarse_level();
+  }
 }
 
 void Hierarchy::initialise() {
@@ -73,15 +100,15 @@ void Hierarchy::restart(const Snapshot& start) {
 
 void Hierarchy::refine(std::size_t base, double time, bool initialises) {
   const Phase phase = runtime_.phase("regrid");
-  std::vector<std::function<Level::Answer()>> answers;
+  std::vector<std::function<std::vector<Point>()>> answers;
   for (std::size_t level = base; level < std::min(levels_.size(), settings_.levels.size() - 1);
        ++level) {
-    answers.push_back(levels_[level].ask(Level::Question::tags, time, above(level),
-                                         gridding_.block(level), gridding_.tag_buffer(level)));
+    answers.push_back(ask_tags(levels_[level], above(level), time, gridding_.block(level),
+                               gridding_.tag_buffer(level)));
   }
   std::vector<std::vector<Point>> tags;
   tags.reserve(answers.size());
-  for (auto& answer : answers) tags.push_back(answer().blocks);
+  for (auto& answer : answers) tags.push_back(answer());
 
   std::size_t level = base;
   bool has_changed = false;
@@ -95,7 +122,7 @@ void Hierarchy::refine(std::size_t base, double time, bool initialises) {
       continue;
     }
     Level made = make_level(level, std::move(grids));
-    initialises ? made.initialise() : made.take_over(old, levels_[level - 1]);
+    initialises ? made.initialise() : made.take_over(old, &levels_[level - 1], time);
     if (old != nullptr) {
       *old = std::move(made);
     } else {

@@ -4,7 +4,6 @@
 
 #include "level.hpp"
 #include "mesh/gridding.hpp"
-#include "placement.hpp"
 
 namespace hetra::amr {
 
@@ -19,8 +18,10 @@ class Hierarchy {
 
   // Waits for the tags of `base` and the levels under it, and replaces those that are finer.
   void regrid(std::size_t base, double time) { refine(base, time, false); }
+  // Between two steps of level 0: moves grids if the runtime now has better sites for them.
+  void rebalance(double time);
 
-  const Physics& physics() const { return *law_.physics; }
+  const Physics& physics() const { return *law_->physics; }
   std::vector<Level>& levels() { return levels_; }
   const Level* above(std::size_t level) const { return level == 0 ? nullptr : &levels_[level - 1]; }
 
@@ -31,9 +32,8 @@ class Hierarchy {
 
   Runtime& runtime_;
   Settings settings_;
-  Law law_;
   Gridding gridding_;
-  Placement placement_;
+  SharedLaw law_;
   std::vector<Level> levels_;
   double largest_level_bytes_ = 0;  // that there was memory for
 };

@@ -1,21 +1,50 @@
 #pragma once
 
 #include <hetra/amr/physics.hpp>
+#include <hetra/amr/settings.hpp>
 
-#include "layout.hpp"
+#include "mesh/geometry.hpp"
+#include "reach.hpp"
 
 namespace hetra::amr {
 
+// The stencils that one call of a function of the physics runs.
+struct StencilTally {
+  double flops_on(const Point& patch, int dimensions) const;
+
+  std::vector<std::pair<Region, double>> flops;  // for a cell of that region
+  Index temporaries = 0;                         // components
+};
+
 // The physics, and what the library has found out about it.
 struct Law {
-  // Throws UsageError for physics that the library cannot run.
-  Law(std::shared_ptr<const Physics> given, const Settings& settings);
+  // Throws UsageError for physics that the library cannot run. `geometries` has each level's.
+  Law(std::shared_ptr<const Physics> given, const Settings& settings,
+      std::span<const Geometry> geometries);
+
+  const Boundary& boundary(Side side, int component) const {
+    return boundaries[static_cast<std::size_t>(side.axis) * 2 + (side.is_high ? 1 : 0)]
+                     [static_cast<std::size_t>(component)];
+  }
+  // Of all the fields of a step.
+  std::size_t bytes_for_each_cell() const;
 
   std::shared_ptr<const Physics> physics;
+  int dimensions;
+  int components;
+  int derived;
+  int ghost_cells;
+  int stages;
   bool refluxes;
-  Layout::Shape shape;
-  double step_flops = 0;  // for each cell
-  double rate_flops = 0;
+  std::vector<std::vector<Boundary>> boundaries;  // by side and component
+  Reaches reaches;
+  StencilTally step;
+  StencilTally rates;
 };
+
+using SharedLaw = std::shared_ptr<const Law>;
+
+// Throws UsageError if there is none, or its numbers are out of range.
+const Physics& checked(const std::shared_ptr<const Physics>& physics);
 
 }  // namespace hetra::amr

@@ -1,100 +1,110 @@
 #include "layout.hpp"
 
-#include <hetra/amr/detail/stencil_code.hpp>
+#include <cmath>
 
 namespace hetra::amr {
 namespace {
 
-struct Sizes {
-  Point patch;      // at most
-  Index batch = 0;  // cells from which it is full
-};
-
-Sizes sizes_for(const Site& site, int dimensions, int components) {
-  // A scheme's fields for a patch should fit a core's cache, and a task outweigh its own cost.
-  if (site.is_cpu()) return {dimensions == 3 ? Point{32, 16, 16} : Point{128, 64, 1}, 2048};
-  // A cell may take a kibibyte in all those fields, and an eighth of the budget is for one batch.
-  const Index most = Index{1} << 21;
-  const Index batch = std::min(most, static_cast<Index>(site.budget >> 13)) / components;
-  Index side = dimensions == 3 ? 128 : 1024;
-  while (side > 8 && side * side * (dimensions == 3 ? side : 1) > batch) side /= 2;
-  return {{side, side, dimensions == 3 ? side : 1}, batch};
+// Rows that are longer than the other sides vectorise better.
+std::vector<Cells> patches_in(const Cells& box, Index most_cells, const Geometry& geometry) {
+  const Point size = box.extent();
+  const Point& unit = geometry.ratio();
+  Point most = unit;
+  auto left = static_cast<double>(most_cells);
+  const auto cut = [&](int axis, double longest) {
+    most[axis] = std::max(unit[axis], static_cast<Index>(longest) / unit[axis] * unit[axis]);
+    left /= static_cast<double>(divided_up(size[axis], divided_up(size[axis], most[axis])));
+  };
+  cut(0, geometry.dimensions() == 3 ? 3 * std::cbrt(left) : 2 * std::sqrt(left));
+  cut(2, 1.2 * std::sqrt(left));
+  cut(1, left);
+  return chopped(box, most, unit);
 }
 
-// Tiny patches are mostly ghost cells, and beside a large one they leave most of a launch idle.
-bool is_full(const Batch& batch, Index most, Index largest_patch) {
-  return batch.cells >= most || batch.padded_cells >= 4 * most ||
-         static_cast<Index>(batch.count) * largest_patch >= 8 * most;
+// Neighbouring grids are joined first, since each patch repeats work in its ghost cells.
+std::vector<Cells> patches_for(const Site& site, std::vector<Cells> grids, const Law& law,
+                               const Geometry& geometry) {
+  std::vector<Cells> boxes;
+  for (const Cells& box : joined(std::move(grids))) {
+    std::ranges::copy(patches_in(box, site.most_items(law.bytes_for_each_cell()), geometry),
+                      std::back_inserter(boxes));
+  }
+  sort_along_curve(boxes);
+  return boxes;
 }
 
 }  // namespace
 
-Layout::Layout(const Geometry& geometry, Shape shape, std::vector<Cells> grids,
-               std::span<const Site* const> sites)
-    : geometry_(geometry), shape_(shape), grids_(std::move(grids)) {
-  Index largest = 0;
+MoveList Batch::unpadding() const {
+  std::vector<Move> moves;
+  moves.reserve(patches.size());
+  for (const Patch& patch : patches) {
+    moves.push_back(
+        {patch.cells.extent(), {patch.stored, patch.cells.lo}, {patch.padded, patch.cells.lo}});
+  }
+  return MoveList(moves);
+}
+
+Layout::Layout(SharedLaw law, const Geometry& geometry, std::vector<Cells> grids,
+               Placement placement)
+    : law_(std::move(law)),
+      geometry_(geometry),
+      grids_(std::move(grids)),
+      placement_(std::move(placement)) {
+  std::map<std::pair<int, int>, std::pair<const Site*, std::vector<Cells>>> by_site;
   for (std::size_t grid = 0; grid < grids_.size(); ++grid) {
-    const Site& site = *sites[grid];
-    const Sizes sizes = sizes_for(site, geometry.dimensions(), shape.components);
-    for (const Cells& cells : chopped(grids_[grid], sizes.patch, geometry.ratio())) {
-      largest = std::max(largest, cells.size());
-      if (batches_.empty() || batches_.back().site.place() != site.place() ||
-          is_full(batches_.back(), sizes.batch, largest)) {
-        largest = cells.size();
-        batches_.push_back(
-            {.site = site, .first = patches_.size(), .padded_cells = detail::vector_length});
-      }
-      add_patch(cells, grid);
-    }
+    const Site& site = placement_[grid];
+    auto& entry = by_site[{site.rank(), site.device()}];
+    entry.first = &site;
+    entry.second.push_back(grids_[grid]);
   }
-  for (Batch& batch : batches_) describe(batch);
-  std::vector<Cells> boxes(patches_.size());
-  std::ranges::transform(patches_, boxes.begin(), &Patch::cells);
-  index_ = BoxIndex(std::move(boxes));
-}
-
-void Layout::add_patch(const Cells& cells, std::size_t grid) {
-  Batch& batch = batches_.back();
-  const Cells padded = grown(cells, geometry_.along_axes(ghost_cells(), 0));
-  const Point size = padded.extent();
-  const Index plane = divided_up(size[0] * size[1], detail::vector_length) * detail::vector_length;
-  patches_.push_back({cells, grid, batches_.size() - 1, Window::dense(batch.cells, cells),
-                      Window::with_corner(batch.padded_cells, padded.lo, size[0], plane)});
-  ++batch.count;
-  batch.cells += cells.size();
-  batch.padded_cells += plane * size[2];
-  cells_ += cells.size();
-}
-
-void Layout::describe(Batch& batch) const {
-  batch.padded_cells += detail::vector_length;
-  if (!batch.site.needs_tables()) return;
-  std::vector<int> rows;
-  std::vector<Update> updates;
-  for (const Patch& patch : patches_of(batch)) {
-    const Point size = patch.cells.extent();
-    const Point& lo = patch.cells.lo;
-    for (const Index value : {size[0], size[1], size[2], lo[0], lo[1], lo[2], patch.padded(lo),
-                              patch.padded.row, patch.padded.plane}) {
-      rows.push_back(static_cast<int>(value));
-    }
-    updates.push_back({size, {patch.stored, lo}, {patch.padded, lo}});
+  std::vector<Cells> all;
+  for (auto& [key, entry] : by_site) {
+    entry.second = patches_for(*entry.first, std::move(entry.second), *law_, geometry);
+    std::ranges::copy(entry.second, std::back_inserter(all));
   }
-  batch.table = {batch.site, std::move(rows), detail::PatchColumn::count};
-  batch.updates = {batch.site, updates};
+  patches_.reserve(all.size());  // batches point into it
+  for (const auto& [key, entry] : by_site) {
+    const auto& [site, boxes] = entry;
+    std::vector<Index> sizes(boxes.size());
+    std::ranges::transform(boxes, sizes.begin(), &Cells::size);
+    for (const Segment& run : site->batches(sizes, law_->bytes_for_each_cell()))
+      add_batch(*site, {boxes.begin() + run.begin, boxes.begin() + run.end});
+  }
+  index_ = BoxIndex(std::move(all));
 }
 
-Arrays Layout::make_arrays(const std::function<Index(std::size_t batch)>& cells_of) const {
+void Layout::add_batch(const Site& site, std::span<const Cells> boxes) {
+  Batch batch{site};
+  std::vector<UpdateRow> rows;
+  for (const Cells& cells : boxes) {
+    const Cells padded = grown(cells, geometry_.along_axes(law_->ghost_cells, 0));
+    const Patch& patch =
+        patches_.emplace_back(Patch{cells, batches_.size(), Window::dense(batch.cells, cells),
+                                    Window::dense(batch.padded_cells, padded)});
+    rows.push_back({table_box({{}, cells.extent()}), Corner{patch.stored, cells.lo}.strided(),
+                    Corner{patch.padded, cells.lo}.strided()});
+    batch.cells += cells.size();
+    batch.padded_cells += padded.size();
+  }
+  batch.patches = std::span(patches_).last(boxes.size());
+  if (site.runs_bodies()) batch.updates = UpdateList(std::move(rows));
+  cells_ += batch.cells;
+  batches_.push_back(std::move(batch));
+}
+
+Arrays Layout::make_arrays(int components,
+                           const std::function<Index(std::size_t batch)>& cells_of) const {
   Arrays arrays(batches_.size());
   for (std::size_t batch = 0; batch < arrays.size(); ++batch) {
-    const Extent<2> extent{components(), cells_of(batch)};
-    if (extent.size() > 0) arrays[batch] = batches_[batch].site.array<double>(extent);
+    const Extent<2> extent{components, cells_of(batch)};
+    if (extent.size() > 0) arrays[batch] = batches_[batch].site.buffer<double>(extent);
   }
   return arrays;
 }
 
-Arrays Layout::make_state() const {
-  return make_arrays([&](std::size_t batch) { return batches_[batch].cells; });
+Arrays Layout::make_stored(int components) const {
+  return make_arrays(components, [&](std::size_t batch) { return batches_[batch].cells; });
 }
 
 }  // namespace hetra::amr

@@ -2,24 +2,18 @@
 
 #include "coupling.hpp"
 #include "fill.hpp"
-#include "law.hpp"
 
 namespace hetra::amr {
 
-// The state of one level, and the tasks that work on it. No member waits for any.
+// The state of one level, and the sequences that work on it. No member waits for any.
 class Level {
  public:
-  enum class Question : std::uint8_t { rates, tags };
-  struct Answer {
-    double largest = 0;
-    std::vector<Point> blocks;  // with a positive value in or near them; only for tags
-  };
-
   // Its values are undefined until it is initialised, takes over, or has its state written.
-  Level(Law law, SharedLayout layout);
+  explicit Level(SharedLayout layout);
 
   void initialise();
-  void take_over(const Level* old, const Level& coarse);
+  // From the level that it replaces, and elsewhere from the one above. Either may be null.
+  void take_over(const Level* old, const Level* coarse, double time);
   void forget_coarse_level() {
     ghosts_.reset();
     coupling_.reset();
@@ -34,18 +28,26 @@ class Level {
   void begin_substeps(int substeps) { substeps_ = substeps_left_ = substeps; }
   void correct(Level& coarse, bool is_after_step);
 
-  // Returns what waits for the answer.
-  std::function<Answer()> ask(Question question, double time, const Level* coarse,
-                              const Point& block, const Point& margin);
+  // Submits what gives each batch its present state with ghost cells, through receive().
+  Fill::Sources send_state(double time, const Level* coarse) {
+    return send_ghosts(state_, time, 0, coarse);
+  }
+  Fill::Delivery receive(Accesses& accesses, std::size_t batch, const Fill::Sources& sent) const {
+    return ghosts_->receive(accesses, batch, sent);
+  }
 
  private:
-  Fill::Sources send_ghosts(const Level* coarse);
-  const std::shared_ptr<const Coupling>& coupling_to(const Level& coarse);
+  struct Stage;
 
-  Law law_;
+  Fill::Sources send_ghosts(const Arrays& own, double time, double part_of_step,
+                            const Level* coarse);
+  const std::shared_ptr<const Coupling>& coupling_to(const Level& coarse);
+  void submit_stage(const Stage& stage, const Level* coarse, Level* fine);
+
   SharedLayout layout_;
   Arrays state_;
   Arrays previous_;  // before the last step
+  Arrays between_;   // two stages; none if a step has one
   int substeps_ = 1;
   int substeps_left_ = 0;
 
@@ -53,5 +55,8 @@ class Level {
   std::shared_ptr<const Fill> ghosts_;
   std::shared_ptr<const Coupling> coupling_;
 };
+
+// For the CPU, where only the state goes to memory and back: the other fields stay in the cache.
+Cost cost_of_batch(const Batch& batch, const Law& law, const StencilTally& stencils);
 
 }  // namespace hetra::amr

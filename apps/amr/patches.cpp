@@ -1,44 +1,83 @@
 #include "patches.hpp"
 
-#include <fmt/core.h>
+#include <numeric>
+
+#include "layout.hpp"
 
 namespace hetra::amr {
+namespace {
 
-int Patches::level() const { return inside_.layout.geometry().level(); }
+detail::StencilTable table_of(const Batch& batch, Region region, int dimensions) {
+  std::vector<detail::StencilRow> rows;
+  rows.reserve(batch.patches.size());
+  for (const Patch& patch : batch.patches) {
+    rows.push_back({table_box(cells_of(region, patch.cells.extent(), dimensions)),
+                    place_of(patch.cells.lo, patch.padded)});
+  }
+  return detail::StencilTable(std::move(rows));
+}
+
+void launch_stencil(Patches::Inside& inside, const detail::StencilCall& call,
+                    const detail::StencilTable& table) {
+  if (inside.before_next_stencil) std::exchange(inside.before_next_stencil, nullptr)();
+  detail::Coordinates mesh{};
+  for (int axis = 0; axis < 3; ++axis) {
+    mesh.origin[axis] = inside.geometry.origin()[static_cast<std::size_t>(axis)];
+    mesh.spacing[axis] = inside.geometry.spacing(axis);
+  }
+  const auto cells = static_cast<double>(table.items());
+  const auto values =
+      static_cast<double>(std::reduce(call.components.begin(), call.components.end()));
+  call.launch(inside.sequence, table, mesh, {cells * call.flops, cells * values * sizeof(double)});
+}
+
+}  // namespace
+
+Cells cells_of(Region region, const Point& patch, int dimensions) {
+  Cells cells{each_axis([&](int) { return -region.below; }),
+              each_axis([&](int d) { return patch[d] + region.above; })};
+  if (region.one_plane || dimensions == 2) std::tie(cells.lo[2], cells.hi[2]) = std::pair(0, 1);
+  return cells;
+}
+
+detail::BoxPlace place_of(const Point& corner, const Window& window) {
+  const Strided own = Corner{window, corner}.strided();
+  return {own.first,
+          own.row,
+          own.plane,
+          {static_cast<int>(corner[0]), static_cast<int>(corner[1]), static_cast<int>(corner[2])}};
+}
+
+int Patches::level() const { return inside_.geometry.level(); }
 
 double Patches::time() const { return inside_.time; }
 
-double Patches::spacing(int axis) const { return inside_.layout.geometry().spacing(axis); }
+double Patches::spacing(int axis) const { return inside_.geometry.spacing(axis); }
 
 Field Patches::field(int components) {
   if (components < 1) throw UsageError("a field needs a component");
-  return inside_.workspace.take(components, inside_.batch.padded_cells);
+  if (inside_.tally != nullptr) inside_.tally->temporaries += components;
+  const Index cells = inside_.batch != nullptr ? inside_.batch->padded_cells : 0;
+  return {inside_.sequence.temporary<double>(Extent{components, cells})};
 }
 
-Patches::Launch Patches::prepare(Region region, double flops, Index components) {
-  const Layout& layout = inside_.layout;
-  const Batch& batch = inside_.batch;
-  const auto [least, most] = std::minmax(region.below, region.above);
-  if (least < 0 || most > layout.ghost_cells()) {
-    throw UsageError(fmt::format("a stencil's region {{{}, {}}} goes past the {} ghost cells",
-                                 region.below, region.above, layout.ghost_cells()));
-  }
-  const bool is_flat = region.one_plane || layout.geometry().dimensions() == 2;
-  Index largest = 0;
-  double cells = 0;
-  for (const Patch& patch : layout.patches_of(batch)) {
-    Point size = patch.cells.extent() + each_axis([&](int) { return region.below + region.above; });
-    if (is_flat) size[2] = 1;
-    largest = std::max(largest, size.size());
-    cells += static_cast<double>(size.size());
-  }
-  inside_.flops_for_each_cell += flops * cells / static_cast<double>(batch.cells);
-  return {&batch.site,
-          &batch.table,
-          {batch.count, largest},
-          {cells * flops, cells * static_cast<double>(components) * sizeof(double)},
-          is_flat,
-          layout.geometry().origin()};
+void Patches::run_call(Region region, const detail::StencilCall& call) {
+  inside_.law.reaches.require_within(call, region);
+  if (inside_.tally != nullptr) return void(inside_.tally->flops.emplace_back(region, call.flops));
+  const Batch& batch = *inside_.batch;
+  const int dimensions = inside_.law.dimensions;
+  // Several of the CPU's tasks may work on a batch at once. Only the submitting thread launches on
+  // an accelerator, where a table that is kept need not be sent again.
+  if (batch.site.is_cpu())
+    return launch_stencil(inside_, call, table_of(batch, region, dimensions));
+  const auto [entry, is_new] = batch.stencil_tables.try_emplace(region);
+  if (is_new) entry->second = table_of(batch, region, dimensions);
+  launch_stencil(inside_, call, entry->second);
+}
+
+void Ghosts::run_call(const detail::StencilCall& call) {
+  inside_.law.reaches.require_within(call, std::nullopt);
+  if (inside_.tally == nullptr) launch_stencil(inside_, call, table_);
 }
 
 }  // namespace hetra::amr

@@ -1,23 +1,30 @@
 #pragma once
 
-#include <hetra/amr/physics.hpp>
+#include <hetra/amr/stencil.hpp>
 
-#include "layout.hpp"
+#include <functional>
+
+#include "law.hpp"
+#include "window.hpp"
 
 namespace hetra::amr {
 
-struct Patches::Inside {
-  Inside(const Layout& own_layout, const Batch& own_batch, double own_time)
-      : layout(own_layout),
-        batch(own_batch),
-        time(own_time),
-        workspace(batch.site, batch.temporaries) {}
+struct Batch;
 
-  const Layout& layout;
-  const Batch& batch;
-  double time;
-  Workspace workspace;
-  double flops_for_each_cell = 0;  // of the stencils so far
+struct Patches::Inside {
+  const Law& law;
+  const Geometry& geometry;
+  Sequence& sequence;
+  double time = 0;
+  const Batch* batch = nullptr;   // null at a boundary, and while the physics is tried out
+  StencilTally* tally = nullptr;  // only while it is tried out
+  std::function<void()> before_next_stencil;
 };
+
+// The region's cells for a patch of that size, from the patch's low corner.
+Cells cells_of(Region region, const Point& patch, int dimensions);
+
+// For a row of a table of stencils, whose indices count from `corner`.
+detail::BoxPlace place_of(const Point& corner, const Window& window);
 
 }  // namespace hetra::amr

@@ -7,6 +7,7 @@
 #include "capture.hpp"
 #include "hierarchy.hpp"
 #include "over_ranks.hpp"
+#include "survey.hpp"
 
 namespace hetra::amr {
 namespace {
@@ -35,17 +36,14 @@ struct Simulation::State {
   }
 
   double stable_dt() {
-    std::vector<std::function<Level::Answer()>> rates;
+    std::vector<std::function<double()>> rates;
     for (Level& level : hierarchy.levels()) {
       const double ahead = progress.dt / 2 / static_cast<double>(steps_of(rates.size()));
-      rates.push_back(level.ask(Level::Question::rates, progress.time + ahead,
-                                hierarchy.above(rates.size()),
-                                level.layout()->geometry().along_axes({8, 4, 4}, 1), {}));
+      rates.push_back(ask_rate(level, hierarchy.above(rates.size()), progress.time, ahead));
     }
     double dt = progress.dt > 0 ? fastest_growth_of_dt * progress.dt : INFINITY;
     for (std::size_t level = 0; level < rates.size(); ++level) {
-      dt = std::min(dt,
-                    settings.cfl * static_cast<double>(steps_of(level)) / rates[level]().largest);
+      dt = std::min(dt, settings.cfl * static_cast<double>(steps_of(level)) / rates[level]());
     }
     return dt;
   }
@@ -67,7 +65,9 @@ struct Simulation::State {
     levels[level].advance(time, dt, hierarchy.above(level),
                           is_finest ? nullptr : &levels[level + 1]);
     for (const Batch& batch : levels[level].layout()->batches()) {
-      if (batch.site.is_local) updates[static_cast<std::size_t>(batch.site.index)] += batch.cells;
+      // A CPU that is not among the devices has no entry.
+      const auto device = static_cast<std::size_t>(batch.site.device());
+      if (batch.site.is_local() && device < updates.size()) updates[device] += batch.cells;
       progress.cell_updates += batch.cells;
     }
     barrier();
@@ -82,12 +82,19 @@ struct Simulation::State {
     barrier();
   }
 
-  Future<Snapshot> snapshot(std::size_t levels, Gather gather) {
+  Future<Snapshot> snapshot(std::size_t levels, Gather gather, bool derives) {
     Snapshot frame{settings.domain, hierarchy.physics().components(), progress, initial_totals};
+    if (derives)
+      std::ranges::copy(hierarchy.physics().derived(), std::back_inserter(frame.components));
+    std::vector<LevelValues> values;
     for (std::size_t level = 0; level < levels; ++level) {
       frame.levels.push_back({settings.levels[level].ref_ratio, progress.steps * steps_of(level)});
+      Level& own = hierarchy.levels()[level];
+      values.push_back({own.layout(), derives
+                                          ? with_derived(own, hierarchy.above(level), progress.time)
+                                          : own.state()});
     }
-    return capture(runtime, std::span(hierarchy.levels()).first(levels), std::move(frame), gather);
+    return capture(runtime, values, std::move(frame), gather);
   }
 
   Runtime& runtime;
@@ -102,7 +109,7 @@ Simulation::Simulation(Runtime& runtime, const Settings& settings,
                        std::shared_ptr<const Physics> physics)
     : state_(std::make_unique<State>(runtime, settings, std::move(physics))) {
   state_->hierarchy.initialise();
-  const Snapshot coarsest = state_->snapshot(1, Gather::on_owner).get();
+  const Snapshot coarsest = state_->snapshot(1, Gather::on_owner, false).get();
   for (int component = 0; component < std::ssize(coarsest.components); ++component) {
     state_->initial_totals.push_back(apps::sum_over_ranks(runtime, coarsest.total(component)));
   }
@@ -125,6 +132,7 @@ void Simulation::step(double stop_time) {
   if (!(stop_time > now.time)) {
     throw UsageError(fmt::format("a step from time {} cannot stop at {}", now.time, stop_time));
   }
+  if (now.steps > 0) state_->hierarchy.rebalance(now.time);
   // Without subcycling, a new level needs a shorter step.
   const bool are_grids_new = now.steps == 0 || (!state_->settings.do_subcycle &&
                                                 state_->regrid_if_due(0, now.steps, now.time));
@@ -144,7 +152,11 @@ void Simulation::step(double stop_time) {
 }
 
 Future<Snapshot> Simulation::snapshot(Gather gather) const {
-  return state_->snapshot(state_->hierarchy.levels().size(), gather);
+  return state_->snapshot(state_->hierarchy.levels().size(), gather, false);
+}
+
+Future<Snapshot> Simulation::snapshot_with_derived(Gather gather) const {
+  return state_->snapshot(state_->hierarchy.levels().size(), gather, true);
 }
 
 const Progress& Simulation::progress() const { return state_->progress; }

@@ -7,6 +7,7 @@
 #include "launch/demand.hpp"
 #include "launch/host_call.hpp"
 #include "launch/private_copies.hpp"
+#include "launch/stopwatch.hpp"
 #include "launch/tracing.hpp"
 #include "plan/whereabouts.hpp"
 
@@ -317,6 +318,10 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
   void finish() {
     if (!ended_) return;
     if (!result_.error) engine_.devices.count_chunk(order_.device, cost_);
+    if (const auto& stopwatch = workload().submission().stopwatch) {
+      stopwatch->add_launch(result_.computing);
+      if (result_.error || result_.includes_start_up) stopwatch->spoil();
+    }
     if (result_.overhead && order_.send_to_host.empty())
       *result_.overhead += engine_.executor.now() - launch_ended_;
     engine_.strand.run(

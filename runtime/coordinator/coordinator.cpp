@@ -35,6 +35,13 @@ PolicyContext context_for(std::span<const DeviceInfo> infos, const DeviceTable& 
           machine.transport ? machine.transport->ranks() : 1};
 }
 
+SchedulerFactory scheduler_factory(const Config& config, const DeviceTable& devices,
+                                   const Machine& machine) {
+  return [config, context = context_for(devices.infos(), devices, machine)] {
+    return make_scheduler(config, context);
+  };
+}
+
 }  // namespace
 
 Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* tracer,
@@ -63,11 +70,10 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
       families_(devices.infos(), links_of(devices, stager_),
                 ModelCache(store_for(config, machine), config.on_warning)),
       splitter_(make_splitter(config, context_for(devices.selected(), devices, machine))),
-      placer_(devices,
-              [config, context = context_for(devices.infos(), devices, machine)] {
-                return make_scheduler(config, context);
-              }),
-      loops_(engine_, config, links_of(devices, stager_)) {}
+      placer_(devices, scheduler_factory(config, devices, machine)),
+      loops_(engine_, config, links_of(devices, stager_)),
+      pieces_(engine_, families_, *splitter_, scheduler_factory(config, devices, machine), config) {
+}
 
 void Coordinator::stop(std::string_view chains) {
   // Evictions belong to no task, so some may still be on their way.
@@ -76,6 +82,7 @@ void Coordinator::stop(std::string_view chains) {
   programs_.stop();
   strand_.stop();
   stager_.issuer().pins().release_all();
+  pieces_.learn();
   if (explaining_)
     std::fputs(explanation(families_.all(), devices_.infos(),
                            stager_.issuer().explanation().append(chains))
@@ -277,6 +284,24 @@ void Coordinator::lend(std::shared_ptr<BufferState> buffer) {
 
 void Coordinator::discard(std::shared_ptr<BufferState> buffer) {
   strand_.post([this, buffer = std::move(buffer)] { stager_.discard(*buffer); });
+}
+
+void Coordinator::place(const std::shared_ptr<PieceSet>& pieces) {
+  if (!has_accelerators() && !explaining_)
+    return pieces->devices.assign(pieces->count(), devices_.cpu());
+  const auto decide = [&](const auto& decided) {
+    try {
+      pieces_.place(pieces);
+    } catch (...) {
+      return decided(std::current_exception());
+    }
+    decided(nullptr);
+  };
+  // The caller takes on no task meanwhile, which would hold up what it is about to submit.
+  const std::exception_ptr error = engine_.executor.await(
+      [&](auto decided) { strand_.run([&decide, decided] { decide(decided); }); },
+      [](const Job& /*job*/) { return false; });
+  if (error) std::rethrow_exception(error);
 }
 
 DeviceUsage Coordinator::usage(DeviceId device) const {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "coordinator/loop_placer.hpp"
+#include "coordinator/piece_placer.hpp"
 #include "coordinator/placer.hpp"
 #include "coordinator/sharing.hpp"
 #include "coordinator/shortcuts.hpp"
@@ -80,6 +81,9 @@ class Coordinator {
   void lend(std::shared_ptr<BufferState> buffer);
   void discard(std::shared_ptr<BufferState> buffer);
 
+  // Sets the pieces' devices, and returns once it has. Throws what a policy does.
+  void place(const std::shared_ptr<PieceSet>& pieces);
+
   DeviceUsage usage(DeviceId device) const;
   Tuner& tuner() { return tuner_; }
 
@@ -120,6 +124,7 @@ class Coordinator {
   std::unique_ptr<Splitter> splitter_;
   Placer placer_;
   LoopPlacer loops_;
+  PiecePlacer pieces_;
   Shortcuts shortcuts_;
   std::mutex arrivals_mutex_;
   Entries arrivals_;  // any thread adds to these

@@ -13,8 +13,7 @@ constexpr int tasks_for_each_accelerator = 3;
 
 }  // namespace
 
-Placer::Placer(const DeviceTable& devices,
-               std::function<std::unique_ptr<Scheduler>()> make_scheduler)
+Placer::Placer(const DeviceTable& devices, SchedulerFactory make_scheduler)
     : devices_(devices),
       make_scheduler_(std::move(make_scheduler)),
       scheduler_(make_scheduler_()),

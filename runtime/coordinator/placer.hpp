@@ -12,6 +12,8 @@
 
 namespace hetra::detail {
 
+using SchedulerFactory = std::function<std::unique_ptr<Scheduler>()>;
+
 // Keeps the devices supplied from a Scheduler, which may be a program's own, and may be wrong. If
 // it is, the work that it holds fails and a new one takes its place. It lives in the strand.
 class Placer {
@@ -22,7 +24,7 @@ class Placer {
     std::function<void(std::exception_ptr)> fail;
   };
 
-  Placer(const DeviceTable& devices, std::function<std::unique_ptr<Scheduler>()> make_scheduler);
+  Placer(const DeviceTable& devices, SchedulerFactory make_scheduler);
 
   CpuOrder cpu_order() const { return cpu_order_; }
   void push(Order order);
@@ -45,7 +47,7 @@ class Placer {
   void replace_scheduler(const std::exception_ptr& error);
 
   const DeviceTable& devices_;
-  std::function<std::unique_ptr<Scheduler>()> make_scheduler_;
+  SchedulerFactory make_scheduler_;
   std::unique_ptr<Scheduler> scheduler_;
   const CpuOrder cpu_order_;
   std::uint64_t generation_ = 0;

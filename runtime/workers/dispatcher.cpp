@@ -8,6 +8,7 @@
 #include "launch/demand.hpp"
 #include "launch/host_call.hpp"
 #include "launch/needs.hpp"
+#include "launch/stopwatch.hpp"
 #include "launch/tracing.hpp"
 #include "support/running.hpp"
 #include "support/text.hpp"
@@ -49,6 +50,9 @@ int depth_of(const Job& job) { return static_cast<const Task&>(job).depth; }
 void note_core(const Job& job, int core) {
   const auto& task = static_cast<const Task&>(job);
   if (Tracer* tracer = task.dispatcher->tracer()) tracer->start(task.id(), core);
+  if (task.kind != TaskKind::planned) return;
+  if (const auto& stopwatch = workload_of(task).submission().stopwatch)
+    stopwatch->start(task.dispatcher->now());
 }
 
 Dispatcher::Dispatcher(const Core* core, TaskPool& tasks, Executor& workers, DeviceTable& devices,
@@ -349,6 +353,8 @@ bool Dispatcher::run_planned(Task& task) {
     }
   }
   if (launch.pieces == 1) {
+    Stopwatch* const stopwatch = workload.submission().stopwatch.get();
+    if (stopwatch != nullptr) stopwatch->start(now());
     if (checking_) {
       run_checked(workload, core_);
     } else {
@@ -359,6 +365,7 @@ bool Dispatcher::run_planned(Task& task) {
       if (const Analysis* timing = workload.timing())
         timing->note_cpu_seconds(host_seconds() - start);
     }
+    if (stopwatch != nullptr) stopwatch->stop(now());
     if (cost > 0) devices_.count_chunk(devices_.cpu(), cost);
     return true;
   }

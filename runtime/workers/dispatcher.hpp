@@ -50,6 +50,7 @@ class Dispatcher {
     return task.root_sequence < cancelled_before_.load(std::memory_order_relaxed);
   }
 
+  double now() const { return workers_.now(); }
   Tracer* tracer() const { return tracer_; }
   Coordinator& coordinator() { return coordinator_; }
   Chains& chains() { return chains_; }

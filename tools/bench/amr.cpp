@@ -15,7 +15,7 @@
 namespace hetra::bench {
 namespace {
 
-using amr::Case;
+using Case = amr::Example;
 
 amr::Outcome run_once(const Config& config, const Case& given) {
   Runtime runtime(config);
@@ -34,15 +34,15 @@ Case large_case(Index steps) {
   large.settings.domain.prob_hi[2] = 0.25;
   large.settings.levels.assign(4, {.max_grid_size{64, 64, 64}});
   large.settings.cfl = 0.9;
-  large.phierr.push_back(1.5);
+  large.advection.phierr.push_back(1.5);
   large.max_step = steps;
   return large;
 }
 
 // Both times include starting up. The shell gets the names in variables, so they stay text.
 void beside_amrex(const std::string& program, const std::string& inputs, Verdicts& verdicts) {
-  const std::vector<std::string> quiet{"amr.plot_int=-1", "amr.do_tracers=0"};
-  const Case given = inputs.empty() ? amr::standard_case(3) : Case({inputs, quiet}, 3);
+  const std::vector<std::string> quiet{"amr.plot_int=-1", "amr.do_tracers=0", "amr.v=0"};
+  const Case given = inputs.empty() ? amr::standard_case(3) : Case(amr::Inputs(inputs, quiet), 3);
   double updates = 0;
   std::vector<std::function<void()>> rivals{[&] {
     updates = static_cast<double>(run_once({.devices = "cpu"}, given).last.progress.cell_updates);
@@ -96,14 +96,15 @@ void with_more_boxes(Verdicts& verdicts) {
       Runtime runtime({.devices = "cpu"});
       const double before = heap_bytes();
       Figures figures;
-      const amr::Outcome outcome = run_case(runtime, given, [&](const amr::Simulation& simulation) {
-        double cells = figures.boxes = 0;
-        for (const auto& level : simulation.levels()) {
-          figures.boxes += static_cast<double>(level.grids);
-          cells += static_cast<double>(level.cells);
-        }
-        figures.bytes = std::max(figures.bytes, (heap_bytes() - before) / cells);
-      });
+      const amr::Outcome outcome =
+          run_case(runtime, given, amr::Gather::on_owner, [&](const amr::Simulation& simulation) {
+            double cells = figures.boxes = 0;
+            for (const auto& level : simulation.levels()) {
+              figures.boxes += static_cast<double>(level.grids);
+              cells += static_cast<double>(level.cells);
+            }
+            figures.bytes = std::max(figures.bytes, (heap_bytes() - before) / cells);
+          });
       figures.nanoseconds =
           1e9 * outcome.steps.seconds / static_cast<double>(outcome.last.progress.cell_updates);
       return figures;
@@ -132,7 +133,7 @@ void on_devices(const Config& config, const char* name, const Case& given, doubl
   const amr::Outcome own = run_once(config, given);
   const double barriers = run_once(config, with_barriers(given)).steps.seconds;
   const auto updates = static_cast<double>(own.last.progress.cell_updates);
-  const amr::Accuracy accuracy(own.last);
+  const amr::Accuracy accuracy(given, own.last);
   if (!(accuracy.mass_drift < 1e-12) || !(accuracy.l1_error.value_or(0) <= 6e-4)) {
     throw Error(fmt::format("the {} case on {} has a wrong result", name, config.devices));
   }

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <cmath>
-#include <cstdio>
 
 #include "amr/problems/accuracy.hpp"
 #include "commands.hpp"
@@ -16,20 +14,6 @@
 
 namespace hetra::cli {
 namespace {
-
-// A line for the first step, and then one a second at most.
-auto progress_printer() {
-  return [due = std::chrono::steady_clock::now()](const amr::Simulation& simulation) mutable {
-    const auto now = std::chrono::steady_clock::now();
-    if (now < due) return;
-    due = now + std::chrono::seconds(1);
-    std::vector<Index> grids;
-    for (const auto& level : simulation.levels()) grids.push_back(level.grids);
-    const amr::Progress& progress = simulation.progress();
-    fmt::print(stderr, "step {}  time {:.6g}  dt {:.4g}  grids {}\n", progress.steps, progress.time,
-               progress.dt, fmt::join(grids, " + "));
-  };
-}
 
 Table levels_table(const amr::Snapshot& snapshot) {
   Table table{"levels"};
@@ -46,10 +30,9 @@ Field figure(std::string key, double value, int digits) {
   return {std::move(key), value, fmt::format("{:.{}g}", value, digits)};
 }
 
-amr::Case case_of(const Config& config, const AmrOptions& options) {
-  amr::Case given({options.inputs, options.overrides}, options.dimensions);
+amr::Example case_of(const Config& config, const AmrOptions& options) {
+  amr::Example given(amr::Inputs(options.inputs, options.overrides), options.dimensions);
   given.settings.is_synchronous = options.is_synchronous;
-  given.gathers_result = options.picture.has_value();
   const std::optional<std::string> restart =
       given.restart.empty() ? std::nullopt : std::optional(given.restart);
   require_own_files(config, {options.inputs, restart}, {{"--png", options.picture}});
@@ -64,15 +47,14 @@ amr::Case case_of(const Config& config, const AmrOptions& options) {
 }  // namespace
 
 Report run_amr(const Config& config, const AmrOptions& options) {
-  std::optional<amr::Case> read;
+  std::optional<amr::Example> read;
   before_runtime(config, [&] { read = case_of(config, options); });
-  amr::Case& given = read.value();
+  amr::Example& given = read.value();
   Runtime runtime(config);
   std::optional<amr::Outcome> outcome;
   const auto samples = measure::samples_of(repetitions(runtime, options.repeat), [&] {
-    outcome = given.shows_progress && runtime.rank() == 0
-                  ? run_case(runtime, given, progress_printer())
-                  : run_case(runtime, given);
+    outcome =
+        run_case(runtime, given, options.picture ? amr::Gather::on_first : amr::Gather::on_owner);
     // Repetitions would write the same again.
     given.plots.interval = given.checkpoints.interval = 0;
     given.shows_progress = false;
@@ -83,7 +65,7 @@ Report run_amr(const Config& config, const AmrOptions& options) {
     if (options.picture && runtime.rank() == 0) write_picture(*options.picture, last);
   });
 
-  const amr::Accuracy accuracy(last, &runtime);
+  const amr::Accuracy accuracy(given, last, &runtime);
   const double seconds = measure::typical(samples).seconds;
   double updates = 0;
   for (const measure::Part& part : samples.back().parts) updates += part.work;
@@ -94,9 +76,16 @@ Report run_amr(const Config& config, const AmrOptions& options) {
                 figure("time", last.progress.time, 6),
                 {"cell_updates", last.progress.cell_updates},
                 figure("mass", accuracy.mass, 15),
-                figure("mass_drift", accuracy.mass_drift, 2),
-                figure("centroid_x", accuracy.centroid[0], 4),
-                figure("centroid_y", accuracy.centroid[1], 4)};
+                figure("mass_drift", accuracy.mass_drift, 2)};
+  if (given.gas) {
+    fields.push_back(figure("energy", accuracy.energy, 15));
+    fields.push_back(figure("energy_drift", accuracy.energy_drift, 2));
+    fields.push_back(figure("min_density", accuracy.least_density, 4));
+    fields.push_back(figure("min_pressure", accuracy.least_pressure, 4));
+  } else {
+    fields.push_back(figure("centroid_x", accuracy.centroid[0], 4));
+    fields.push_back(figure("centroid_y", accuracy.centroid[1], 4));
+  }
   if (accuracy.l1_error) {
     fields.push_back(figure("l1_error", *accuracy.l1_error, 3));
     fields.push_back(figure("max_error", *accuracy.max_error, 3));

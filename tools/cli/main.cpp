@@ -205,9 +205,9 @@ void add_dense(CLI::App& app, Invocation& invocation, DenseOptions& options) {
 }
 
 void add_amr(CLI::App& app, Invocation& invocation, AmrOptions& options) {
-  CLI::App& command =
-      add_command(app, invocation, "amr", "advect the single vortex on an adaptive mesh",
-                  [&] { return labelled(invocation.config, run_amr(invocation.config, options)); });
+  CLI::App& command = add_command(
+      app, invocation, "amr", "solve advection or Euler's equations on an adaptive mesh",
+      [&] { return labelled(invocation.config, run_amr(invocation.config, options)); });
   command.add_option("INPUTS", options.inputs, "an AMReX inputs file")->required();
   command.add_option("KEY=VALUE", options.overrides, "definitions that override the file's");
   command.add_option("--dim", options.dimensions, "by default, as many as amr.n_cell has values")

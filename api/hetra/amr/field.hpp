@@ -1,28 +1,22 @@
 // The arrays that a stencil works on, and how it addresses them.
 #pragma once
 
-#include <hetra/buffer.hpp>
-#include <hetra/view.hpp>
+#include <hetra/sequence.hpp>
 
 #include <array>
+#include <type_traits>
 
 namespace hetra::amr {
 
 // Some values for each cell, ghost cells included, of the patches that are being worked on. A face
 // belongs to the cell above it. Only the library looks inside.
 struct Field {
-  Buffer<double, 2> buffer;  // on an accelerator
-  View<double, 2> view;      // inside a task on the CPU
+  Local<double, 2> array;  // by component and cell
 };
 
-template <class T>
-struct FieldAccess {
-  Field field;
-};
-
-inline FieldAccess<const double> in(Field field) { return {std::move(field)}; }
+inline auto in(const Field& field) { return in(field.array); }
 // A stencil may also read what its own cell holds there.
-inline FieldAccess<double> out(Field field) { return {std::move(field)}; }
+inline auto out(const Field& field) { return out(field.array); }
 
 // Where a stencil reads or writes. `axis` and `cells` are plain numbers.
 template <class I>
@@ -30,10 +24,13 @@ struct Place {
   I offset;
   I row;
   I plane;
+  std::array<int, 3> moves{};  // from the stencil's cell; only the check of its reach looks at them
 
   Place moved(int axis, int cells) const {
-    if (axis == 0) return {offset + cells, row, plane};
-    return {offset + cells * (axis == 1 ? row : plane), row, plane};
+    const auto& [x, y, z] = moves;
+    if (axis == 0) return {offset + cells, row, plane, {x + cells, y, z}};
+    if (axis == 1) return {offset + cells * row, row, plane, {x, y + cells, z}};
+    return {offset + cells * plane, row, plane, {x, y, z + cells}};
   }
 };
 
@@ -44,13 +41,31 @@ struct Cell : Place<I> {
   std::array<Real, 3> centre;  // past a periodic edge it lies outside the domain
 };
 
+// The place that a boundary's stencil is called for: a cell beyond a side of the domain.
+template <class I, class Real>
+struct Ghost : Place<I> {
+  Place<I> mirror;  // the cell that is as far inside
+  Place<I> last;    // the domain's cell at that side
+  Place<I> before_last;
+  I depth;  // 1 next to the domain
+  std::array<Real, 3> centre;
+};
+
+namespace detail {
+
+// Tells the check of a stencil's reach, if this thread is making one.
+void note_access(std::size_t argument, const std::array<int, 3>& moves, int component);
+
+}  // namespace detail
+
 // What a stencil gets for in(field) or out(field).
-template <class Values>
+template <class Values, std::size_t Argument>
 struct FieldView {
   Values values;
 
   template <class I>
   decltype(auto) operator()(const Place<I>& place, int component = 0) const {
+    if constexpr (!std::is_arithmetic_v<I>) detail::note_access(Argument, place.moves, component);
     return values(component, place.offset);
   }
 };

@@ -1,86 +1,31 @@
 // What a program tells the library: a conservation law, as stencils over patches of cells.
 #pragma once
 
-#include <hetra/amr/detail/launcher.hpp>
-#include <hetra/amr/detail/stencil_code.hpp>
-#include <hetra/amr/field.hpp>
+#include <hetra/amr/stencil.hpp>
 
+#include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace hetra::amr {
 
-// A portable kernel whose lambda takes a Cell in place of indices.
-template <class Body>
-struct Stencil {
-  static_assert(std::is_empty_v<Body>, "a stencil cannot capture: pass the value to Patches::run");
+// What the ghost cells beyond a side of the domain hold of one component.
+struct Boundary {
+  enum class Kind : std::uint8_t { outflow, even, odd, fixed };
 
-  std::string_view name;
-  double flops;  // for a cell; only simulations and traces use it
-  Body body;
+  static constexpr Boundary outflow() { return {}; }  // the last cell's value
+  // A wall: the value of the cell that is as far inside, or its negative.
+  static constexpr Boundary even() { return {Kind::even}; }
+  static constexpr Boundary odd() { return {Kind::odd}; }
+  static constexpr Boundary fixed(double value) { return {Kind::fixed, value}; }
+
+  Kind kind = Kind::outflow;
+  double value = 0;
 };
 
-template <class Body>
-Stencil(std::string_view, double, Body) -> Stencil<Body>;
-
-// A patch's own cells and this many more along each axis, at most Physics::ghost_cells().
-struct Region {
-  int below = 0;
-  int above = 0;
-  bool one_plane = false;  // for what does not vary with z
-};
-
-inline constexpr Region own_cells{0, 0};
-inline constexpr Region own_faces{0, 1};
-
-// Patches of one level that share a device and its launches.
-class Patches {
- public:
-  struct Inside;
-  explicit Patches(Inside& inside) : inside_(inside) {}
-
-  int level() const;
-  double time() const;
-  double spacing(int axis) const;
-
-  // Undefined values, which last until the function that was given these patches returns.
-  Field field(int components = 1);
-
-  // The arguments are numbers, in(field) and out(field). Outside the region, the components that it
-  // writes become undefined: it may be called there too, with any values, and must then return.
-  template <class Body, class... Args>
-  void run(Region region, const Stencil<Body>& stencil, const Args&... args) {
-    const Launch own = prepare(region, stencil.flops, (components_of(args) + ... + 0));
-    detail::launch<detail::StencilCode<Body>>(*own.site, stencil.name, own.range, own.cost,
-                                              *own.table, region.below, region.above, own.is_flat,
-                                              own.origin[0], own.origin[1], own.origin[2],
-                                              spacing(0), spacing(1), spacing(2), args...);
-  }
-
- private:
-  struct Launch {
-    const detail::Site* site;
-    const detail::Table* table;
-    Extent<2> range;
-    Cost cost;
-    bool is_flat;
-    std::array<double, 3> origin;
-  };
-
-  Launch prepare(Region region, double flops, Index components);
-
-  template <class T>
-  static Index components_of(const T& argument) {
-    if constexpr (requires { argument.field; }) return argument.field.buffer.extent(0);
-    return 0;
-  }
-
-  Inside& inside_;
-};
-
-// The law dU/dt + div F(U) = 0. Several threads call these functions at once. To count flops and
-// time devices, the set-up also calls them on other meshes, with any state and a dt of 0.
+// The law dU/dt + div F(U) = S(U). Several threads call these functions at once. To check the
+// stencils and count their flops, the set-up also calls each of them for every level, with a time
+// and a dt of 0, but then no stencil runs.
 class Physics {
  public:
   virtual ~Physics() = default;
@@ -101,9 +46,25 @@ class Physics {
   // Writes a positive value into the own cells of `tags` that need refining, and 0 into the others.
   virtual void tag(Patches& patches, const Field& state, const Field& tags) const = 0;
 
-  // Writes the mean flux from time() to time() + dt through the own faces: that of component n
-  // along an axis is component axis * components + n. What it then adds to `state` is a source.
+  // Writes the fluxes through the own faces: that of component n along an axis is component
+  // axis * components + n. With one stage they are the means from time() to time() + dt, and with
+  // more they are those at time(). What it then adds to the own cells of `state` stays there.
   virtual void fluxes(Patches& patches, double dt, const Field& state, const Field& flux) const = 0;
+  // Writes S into the own cells of `source`, which start at 0.
+  virtual void sources(Patches& /*patches*/, const Field& /*state*/,
+                       const Field& /*source*/) const {}
+  // 1, or 2 or 3 for the strong-stability-preserving Runge-Kutta step of that order.
+  virtual int stages() const { return 1; }
+
+  // It is asked once for each side and component. A periodic side must keep this default.
+  virtual Boundary boundary(Side /*side*/, int /*component*/) const { return Boundary::outflow(); }
+  // May overwrite what boundary() has put into the ghost cells of a side that is not periodic.
+  virtual void fill_ghosts(Ghosts& /*ghosts*/, const Field& /*state*/) const {}
+
+  // Further fields for plotfiles, and what writes them into the own cells of `values`.
+  virtual std::vector<std::string> derived() const { return {}; }
+  virtual void derive(Patches& /*patches*/, const Field& /*state*/, const Field& /*values*/) const {
+  }
 };
 
 }  // namespace hetra::amr

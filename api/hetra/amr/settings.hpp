@@ -17,13 +17,13 @@ struct Domain {
   Point n_cell{64, 64, 1};  // of level 0
   std::array<double, 3> prob_lo{0, 0, 0};
   std::array<double, 3> prob_hi{1, 1, 1};
-  std::array<bool, 3> is_periodic{true, true, true};  // else outflow
+  std::array<bool, 3> is_periodic{true, true, true};  // else see Physics::boundary
 
   bool operator==(const Domain&) const = default;
 };
 
 struct LevelSettings {
-  int ref_ratio = 2;  // to the next finer level: 2 or 4
+  int ref_ratio = 2;  // to the next finer level: 2, 3 or 4
   Point blocking_factor{8, 8, 8};
   Point max_grid_size{32, 32, 32};
   Point n_error_buf{1, 1, 1};  // cells by which tags grow

@@ -35,6 +35,8 @@ class Simulation {
 
   // The state after the steps so far. Later steps can be submitted before it is ready.
   Future<Snapshot> snapshot(Gather gather = Gather::on_all) const;
+  // The same, with Physics::derived() after the components, as for a plotfile.
+  Future<Snapshot> snapshot_with_derived(Gather gather = Gather::on_all) const;
 
   const Progress& progress() const;
   std::vector<LevelSize> levels() const;

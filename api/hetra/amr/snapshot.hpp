@@ -51,7 +51,7 @@ struct Snapshot {
   Domain domain;
   std::vector<std::string> components;
   Progress progress;
-  std::vector<double> initial_totals;  // total() of each component at time 0
+  std::vector<double> initial_totals;  // total() at time 0, of each that is not derived
   std::vector<Level> levels;
 
   // Visits the cells that no finer level covers, in the grids that have values.
@@ -70,6 +70,7 @@ void write_plotfile(const std::filesystem::path& path, const Snapshot& snapshot)
 // A PNG of the slice through the middle of z, with the outlines of the grids.
 void write_picture(const std::filesystem::path& path, const Snapshot& snapshot, int component = 0);
 
+// It leaves derived fields out.
 void write_checkpoint(const std::filesystem::path& path, const Snapshot& snapshot);
 Snapshot read_checkpoint(const std::filesystem::path& path);
 

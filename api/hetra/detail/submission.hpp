@@ -169,6 +169,7 @@ struct Submission {
   std::string devices;        // empty: any
   Ownership<3> portions;      // of the range; empty: as the arguments are owned
   int priority = 0;
+  std::shared_ptr<Stopwatch> stopwatch;  // null unless it is part of a timed sequence
 };
 
 // What a runtime can do only with a Submission.

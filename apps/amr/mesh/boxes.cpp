@@ -1,5 +1,6 @@
 #include "mesh/boxes.hpp"
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -37,6 +38,29 @@ std::vector<Cells> chopped(const Cells& box, const Point& most, const Point& uni
   for_each_point({{}, count},
                  [&](const Point& part) { parts.push_back({corner(part), corner(part + ones)}); });
   return parts;
+}
+
+std::vector<Cells> joined(std::vector<Cells> boxes) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto across = [axis](const Cells& box) {
+      const int one = (axis + 1) % 3;
+      const int other = (axis + 2) % 3;
+      return std::array{box.lo[one], box.hi[one], box.lo[other], box.hi[other]};
+    };
+    std::ranges::sort(boxes, {},
+                      [&](const Cells& box) { return std::pair(across(box), box.lo[axis]); });
+    std::vector<Cells> longer;
+    for (const Cells& box : boxes) {
+      if (!longer.empty() && across(longer.back()) == across(box) &&
+          longer.back().hi[axis] == box.lo[axis]) {
+        longer.back().hi[axis] = box.hi[axis];
+      } else {
+        longer.push_back(box);
+      }
+    }
+    boxes = std::move(longer);
+  }
+  return boxes;
 }
 
 void sort_along_curve(std::vector<Cells>& boxes) {

@@ -69,6 +69,9 @@ void subtract(std::vector<Cells>& boxes, const Cells& hole);
 // Nearly equal parts of at most `most` cells, cut at multiples of `unit`, as the box's edges are.
 std::vector<Cells> chopped(const Cells& box, const Point& most, const Point& unit);
 
+// The same cells in fewer boxes: neighbours that together make a box become one.
+std::vector<Cells> joined(std::vector<Cells> boxes);
+
 // Along a Morton curve, which is the same for every level of a domain.
 void sort_along_curve(std::vector<Cells>& boxes);
 

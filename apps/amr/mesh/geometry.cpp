@@ -2,11 +2,6 @@
 
 namespace hetra::amr {
 
-Cells Image::part_from(const Cells& given) const {
-  const Cells moved = shifted(given, part.lo - source.lo);
-  return {moved.lo, each_axis([&](int d) { return step[d] == 0 ? part.hi[d] : moved.hi[d]; })};
-}
-
 Geometry::Geometry(const Domain& domain)
     : domain_(domain), cells_{{}, along_axes(domain.n_cell, 1)} {}
 
@@ -33,21 +28,18 @@ Point Geometry::along_axes(Point value, Index other) const {
 }
 
 std::vector<Image> Geometry::images_of(const Cells& box) const {
-  std::vector<Image> images{{box, box, ones}};
+  std::vector<Image> images{{box}};
   for (int d = 0; d < 3; ++d) {
     const Index period = cells_.hi[d];
     if (box.lo[d] >= 0 && box.hi[d] <= period) continue;
-    const bool is_periodic = domain_.is_periodic[static_cast<std::size_t>(d)];
     std::vector<Image> cut;
     for (Image image : images) {
-      for (Index lo = box.lo[d]; lo < box.hi[d]; lo = image.part.hi[d]) {
-        const Index start = divided_down(lo, period) * period;
-        const bool is_outside = !is_periodic && start != 0;
-        image.part.lo[d] = lo;
-        image.part.hi[d] = std::min(box.hi[d], start + period);
-        image.source.lo[d] = is_outside ? std::clamp<Index>(lo, 0, period - 1) : lo - start;
-        image.source.hi[d] = is_outside ? image.source.lo[d] + 1 : image.part.hi[d] - start;
-        image.step[d] = is_outside ? 0 : 1;
+      for (Index start = divided_down(box.lo[d], period) * period; start < box.hi[d];
+           start += period) {
+        if (start != 0 && !is_periodic(d)) continue;
+        image.source.lo[d] = std::max<Index>(box.lo[d] - start, 0);
+        image.source.hi[d] = std::min(box.hi[d] - start, period);
+        image.shift[d] = start;
         cut.push_back(image);
       }
     }

@@ -6,14 +6,11 @@
 
 namespace hetra::amr {
 
-// A part of a box, and the cells of the domain that give it its values.
+// Cells of the domain that give a part of a box its values. That part lies `shift` further on,
+// which is a number of periods.
 struct Image {
-  Cells part;
-  Cells source;  // past an outflow edge it is one cell thick, and is repeated
-  Point step;    // 1, or 0 along such an axis
-
-  // What the cells `given` of the source stand for.
-  Cells part_from(const Cells& given) const;
+  Cells source;
+  Point shift;
 };
 
 // The domain at the resolution of one level.
@@ -27,6 +24,7 @@ class Geometry {
   const Cells& cells() const { return cells_; }
   const Point& ratio() const { return ratio_; }  // to the level above; ones for level 0
   const std::array<double, 3>& origin() const { return domain_.prob_lo; }
+  bool is_periodic(int axis) const { return domain_.is_periodic[static_cast<std::size_t>(axis)]; }
   double spacing(int axis) const;
   double cell_volume() const;
 
@@ -36,6 +34,7 @@ class Geometry {
     return along_axes({value, value, value}, other);
   }
 
+  // None stands for what lies beyond a side that is not periodic.
   std::vector<Image> images_of(const Cells& box) const;
   bool is_covered(const Cells& box, const BoxIndex& by) const;
 

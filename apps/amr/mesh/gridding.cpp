@@ -1,5 +1,6 @@
 #include "mesh/gridding.hpp"
 
+#include <numeric>
 #include <tuple>
 
 #include "mesh/cluster.hpp"
@@ -21,7 +22,7 @@ Point Gridding::block(std::size_t level) const {
   const Point& ratio = geometry(level + 1).ratio();
   const Point& factor = settings_.levels[level + 1].blocking_factor;
   return geometry(level).along_axes(
-      each_axis([&](int d) { return divided_up(factor[d], ratio[d]); }), 1);
+      each_axis([&](int d) { return std::lcm(factor[d], ratio[d]) / ratio[d]; }), 1);
 }
 
 Point Gridding::tag_buffer(std::size_t level) const {
@@ -64,7 +65,7 @@ std::vector<std::vector<Cells>> Gridding::finer_grids(std::size_t base, const Bo
     std::vector<Point> inside;
     for (const Point& tag : tags[level - base]) {
       for (const Image& image : geometry(level).images_of(refined({tag, tag + ones}, unit))) {
-        if (image.step == ones) inside.push_back(coarsened(image.source, unit).lo);
+        inside.push_back(coarsened(image.source, unit).lo);
       }
     }
     std::ranges::sort(inside, {}, [](const Point& p) { return std::tuple(p[2], p[1], p[0]); });
@@ -75,9 +76,14 @@ std::vector<std::vector<Cells>> Gridding::finer_grids(std::size_t base, const Bo
       return base == 0 || geometry(base).is_covered(surroundings(base, blocks), base_cells);
     };
     const Geometry& fine = geometry(level + 1);
-    const Point most = fine.along_axes(settings_.levels[level + 1].max_grid_size, 1);
+    const Point fine_unit = unit * fine.ratio();
+    // With a ratio of 3, a block may be larger than the blocking factor and the largest grid.
+    const Point most = fine.along_axes(
+        each_axis([&](int d) {
+          return std::max(settings_.levels[level + 1].max_grid_size[d], fine_unit[d]);
+        }),
+        1);
     for (const Cells& blocks : clustered(std::move(inside), settings_.grid_eff, is_nested)) {
-      const Point fine_unit = unit * fine.ratio();
       for (const Cells& grid : chopped(refined(blocks, fine_unit), most, fine_unit)) {
         grids[level - base].push_back(grid);
       }

@@ -6,14 +6,15 @@
 
 namespace hetra::amr {
 
-// Decides which grids the levels have. A block is the cells of a level that make one blocking
-// factor of the next, and so the unit in which it is refined.
+// Decides which grids the levels have. A block is the cells of a level that make a whole number
+// of blocking factors of the next, and so the unit in which it is refined.
 class Gridding {
  public:
   // Throws UsageError for settings that are inconsistent.
   Gridding(const Settings& settings, int ghost_cells);
 
   const Geometry& geometry(std::size_t level) const { return geometries_[level]; }
+  const std::vector<Geometry>& geometries() const { return geometries_; }
   Point block(std::size_t level) const;
   Point tag_buffer(std::size_t level) const;
 

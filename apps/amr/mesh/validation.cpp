@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "mesh/gridding.hpp"
 
@@ -37,9 +38,15 @@ void require_consistent_axis(const Settings& settings, int d) {
             "of level {} at least 1e-100, in {}",
             hi - lo, level, axis);
     const Index factor = own.blocking_factor[d];
-    require(factor > 0 && factor <= longest_grid &&
-                std::has_single_bit(static_cast<std::uint64_t>(factor)),
-            "amr.blocking_factor must be a power of 2 up to 1024, and is {} in {}", factor, axis);
+    require(
+        factor > 0 && factor <= longest_grid &&
+            std::has_single_bit(static_cast<std::uint64_t>(factor % 3 == 0 ? factor / 3 : factor)),
+        "amr.blocking_factor must be a power of 2, or three times one, up to 1024, and is {} in {}",
+        factor, axis);
+    require(
+        std::lcm(factor, ratio) <= longest_grid,
+        "amr.blocking_factor ({}) and amr.ref_ratio ({}) need grids of more than 1024 cells in {}",
+        factor, ratio, axis);
     require(cells % factor == 0,
             "amr.n_cell gives level {} {} cells in {}, which amr.blocking_factor ({}) does not "
             "divide",
@@ -52,7 +59,7 @@ void require_consistent_axis(const Settings& settings, int d) {
     require(own.n_error_buf[d] >= 0 && own.n_error_buf[d] <= 32,
             "amr.n_error_buf must be from 0 to 32, and is {}", own.n_error_buf[d]);
     ratio = own.ref_ratio;
-    require(ratio == 2 || ratio == 4, "amr.ref_ratio must be 2 or 4, and is {}", ratio);
+    require(ratio >= 2 && ratio <= 4, "amr.ref_ratio must be 2, 3 or 4, and is {}", ratio);
   }
 }
 

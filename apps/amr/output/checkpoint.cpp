@@ -160,9 +160,22 @@ Snapshot read_whole(const std::filesystem::path& path) {
   return snapshot;
 }
 
+Snapshot without_derived(Snapshot snapshot) {
+  const std::size_t all = snapshot.components.size();
+  snapshot.components.resize(snapshot.initial_totals.size());
+  for (Snapshot::Level& level : snapshot.levels) {
+    for (Snapshot::Grid& grid : level.grids)
+      grid.values.resize(grid.values.size() / all * snapshot.components.size());
+  }
+  return snapshot;
+}
+
 }  // namespace
 
 void write_checkpoint(const std::filesystem::path& path, const Snapshot& snapshot) {
+  const std::size_t kept = snapshot.initial_totals.size();
+  if (kept > 0 && kept < snapshot.components.size())
+    return write_checkpoint(path, without_derived(snapshot));
   try {
     if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path());
     if (std::filesystem::is_directory(path)) set_aside(path);  // one of AMReX's

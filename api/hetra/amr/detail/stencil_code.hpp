@@ -1,102 +1,130 @@
-// Calls a stencil for the cells of a batch of patches, which lie one after another in a field.
+// Turns a stencil into a kernel over a table of boxes, which lie one after another in a field.
 #pragma once
 
 #include <hetra/amr/field.hpp>
-#include <hetra/k.hpp>
-#include <hetra/kernel.hpp>
+
+#include <functional>
+#include <span>
+#include <string_view>
 
 namespace hetra::amr::detail {
 
-// The columns of a batch's table. `corner` is the offset of a patch's first valid cell.
-struct PatchColumn {
-  static constexpr int size = 0, low = 3, corner = 6, row = 7, plane = 8, count = 9;
+// A kernel's indices count from a corner of its box, with z first. These arrays have x first.
+struct BoxPlace {
+  int corner;  // the offset of that corner in a field
+  int row;
+  int plane;
+  int low[3];  // its cell in the level
+  // For ghost cells beyond the domain: the direction that leads away from it, and the corner's
+  // depth.
+  int outward[3];
+  int depth;
 };
+HETRA_STRUCT(BoxPlace, corner, row, plane, low, outward, depth);
 
-// Planes start at multiples of this many elements, and a field has as many spare at each end.
-inline constexpr Index vector_length = 8;
+struct StencilRow {
+  TableBox box;
+  BoxPlace place;
+};
+HETRA_STRUCT(StencilRow, box, place);
 
-template <class Body>
-struct StencilCode {
-  template <class Argument>
-  static auto given(const Argument& argument) {
+using StencilTable = BoxTable<StencilRow>;
+
+struct Coordinates {
+  double origin[3];
+  double spacing[3];
+};
+HETRA_STRUCT(Coordinates, origin, spacing);
+
+// As wide as the indices. On the CPU those cannot wrap, which lets the compiler vectorise.
+template <class I>
+auto place_at(const I& z, const I& y, const I& x, const auto& box) {
+  const auto row = k::cast<k::Plain<I>>(box.row);
+  const auto plane = k::cast<k::Plain<I>>(box.plane);
+  return Place<I>{box.corner + y * row + z * plane + x, row, plane};
+}
+
+// AVX2 converts only integers of 32 bits.
+auto centre_at(const auto& z, const auto& y, const auto& x, const auto& box, const auto& mesh) {
+  const auto along = [&](int axis, const auto& index) {
+    return mesh.origin[axis] + (box.low[axis] + k::cast<int>(index) + 0.5) * mesh.spacing[axis];
+  };
+  return std::array{along(0, x), along(1, y), along(2, z)};
+}
+
+template <class I>
+auto ghost_at(const I& z, const I& y, const I& x, const auto& box, const auto& centre) {
+  const Place<I> own = place_at(z, y, x, box);
+  const I depth = box.depth + box.outward[0] * x + box.outward[1] * y + box.outward[2] * z;
+  const I outward = box.outward[0] + box.outward[1] * own.row + box.outward[2] * own.plane;
+  const auto inward = [&](const I& cells) {
+    return Place<I>{own.offset - cells * outward, own.row, own.plane};
+  };
+  return Ghost<I, std::decay_t<decltype(centre[0])>>{
+      own, inward(2 * depth - 1), inward(depth), inward(depth + 1), depth, centre};
+}
+
+template <class Body, class Where, class... Args>
+void call_with_fields(const Where& where, const Args&... args) {
+  const auto given = []<std::size_t Position, class A>(
+                         std::integral_constant<std::size_t, Position>, const A& argument) {
     if constexpr (requires { argument.extent(0); }) {
-      return FieldView<Argument>{argument};
+      return FieldView<A, Position>{argument};
     } else {
       return argument;
     }
-  }
-
-  // An item for each cell of the region. Those past a smaller patch's last have nothing to do.
-  void operator()(auto patch, auto item, auto table, auto below, auto above, auto is_flat, auto x,
-                  auto y, auto z, auto dx, auto dy, auto dz, auto... args) const {
-    const auto column = [&](int which) { return table(patch, which); };
-    const auto width = column(PatchColumn::size) + below + above;
-    const auto height = column(PatchColumn::size + 1) + below + above;
-    const auto depth = k::select(is_flat, 1, column(PatchColumn::size + 2) + below + above);
-    const auto n = k::cast<int>(item);
-    k::when(n < width * height * depth, [&] {
-      const auto i = n % width - below;
-      const auto j = n / width % height - below;
-      const auto l = k::select(is_flat, 0, n / (width * height) - below);
-      const auto row = column(PatchColumn::row);
-      const auto plane = column(PatchColumn::plane);
-      const auto in_plane = column(PatchColumn::corner) + i + j * row;
-      const Cell<std::decay_t<decltype(row)>, decltype(x)> cell{
-          {in_plane + l * plane, row, plane},
-          {in_plane, row, plane},
-          {x + (column(PatchColumn::low) + i + 0.5) * dx,
-           y + (column(PatchColumn::low + 1) + j + 0.5) * dy,
-           z + (column(PatchColumn::low + 2) + l + 0.5) * dz}};
-      Body{}(cell, given(args)...);
-    });
-  }
-
-  struct Frame {
-    Index corner, row, plane;
-    int below;
-    std::array<int, 3> low;
-    std::array<double, 3> origin, spacing;
   };
+  [&]<std::size_t... Position>(std::index_sequence<Position...>) {
+    Body{}(where, given(std::integral_constant<std::size_t, Position>{}, args)...);
+  }(std::index_sequence_for<Args...>{});
+}
 
-  // Rows of a few vectors would spend their time in the scalar tails. So a plane is one loop of
-  // whole vectors, which also runs over the margins between the region's rows.
-  template <class... Args>
-  static void whole(View<const int, 2> table, int below, int above, bool is_flat, double x,
-                    double y, double z, double dx, double dy, double dz, Args... args) {
-    constexpr Kernel planes{
-        "stencil", [](Index l, Index in_plane, Frame frame, auto... views) {
-          const auto row = static_cast<int>(frame.row);
-          const auto n = static_cast<int>(in_plane - frame.corner) + frame.below * (row + 1);
-          // Unlike a division of integers, this vectorises.
-          const auto rows = static_cast<int>((n + 0.5) * (1.0 / row));
-          const auto centre = [&](std::size_t axis, int index) {
-            return frame.origin[axis] + (frame.low[axis] + index + 0.5) * frame.spacing[axis];
-          };
-          const Cell<Index, double> cell{
-              {in_plane + l * frame.plane, frame.row, frame.plane},
-              {in_plane, frame.row, frame.plane},
-              {centre(0, n - rows * row - frame.below), centre(1, rows - frame.below),
-               centre(2, static_cast<int>(l))}};
-          Body{}(cell, views...);
-        }};
-    for (Index patch = 0; patch < table.extent(0); ++patch) {
-      const int* const column = &table(patch, 0);
-      const int* const size = column + PatchColumn::size;
-      const int* const low = column + PatchColumn::low;
-      const Frame frame{column[PatchColumn::corner],
-                        column[PatchColumn::row],
-                        column[PatchColumn::plane],
-                        below,
-                        {low[0], low[1], low[2]},
-                        {x, y, z},
-                        {dx, dy, dz}};
-      const Index first = frame.corner - below * (frame.row + 1);
-      const Index last = frame.corner + (size[1] + above - 1) * frame.row + size[0] + above - 1;
-      run_here(Box<2>{{is_flat ? 0 : -below, first / vector_length * vector_length},
-                      {is_flat ? 1 : size[2] + above, (last / vector_length + 1) * vector_length}},
-               planes, frame, given(args)...);
-    }
+template <class Body>
+struct OverCells {
+  template <class I>
+  void operator()(I z, I y, I x, auto /*layer*/, const auto& row, const auto& mesh,
+                  const auto&... args) const {
+    const auto centre = centre_at(z, y, x, row.place, mesh);
+    const Cell<I, std::decay_t<decltype(centre[0])>> cell{
+        place_at(z, y, x, row.place), place_at(I(z - z), y, x, row.place), centre};
+    call_with_fields<Body>(cell, args...);
   }
 };
+
+template <class Body>
+struct OverGhosts {
+  template <class I>
+  void operator()(I z, I y, I x, auto /*layer*/, const auto& row, const auto& mesh,
+                  const auto&... args) const {
+    call_with_fields<Body>(ghost_at(z, y, x, row.place, centre_at(z, y, x, row.place, mesh)),
+                           args...);
+  }
+};
+
+// One stencil with its arguments, for the compiled part of the library.
+struct StencilCall {
+  std::string_view name;
+  double flops = 0;
+  const void* code = nullptr;         // tells stencils apart
+  std::span<const Index> components;  // of each argument; 0 for a number
+  std::function<void(Sequence&, const StencilTable&, const Coordinates&, Cost)> launch;
+};
+
+template <class... Types>
+inline char identity_of = 0;
+
+template <class Code, class... Args>
+void with_call(const auto& use, std::string_view name, double flops, const Args&... args) {
+  [[maybe_unused]] const auto components_of = [](const auto& argument) -> Index {
+    if constexpr (requires { argument.view; }) return argument.view.extent(0);
+    return 0;
+  };
+  const std::array<Index, sizeof...(Args)> components{components_of(args)...};
+  const auto launch = [&](Sequence& sequence, const StencilTable& table, const Coordinates& mesh,
+                          Cost total) {
+    sequence.parallel_for(table, 1, Kernel{name, Code{}}, mesh, args..., cost(total));
+  };
+  use(StencilCall{name, flops, &identity_of<Code, Args...>, components, std::ref(launch)});
+}
 
 }  // namespace hetra::amr::detail

@@ -1,17 +1,24 @@
-#include "amr/problems/vortex.hpp"
+#include "amr/problems/advection.hpp"
 
 #include <cmath>
 #include <numbers>
 
-#include "amr/problems/advection.hpp"
+#include "amr/problems/godunov.hpp"
 
 namespace hetra::amr {
 namespace {
 
 using std::numbers::pi;
 
-constexpr Stencil gaussian{"gaussian", 30,
-                           [](auto cell, auto phi) { phi(cell) = initial_phi(cell.centre); }};
+constexpr Stencil gaussian{"gaussian", 30, [](auto cell, auto centre, auto is_ball, auto phi) {
+  const auto offset = [&](int axis) { return cell.centre[axis] - centre[axis]; };
+  phi(cell) = gaussian_at(offset(0), offset(1), k::select(is_ball, offset(2), 0.0));
+}};
+
+template <int Dimensions>
+constexpr Stencil uniform_velocities{"velocities", 0, [](auto face, auto given, auto velocity) {
+  for (int axis = 0; axis < Dimensions; ++axis) velocity(face, axis) = given[axis];
+}};
 
 // sin(pi x), from Taylor's series to rounding. A call of the maths library would not vectorise.
 auto sine_but_for_sign(auto x) {
@@ -62,16 +69,26 @@ constexpr Stencil above_threshold{"above threshold", 1,
                                   }};
 
 template <int Dimensions>
-class SingleVortex final : public Physics {
+constexpr Stencil or_steep{"steep", 6 * Dimensions, [](auto cell, auto threshold, auto phi, auto tags) {
+  auto steepest = k::var(threshold, 0.0);
+  for (int axis = 0; axis < Dimensions; ++axis) {
+    const auto rise = [&](int side) { return k::abs(phi(cell.moved(axis, side)) - phi(cell)); };
+    steepest = k::max(steepest, k::max(rise(-1), rise(1)));
+  }
+  tags(cell) = k::select(steepest > threshold, 1.0, tags(cell));
+}};
+
+template <int Dimensions>
+class Advection final : public Physics {
  public:
-  explicit SingleVortex(std::vector<double> thresholds) : thresholds_(std::move(thresholds)) {}
+  explicit Advection(AdvectionProblem problem) : problem_(std::move(problem)) {}
 
   std::vector<std::string> components() const override { return {"phi"}; }
   int ghost_cells() const override { return 3; }
   bool rates_read_state() const override { return false; }
 
   void initialise(Patches& patches, const Field& state) const override {
-    patches.run(own_cells, gaussian, out(state));
+    patches.run(own_cells, gaussian, problem_.centre(), problem_.is_ball, out(state));
   }
 
   void rates(Patches& patches, const Field& /*state*/, const Field& rate) const override {
@@ -83,18 +100,24 @@ class SingleVortex final : public Physics {
   void tag(Patches& patches, const Field& state, const Field& tags) const override {
     const auto level = static_cast<std::size_t>(patches.level());
     patches.run(own_cells, above_threshold,
-                level < thresholds_.size() ? thresholds_[level] : HUGE_VAL, in(state), out(tags));
+                level < problem_.phierr.size() ? problem_.phierr[level] : HUGE_VAL, in(state), out(tags));
+    if (level < problem_.phigrad.size())
+      patches.run(own_cells, or_steep<Dimensions>, problem_.phigrad[level], in(state), out(tags));
   }
 
   void fluxes(Patches& patches, double dt, const Field& state, const Field& flux) const override {
-    Advection<Dimensions>::fluxes(patches, dt, state,
+    Godunov<Dimensions>::fluxes(patches, dt, state,
                                   velocity(patches, patches.time() + dt / 2, {1, 1}), flux);
   }
 
  private:
-  static Field velocity(Patches& patches, double time, Region faces) {
+  Field velocity(Patches& patches, double time, Region faces) const {
+    Field result = patches.field(Dimensions);
+    if (problem_.velocity) {
+      patches.run(faces, uniform_velocities<Dimensions>, *problem_.velocity, out(result));
+      return result;
+    }
     const Field psi = patches.field();
-    const Field result = patches.field(Dimensions);
     patches.run({faces.below + 1, faces.above + 1, true}, stream_function,
                 std::cos(pi * time / 2) / pi, out(psi));
     patches.run(faces, face_velocities<Dimensions>, 0.25 / patches.spacing(0),
@@ -102,14 +125,14 @@ class SingleVortex final : public Physics {
     return result;
   }
 
-  std::vector<double> thresholds_;
+  AdvectionProblem problem_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Physics> single_vortex(int dimensions, std::vector<double> thresholds) {
-  if (dimensions == 3) return std::make_shared<SingleVortex<3>>(std::move(thresholds));
-  return std::make_shared<SingleVortex<2>>(std::move(thresholds));
+std::shared_ptr<const Physics> physics_of(const AdvectionProblem& problem, int dimensions) {
+  if (dimensions == 3) return std::make_shared<Advection<3>>(problem);
+  return std::make_shared<Advection<2>>(problem);
 }
 
 }  // namespace hetra::amr

@@ -1,11 +1,8 @@
-#include "amr/problems/case.hpp"
-
-#include <hetra/error.hpp>
+#include <hetra/amr/run.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace hetra::amr {
 namespace {
@@ -14,45 +11,11 @@ using Definition = Inputs::Definition;
 
 constexpr int deepest_level = 15;
 
-// Keys of AMReX and of its advection tutorials that would change the solution, with the one value
-// that means what Hetra does, if there is one. A name that ends in a dot stands for all under it.
-struct Unsupported {
-  std::string_view name;
-  std::string_view harmless;
-};
-constexpr Unsupported unsupported_keys[]{
-    {"amr.compute_new_dt_on_regrid", "0"},
-    {"amr.initial_grid_file", ""},
-    {"amr.iterate_grids", "1"},
-    {"amr.probin_file", ""},
-    {"amr.ref_ratio_vect", ""},
-    {"amr.refinement_indicators", ""},
-    {"amr.regrid_file", ""},
-    {"amr.regrid_on_restart", "0"},
-    {"amr.subcycling_iterations", ""},
-    {"amr.subcycling_mode", "Auto"},
-    {"amr.use_bittree", "0"},
-    {"amr.use_fixed_coarse_grids", "0"},
-    {"amr.use_fixed_upto_level", "0"},
-    {"amr.use_new_chop", "0"},
-    {"amr.nosub", "0"},
-    {"adv.fixed_dt", ""},
-    {"eb2.", "all_regular"},
-    {"geometry.coord_sys", "0"},
-    {"prob.", ""},
-    {"strt_time", "0"},
-    {"tagging.", ""},
-};
-
-bool says(const Definition& definition, std::string_view harmless) {
-  if (harmless == "0" || harmless == "1") return definition.truth(0) == (harmless == "1");
-  return !harmless.empty() && definition.text(0) == harmless;
-}
-
-const Definition& required(Inputs& inputs, const std::string& name) {
-  const Definition* definition = inputs.find(name);
-  if (definition == nullptr) throw UsageError(fmt::format("the inputs must define {}", name));
-  return *definition;
+// AMReX's programs have different names for some keys. The later definition counts.
+std::string either(Inputs& inputs, const std::string& name, const std::string& other) {
+  const Definition* first = inputs.find(name);
+  const Definition* second = inputs.find(other);
+  return second != nullptr && (first == nullptr || second->order > first->order) ? other : name;
 }
 
 template <class T>
@@ -63,21 +26,12 @@ void take(Inputs& inputs, const std::string& name, T& value, std::size_t positio
   if constexpr (std::is_arithmetic_v<T>) {
     for (std::size_t at = position + 1; at < definition->values.size(); ++at) definition->truth(at);
   }
-  if constexpr (std::is_same_v<T, bool>) {
-    value = definition->truth(position);
-  } else if constexpr (std::is_integral_v<T>) {
-    value = static_cast<T>(definition->whole(position));
-  } else if constexpr (std::is_floating_point_v<T>) {
-    value = definition->real(position);
-  } else {
-    value = definition->text(position);
-  }
+  value = definition->as<T>(position);
 }
 
 template <class T>
 void take(Inputs& inputs, const std::string& name, T& value) {
-  if (const Definition* definition = inputs.find(name)) definition->single();
-  take(inputs, name, value, 0);
+  value = inputs.get(name, value);
 }
 
 // The last value stands for the remaining levels.
@@ -89,12 +43,12 @@ void take_for_level(Inputs& inputs, const std::string& name, T& value, std::size
 }
 
 Domain domain_of(Inputs& inputs, std::optional<int> dimensions) {
-  const Definition& cells = required(inputs, "amr.n_cell");
+  const Definition& cells = inputs.require("amr.n_cell");
   Domain domain{.dimensions = dimensions.value_or(cells.values.size() > 2 ? 3 : 2),
                 .is_periodic{false, false, false}};
   const Definition* extent = inputs.find("geometry.prob_extent");
   if (extent == nullptr) {
-    required(inputs, "geometry.prob_hi");
+    inputs.require("geometry.prob_hi");
   } else if (inputs.find("geometry.prob_hi") != nullptr) {
     extent->refuse("cannot be given together with geometry.prob_hi");
   }
@@ -110,7 +64,7 @@ Domain domain_of(Inputs& inputs, std::optional<int> dimensions) {
 }
 
 std::vector<LevelSettings> levels_of(Inputs& inputs, int dimensions) {
-  const Definition& max_level = required(inputs, "amr.max_level").single();
+  const Definition& max_level = inputs.require("amr.max_level").single();
   if (max_level.whole(0) < 0 || max_level.whole(0) > deepest_level) {
     max_level.refuse(fmt::format("must be from 0 to {}", deepest_level));
   }
@@ -133,45 +87,28 @@ std::vector<LevelSettings> levels_of(Inputs& inputs, int dimensions) {
   return levels;
 }
 
-void judge_rest(const Inputs& inputs, std::vector<std::string>& warnings) {
-  for (const Definition* definition : inputs.unused()) {
-    const std::string& name = definition->name;
-    const auto* const known = std::ranges::find_if(unsupported_keys, [&](const Unsupported& key) {
-      return key.name.ends_with('.') ? name.starts_with(key.name) : name == key.name;
-    });
-    if (known != std::end(unsupported_keys)) {
-      if (!says(*definition, known->harmless))
-        definition->refuse("would change the solution, and is not supported");
-    } else if (!name.ends_with(".do_tracers")) {
-      warnings.push_back(
-          fmt::format("{}: {:.60} is ignored: Hetra has no such key", definition->where, name));
-    } else if (definition->truth(0)) {
-      warnings.push_back(
-          fmt::format("{}: {:.60} is ignored: there are no tracer particles, which would not "
-                      "change the solution",
-                      definition->where, name));
-    }
-  }
+bool subcycles(Inputs& inputs) {
+  const bool is_wanted = inputs.get("adv.do_subcycle", true);
+  const bool is_forbidden = inputs.get("amr.nosub", false);
+  // Any other mode stays unused, and so is reported.
+  const auto unused = inputs.unused();
+  const auto mode = std::ranges::find(unused, "amr.subcycling_mode", &Definition::name);
+  if (mode == unused.end() || (*mode)->text(0) != "None") return is_wanted && !is_forbidden;
+  inputs.find("amr.subcycling_mode");
+  return false;
 }
 
 }  // namespace
 
-Case::Case(Inputs inputs, std::optional<int> dimensions) {
+Case::Case(Inputs& inputs, std::optional<int> dimensions) {
   settings.domain = domain_of(inputs, dimensions);
   settings.levels = levels_of(inputs, settings.domain.dimensions);
   take(inputs, "amr.regrid_int", settings.regrid_int, 0);  // AMReX has one for each level
   take(inputs, "amr.grid_eff", settings.grid_eff);
   take(inputs, "amr.n_proper", settings.n_proper);
   take(inputs, "adv.cfl", settings.cfl);
-  take(inputs, "adv.do_subcycle", settings.do_subcycle);
+  settings.do_subcycle = subcycles(inputs);
   take(inputs, "adv.do_reflux", settings.do_reflux);
-  if (const Definition* thresholds = inputs.find("adv.phierr")) {
-    for (std::size_t i = 0; i < thresholds->values.size(); ++i)
-      phierr.push_back(thresholds->real(i));
-  }
-  if (phierr.empty() && settings.levels.size() > 1) {
-    warnings.emplace_back("without adv.phierr nothing is refined");
-  }
   if (inputs.find("max_step") == nullptr && inputs.find("stop_time") == nullptr) {
     throw UsageError("the inputs must define max_step or stop_time, or the run would never end");
   }
@@ -184,19 +121,12 @@ Case::Case(Inputs inputs, std::optional<int> dimensions) {
   take(inputs, "amr.restart", restart);
   take(inputs, "amr.plot_file", plots.prefix);
   take(inputs, "amr.plot_int", plots.interval);
-  take(inputs, "amr.chk_file", checkpoints.prefix);
-  take(inputs, "amr.chk_int", checkpoints.interval);
-  take(inputs, "amr.v", shows_progress);
-  take(inputs, "amr.verbose", shows_progress);
-  for (std::size_t d = 0; d < 2; ++d) {
-    const double length = settings.domain.prob_hi[d] - settings.domain.prob_lo[d];
-    if (!settings.domain.is_periodic[d] || std::abs(length - std::round(length)) < 1e-12) continue;
-    warnings.push_back(
-        fmt::format("the vortex has period 1, so mass is not conserved across geometry.is_periodic "
-                    "in {}, of length {}",
-                    "xy"[d], length));
-  }
-  judge_rest(inputs, warnings);
+  take(inputs, either(inputs, "amr.chk_file", "amr.check_file"), checkpoints.prefix);
+  take(inputs, either(inputs, "amr.chk_int", "amr.check_int"), checkpoints.interval);
+  if (!inputs.get("amr.plot_files_output", true)) plots.interval = 0;
+  if (!inputs.get("amr.checkpoint_files_output", true)) checkpoints.interval = 0;
+  take(inputs, either(inputs, "amr.v", "amr.verbose"), shows_progress);
+  inputs.find("adv.v");  // it adds details of AMReX's own to the progress
   if (plots.interval > 0 && checkpoints.interval > 0 &&
       std::filesystem::path(plots.prefix).lexically_normal() ==
           std::filesystem::path(checkpoints.prefix).lexically_normal()) {

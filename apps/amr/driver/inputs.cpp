@@ -1,4 +1,4 @@
-#include "amr/problems/inputs.hpp"
+#include <hetra/amr/inputs.hpp>
 
 #include <hetra/error.hpp>
 
@@ -68,6 +68,18 @@ std::vector<Token> tokens_of(std::string_view text, const std::filesystem::path&
 }  // namespace
 
 Inputs::Inputs(const std::filesystem::path& file, std::span<const std::string> overrides) {
+  read(file, overrides);
+}
+
+Inputs::Inputs(int argc, const char* const* argv) {
+  if (argc < 2) {
+    throw UsageError(
+        fmt::format("usage: {} INPUTS [KEY=VALUE...]", argc > 0 ? argv[0] : "PROGRAM"));
+  }
+  read(argv[1], std::vector<std::string>(argv + 2, argv + argc));
+}
+
+void Inputs::read(const std::filesystem::path& file, std::span<const std::string> overrides) {
   include(file);
   parse(fmt::format("{}", fmt::join(overrides, " ")), {});
 }
@@ -96,7 +108,7 @@ void Inputs::parse(std::string_view text, const std::filesystem::path& file) {
            !tokens[i + 1].starts_line;
   };
   for (std::size_t i = 0; i < tokens.size();) {
-    Definition definition{tokens[i].text, place(file, tokens[i].line)};
+    Definition definition{tokens[i].text, place(file, tokens[i].line), {}, count_++};
     if (!is_name(i)) {
       throw FileError(fmt::format("{}: expected name = values, and found '{:.60}'",
                                   definition.where, definition.name));
@@ -121,6 +133,12 @@ const Inputs::Definition* Inputs::find(const std::string& name) {
   if (found == definitions_.end()) return nullptr;
   found->second.is_used = true;
   return &found->second;
+}
+
+const Inputs::Definition& Inputs::require(const std::string& name) {
+  const Definition* definition = find(name);
+  if (definition == nullptr) throw UsageError(fmt::format("the inputs must define {}", name));
+  return *definition;
 }
 
 std::vector<const Inputs::Definition*> Inputs::unused() const {

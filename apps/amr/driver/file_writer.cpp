@@ -1,0 +1,45 @@
+#include "driver/file_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace hetra::amr {
+
+void FileWriter::offer(const Simulation& simulation, bool is_first, bool is_last) {
+  start_writing();
+  const Index step = simulation.progress().steps;
+  const auto name_for = [&](const Case::Output& output, bool is_wanted) {
+    const bool is_due =
+        output.interval > 0 && is_wanted && (is_first || is_last || step % output.interval == 0);
+    return is_due ? fmt::format("{}{:05}", output.prefix, step) : "";
+  };
+  Order order{name_for(given_.plots, true), name_for(given_.checkpoints, !is_first)};
+  if (order.plot.empty() && order.checkpoint.empty()) return;
+  order.is_restored = is_first && !given_.restart.empty();
+  order.snapshot = order.plot.empty() ? simulation.snapshot(Gather::on_first)
+                                      : simulation.snapshot_with_derived(Gather::on_first);
+  taken_ = std::move(order);
+}
+
+void FileWriter::finish() {
+  start_writing();
+  if (writing_.valid()) writing_.get();
+}
+
+void FileWriter::start_writing() {
+  const bool has_ended =
+      writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  if (has_ended || (taken_ && writing_.valid())) writing_.get();
+  if (!taken_) return;
+  Order order = *std::exchange(taken_, std::nullopt);
+  Snapshot taken = order.snapshot.get();
+  if (rank_ > 0 || (order.is_restored && std::filesystem::exists(order.plot))) return;
+  writing_ = std::async(std::launch::async, [plot = order.plot, checkpoint = order.checkpoint,
+                                             snapshot = std::move(taken)] {
+    if (!checkpoint.empty()) write_checkpoint(checkpoint, snapshot);
+    if (!plot.empty()) write_plotfile(plot, snapshot);
+  });
+}
+
+}  // namespace hetra::amr

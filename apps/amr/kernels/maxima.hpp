@@ -1,0 +1,44 @@
+#pragma once
+
+#include <hetra/amr/field.hpp>
+
+#include <vector>
+
+#include "window.hpp"
+
+namespace hetra::amr {
+
+// The largest value among the cells of `valid` in or near each of `blocks`.
+struct Maxima {
+  Cells blocks;
+  Index first_result = 0;
+  Cells valid;
+  Window from;
+};
+
+// The box is of blocks. `start` is where the first one's cells and margin would begin, from the
+// first valid cell.
+struct MaximaRow {
+  TableBox box;
+  Strided to;
+  Strided from;
+  int start[3];
+  int valid[3];
+  int block[3];
+  int span[3];
+};
+HETRA_STRUCT(MaximaRow, box, to, from, start, valid, block, span);
+
+class MaximaList {
+ public:
+  MaximaList(const std::vector<Maxima>& parts, const Point& block, const Point& margin);
+
+  // No result is below 0, and a NaN counts as infinite.
+  void run(Sequence& sequence, const Field& to, const Field& from) const;
+
+ private:
+  BoxTable<MaximaRow> table_;
+  Point span_;
+};
+
+}  // namespace hetra::amr

@@ -1,0 +1,38 @@
+// How far a stencil reaches, which is found by calling it with stand-ins.
+#pragma once
+
+#include <hetra/amr/stencil.hpp>
+
+#include <map>
+#include <optional>
+#include <shared_mutex>
+#include <vector>
+
+namespace hetra::amr {
+
+// Of the accesses to one argument. Moves are from the stencil's cell.
+struct FieldReach {
+  std::array<int, 3> lowest{};
+  std::array<int, 3> highest{};
+  std::array<int, 2> components{};  // the least and the largest
+};
+
+// The stencils that one simulation has met. Any thread may call it.
+class Reaches {
+ public:
+  Reaches(int dimensions, int ghost_cells) : dimensions_(dimensions), ghost_cells_(ghost_cells) {}
+
+  // Throws UsageError unless the stencil stays within the ghost cells and its fields' components.
+  // Without a region it is a boundary's, and must not move at all.
+  void require_within(const detail::StencilCall& call, std::optional<Region> region) const;
+
+ private:
+  const std::vector<FieldReach>& of(const detail::StencilCall& call) const;
+
+  int dimensions_;
+  int ghost_cells_;
+  mutable std::shared_mutex mutex_;
+  mutable std::map<const void*, std::vector<FieldReach>> known_;
+};
+
+}  // namespace hetra::amr

@@ -1,0 +1,115 @@
+#include "coordinator/piece_work.hpp"
+
+#include <algorithm>
+
+namespace hetra::detail {
+namespace {
+
+// About what a task of a sequence has. Fewer items cannot keep another core busy.
+constexpr double items_for_a_core = 4096;
+// For a device that has not been measured: the part of its nominal rate that it is hoped to reach,
+// and the launches of one round.
+constexpr double guessed_efficiency = 0.25;
+constexpr double guessed_launches = 4;
+// Neighbours on different devices pack, copy twice and unpack, and the host has to see each copy
+// end.
+constexpr double launches_of_an_exchange = 4;
+
+}  // namespace
+
+double cost_of(const PieceSet& pieces) {
+  return std::max(pieces.for_each_item.flops + pieces.for_each_item.bytes, 1.0) * pieces.items();
+}
+
+Stretch stretch_of(const PieceSet& pieces, double items, const DeviceInfo& device) {
+  return {0, items / pieces.items(),
+          device.kind == DeviceKind::cpu ? items / items_for_a_core : items};
+}
+
+PiecesAsLaunch::PiecesAsLaunch(const Engine& engine, PieceSet& pieces, DeviceSet eligible)
+    : engine_(engine),
+      pieces_(pieces),
+      family_(*pieces.family),
+      eligible_(eligible),
+      held_before_(engine.devices.size()) {
+  for (const DeviceId device : eligible) {
+    std::vector<double>& before = held_before_[device];
+    before.push_back(0);
+    for (Index piece = 0; const DeviceId holder : pieces.devices) {
+      before.push_back(before.back() + (holder == device ? items_in({piece, piece + 1}) : 0));
+      ++piece;
+    }
+  }
+}
+
+// One of the same product is the best guess there is.
+DeviceId PiecesAsLaunch::measured_like(DeviceId device) const {
+  if (family_.model[device].known()) return device;
+  const auto twin = std::ranges::find_if(eligible_, [&](DeviceId other) {
+    return family_.model[other].known() &&
+           engine_.devices[other].info().name == engine_.devices[device].info().name;
+  });
+  return twin != eligible_.end() ? *twin : device;
+}
+
+double PiecesAsLaunch::seconds_for(DeviceId device, double items) const {
+  const DeviceInfo& info = engine_.devices[device].info();
+  const Stretch stretch = stretch_of(pieces_, items, info);
+  const DeviceId measured = measured_like(device);
+  const double overhead =
+      family_.model[measured].overhead.median_or(guessed_launches * info.launch_seconds);
+  if (family_.model[measured].known())
+    return overhead + cost_of(pieces_) * family_.model.time_of(measured, stretch);
+  return overhead + cost_of(pieces_) * stretch.size() *
+                        stretch.underfill(static_cast<double>(info.items_to_fill)) /
+                        (guessed_efficiency * 1e9 * info.nominal_gflops);
+}
+
+// What the CPU exchanges crosses an accelerator's link.
+const LinkModel& PiecesAsLaunch::link_of(DeviceId device) const {
+  static const LinkModel none;
+  if (device == engine_.devices.cpu()) device = engine_.devices.with_cpu_last().front();
+  const DeviceStore* store = engine_.stager.store(device);
+  return store != nullptr ? store->link() : none;
+}
+
+std::optional<Forecast> PiecesAsLaunch::forecast(int number, Segment segment) const {
+  if (!can_run_on(number)) return std::nullopt;
+  const DeviceId device{number};
+  const DeviceModel& model = family_.model[measured_like(device)];
+  // A trial lasts for several rounds, so the policy must not take it for as cheap as a second look.
+  Forecast result{.spread = model.time.spread(),
+                  .samples = std::max(model.samples, 2),
+                  .age = family_.model[device].age};
+  if (segment.empty()) return result;
+  result.seconds = seconds_for(device, items_in(segment));
+  if (segment.size() < length()) {
+    const DeviceInfo& first = engine_.devices[engine_.devices.with_cpu_last().front()].info();
+    result.seconds +=
+        launches_of_an_exchange * first.launch_seconds + 2 * link_of(device).latency();
+  }
+  return result;
+}
+
+double PiecesAsLaunch::seconds_to_cross(DeviceId device, double items) const {
+  return link_of(device).seconds(items * pieces_.for_each_item.bytes);
+}
+
+double PiecesAsLaunch::seconds_to_stage(int number, Segment segment) const {
+  if (pieces_.devices.empty() || !can_run_on(number)) return 0;
+  const std::vector<double>& before = held_before_[DeviceId{number}];
+  const double held = before[static_cast<std::size_t>(segment.end)] -
+                      before[static_cast<std::size_t>(segment.begin)];
+  return seconds_to_cross(DeviceId{number}, items_in(segment) - held);
+}
+
+// An accelerator runs its pieces together, and each of the CPU's has one core.
+std::optional<Forecast> PieceAsTask::forecast(int number, Segment segment) const {
+  auto result = all_.forecast(number, segment.empty() ? Segment{} : Segment{0, all_.length()});
+  if (!result) return result;
+  const DeviceInfo& info = devices_[DeviceId{number}].info();
+  result->seconds *= share() * (info.kind == DeviceKind::cpu ? info.compute_units : 1);
+  return result;
+}
+
+}  // namespace hetra::detail

@@ -1,0 +1,24 @@
+#include "launch/stopwatch.hpp"
+
+namespace hetra::detail {
+
+Stopwatch::~Stopwatch() {
+  if (is_spoilt_ || launches_ == 0) return;
+  const std::scoped_lock lock(pieces_->mutex);
+  PieceSet::Times& times = pieces_->times[device_];
+  times.seconds += seconds_;
+  times.items += items_;
+  times.sequences += 1;
+  times.launches += launches_;
+}
+
+void Stopwatch::start(double now) {
+  if (!started_) started_ = now;
+}
+
+void Stopwatch::add_launch(double seconds) {
+  seconds_ += seconds;
+  ++launches_;
+}
+
+}  // namespace hetra::detail
