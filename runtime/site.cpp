@@ -10,7 +10,7 @@ namespace {
 
 // The arrays of a task on the CPU may take this much. More would not stay in a core's part of the
 // last cache, and less would make the boxes' edges, which neighbours repeat, count for more.
-constexpr std::size_t bytes_for_a_core = std::size_t{4} << 20;
+constexpr std::size_t bytes_for_a_core = std::size_t{6} << 20;
 // Fewer items would not outweigh the cost of a task.
 constexpr Index least_items_of_task = 2048;
 constexpr Index tasks_for_each_core = 3;

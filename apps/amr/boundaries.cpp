@@ -7,7 +7,7 @@ namespace {
 
 constexpr Kernel apply_rule{
     "boundary", [](auto z, auto y, auto x, auto /*layer*/, const auto& rule, auto field) {
-      const auto ghost = detail::ghost_at(z, y, x, rule.place, std::array<double, 3>{});
+      const auto ghost = detail::ghost_at(z, y, x, rule.place, 0, 0, 0);
       const auto from = k::select(rule.mirrors != 0, ghost.mirror.offset, ghost.last.offset);
       field(rule.component, ghost.offset) = rule.value + rule.weight * field(rule.component, from);
     }};

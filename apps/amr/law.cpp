@@ -75,6 +75,12 @@ double StencilTally::flops_on(const Point& patch, int dimensions) const {
   return sum;
 }
 
+Region StencilTally::busiest_region() const {
+  const auto busiest = std::ranges::max_element(
+      flops, {}, [](const auto& each) { return each.first.one_plane ? 0 : each.second; });
+  return busiest != flops.end() ? busiest->first : own_cells;
+}
+
 Law::Law(std::shared_ptr<const Physics> given, const Settings& settings,
          std::span<const Geometry> geometries)
     : physics(std::move(given)),

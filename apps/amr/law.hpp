@@ -11,6 +11,7 @@ namespace hetra::amr {
 // The stencils that one call of a function of the physics runs.
 struct StencilTally {
   double flops_on(const Point& patch, int dimensions) const;
+  Region busiest_region() const;
 
   std::vector<std::pair<Region, double>> flops;  // for a cell of that region
   Index temporaries = 0;                         // components

@@ -5,6 +5,18 @@
 namespace hetra::amr {
 namespace {
 
+constexpr Index vector_length = 4;
+
+// It lies after `offset`, and in each row the cell at `x` begins a vector. Loads and stores that
+// straddle two vectors cost more.
+Window aligned_window(Index offset, const Cells& box, Index x) {
+  const Index row = divided_up(box.extent()[0], vector_length) * vector_length;
+  const Window at_zero{0, row, row * box.extent()[1]};
+  const Index before = x - box.lo[0];
+  const Index first = offset + divided_up(before, vector_length) * vector_length - before;
+  return {first - at_zero(box.lo), row, at_zero.plane};
+}
+
 // Rows that are longer than the other sides vectorise better.
 std::vector<Cells> patches_in(const Cells& box, Index most_cells, const Geometry& geometry) {
   const Point size = box.extent();
@@ -15,7 +27,7 @@ std::vector<Cells> patches_in(const Cells& box, Index most_cells, const Geometry
     most[axis] = std::max(unit[axis], static_cast<Index>(longest) / unit[axis] * unit[axis]);
     left /= static_cast<double>(divided_up(size[axis], divided_up(size[axis], most[axis])));
   };
-  cut(0, geometry.dimensions() == 3 ? 3 * std::cbrt(left) : 2 * std::sqrt(left));
+  cut(0, geometry.dimensions() == 3 ? 4 * std::cbrt(left) : 2 * std::sqrt(left));
   cut(2, 1.2 * std::sqrt(left));
   cut(1, left);
   return chopped(box, most, unit);
@@ -77,15 +89,16 @@ Layout::Layout(SharedLaw law, const Geometry& geometry, std::vector<Cells> grids
 void Layout::add_batch(const Site& site, std::span<const Cells> boxes) {
   Batch batch{site};
   std::vector<UpdateRow> rows;
+  const int margin = law_->step.busiest_region().below;
   for (const Cells& cells : boxes) {
     const Cells padded = grown(cells, geometry_.along_axes(law_->ghost_cells, 0));
-    const Patch& patch =
-        patches_.emplace_back(Patch{cells, batches_.size(), Window::dense(batch.cells, cells),
-                                    Window::dense(batch.padded_cells, padded)});
+    const Window window = aligned_window(batch.padded_cells, padded, cells.lo[0] - margin);
+    const Patch& patch = patches_.emplace_back(
+        Patch{cells, batches_.size(), Window::dense(batch.cells, cells), window});
     rows.push_back({table_box({{}, cells.extent()}), Corner{patch.stored, cells.lo}.strided(),
                     Corner{patch.padded, cells.lo}.strided()});
     batch.cells += cells.size();
-    batch.padded_cells += padded.size();
+    batch.padded_cells += window.plane * padded.extent()[2] + vector_length;
   }
   batch.patches = std::span(patches_).last(boxes.size());
   if (site.runs_bodies()) batch.updates = UpdateList(std::move(rows));

@@ -38,11 +38,25 @@ constexpr Kernel sum_cells{
       target = k::select(adds, [&] { return target + 0.0; }, 0.0) + sum * move.sign * weight;
     }};
 
+// The commonest sum, which vectorises since its loops have constant bounds. It adds in the same
+// order.
+template <int Depth>
+constexpr Kernel halve_cells{
+    "halve cells",
+    [](auto z, auto y, auto x, auto n, const auto& move, auto weight, auto to, auto from) {
+      auto sum = k::var(x, 0.0);
+      for (int place = 0; place < 4 * Depth; ++place)
+        sum += from(n, offset_in(move.from, Depth * z + place / 4, 2 * y + place / 2 % 2,
+                                 2 * x + place % 2));
+      to(n, offset_in(move.to, z, y, x)) = sum * weight;
+    }};
+
 }  // namespace
 
 MoveList::MoveList(const std::vector<Move>& moves) {
   std::vector<MoveRow> rows;
   rows.reserve(moves.size());
+  bool is_alike = !moves.empty();
   for (const Move& move : moves) {
     const auto span = [&](int d) { return static_cast<int>(move.span[d]); };
     rows.push_back({table_box({{}, move.size}),
@@ -52,8 +66,9 @@ MoveList::MoveList(const std::vector<Move>& moves) {
                     move.axis,
                     move.sign});
     source_cells_ += move.source_cells();
-    has_sums_ = has_sums_ || move.span != ones || move.axis != 0 || move.sign != 1;
+    if (move.span != moves[0].span || move.axis != 0 || move.sign != 1) is_alike = false;
   }
+  if (is_alike) common_span_ = moves[0].span;
   table_ = BoxTable(std::move(rows));
 }
 
@@ -66,7 +81,14 @@ void MoveList::run(Sequence& sequence, const Field& to, const Field& from,
                    std::array<double, 3> weights, bool adds) const {
   const Index components = to.array.extent(0);
   const auto total = cost(cost_for(components));
-  if (has_sums_) {
+  const auto halve = [&](const auto& kernel) {
+    sequence.parallel_for(table_, components, kernel, weights[0], out(to), in(from), total);
+  };
+  if (common_span_ == Point{2, 2, 1} && !adds) {
+    halve(halve_cells<1>);
+  } else if (common_span_ == Point{2, 2, 2} && !adds) {
+    halve(halve_cells<2>);
+  } else if (common_span_ != ones) {
     sequence.parallel_for(table_, components, sum_cells, weights[0], weights[1], weights[2], adds,
                           out(to), in(from), total);
   } else if (adds) {

@@ -49,7 +49,7 @@ class MoveList {
 
   BoxTable<MoveRow> table_;
   Index source_cells_ = 0;
-  bool has_sums_ = false;
+  Point common_span_;  // 0 if they differ, or have an axis or a sign
 };
 
 }  // namespace hetra::amr

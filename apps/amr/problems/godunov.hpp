@@ -18,16 +18,16 @@ class Godunov {
     const double z = dt / patches.spacing(2);
     constexpr Region around{1, 1};
     const Field in_cells = patches.field(Dimensions);
-    const Field on_faces = patches.field(Dimensions);
-    patches.run(around, slopes, in(phi), out(in_cells));
-    patches.run(around, predict, x, y, z, in(phi), in(in_cells), in(velocity), out(on_faces));
-    patches.run(around, transport, x, y, z, in(on_faces), in(velocity), out(in_cells));
+    // Each field is one more to pass through the cache, so `flux` first holds the faces' states.
+    patches.run(around, half_slopes, in(phi), out(in_cells));
+    patches.run(around, predict, x, y, z, in(phi), in(in_cells), in(velocity), out(flux));
+    patches.run(around, transport, x, y, z, in(flux), in(velocity), out(in_cells));
     const Field transverse = Dimensions == 3 ? patches.field(3) : in_cells;
     if constexpr (Dimensions == 3) {
-      patches.run(around, couple_corners, x, y, z, in(on_faces), in(in_cells), in(velocity),
+      patches.run(around, couple_corners, x, y, z, in(flux), in(in_cells), in(velocity),
                   out(transverse));
     }
-    patches.run(own_faces, upwind_flux, in(on_faces), in(transverse), in(velocity), out(flux));
+    patches.run(own_faces, upwind_flux, in(transverse), in(velocity), out(flux));
   }
 
  private:
@@ -41,41 +41,42 @@ class Godunov {
     each_axis([&](int axis, int) { body(axis); }, 0, 0, 0);
   }
 
-  // `slope`, but at most twice either one-sided difference, and 0 at an extreme.
-  static auto limited(auto slope, auto left, auto right) {
-    return k::clamp(slope, 2 * k::min(k::max(left, right), 0.0),
-                    2 * k::max(k::min(left, right), 0.0));
+  // Of the three, the nearest to 0, and 0 unless the differences have one sign. If they have,
+  // `half_slope` has it too.
+  static auto limited(auto half_slope, auto left, auto right) {
+    return k::min(k::max(half_slope, k::max(left, right)),
+                  k::max(k::min(half_slope, k::min(left, right)), 0.0));
   }
 
   static auto upwind(auto speed, auto face, int axis, const auto& value_at) {
     return k::select(speed >= 0, value_at(face.moved(axis, -1)), value_at(face));
   }
 
-  static constexpr Stencil slopes{
-      "slopes", 36 * Dimensions, [](auto cell, auto phi, auto slope) {
+  static constexpr Stencil half_slopes{
+      "slopes", 30 * Dimensions, [](auto cell, auto phi, auto half_slope) {
         each_axis([&](int axis) {
           const auto rise = [&](int at) {
             return phi(cell.moved(axis, at + 1)) - phi(cell.moved(axis, at));
           };
           const auto second_order = [&](int at) {
-            return limited((rise(at - 1) + rise(at)) / 2, rise(at - 1), rise(at));
+            return limited((rise(at - 1) + rise(at)) / 4, rise(at - 1), rise(at));
           };
           const auto fourth_order =
-              (rise(-1) + rise(0)) * (2.0 / 3) - (second_order(1) + second_order(-1)) * (1.0 / 6);
-          slope(cell, axis) = limited(fourth_order, rise(-1), rise(0));
+              (rise(-1) + rise(0)) * (1.0 / 3) - (second_order(1) + second_order(-1)) * (1.0 / 6);
+          half_slope(cell, axis) = limited(fourth_order, rise(-1), rise(0));
         });
       }};
 
   static constexpr Stencil predict{
-      "predict", 10 * Dimensions,
-      [](auto face, auto x, auto y, auto z, auto phi, auto slope, auto velocity, auto state) {
+      "predict", 8 * Dimensions,
+      [](auto face, auto x, auto y, auto z, auto phi, auto half_slope, auto velocity, auto state) {
         each_axis(
             [&](int axis, auto step) {
               const auto below = face.moved(axis, -1);
               const auto courant = velocity(face, axis) * step;
               state(face, axis) =
-                  k::select(courant >= 0, phi(below) + slope(below, axis) * (1 - courant) / 2,
-                            phi(face) - slope(face, axis) * (1 + courant) / 2);
+                  k::select(courant >= 0, phi(below) + half_slope(below, axis) * (1 - courant),
+                            phi(face) - half_slope(face, axis) * (1 + courant));
             },
             x, y, z);
       }};
@@ -100,31 +101,38 @@ class Godunov {
       }};
 
   static constexpr Stencil couple_corners{
-      "couple corners", 57,
+      "couple corners", 42,
       [](auto cell, auto x, auto y, auto z, auto state, auto losses, auto velocity,
          auto transverse) {
-        const auto corrected = [&](int axis, auto step, int by) {
-          return loss(cell, axis, step, velocity, [&](auto face) {
-            const auto lost_at = [&](auto at) { return losses(at, by); };
-            return state(face, axis) -
-                   (1.0 / 3) * upwind(velocity(face, axis), face, axis, lost_at);
-          });
+        // What the flow along an axis takes, with its states corrected by each of the two others.
+        const auto corrected = [&](int axis, auto step) {
+          const auto top = cell.moved(axis, 1);
+          const auto low_speed = velocity(cell, axis);
+          const auto high_speed = velocity(top, axis);
+          const auto rise = state(top, axis) - state(cell, axis);
+          const auto by = [&](int other) {
+            const auto lost_at = [&](auto at) { return losses(at, other); };
+            const auto more_lost =
+                upwind(high_speed, top, axis, lost_at) - upwind(low_speed, cell, axis, lost_at);
+            return step / 2 * (low_speed + high_speed) * (rise - (1.0 / 3) * more_lost);
+          };
+          return std::array{by((axis + 1) % 3), by((axis + 2) % 3)};
         };
-        // All loads come before the stores, which might change what they read.
-        const auto of_x = corrected(1, y, 2) + corrected(2, z, 1);
-        const auto of_y = corrected(0, x, 2) + corrected(2, z, 0);
-        transverse(cell, 2) = corrected(0, x, 1) + corrected(1, y, 0);
-        transverse(cell, 1) = of_y;
-        transverse(cell, 0) = of_x;
+        const auto along_x = corrected(0, x);
+        const auto along_y = corrected(1, y);
+        transverse(cell, 2) = along_x[0] + along_y[1];
+        const auto along_z = corrected(2, z);
+        transverse(cell, 0) = along_y[0] + along_z[1];
+        transverse(cell, 1) = along_z[0] + along_x[1];
       }};
 
   static constexpr Stencil upwind_flux{
-      "flux", 5 * Dimensions, [](auto face, auto state, auto transverse, auto velocity, auto flux) {
+      "flux", 5 * Dimensions, [](auto face, auto transverse, auto velocity, auto flux) {
         each_axis([&](int axis) {
           const auto speed = velocity(face, axis);
           const auto lost =
               upwind(speed, face, axis, [&](auto at) { return transverse(at, axis); });
-          flux(face, axis) = speed * (state(face, axis) - lost / 2);
+          flux(face, axis) = speed * (flux(face, axis) - lost / 2);
         });
       }};
 };

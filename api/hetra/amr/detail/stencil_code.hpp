@@ -36,32 +36,38 @@ struct Coordinates {
 };
 HETRA_STRUCT(Coordinates, origin, spacing);
 
-// As wide as the indices. On the CPU those cannot wrap, which lets the compiler vectorise.
-template <class I>
-auto place_at(const I& z, const I& y, const I& x, const auto& box) {
-  const auto row = k::cast<k::Plain<I>>(box.row);
-  const auto plane = k::cast<k::Plain<I>>(box.plane);
-  return Place<I>{box.corner + y * row + z * plane + x, row, plane};
-}
-
 // AVX2 converts only integers of 32 bits.
-auto centre_at(const auto& z, const auto& y, const auto& x, const auto& box, const auto& mesh) {
-  const auto along = [&](int axis, const auto& index) {
-    return mesh.origin[axis] + (box.low[axis] + k::cast<int>(index) + 0.5) * mesh.spacing[axis];
-  };
-  return std::array{along(0, x), along(1, y), along(2, z)};
+auto centre_along(int axis, const auto& index, const auto& box, const auto& mesh) {
+  return mesh.origin[axis] + (box.low[axis] + k::cast<int>(index) + 0.5) * mesh.spacing[axis];
 }
 
-template <class I>
-auto ghost_at(const I& z, const I& y, const I& x, const auto& box, const auto& centre) {
-  const Place<I> own = place_at(z, y, x, box);
+// These build their results from single numbers, since g++ does not vectorise a copy of a struct.
+// Offsets are as wide as the indices, which on the CPU cannot wrap.
+
+template <class I, class Real>
+Cell<I, Real> cell_at(const I& z, const I& y, const I& x, const auto& box, Real centre_x,
+                      Real centre_y, Real centre_z) {
+  const I row = k::cast<k::Plain<I>>(box.row);
+  const I plane = k::cast<k::Plain<I>>(box.plane);
+  const I in_plane = box.corner + y * row + x;
+  return {
+      {in_plane + z * plane, row, plane}, {in_plane, row, plane}, {centre_x, centre_y, centre_z}};
+}
+
+template <class I, class Real>
+Ghost<I, Real> ghost_at(const I& z, const I& y, const I& x, const auto& box, Real centre_x,
+                        Real centre_y, Real centre_z) {
+  const I row = k::cast<k::Plain<I>>(box.row);
+  const I plane = k::cast<k::Plain<I>>(box.plane);
+  const I own = box.corner + z * plane + y * row + x;
   const I depth = box.depth + box.outward[0] * x + box.outward[1] * y + box.outward[2] * z;
-  const I outward = box.outward[0] + box.outward[1] * own.row + box.outward[2] * own.plane;
-  const auto inward = [&](const I& cells) {
-    return Place<I>{own.offset - cells * outward, own.row, own.plane};
-  };
-  return Ghost<I, std::decay_t<decltype(centre[0])>>{
-      own, inward(2 * depth - 1), inward(depth), inward(depth + 1), depth, centre};
+  const I outward = box.outward[0] + box.outward[1] * row + box.outward[2] * plane;
+  return {{own, row, plane},
+          {own - (2 * depth - 1) * outward, row, plane},
+          {own - depth * outward, row, plane},
+          {own - (depth + 1) * outward, row, plane},
+          depth,
+          {centre_x, centre_y, centre_z}};
 }
 
 template <class Body, class Where, class... Args>
@@ -84,10 +90,10 @@ struct OverCells {
   template <class I>
   void operator()(I z, I y, I x, auto /*layer*/, const auto& row, const auto& mesh,
                   const auto&... args) const {
-    const auto centre = centre_at(z, y, x, row.place, mesh);
-    const Cell<I, std::decay_t<decltype(centre[0])>> cell{
-        place_at(z, y, x, row.place), place_at(I(z - z), y, x, row.place), centre};
-    call_with_fields<Body>(cell, args...);
+    const auto& box = row.place;
+    call_with_fields<Body>(cell_at(z, y, x, box, centre_along(0, x, box, mesh),
+                                   centre_along(1, y, box, mesh), centre_along(2, z, box, mesh)),
+                           args...);
   }
 };
 
@@ -96,7 +102,9 @@ struct OverGhosts {
   template <class I>
   void operator()(I z, I y, I x, auto /*layer*/, const auto& row, const auto& mesh,
                   const auto&... args) const {
-    call_with_fields<Body>(ghost_at(z, y, x, row.place, centre_at(z, y, x, row.place, mesh)),
+    const auto& box = row.place;
+    call_with_fields<Body>(ghost_at(z, y, x, box, centre_along(0, x, box, mesh),
+                                    centre_along(1, y, box, mesh), centre_along(2, z, box, mesh)),
                            args...);
   }
 };
