@@ -49,7 +49,7 @@ Index Site::most_items(std::size_t bytes_for_each) const {
     return std::clamp<Index>(fitting(facts.budget / batches_in_budget), 1, most_items_of_launch);
   const Index for_all_cores =
       facts.cores > 1 ? facts.items / (tasks_for_each_core * facts.cores) : facts.items;
-  return std::max(least_items_of_task, std::min(fitting(bytes_for_a_core), for_all_cores));
+  return std::max(2 * least_items_of_task, std::min(fitting(bytes_for_a_core), for_all_cores));
 }
 
 std::vector<Segment> Site::batches(std::span<const Index> items, std::size_t bytes_for_each) const {

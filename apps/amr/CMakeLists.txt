@@ -1,6 +1,6 @@
 hetra_add_app(amr
   boundaries.cpp capture.cpp coupling.cpp exchange.cpp fill.cpp hierarchy.cpp law.cpp layout.cpp
-  level.cpp patches.cpp reach.cpp simulation.cpp survey.cpp
+  level.cpp patches.cpp reach.cpp refinement.cpp simulation.cpp survey.cpp
   driver/case.cpp driver/file_writer.cpp driver/inputs.cpp driver/run.cpp driver/unused_keys.cpp
   kernels/interpolation.cpp kernels/maxima.cpp kernels/moves.cpp kernels/update.cpp
   mesh/box_index.cpp mesh/boxes.cpp mesh/cluster.cpp mesh/geometry.cpp mesh/gridding.cpp

@@ -7,100 +7,136 @@ namespace {
 
 constexpr Index cells_worth_a_task = 8192;
 
+// A sender or receiver of messages: a batch on an accelerator, or all those on one rank's CPU.
+using Party = std::pair<int, std::size_t>;
+
+Party party_of(const Layout& layout, std::size_t batch) {
+  const Site& site = layout.batches()[batch].site;
+  return {site.rank(), site.is_cpu() ? SIZE_MAX : batch};
+}
+
 }  // namespace
 
 Exchange::Exchange(const Layout& from, const Layout& to, const std::vector<Link>& links)
     : runtime_(&to.runtime()), components_(to.law().components), inboxes_(to.batches().size()) {
-  using Pair = std::pair<std::size_t, std::size_t>;
-  const auto party = [](const Site& site, std::size_t batch) {
-    return site.is_cpu() ? ~static_cast<std::size_t>(site.rank()) : batch;
-  };
-  std::map<Pair, std::size_t> messages;             // by sender and receiver
-  std::map<Pair, std::vector<const Link*>> remote;  // by message and batch
-  std::vector<std::map<std::size_t, std::vector<Move>>> received(to.batches().size());
+  std::vector<MovesByArray> received(to.batches().size());
+  std::map<Party, std::map<Party, LinksByBatch>> remote;  // by sender and receiver
   for (const Link& link : links) {
-    const Site& source = from.batches()[link.from].site;
     const Site& target = to.batches()[link.to].site;
     inboxes_[link.to].cells += link.move.size.size();
-    if (source == target) {
+    if (from.batches()[link.from].site == target) {
       std::vector<Move>& moves = received[link.to][link.from];
       if (target.runs_bodies()) moves.push_back(link.move);
       inboxes_[link.to].cells += link.move.source_cells();
-      continue;
+    } else {
+      remote[party_of(from, link.from)][party_of(to, link.to)][link.from].push_back(&link);
+      inboxes_[link.to].cells += link.move.size.size();
     }
-    const Pair ends{party(source, link.from), party(target, link.to)};
-    const std::size_t message = messages.try_emplace(ends, messages.size()).first->second;
-    remote[{message, link.from}].push_back(&link);
-    inboxes_[link.to].cells += link.move.size.size();
   }
+  for (const auto& [sender, messages] : remote) {
+    outbox_cells_.push_back(0);
+    for (const auto& [receiver, message] : messages) add_message(from, message, received);
+  }
+  for (Packing& packing : packings_) {
+    for (const auto& [batch, moves] : std::exchange(packing.planned, {}))
+      packing.parts.push_back({{batch}, packing.site.runs_bodies() ? MoveList(moves) : MoveList()});
+  }
+  for (std::size_t batch = 0; batch < inboxes_.size(); ++batch)
+    inboxes_[batch].parts = parts_for(to.batches()[batch].site, received[batch]);
+}
 
-  message_cells_.resize(messages.size());
-  for (const auto& [key, parts] : remote) {
-    const auto [message, batch] = key;
+void Exchange::add_message(const Layout& from, const LinksByBatch& links,
+                           std::vector<MovesByArray>& received) {
+  Index& end = outbox_cells_.back();
+  const Index begin = end;
+  const std::size_t array = from.batches().size() + messages_.size();
+  for (const auto& [batch, own] : links) {
+    // An accelerator packs all its messages in one launch. The CPU's need not wait for each other.
     const Site& site = from.batches()[batch].site;
-    Index& end = message_cells_[message];
-    if (end == 0 || packings_.back().source_cells >= cells_worth_a_task) {
-      packings_.push_back({.site = site, .message = message, .begin = end});
-    }
+    if (end == 0 ||
+        (site.is_cpu() && (end == begin || packings_.back().source_cells >= cells_worth_a_task)))
+      packings_.push_back({site, {outbox_cells_.size() - 1, end, end}});
     Packing& packing = packings_.back();
-    std::vector<Move> packed;
-    for (const Link* link : parts) {
+    for (const Link* link : own) {
       // The sender adds up, so that less travels.
       const Move& move = link->move;
       const Cells box{{}, move.size};
-      packed.emplace_back(move).to = {Window::dense(end - packing.begin, box)};
-      received[link->to][from.batches().size() + message].push_back(
-          {move.size, move.to, {Window::dense(end, box)}});
-      end += box.size();
+      packing.planned[batch].emplace_back(move).to = {Window::dense(end - packing.run.begin, box)};
+      received[link->to][array].push_back({move.size, move.to, {Window::dense(end - begin, box)}});
+      packing.run.end = end += box.size();
       packing.source_cells += move.source_cells();
     }
-    packing.parts.push_back({batch, site.runs_bodies() ? MoveList(packed) : MoveList()});
-    packing.end = end;
   }
-  for (std::size_t batch = 0; batch < inboxes_.size(); ++batch) {
-    const bool is_run = to.batches()[batch].site.runs_bodies();
-    for (const auto& [array, moves] : received[batch])
-      inboxes_[batch].parts.push_back({array, is_run ? MoveList(moves) : MoveList()});
+  messages_.push_back({outbox_cells_.size() - 1, begin, end});
+}
+
+// On an accelerator the host's time for each launch counts, so plain copies from several arrays
+// share one.
+std::vector<Exchange::Part> Exchange::parts_for(const Site& site, const MovesByArray& moves) {
+  std::vector<Part> parts;
+  std::vector<std::size_t> arrays;
+  std::vector<Move> shared;
+  const auto end_shared = [&] {
+    if (!arrays.empty()) parts.push_back({std::exchange(arrays, {}), MoveList(shared)});
+    shared.clear();
+  };
+  for (const auto& [array, own] : moves) {
+    if (site.is_cpu() || !std::ranges::all_of(own, &Move::is_plain)) {
+      parts.push_back({{array}, site.runs_bodies() ? MoveList(own) : MoveList()});
+      continue;
+    }
+    for (const Move& move : own) shared.emplace_back(move).source = static_cast<int>(arrays.size());
+    arrays.push_back(array);
+    if (arrays.size() == MoveList::most_sources) end_shared();
   }
+  end_shared();
+  return parts;
 }
 
 Arrays Exchange::send(Arrays sources) const {
-  const std::size_t first_message = sources.size();
-  for (const Index cells : message_cells_) {
-    sources.push_back(runtime_->buffer<double>(Extent{components_, cells}));
-  }
+  Arrays outboxes;
+  for (const Index cells : outbox_cells_)
+    outboxes.push_back(runtime_->buffer<double>(Extent{components_, cells}));
+  const auto slice_for = [&](const Run& run) {
+    return outboxes[run.outbox].slice({{0, run.begin}, {components_, run.end}});
+  };
   for (const Packing& packing : packings_) {
     Accesses accesses;
-    accesses.add(sources[first_message + packing.message].slice(
-                     {{0, packing.begin}, {components_, packing.end}}),
-                 Mode::overwrite);
-    for (const Part& part : packing.parts) accesses.add(sources[part.array], Mode::in);
+    accesses.add(slice_for(packing.run), Mode::overwrite);
+    for (const Part& part : packing.parts) accesses.add(sources[part.arrays[0]], Mode::in);
     const auto pack = [self = shared_from_this(), &packing](Sequence& sequence,
                                                             const Locals& locals) {
-      for (std::size_t i = 0; i < packing.parts.size(); ++i) {
+      for (std::size_t i = 0; i < packing.parts.size(); ++i)
         packing.parts[i].moves.run(sequence, {locals[0]}, {locals[1 + i]}, {1, 0, 0}, false);
-      }
     };
-    const Index cells = packing.source_cells + packing.end - packing.begin;
+    const Index cells = packing.source_cells + packing.run.end - packing.run.begin;
     packing.site.submit("pack", pack, accesses.list(), cost(cost_of_moving(cells, components_)),
                         priority(2));
   }
+  for (const Run& message : messages_) sources.push_back(slice_for(message));
   return sources;
 }
 
 Exchange::Delivery Exchange::receive(Accesses& accesses, std::size_t batch,
                                      const Arrays& sent) const {
   const Delivery delivery{shared_from_this(), batch, accesses.list().size()};
-  for (const Part& part : inboxes_[batch].parts) accesses.add(sent[part.array], Mode::in);
+  for (const Part& part : inboxes_[batch].parts) {
+    for (const std::size_t array : part.arrays) accesses.add(sent[array], Mode::in);
+  }
   return delivery;
 }
 
 void Exchange::Delivery::into(Sequence& sequence, const Field& target, const Locals& locals,
                               double weight, bool adds) const {
   if (!exchange) return;
-  const Inbox& inbox = exchange->inboxes_[batch];
-  for (std::size_t i = 0; i < inbox.parts.size(); ++i) {
-    inbox.parts[i].moves.run(sequence, target, {locals[first_local + i]}, {weight, 0, 0}, adds);
+  for (std::size_t next = first_local; const Part& part : exchange->inboxes_[batch].parts) {
+    const auto sources = std::span(locals).subspan(next, part.arrays.size());
+    next += sources.size();
+    if (sources.size() == 1) {
+      part.moves.run(sequence, target, {sources[0]}, {weight, 0, 0}, adds);
+    } else {
+      part.moves.gather(sequence, target, sources, weight, adds);
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -40,29 +41,44 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   Index cells_for(std::size_t batch) const { return inboxes_[batch].cells; }
 
  private:
+  using MovesByArray = std::map<std::size_t, std::vector<Move>>;
+  using LinksByBatch = std::map<std::size_t, std::vector<const Link*>>;
+
+  // One launch, and the arrays that it reads.
   struct Part {
-    std::size_t array = 0;
+    std::vector<std::size_t> arrays;
     MoveList moves;
   };
   struct Inbox {
     std::vector<Part> parts;
     Index cells = 0;
   };
-  // The run of a message that one sequence writes.
-  struct Packing {
-    Site site;
-    std::vector<Part> parts;
-    Index source_cells = 0;
-    std::size_t message = 0;
+  // Cells of an outbox, which is one array with all the messages of a sender.
+  struct Run {
+    std::size_t outbox = 0;
     Index begin = 0;
     Index end = 0;
   };
+  // What one sequence writes.
+  struct Packing {
+    Site site;
+    Run run;
+    Index source_cells = 0;
+    MovesByArray planned;  // until they are all known, and become the parts
+    std::vector<Part> parts;
+  };
+
+  // To the last outbox.
+  void add_message(const Layout& from, const LinksByBatch& links,
+                   std::vector<MovesByArray>& received);
+  static std::vector<Part> parts_for(const Site& site, const MovesByArray& moves);
 
   Runtime* runtime_;
   int components_;
   std::vector<Inbox> inboxes_;
   std::vector<Packing> packings_;
-  std::vector<Index> message_cells_;
+  std::vector<Index> outbox_cells_;
+  std::vector<Run> messages_;
 };
 
 using SharedExchange = std::shared_ptr<const Exchange>;

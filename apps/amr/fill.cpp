@@ -52,20 +52,11 @@ Fill::Fill(SharedLayout layout, Target target, const Layout* own, const Layout* 
     }
     if (!batch.site.runs_bodies()) continue;
     if (coarse != nullptr) rest.coarse_boundaries = {law, coarse->geometry(), coarse_boxes};
-    rest.interpolations = {interpolations, geometry.ratio()};
+    rest.refinement = {*layout_, batch.site, interpolations};
     rest.boundaries = {law, geometry, boxes};
   }
   if (own != nullptr) own_ = std::make_shared<Exchange>(*own, *layout_, own_links);
   if (coarse != nullptr) coarse_ = std::make_shared<Exchange>(*coarse, *layout_, coarse_links);
-}
-
-// At either end of the coarse step, the other end is not waited for.
-Fill::Sources Fill::send(Sources sources) const {
-  if (own_) sources.own = own_->send(std::move(sources.own));
-  if (!coarse_) return sources;
-  if (sources.fraction < 1) sources.coarse_before = coarse_->send(std::move(sources.coarse_before));
-  if (sources.fraction > 0) sources.coarse_after = coarse_->send(std::move(sources.coarse_after));
-  return sources;
 }
 
 Fill::Delivery Fill::receive(Accesses& accesses, std::size_t batch, const Sources& sent) const {
@@ -88,7 +79,7 @@ void Fill::Delivery::into(Sequence& sequence, const Field& target, const Locals&
     coarse_before.into(sequence, gathered, locals, 1 - fraction, false);
     coarse_after.into(sequence, gathered, locals, fraction, fraction < 1);
     rest.coarse_boundaries.run(sequence, law, fill->coarse_geometry_.value(), time, gathered);
-    rest.interpolations.run(sequence, target, gathered);
+    rest.refinement.run(sequence, *fill->layout_, time, target, gathered);
   }
   // These come last, since the neighbours on other devices take longest to arrive.
   own.into(sequence, target, locals, 1, false);

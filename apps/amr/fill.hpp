@@ -2,7 +2,7 @@
 
 #include "boundaries.hpp"
 #include "exchange.hpp"
-#include "kernels/interpolation.hpp"
+#include "refinement.hpp"
 
 namespace hetra::amr {
 
@@ -15,7 +15,9 @@ class Fill : public std::enable_shared_from_this<Fill> {
 
   struct Sources {
     Arrays own;
-    Arrays coarse_before;  // at the start of the coarse step
+    // At the start and the end of the coarse step. At either of those times the other is not
+    // needed.
+    Arrays coarse_before;
     Arrays coarse_after;
     double fraction = 1;  // of that step that has passed
     double time = 0;
@@ -34,8 +36,11 @@ class Fill : public std::enable_shared_from_this<Fill> {
   // A new level has no `own`, and level 0 no `coarse`.
   Fill(SharedLayout layout, Target target, const Layout* own, const Layout* coarse);
 
-  // As those of an Exchange.
-  Sources send(Sources sources) const;
+  // As those of an Exchange. Sources holds what they return.
+  Arrays send_own(const Arrays& own) const { return own_ ? own_->send(own) : Arrays{}; }
+  Arrays send_coarse(const Arrays& coarse) const {
+    return coarse_ ? coarse_->send(coarse) : Arrays{};
+  }
   Delivery receive(Accesses& accesses, std::size_t batch, const Sources& sent) const;
 
  private:
@@ -44,7 +49,7 @@ class Fill : public std::enable_shared_from_this<Fill> {
   struct Rest {
     Index coarse_cells = 0;
     BoundaryList coarse_boundaries;
-    InterpolationList interpolations;
+    Refinement refinement;
     BoundaryList boundaries;
   };
 

@@ -43,6 +43,12 @@ void try_out(Law& law, const Geometry& geometry, bool is_refined) {
   law.rates = tally_of([&](Patches::Inside&, Patches& patches, const Field& state) {
     physics.rates(patches, state, patches.field());
   });
+  const StencilTally test =
+      tally_of([&](Patches::Inside& inside, Patches& patches, const Field& state) {
+        inside.has_ghost_cells = false;
+        physics.admit(patches, state, patches.field());
+      });
+  law.tests_states = !test.flops.empty();
   tally_of([&](Patches::Inside& inside, Patches& patches, const Field& state) {
     physics.initialise(patches, state);
     if (is_refined) physics.tag(patches, state, patches.field());
@@ -90,7 +96,7 @@ Law::Law(std::shared_ptr<const Physics> given, const Settings& settings,
       ghost_cells(physics->ghost_cells()),
       stages(physics->stages()),
       refluxes(settings.do_reflux),
-      reaches(dimensions, ghost_cells) {
+      reaches(dimensions) {
   for (int side = 0; side < 2 * dimensions; ++side)
     boundaries.push_back(boundaries_at({side / 2, side % 2 == 1}, *physics, settings.domain));
   for (const Geometry& geometry : geometries)

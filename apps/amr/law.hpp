@@ -37,6 +37,7 @@ struct Law {
   int ghost_cells;
   int stages;
   bool refluxes;
+  bool tests_states = false;                      // Physics::admit runs a stencil
   std::vector<std::vector<Boundary>> boundaries;  // by side and component
   Reaches reaches;
   StencilTally step;

@@ -112,8 +112,9 @@ void Level::take_over(const Level* old, const Level* coarse, double time) {
   };
   const auto fill =
       std::make_shared<Fill>(layout_, Fill::Target::stored, layout_of(old), layout_of(coarse));
-  const Fill::Sources sent =
-      fill->send({.own = state_of(old), .coarse_after = state_of(coarse), .time = time});
+  const Fill::Sources sent{.own = fill->send_own(state_of(old)),
+                           .coarse_after = fill->send_coarse(state_of(coarse)),
+                           .time = time};
   for (std::size_t index = 0; index < state_.size(); ++index) {
     const Batch& batch = layout_->batches()[index];
     Accesses accesses;
@@ -133,9 +134,21 @@ Fill::Sources Level::send_ghosts(const Arrays& own, double time, double part_of_
     ghosts_ = std::make_shared<Fill>(layout_, Fill::Target::padded, layout_.get(),
                                      coarse != nullptr ? coarse->layout_.get() : nullptr);
   }
-  if (coarse == nullptr) return ghosts_->send({.own = own, .time = time});
-  return ghosts_->send({own, coarse->previous_, coarse->state_,
-                        1 - (substeps_left_ - part_of_step) / substeps_, time});
+  Fill::Sources sent{.own = ghosts_->send_own(own), .time = time};
+  if (coarse == nullptr) return sent;
+  sent.fraction = 1 - (substeps_left_ - part_of_step) / substeps_;
+  if (sent.fraction < 1)
+    sent.coarse_before = send_coarse(coarse->previous_, coarse->previous_version_);
+  if (sent.fraction > 0) sent.coarse_after = send_coarse(coarse->state_, coarse->version_);
+  return sent;
+}
+
+// All substeps and stages use the same messages.
+const Arrays& Level::send_coarse(const Arrays& values, std::uint64_t version) {
+  if (const auto found = sent_coarse_.find(version); found != sent_coarse_.end())
+    return found->second;
+  if (sent_coarse_.size() == 2) sent_coarse_.erase(sent_coarse_.begin());
+  return sent_coarse_[version] = ghosts_->send_coarse(values);
 }
 
 const std::shared_ptr<const Coupling>& Level::coupling_to(const Level& coarse) {
@@ -145,6 +158,7 @@ const std::shared_ptr<const Coupling>& Level::coupling_to(const Level& coarse) {
 
 void Level::advance(double time, double dt, const Level* coarse, Level* fine) {
   std::swap(state_, previous_);
+  previous_version_ = version_++;
   const Arrays* from = &previous_;
   for (std::size_t left = rules_of(layout_->law().stages).size();
        const StageRule& rule : rules_of(layout_->law().stages)) {
@@ -201,6 +215,7 @@ void Level::submit_stage(const Stage& stage, const Level* coarse, Level* fine) {
 
 void Level::correct(Level& coarse, bool is_after_step) {
   coupling_to(coarse)->correct(coarse.state_, state_, is_after_step);
+  ++coarse.version_;
 }
 
 }  // namespace hetra::amr

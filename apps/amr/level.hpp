@@ -16,6 +16,7 @@ class Level {
   void take_over(const Level* old, const Level* coarse, double time);
   void forget_coarse_level() {
     ghosts_.reset();
+    sent_coarse_.clear();
     coupling_.reset();
   }
 
@@ -41,6 +42,7 @@ class Level {
 
   Fill::Sources send_ghosts(const Arrays& own, double time, double part_of_step,
                             const Level* coarse);
+  const Arrays& send_coarse(const Arrays& values, std::uint64_t version);
   const std::shared_ptr<const Coupling>& coupling_to(const Level& coarse);
   void submit_stage(const Stage& stage, const Level* coarse, Level* fine);
 
@@ -48,6 +50,10 @@ class Level {
   Arrays state_;
   Arrays previous_;  // before the last step
   Arrays between_;   // two stages; none if a step has one
+  // These count the changes of the state, so that a finer level knows what it has been sent.
+  std::uint64_t version_ = 0;
+  std::uint64_t previous_version_ = 0;
+  std::map<std::uint64_t, Arrays> sent_coarse_;  // by the coarse level's version; the latest two
   int substeps_ = 1;
   int substeps_left_ = 0;
 

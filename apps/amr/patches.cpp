@@ -62,7 +62,8 @@ Field Patches::field(int components) {
 }
 
 void Patches::run_call(Region region, const detail::StencilCall& call) {
-  inside_.law.reaches.require_within(call, region);
+  inside_.law.reaches.require_within(call, region,
+                                     inside_.has_ghost_cells ? inside_.law.ghost_cells : 0);
   if (inside_.tally != nullptr) return void(inside_.tally->flops.emplace_back(region, call.flops));
   const Batch& batch = *inside_.batch;
   const int dimensions = inside_.law.dimensions;
@@ -76,7 +77,7 @@ void Patches::run_call(Region region, const detail::StencilCall& call) {
 }
 
 void Ghosts::run_call(const detail::StencilCall& call) {
-  inside_.law.reaches.require_within(call, std::nullopt);
+  inside_.law.reaches.require_within(call, std::nullopt, 0);
   if (inside_.tally == nullptr) launch_stencil(inside_, call, table_);
 }
 

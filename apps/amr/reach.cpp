@@ -42,14 +42,15 @@ const std::vector<FieldReach>& Reaches::of(const detail::StencilCall& call) cons
   return known_.try_emplace(call.code, std::move(reach)).first->second;
 }
 
-void Reaches::require_within(const detail::StencilCall& call, std::optional<Region> region) const {
+void Reaches::require_within(const detail::StencilCall& call, std::optional<Region> region,
+                             int ghost_cells) const {
   const auto refuse = [&](const std::string& cause) {
     throw UsageError(fmt::format("the stencil '{}' {}", call.name, cause));
   };
   if (region && (std::min(region->below, region->above) < 0 ||
-                 std::max(region->below, region->above) > ghost_cells_)) {
+                 std::max(region->below, region->above) > ghost_cells)) {
     refuse(fmt::format("has the region {{{}, {}}}, which goes past the {} ghost cells",
-                       region->below, region->above, ghost_cells_));
+                       region->below, region->above, ghost_cells));
   }
   for (std::size_t argument = 0; const FieldReach& reach : of(call)) {
     const Index components = call.components[argument++];
@@ -68,12 +69,12 @@ void Reaches::require_within(const detail::StencilCall& call, std::optional<Regi
       const Region own = axis == 2 && region->one_plane ? own_cells : *region;
       const bool is_below = own.below + below > own.above + above;
       const int needed = std::max(own.below + below, own.above + above);
-      if (needed <= ghost_cells_) continue;
+      if (needed <= ghost_cells) continue;
       refuse(fmt::format(
           "moves by {} along {} in its argument {}, from a region {{{}, {}}}: that needs {} ghost "
-          "cells, and ghost_cells() gives {}",
+          "cells, but there are {}",
           is_below ? -below : above, "xyz"[axis], argument, own.below, own.above, needed,
-          ghost_cells_));
+          ghost_cells));
     }
   }
 }

@@ -20,17 +20,17 @@ struct FieldReach {
 // The stencils that one simulation has met. Any thread may call it.
 class Reaches {
  public:
-  Reaches(int dimensions, int ghost_cells) : dimensions_(dimensions), ghost_cells_(ghost_cells) {}
+  explicit Reaches(int dimensions) : dimensions_(dimensions) {}
 
   // Throws UsageError unless the stencil stays within the ghost cells and its fields' components.
   // Without a region it is a boundary's, and must not move at all.
-  void require_within(const detail::StencilCall& call, std::optional<Region> region) const;
+  void require_within(const detail::StencilCall& call, std::optional<Region> region,
+                      int ghost_cells) const;
 
  private:
   const std::vector<FieldReach>& of(const detail::StencilCall& call) const;
 
   int dimensions_;
-  int ghost_cells_;
   mutable std::shared_mutex mutex_;
   mutable std::map<const void*, std::vector<FieldReach>> known_;
 };

@@ -59,8 +59,9 @@ BlockMaxima ask(const Level& level, const Fill::Sources* sent, const Question& q
     accesses.add(answer.values.slice(places[index]), Mode::overwrite);
     const auto ghosts = sent != nullptr ? level.receive(accesses, index, *sent) : Fill::Delivery{};
     const auto survey = [layout, &batch, ghosts, question,
-                         maxima = MaximaList(all_parts[index], question.block, question.margin)](
-                            Sequence& sequence, const Locals& locals) {
+                         maxima = MaximaList(all_parts[index], question.block, question.margin,
+                                             !batch.site.is_cpu())](Sequence& sequence,
+                                                                    const Locals& locals) {
       const Law& law = layout->law();
       Patches::Inside inside{law, layout->geometry(), sequence, question.time, &batch};
       Patches patches(inside);

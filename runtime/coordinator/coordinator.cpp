@@ -14,6 +14,9 @@ constexpr int least_ahead = 2;
 constexpr int most_ahead = 32;
 constexpr int most_ahead_for_batches = 96;
 constexpr double most_seconds_ahead = 1e-3;
+// No policy is waiting for the time of a launch that names its device. Several devices each need a
+// queue of those, to go on while others wait for copies.
+constexpr int most_pinned_ahead = 512;
 // Planning one costs time for each that is in flight.
 constexpr int most_shared = 128;
 
@@ -124,6 +127,7 @@ void Coordinator::admit_in_order() {
     Queue* next = nullptr;
     for (const auto& [queue, has_room] :
          {std::pair(&arrived_, true), std::pair(&deferred_ahead_, has_room_ahead()),
+          std::pair(&deferred_pinned_, pinned_ahead_ < most_pinned_ahead),
           std::pair(&deferred_shared_, shared_ < most_shared)}) {
       if (has_room && !queue->empty() &&
           (next == nullptr || queue->begin()->first < next->begin()->first))
@@ -140,7 +144,9 @@ void Coordinator::admit(Entries::iterator entry) {
   if (is_ahead && stager_.issuer().has_failures()) return postpone(entry);
   // Once it is ready, it can begin a chain.
   if (is_ahead && tiles_ && shortcuts_.has(*entry->ticket.workload)) return postpone(entry);
-  if (is_ahead && !has_room_ahead()) return void(deferred_ahead_.emplace(task, entry));
+  const bool is_pinned = entry->ticket.workload->is_pinned() && devices_.size() > 2;
+  if (is_ahead && (is_pinned ? pinned_ahead_ >= most_pinned_ahead : !has_room_ahead()))
+    return void((is_pinned ? deferred_pinned_ : deferred_ahead_).emplace(task, entry));
   if (entry->ticket.workload->length() > 1 && shared_ >= most_shared)
     return void(deferred_shared_.emplace(task, entry));
 
@@ -158,7 +164,10 @@ void Coordinator::admit(Entries::iterator entry) {
   const bool may_run_ahead =
       passage && passage->is_governed ? passage->loop->is_steady() : sharing.may_run_ahead();
   if (is_ahead && !may_run_ahead) return postpone(entry);
-  if (is_ahead) {
+  if (is_ahead && is_pinned) {
+    ++pinned_ahead_;
+    entry->is_pinned_ahead = true;
+  } else if (is_ahead) {
     ++ahead_;
     seconds_ahead_ += entry->seconds_ahead.emplace(sharing.usual_seconds());
   }
@@ -234,12 +243,13 @@ void Coordinator::end(Entries::iterator entry, std::exception_ptr error) {
   if (entry->sharing) grant_shortcut(*entry->sharing);
   if (entry->passage) loops_.end(*entry->passage);
   if (entry->is_shared) --shared_;
+  if (entry->is_pinned_ahead) --pinned_ahead_;
   if (entry->seconds_ahead)
     seconds_ahead_ = --ahead_ == 0 ? 0 : seconds_ahead_ - *entry->seconds_ahead;
   entries_.erase(entry);
   if (entries_.empty()) stager_.issuer().forget_failures();
   ended(std::move(error));
-  if (!deferred_ahead_.empty() || !deferred_shared_.empty())
+  if (!deferred_ahead_.empty() || !deferred_pinned_.empty() || !deferred_shared_.empty())
     strand_.run([this] { admit_in_order(); });
   if (was_placed) supply_soon();
 }

@@ -96,7 +96,8 @@ class Coordinator {
     std::optional<LoopPlacer::Passage> passage;
     bool is_placed = false;
     bool is_shared = false;
-    std::optional<double> seconds_ahead;  // if it was admitted ahead
+    bool is_pinned_ahead = false;
+    std::optional<double> seconds_ahead;  // if it was admitted ahead, and is not pinned
   };
   using Entries = std::list<Entry>;
   using Queue = std::map<TaskId, Entries::iterator>;
@@ -132,8 +133,10 @@ class Coordinator {
   Queue arrived_;
   // Those that wait for others to end, because too many are ahead, or are being shared.
   Queue deferred_ahead_;
+  Queue deferred_pinned_;
   Queue deferred_shared_;
   int ahead_ = 0;
+  int pinned_ahead_ = 0;
   double seconds_ahead_ = 0;
   int shared_ = 0;
   bool is_supply_queued_ = false;

@@ -13,8 +13,9 @@ namespace {
 
 // A device's first sequences wait for about this many compilations.
 constexpr double compilations_of_a_sequence = 8;
-// The part of its latency that a launch pays when it is queued behind another.
-constexpr double queued_latency = 0.15;
+// The part of its latency that each launch costs. Most are queued behind another, but the host has
+// to plan each, and some wait for a table or a result to be copied.
+constexpr double paid_latency = 0.5;
 // Policies other than auto do not ask whether a move pays.
 constexpr double least_gain_of_a_move = 0.1;
 
@@ -73,7 +74,7 @@ void PiecePlacer::learn_from(PieceSet& pieces) {
       seconds /= std::clamp<double>(times.sequences / own_rounds, 1, info.compute_units);
       cpu_seconds_ += seconds * own_rounds;
     } else {
-      overhead = times.launches / own_rounds * queued_latency * info.launch_seconds;
+      overhead = times.launches / own_rounds * paid_latency * info.launch_seconds;
     }
     if (family.model[device].known()) part.predicted = work.seconds_for(device, items[device]);
     part.measured.add(seconds + overhead);

@@ -7,13 +7,12 @@ namespace {
 
 // About what a task of a sequence has. Fewer items cannot keep another core busy.
 constexpr double items_for_a_core = 4096;
-// For a device that has not been measured: the part of its nominal rate that it is hoped to reach,
-// and the launches of one round.
-constexpr double guessed_efficiency = 0.25;
+// Of one round, on a device that has not been measured. Such a device is hoped to reach its nominal
+// rate, so that it is tried if it could be the best.
 constexpr double guessed_launches = 4;
 // Neighbours on different devices pack, copy twice and unpack, and the host has to see each copy
 // end.
-constexpr double launches_of_an_exchange = 4;
+constexpr double launches_of_an_exchange = 10;
 
 }  // namespace
 
@@ -62,7 +61,7 @@ double PiecesAsLaunch::seconds_for(DeviceId device, double items) const {
     return overhead + cost_of(pieces_) * family_.model.time_of(measured, stretch);
   return overhead + cost_of(pieces_) * stretch.size() *
                         stretch.underfill(static_cast<double>(info.items_to_fill)) /
-                        (guessed_efficiency * 1e9 * info.nominal_gflops);
+                        (1e9 * info.nominal_gflops);
 }
 
 // What the CPU exchanges crosses an accelerator's link.

@@ -33,6 +33,8 @@ class Workload {
   TaskId task() const { return task_; }
   const Label& label() const { return label_; }
   DeviceSet eligible() const { return eligible_; }
+  // Whether on() leaves it one device.
+  bool is_pinned() const { return !submission_.devices.empty() && eligible_.size() == 1; }
   bool stays_with_workers() const { return stays_with_workers_; }
   // Its recipe has what the kernel and the flags force or forbid.
   Specialisation specialisation() const;

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "amr/problems/vortex.hpp"
 #include "apps/amr/runs.hpp"
 #include "apps/dense/arrays.hpp"
 #include "over_ranks.hpp"
@@ -124,8 +123,8 @@ TEST_CASE("the dense routines give one rank's result under any ownership") {
 }
 
 TEST_CASE("an adaptive run gives one rank's cells, and each rank its share", "[devices]") {
-  const amr::Case given = small_case(GENERATE(2, 3), 5);
-  const auto physics = amr::single_vortex(given.settings.domain.dimensions, given.phierr);
+  const amr::Example given = small_case(GENERATE(2, 3), 5);
+  const auto physics = given.physics();
   Runtime job;
   amr::Simulation simulation(job, given.settings, physics);
   while (simulation.progress().steps < given.max_step) simulation.step();

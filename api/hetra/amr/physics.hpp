@@ -56,6 +56,12 @@ class Physics {
   // 1, or 2 or 3 for the strong-stability-preserving Runge-Kutta step of that order.
   virtual int stages() const { return 1; }
 
+  // For laws with states that must not occur, such as a negative pressure: writes a positive value
+  // into the own cells of `verdicts` where the state is allowed, and 0 elsewhere. Interpolation
+  // from a coarser level then avoids the others. There are no ghost cells here.
+  virtual void admit(Patches& /*patches*/, const Field& /*state*/,
+                     const Field& /*verdicts*/) const {}
+
   // It is asked once for each side and component. A periodic side must keep this default.
   virtual Boundary boundary(Side /*side*/, int /*component*/) const { return Boundary::outflow(); }
   // May overwrite what boundary() has put into the ghost cells of a side that is not periodic.

@@ -45,18 +45,45 @@ constexpr Kernel interpolate{
       });
     }};
 
+constexpr Kernel choose_cells{
+    "choose cells", [](auto z, auto y, auto x, auto /*layer*/, const auto& part, auto ratio,
+                       auto depth, auto to, auto coarse, auto trial, auto verdicts) {
+      const auto each_fine = [&](const auto& bounded, const auto& body) {
+        bounded(2, z * depth, depth, [&](auto l) {
+          bounded(1, y * ratio, ratio,
+                  [&](auto j) { bounded(0, x * ratio, ratio, [&](auto i) { body(l, j, i); }); });
+        });
+      };
+      auto failures = k::var(x, 0);
+      each_fine([](int /*axis*/, auto first, auto count,
+                   const auto& body) { k::loop(first, first + count, body); },
+                [&](auto l, auto j, auto i) {
+                  failures += k::select(verdicts(0, offset_in(part.trial, l, j, i)) > 0, 0, 1);
+                });
+      const auto wanted = [&](int axis, auto first, auto count, const auto& body) {
+        k::loop(k::max(first, part.lo[axis]), k::min(first + count, part.hi[axis]), body);
+      };
+      each_fine(wanted, [&](auto l, auto j, auto i) {
+        k::loop(0, to.extent(0), [&](auto n) {
+          to(n, offset_in(part.to, l, j, i)) =
+              k::select(failures > 0, coarse(n, offset_in(part.from, z, y, x)),
+                        trial(n, offset_in(part.trial, l, j, i)));
+        });
+      });
+    }};
+
 }  // namespace
 
 InterpolationList::InterpolationList(const std::vector<Interpolation>& parts, const Point& ratio)
     : ratio_(ratio) {
   std::vector<InterpolationRow> rows;
   rows.reserve(parts.size());
-  for (const auto& [fine, to, coarse] : parts) {
+  for (const auto& [fine, to, coarse, trial] : parts) {
     const Cells under = coarsened(fine, ratio);
     const Point lo = fine.lo - under.lo * ratio;
     InterpolationRow& row = rows.emplace_back(InterpolationRow{
         table_box({{}, under.extent()}), Corner{to.window, to.corner - lo}.strided(),
-        Corner{coarse, under.lo}.strided()});
+        Corner{coarse, under.lo}.strided(), Corner{trial, under.lo * ratio}.strided()});
     for (int d = 0; d < 3; ++d) {
       row.lo[d] = static_cast<int>(lo[d]);
       row.hi[d] = static_cast<int>(lo[d] + fine.extent()[d]);
@@ -76,6 +103,15 @@ void InterpolationList::run(Sequence& sequence, const Field& to, const Field& co
         cost(Cost{values * (50 + 3 * fine), values * (1 + fine) * sizeof(double)}));
   };
   ratio_[2] == 1 ? run_with(interpolate<2>) : run_with(interpolate<3>);
+}
+
+void InterpolationList::choose(Sequence& sequence, const Field& to, const Field& coarse,
+                               const Field& trial, const Field& verdicts) const {
+  const auto values =
+      static_cast<double>(table_.items() * ratio_.size() * (2 * to.array.extent(0) + 1));
+  sequence.parallel_for(table_, 1, choose_cells, static_cast<int>(ratio_[0]),
+                        static_cast<int>(ratio_[2]), out(to), in(coarse), in(trial), in(verdicts),
+                        cost(Cost{values, values * sizeof(double)}));
 }
 
 }  // namespace hetra::amr

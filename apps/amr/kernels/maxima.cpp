@@ -29,32 +29,57 @@ constexpr Kernel maximum_of_block{
           k::select(has_nan != 0, std::numeric_limits<double>::infinity(), largest);
     }};
 
+MaximaRow row_for(const Maxima& part, const Point& block, const Point& margin) {
+  const auto& [blocks, first_result, valid, from] = part;
+  MaximaRow row{table_box({{}, blocks.extent()}),
+                Corner{Window::dense(first_result, blocks), blocks.lo}.strided(),
+                Corner{from, valid.lo}.strided()};
+  for (int d = 0; d < 3; ++d) {
+    row.start[d] = static_cast<int>(blocks.lo[d] * block[d] - margin[d] - valid.lo[d]);
+    row.valid[d] = static_cast<int>(valid.extent()[d]);
+    row.block[d] = static_cast<int>(block[d]);
+    row.span[d] = static_cast<int>(block[d] + 2 * margin[d]);
+  }
+  return row;
+}
+
+void find_maxima(Sequence& sequence, const BoxTable<MaximaRow>& table, const Field& to,
+                 const Field& from) {
+  const auto& span = table.rows()[0].span;
+  const double values = static_cast<double>(table.items()) * span[0] * span[1] * span[2];
+  sequence.parallel_for(table, 1, maximum_of_block, out(to), in(from),
+                        cost(Cost{2 * values, values * sizeof(double)}));
+}
+
 }  // namespace
 
-MaximaList::MaximaList(const std::vector<Maxima>& parts, const Point& block, const Point& margin)
-    : span_(block + margin + margin) {
-  std::vector<MaximaRow> rows;
-  rows.reserve(parts.size());
-  for (const auto& [blocks, first_result, valid, from] : parts) {
-    MaximaRow& row = rows.emplace_back(
-        MaximaRow{table_box({{}, blocks.extent()}),
-                  Corner{Window::dense(first_result, blocks), blocks.lo}.strided(),
-                  Corner{from, valid.lo}.strided()});
-    const Point start = blocks.lo * block - margin - valid.lo;
-    for (int d = 0; d < 3; ++d) {
-      row.start[d] = static_cast<int>(start[d]);
-      row.valid[d] = static_cast<int>(valid.extent()[d]);
-      row.block[d] = static_cast<int>(block[d]);
-      row.span[d] = static_cast<int>(span_[d]);
+MaximaList::MaximaList(const std::vector<Maxima>& parts, const Point& block, const Point& margin,
+                       bool has_two_passes) {
+  std::vector<MaximaRow> first;
+  std::vector<MaximaRow> last;
+  Index between = 0;
+  for (const Maxima& part : parts) {
+    if (!has_two_passes) {
+      last.push_back(row_for(part, block, margin));
+      continue;
     }
+    Cells lines = part.blocks;
+    std::tie(lines.lo[0], lines.hi[0]) = std::pair(part.valid.lo[0], part.valid.hi[0]);
+    first.push_back(row_for({lines, between, part.valid, part.from}, {1, block[1], block[2]},
+                            {0, margin[1], margin[2]}));
+    last.push_back(row_for({part.blocks, part.first_result, lines, Window::dense(between, lines)},
+                           {block[0], 1, 1}, {margin[0], 0, 0}));
+    between += lines.size();
   }
-  table_ = BoxTable(std::move(rows));
+  first_ = BoxTable(std::move(first));
+  last_ = BoxTable(std::move(last));
 }
 
 void MaximaList::run(Sequence& sequence, const Field& to, const Field& from) const {
-  const auto values = static_cast<double>(table_.items() * span_.size());
-  sequence.parallel_for(table_, 1, maximum_of_block, out(to), in(from),
-                        cost(Cost{2 * values, values * sizeof(double)}));
+  if (first_.items() == 0) return find_maxima(sequence, last_, to, from);
+  const Field between{sequence.temporary<double>(Extent{1, first_.items()})};
+  find_maxima(sequence, first_, between, from);
+  find_maxima(sequence, last_, to, between);
 }
 
 }  // namespace hetra::amr

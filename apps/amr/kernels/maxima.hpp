@@ -31,14 +31,17 @@ HETRA_STRUCT(MaximaRow, box, to, from, start, valid, block, span);
 
 class MaximaList {
  public:
-  MaximaList(const std::vector<Maxima>& parts, const Point& block, const Point& margin);
+  // An accelerator needs more work items than there are blocks. With `has_two_passes`, the first
+  // leaves x as it is.
+  MaximaList(const std::vector<Maxima>& parts, const Point& block, const Point& margin,
+             bool has_two_passes);
 
   // No result is below 0, and a NaN counts as infinite.
   void run(Sequence& sequence, const Field& to, const Field& from) const;
 
  private:
-  BoxTable<MaximaRow> table_;
-  Point span_;
+  BoxTable<MaximaRow> first_;  // empty with one pass
+  BoxTable<MaximaRow> last_;
 };
 
 }  // namespace hetra::amr

@@ -15,6 +15,17 @@ constexpr Kernel add_cells{
       to(n, offset_in(move.to, z, y, x)) += weight * from(n, offset_in(move.from, z, y, x));
     }};
 
+constexpr Kernel gather_cells{
+    "gather cells", [](auto z, auto y, auto x, auto n, const auto& move, auto weight, auto adds,
+                       auto to, auto... sources) {
+      auto value = k::var(x, 0.0);
+      int source = 0;
+      (k::when(move.source == source++, [&] { value = sources(n, offset_in(move.from, z, y, x)); }),
+       ...);
+      auto&& target = to(n, offset_in(move.to, z, y, x));
+      target = k::select(adds, [&] { return target + 0.0; }, 0.0) + weight * value;
+    }};
+
 constexpr Kernel accumulate_cells{
     "accumulate cells", [](auto z, auto y, auto x, auto n, const auto& move, auto to, auto from) {
       k::atomic_add(to(n, offset_in(move.to, z, y, x)), from(n, offset_in(move.from, z, y, x)));
@@ -64,7 +75,8 @@ MoveList::MoveList(const std::vector<Move>& moves) {
                     move.from.strided(),
                     {span(0), span(1), span(2)},
                     move.axis,
-                    move.sign});
+                    move.sign,
+                    move.source});
     source_cells_ += move.source_cells();
     if (move.span != moves[0].span || move.axis != 0 || move.sign != 1) is_alike = false;
   }
@@ -97,6 +109,14 @@ void MoveList::run(Sequence& sequence, const Field& to, const Field& from,
     sequence.parallel_for(table_, components, copy_cells, Index{0}, weights[0], out(to), in(from),
                           total);
   }
+}
+
+void MoveList::gather(Sequence& sequence, const Field& to,
+                      std::span<const Local<double, 2>> sources, double weight, bool adds) const {
+  const Index components = to.array.extent(0);
+  const auto source = [&](std::size_t place) { return in(sources[place % sources.size()]); };
+  sequence.parallel_for(table_, components, gather_cells, weight, adds, out(to), source(0),
+                        source(1), source(2), source(3), cost(cost_for(components)));
 }
 
 void MoveList::accumulate(Sequence& sequence, const Field& to, const Field& from) const {

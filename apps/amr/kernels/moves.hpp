@@ -4,6 +4,7 @@
 #include <hetra/amr/field.hpp>
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "window.hpp"
@@ -18,7 +19,9 @@ struct Move {
   Point span = ones;
   int axis = 0;  // selects the weight, and in a flux the components
   int sign = 1;
+  int source = 0;  // only for MoveList::gather
 
+  bool is_plain() const { return span == ones && axis == 0 && sign == 1; }
   Index source_cells() const { return size.size() * span.size(); }
 };
 
@@ -29,16 +32,22 @@ struct MoveRow {
   int span[3];
   int axis;
   int sign;
+  int source;
 };
-HETRA_STRUCT(MoveRow, box, to, from, span, axis, sign);
+HETRA_STRUCT(MoveRow, box, to, from, span, axis, sign, source);
 
 class MoveList {
  public:
+  static constexpr std::size_t most_sources = 4;
+
   MoveList() = default;
   explicit MoveList(const std::vector<Move>& moves);
 
   void run(Sequence& sequence, const Field& to, const Field& from, std::array<double, 3> weights,
            bool adds) const;
+  // Plain copies, each from the source that it names.
+  void gather(Sequence& sequence, const Field& to, std::span<const Local<double, 2>> sources,
+              double weight, bool adds) const;
   // Adds plain copies whose targets may overlap. The CPU does so in their order.
   void accumulate(Sequence& sequence, const Field& to, const Field& from) const;
   // Plain copies of all of the source's components, into those of the target from `first` on.

@@ -80,20 +80,35 @@ constexpr Stencil velocities_and_pressure{
       values(cell, Dimensions) = (gamma - 1) * internal;
     }};
 
+// A difference in velocity counts as a part of the speed of sound.
 template <int Dimensions>
 constexpr Stencil steep_gas{
-    "steep", 10 * Dimensions, [](auto cell, auto jump, auto state, auto derived, auto tags) {
+    "steep", 20 * Dimensions,
+    [](auto cell, auto jump, auto gamma, auto state, auto derived, auto tags) {
+      const auto sound = k::sqrt(k::abs(gamma * derived(cell, Dimensions) / state(cell, 0)));
       auto excess = k::var(jump, 0.0);
       for (int axis = 0; axis < Dimensions; ++axis) {
-        const auto excess_in = [&](auto field, int n) {
-          const auto below = field(cell.moved(axis, -1), n);
-          const auto above = field(cell.moved(axis, 1), n);
-          return k::abs(above - below) - jump * k::min(above, below);
+        const auto below = cell.moved(axis, -1);
+        const auto above = cell.moved(axis, 1);
+        const auto compare = [&](auto field, int n, auto scale) {
+          excess = k::max(excess, k::abs(field(above, n) - field(below, n)) - jump * scale);
         };
-        excess = k::max(excess, k::max(excess_in(state, 0), excess_in(derived, Dimensions)));
+        compare(state, 0, k::min(state(above, 0), state(below, 0)));
+        compare(derived, Dimensions,
+                k::min(derived(above, Dimensions), derived(below, Dimensions)));
+        for (int n = 0; n < Dimensions; ++n) compare(derived, n, sound);
       }
       tags(cell) = excess;
     }};
+
+template <int Dimensions>
+constexpr Stencil positive_gas{"positive", 2 * Dimensions + 4,
+                               [](auto cell, auto state, auto verdicts) {
+                                 auto internal = state(cell, 0) * state(cell, Dimensions + 1);
+                                 for (int n = 1; n <= Dimensions; ++n)
+                                   internal -= state(cell, n) * state(cell, n) / 2;
+                                 verdicts(cell) = k::min(state(cell, 0), internal);
+                               }};
 
 template <int Dimensions>
 constexpr Stencil weight_of_gas{"gravity", 3 * Dimensions,
@@ -193,8 +208,8 @@ class Gas final : public Physics {
                 out(derived));
     const auto level =
         std::min(static_cast<std::size_t>(patches.level()), problem_.jumps.size() - 1);
-    patches.run(own_cells, steep_gas<Dimensions>, problem_.jumps[level], in(state), in(derived),
-                out(tags));
+    patches.run(own_cells, steep_gas<Dimensions>, problem_.jumps[level], problem_.gamma, in(state),
+                in(derived), out(tags));
   }
 
   void fluxes(Patches& patches, double dt, const Field& state, const Field& flux) const override {
@@ -204,6 +219,10 @@ class Gas final : public Physics {
   void sources(Patches& patches, const Field& state, const Field& source) const override {
     if (problem_.gravity == std::array<double, 3>{}) return;
     patches.run(own_cells, weight_of_gas<Dimensions>, problem_.gravity, in(state), out(source));
+  }
+
+  void admit(Patches& patches, const Field& state, const Field& verdicts) const override {
+    patches.run(own_cells, positive_gas<Dimensions>, in(state), out(verdicts));
   }
 
   Boundary boundary(Side side, int component) const override {

@@ -39,8 +39,8 @@ struct GasProblem {
   std::array<double, 3> gravity{};
   std::array<std::array<Wall, 3>, 2> walls{};  // the low sides, and the high ones
   GasState inflow;
-  // For each level, and the last for the rest: the relative difference in density or pressure
-  // between a cell's neighbours above which it is refined.
+  // For each level, and the last for the rest: the relative difference in density, velocity or
+  // pressure between a cell's neighbours above which it is refined.
   std::vector<double> jumps{0.05};
 };
 

@@ -3,7 +3,6 @@
 #include <fstream>
 #include <set>
 
-#include "amr/problems/vortex.hpp"
 #include "apps/amr/runs.hpp"
 #include "apps/sparse/devices.hpp"
 #include "support/temporary_directory.hpp"
@@ -11,8 +10,8 @@
 namespace hetra::test {
 namespace {
 
-amr::Case varied_case(int dimensions, int variety) {
-  amr::Case given = small_case(dimensions, 5);
+amr::Example varied_case(int dimensions, int variety) {
+  amr::Example given = small_case(dimensions, 5);
   if (variety == 1) {
     given.settings.domain.is_periodic = {false, false, false};
     given.settings.levels[0].ref_ratio = 4;
@@ -22,7 +21,7 @@ amr::Case varied_case(int dimensions, int variety) {
 }
 
 TEST_CASE("on the CPU, no schedule changes a bit of the result") {
-  amr::Case given = varied_case(GENERATE(2, 3), GENERATE(0, 1));
+  amr::Example given = varied_case(GENERATE(2, 3), GENERATE(0, 1));
   given.settings.domain.n_cell = {32, 32, 4};
   const amr::Snapshot expected = on_cpu(given);
   REQUIRE(expected.levels.size() == given.settings.levels.size());
@@ -40,7 +39,7 @@ TEST_CASE("on the CPU, no schedule changes a bit of the result") {
 }
 
 TEST_CASE("simulated GPUs agree with the CPU at any shares") {
-  const amr::Case given = varied_case(GENERATE(2, 3), GENERATE(0, 1));
+  const amr::Example given = varied_case(GENERATE(2, 3), GENERATE(0, 1));
   const amr::Snapshot expected = on_cpu(given);
   for (const char* split :
        {"static:0.2,0.2,0.2,0.2,0.2", "static:0,1,0,0,0", "static:0.7,0,0,0.3,0"}) {
@@ -52,7 +51,7 @@ TEST_CASE("simulated GPUs agree with the CPU at any shares") {
 }
 
 TEST_CASE("grids that outgrow a device's budget are evicted and come back") {
-  const amr::Case given = small_case(3, 2);
+  const amr::Example given = small_case(3, 2);
   Runtime runtime({.devices = "cuda:0", .device_memory = 1 << 20, .simulate = "node"});
   check_close(run_case(runtime, given).last, on_cpu(given));
   CHECK(runtime.usage()[0].peak_memory <= 1 << 20);
@@ -62,7 +61,7 @@ TEST_CASE("grids stay on their GPUs, share launches, and send only their edges")
   amr::Settings settings{.domain{.dimensions = 2, .n_cell{256, 256, 1}},
                          .levels{{.max_grid_size{16, 16, 1}}}};
   Runtime runtime({.devices = "cuda:0,cuda:1", .split = "static:0.5,0.5", .simulate = "node"});
-  amr::Simulation simulation(runtime, settings, amr::single_vortex(2, {}));
+  amr::Simulation simulation(runtime, settings, physics_of(amr::AdvectionProblem{}, 2));
   simulation.step();
   runtime.wait();
   const DeviceUsage before = runtime.usage()[0];
@@ -85,7 +84,7 @@ TEST_CASE("grids go to devices by their measured speed") {
       << R"({"cpu": {"cores": 1, "gflops_per_core": 1, "gb_per_s": 10}, "gpus": [
       {"gflops": 6, "gb_per_s": 1000, "memory_gib": 1, "link_gb_per_s": 50},
       {"gflops": 3, "gb_per_s": 1000, "memory_gib": 1, "link_gb_per_s": 50}]})";
-  amr::Case given = amr::standard_case(2);
+  amr::Example given = amr::standard_case(2);
   given.settings.domain.n_cell = {256, 256, 1};
   given.settings.levels.resize(1);
   given.max_step = 1;
@@ -96,7 +95,7 @@ TEST_CASE("grids go to devices by their measured speed") {
 }
 
 TEST_CASE("barriers cost a quarter more on the simulated node") {
-  amr::Case given = amr::standard_case(3);
+  amr::Example given = amr::standard_case(3);
   given.max_step = 4;
   const Config config{.devices = "cpu,cuda:0", .simulate = "node"};
   const double seconds = run_on(config, given).steps.seconds;
@@ -105,18 +104,18 @@ TEST_CASE("barriers cost a quarter more on the simulated node") {
 }
 
 TEST_CASE("real devices agree with the CPU", "[.][devices]") {
-  const amr::Case given = varied_case(3, GENERATE(0, 1));
+  const amr::Example given = varied_case(3, GENERATE(0, 1));
   const amr::Outcome outcome = run_on(config_for(static_split(GENERATE(0.0, 0.4))), given);
   CHECK(outcome.steps.parts.back().work > 0);
   check_close(outcome.last, on_cpu(given));
 }
 
 TEST_CASE("no kernel races or leaves its arrays", "[.][oclgrind]") {
-  amr::Case given = small_case(2, 3);
+  amr::Example given = small_case(2, 3);
   given.settings.domain.n_cell = {8, 8, 1};
   given.settings.domain.is_periodic[1] = false;
   given.settings.levels.pop_back();
-  given.phierr = {1.2};
+  given.advection.phierr = {1.2};
   check_close(run_on({.devices = "opencl"}, given).last, on_cpu(given));
 }
 

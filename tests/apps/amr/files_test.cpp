@@ -1,7 +1,6 @@
 #include <fstream>
 #include <sstream>
 
-#include "amr/problems/vortex.hpp"
 #include "apps/amr/runs.hpp"
 #include "mesh/gridding.hpp"
 #include "mesh/validation.hpp"
@@ -12,7 +11,7 @@ namespace {
 
 TEST_CASE("a restart from any step gives the same bits") {
   const TemporaryDirectory folder;
-  amr::Case given = small_case(GENERATE(2, 3), 6);
+  amr::Example given = small_case(GENERATE(2, 3), 6);
   given.settings.regrid_int = GENERATE(2, 3);
   given.checkpoints = {folder.path() / "chk", 1};
   const amr::Snapshot expected = on_cpu(given);
@@ -44,7 +43,7 @@ TEST_CASE("a checkpoint that is cut short or changed anywhere is refused") {
 }
 
 TEST_CASE("a snapshot that no such run could reach is refused") {
-  const amr::Case given = small_case(2, 1);
+  const amr::Example given = small_case(2, 1);
   Runtime runtime({.devices = "cpu"});
   amr::Snapshot start = on_cpu(given);
   std::string cause = "do not fit together";
@@ -60,8 +59,9 @@ TEST_CASE("a snapshot that no such run could reach is refused") {
     start.components = {"depth"};
     cause = "other components";
   }
-  CHECK_THROWS_WITH(amr::Simulation(runtime, given.settings, amr::single_vortex(2, {}), start),
-                    contains(cause));
+  CHECK_THROWS_WITH(
+      amr::Simulation(runtime, given.settings, physics_of(amr::AdvectionProblem{}, 2), start),
+      contains(cause));
 }
 
 TEST_CASE("a checkpoint with two cells of a vast domain is refused without a search") {

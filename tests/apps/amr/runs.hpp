@@ -10,21 +10,21 @@
 namespace hetra::test {
 
 // Three levels, of which the middle one crosses the domain's edge.
-inline amr::Case small_case(int dimensions, Index steps) {
-  amr::Case small = amr::standard_case(dimensions);
+inline amr::Example small_case(int dimensions, Index steps) {
+  amr::Example small = amr::standard_case(dimensions);
   small.settings.domain.n_cell = {16, 16, 4};
   small.settings.levels.assign(3, {.blocking_factor{4, 4, 4}, .max_grid_size{8, 8, 8}});
-  small.phierr = {1.01, 1.3};
+  small.advection.phierr = {1.01, 1.3};
   small.max_step = steps;
   return small;
 }
 
-inline amr::Outcome run_on(const Config& config, const amr::Case& given) {
+inline amr::Outcome run_on(const Config& config, const amr::Example& given) {
   Runtime runtime(config);
   return run_case(runtime, given);
 }
 
-inline amr::Snapshot on_cpu(const amr::Case& given) {
+inline amr::Snapshot on_cpu(const amr::Example& given) {
   return run_on({.devices = "cpu"}, given).last;
 }
 

@@ -99,11 +99,11 @@ TEST_CASE("physics that cannot run is refused") {
 TEST_CASE("the vortex converges at second order, with and without refinement") {
   const std::size_t levels = GENERATE(1U, 2U);
   const auto error_at = [&](Index side) {
-    amr::Case given = amr::standard_case(2);
+    amr::Example given = amr::standard_case(2);
     given.settings.domain.n_cell = {side, side, 1};
     given.settings.levels.assign(levels, {});
-    given.phierr = {1.0001};
-    const amr::Accuracy accuracy(on_cpu(given));
+    given.advection.phierr = {1.0001};
+    const amr::Accuracy accuracy(given, on_cpu(given));
     CHECK(accuracy.mass_drift < 1e-13);
     return accuracy.l1_error.value();
   };
@@ -112,18 +112,18 @@ TEST_CASE("the vortex converges at second order, with and without refinement") {
 }
 
 TEST_CASE("three dimensions give what two do, for a flow in the plane") {
-  const amr::Accuracy flat(on_cpu(small_case(2, 6)));
-  const amr::Accuracy deep(on_cpu(small_case(3, 6)));
+  const amr::Accuracy flat(small_case(2, 6), on_cpu(small_case(2, 6)));
+  const amr::Accuracy deep(small_case(3, 6), on_cpu(small_case(3, 6)));
   CHECK(std::abs(deep.centroid[0] - flat.centroid[0]) < 1e-5);
   CHECK(std::abs(deep.mass / flat.mass - 0.125) < 1e-9);
 }
 
 TEST_CASE("the result does not depend on how a level is cut into grids") {
-  amr::Case given = amr::standard_case(GENERATE(2, 3));
+  amr::Example given = amr::standard_case(GENERATE(2, 3));
   given.max_step = 6;
-  const amr::Accuracy small(on_cpu(given));
+  const amr::Accuracy small(given, on_cpu(given));
   given.settings.levels.assign(3, {.max_grid_size{256, 256, 256}});
-  const amr::Accuracy large(on_cpu(given));
+  const amr::Accuracy large(given, on_cpu(given));
   CHECK(std::abs(large.centroid[0] - small.centroid[0]) < 1e-12);
   CHECK(std::abs(large.centroid[1] - small.centroid[1]) < 1e-12);
 }

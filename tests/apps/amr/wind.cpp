@@ -1,6 +1,6 @@
 #include "apps/amr/wind.hpp"
 
-#include "amr/problems/advection.hpp"
+#include "amr/problems/godunov.hpp"
 
 namespace hetra::test {
 namespace {
@@ -45,7 +45,7 @@ struct WindPhysics final : amr::Physics, Wind {
   void fluxes(Patches& patches, double dt, const Field& state, const Field& flux) const override {
     const Field velocity = patches.field(3);
     patches.run({1, 1}, blow, speed[0], speed[1], speed[2], out(velocity));
-    amr::Advection<3>::fluxes(patches, dt, state, velocity, flux);
+    amr::Godunov<3>::fluxes(patches, dt, state, velocity, flux);
   }
 };
 
