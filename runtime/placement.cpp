@@ -1,4 +1,6 @@
 // The compiled side of Placement.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -6,6 +8,7 @@
 
 #include "core.hpp"
 #include "site_state.hpp"
+#include "support/text.hpp"
 #include "unwinding.hpp"
 
 namespace hetra {
@@ -21,6 +24,11 @@ struct PlacementState {
 };
 
 namespace {
+
+[[noreturn]] void refuse_placement(const Label& name, std::string_view cause) {
+  throw UsageError(
+      fmt::format("{}: the placement '{}': {}", describe(name.where), name.name, cause));
+}
 
 // Runs that are as near to equal as whole pieces allow.
 std::vector<Segment> equal_runs(std::span<const Index> items, int ranks) {
@@ -43,9 +51,9 @@ std::vector<Segment> equal_runs(std::span<const Index> items, int ranks) {
 std::shared_ptr<const PlacementState> checked_state(Runtime& runtime, const Label& name,
                                                     std::span<const Index> items, Cost each) {
   if (std::ranges::any_of(items, [](Index own) { return own <= 0; }))
-    misuse(name, "each piece needs at least one item");
+    refuse_placement(name, "each piece needs at least one item");
   if (!(each.flops >= 0 && each.bytes >= 0 && std::isfinite(each.flops + each.bytes)))
-    misuse(name, "the cost of an item must be finite, and not negative");
+    refuse_placement(name, "the cost of an item must be finite, and not negative");
   return std::make_shared<PlacementState>(PlacementState{runtime,
                                                          std::string(name.name),
                                                          name.where,
@@ -125,12 +133,22 @@ Placement::Placement(std::shared_ptr<const detail::PlacementState> state, const 
       auto found = made.find({site.rank, site.device});
       if (found == made.end()) {
         const bool is_timed = site.rank == runtime.rank() && pieces->family != nullptr;
-        const Site fresh(std::make_shared<SiteState>(runtime, site, is_timed ? pieces : nullptr));
+        const Site fresh(
+            std::make_shared<SiteState>(runtime, site, for_each_item, is_timed ? pieces : nullptr));
         found = made.emplace(std::pair(site.rank, site.device), fresh).first;
       }
       sites_.push_back(found->second);
     }
   }
+}
+
+const Site& Placement::operator[](std::size_t piece) const {
+  if (piece >= size()) {
+    detail::refuse_placement(
+        {state_->name, state_->where},
+        fmt::format("it has {} pieces, and none with the number {}", size(), piece));
+  }
+  return sites_[piece];
 }
 
 std::optional<Placement> Placement::revised() const {

@@ -67,10 +67,19 @@ std::vector<Segment> Site::batches(std::span<const Index> items, std::size_t byt
   return batches;
 }
 
-detail::Timed Site::start_stopwatch(Index items) const {
-  if (!state_->pieces || items <= 0) return {};
+bool Site::runs_tasks() const { return is_cpu() && !runtime().config().check; }
+
+Cost Site::cost_of(Index items) const {
+  const auto count = static_cast<double>(items);
+  return {state_->for_each_item.flops * count, state_->for_each_item.bytes * count};
+}
+
+detail::Timed Site::start_stopwatch(const detail::Label& name, Index items) const {
+  if (items < 0) detail::misuse(name, "its share cannot be negative");
+  const auto pieces = items > 0 ? state_->pieces : nullptr;
+  if (!pieces && runs_tasks()) return {};
   return {{},
-          std::make_shared<detail::Stopwatch>(state_->pieces, detail::DeviceId{device()},
+          std::make_shared<detail::Stopwatch>(pieces, detail::DeviceId{device()},
                                               static_cast<double>(items))};
 }
 
@@ -108,7 +117,7 @@ bool Sequence::take_spare(const void* type, const detail::Extent3& extent) {
 
 void* Sequence::take_memory(const detail::Extent3& extent, std::size_t element_size) {
   if (extent[0] < 0 || extent[1] < 0 || extent[2] < 0)
-    throw UsageError("a temporary cannot have a negative size");
+    detail::misuse({"temporary", line_}, "it cannot have a negative size");
   if (where_ == Where::nowhere) return nullptr;
   auto& [blocks, taken] = thread_blocks;
   if (taken == blocks.size()) blocks.emplace_back();
@@ -126,10 +135,11 @@ void* Sequence::take_memory(const detail::Extent3& extent, std::size_t element_s
 TableBox TableBox::of(const Box<3>& box) {
   TableBox result{};
   for (int d = 0; d < 3; ++d) {
-    if (box.lo[d] < INT_MIN / 2 || box.hi[d] > INT_MAX / 2 || box.lo[d] > INT_MAX / 2)
+    if (box.lo[d] < INT_MIN / 2 || box.hi[d] > INT_MAX / 2)
       throw UsageError("the corners of a table's box must be within 2^30 of 0");
+    if (box.hi[d] < box.lo[d]) throw UsageError("a table's box cannot end before it begins");
     result.lo[d] = static_cast<int>(box.lo[d]);
-    result.size[d] = static_cast<int>(std::max(box.hi[d], box.lo[d]) - box.lo[d]);
+    result.size[d] = static_cast<int>(box.hi[d] - box.lo[d]);
   }
   return result;
 }

@@ -21,14 +21,17 @@ struct SiteFacts {
 };
 
 struct SiteState {
-  SiteState(Runtime& own_runtime, const SiteFacts& own_facts, std::shared_ptr<PieceSet> own_pieces)
+  SiteState(Runtime& own_runtime, const SiteFacts& own_facts, Cost each,
+            std::shared_ptr<PieceSet> own_pieces)
       : runtime(own_runtime),
         facts(own_facts),
+        for_each_item(each),
         id(DeviceInfo{.kind = facts.kind, .index = facts.index}.id()),
         pieces(std::move(own_pieces)) {}
 
   Runtime& runtime;
   const SiteFacts facts;
+  const Cost for_each_item;
   const std::string id;
   const std::shared_ptr<PieceSet> pieces;  // null unless it is local, and its times are wanted
 

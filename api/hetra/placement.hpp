@@ -21,6 +21,12 @@ struct Share : Hint {
   Index items = 0;
 };
 
+template <class T>
+Index items_in([[maybe_unused]] const T& argument) {
+  if constexpr (std::is_same_v<T, Share>) return argument.items;
+  return 0;
+}
+
 // What the body of a sequence gets for an argument, from what a task's would or from the argument.
 template <class T>
 auto as_local(const T& given) {
@@ -58,7 +64,7 @@ class Site {
   }
   // Whether this rank calls the bodies of its sequences, and so needs what they use. All ranks
   // call those of an accelerator.
-  bool runs_bodies() const { return is_local() || !is_cpu(); }
+  bool runs_bodies() const { return is_local() || !runs_tasks(); }
 
   // How many items one sequence should have at most, if its arrays and temporaries take so many
   // bytes for each: what suits a core's cache and leaves work for every core, or what fits the
@@ -69,8 +75,9 @@ class Site {
 
   // A buffer that this site's rank owns. A sequence has to write one of those.
   template <class T, int Rank>
-  Buffer<T, Rank> buffer(Extent<Rank> extent) const {
-    return detail::buffer_on<T>(runtime(), rank(), extent);
+  Buffer<T, Rank> buffer(Extent<Rank> extent,
+                         detail::SourceLine where = {__builtin_FILE(), __builtin_LINE()}) const {
+    return detail::buffer_on<T>(runtime(), rank(), extent, where);
   }
 
   // Runs body(sequence, arguments...) on this site. It gets a Local for each access, and a vector
@@ -85,28 +92,29 @@ class Site {
   //   }, in(u), out(v), share(range.size()));
   template <class Body, class... Args>
   void submit(detail::Label name, Body body, const Args&... args) const {
-    detail::Timed timed;
-    const auto hint_for = [&]<class A>(const A& argument) -> decltype(auto) {
+    const Index items = (detail::items_in(args) + ... + 0);
+    const detail::Timed timed = start_stopwatch(name, items);
+    if (!runs_tasks()) {
+      return detail::without_hints(
+          [&](const auto&... given) {
+            Sequence sequence(Sequence::Where::launches, name.where, state_.get(), timed);
+            body(sequence, detail::as_local(given)...);
+          },
+          args...);
+    }
+    auto run = [body = std::move(body), line = name.where](const auto&... given) {
+      Sequence sequence(Sequence::Where::task, line);
+      body(sequence, detail::as_local(given)...);
+    };
+    const auto for_task = [&]<class A>(const A& argument) -> const auto& {
       if constexpr (std::is_same_v<A, detail::Share>) {
-        return timed = start_stopwatch(argument.items);
+        return timed;
       } else {
         return argument;
       }
     };
-    if (is_cpu()) {
-      auto run = [body = std::move(body)](const auto&... given) {
-        Sequence sequence(Sequence::Where::cpu);
-        body(sequence, detail::as_local(given)...);
-      };
-      runtime().submit(name, std::move(run), hint_for(args)...);
-      return;
-    }
-    detail::without_hints(
-        [&](const auto&... given) {
-          Sequence sequence(Sequence::Where::accelerator, state_.get(), timed);
-          body(sequence, detail::as_local(given)...);
-        },
-        hint_for(args)...);
+    // A cost among the arguments comes later, and so replaces this one.
+    runtime().submit(name, std::move(run), cost(cost_of(items)), for_task(args)...);
   }
 
   Runtime& runtime() const;
@@ -115,7 +123,10 @@ class Site {
   friend class Placement;
 
   explicit Site(std::shared_ptr<detail::SiteState> state) : state_(std::move(state)) {}
-  detail::Timed start_stopwatch(Index items) const;
+  // Under --check the CPU's kernels are launches too, since only those are checked.
+  bool runs_tasks() const;
+  Cost cost_of(Index items) const;
+  detail::Timed start_stopwatch(const detail::Label& name, Index items) const;
 
   std::shared_ptr<detail::SiteState> state_;
 };
@@ -129,7 +140,7 @@ class Placement {
   // one round: its flops, and the bytes that would move with the item. Throws UsageError.
   Placement(Runtime& runtime, detail::Label name, std::span<const Index> items, Cost for_each_item);
 
-  const Site& operator[](std::size_t piece) const { return sites_.at(piece); }
+  const Site& operator[](std::size_t piece) const;
   std::size_t size() const { return sites_.size(); }
 
   // Asks the policy again, with the speeds of the sequences that have ended since. Returns nothing

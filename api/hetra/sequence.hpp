@@ -38,9 +38,9 @@ struct Passed<LocalAccess<T, Rank>> {
 };
 
 template <class T, int Rank>
-Buffer<T, Rank> buffer_on(Runtime& runtime, int rank, Extent<Rank> extent) {
-  const auto made = runtime.buffer<T>(extent);
-  if (runtime.ranks() > 1) runtime.distribute(made, Ownership<Rank>{{{{}, extent}, rank}});
+Buffer<T, Rank> buffer_on(Runtime& runtime, int rank, Extent<Rank> extent, SourceLine where) {
+  const auto made = runtime.buffer<T>(extent, where);
+  if (runtime.ranks() > 1) runtime.distribute(made, Ownership<Rank>{{{{}, extent}, rank}}, where);
   return made;
 }
 
@@ -92,20 +92,25 @@ class Sequence {
   Local<T, Rank> temporary(Extent<Rank> extent) {
     static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 64);
     const detail::Extent3 padded = detail::pad(extent);
-    if (where_ != Where::accelerator) {
+    if (where_ != Where::launches) {
       return Local<T, Rank>(View<T, Rank>(static_cast<T*>(take_memory(padded, sizeof(T))), extent,
                                           detail::unpad<Rank>(detail::dense_strides(padded))));
     }
     const void* const type = &detail::type_tag<Buffer<T, Rank>>;
     if (!take_spare(type, padded))
-      buffers_.emplace_back(type, detail_ref(detail::buffer_on<T>(runtime(), rank(), extent)));
+      buffers_.emplace_back(type,
+                            detail_ref(detail::buffer_on<T>(runtime(), rank(), extent, line_)));
     return Local<T, Rank>(Buffer<T, Rank>(buffers_.back().second));
   }
 
   // The arguments are numbers, structs, in(local) and out(local), and cost(Cost{...}).
   template <int Rank, class Body, class... Args>
   void parallel_for(const Box<Rank>& range, const Kernel<Body>& kernel, const Args&... args) {
-    if (where_ == Where::accelerator) return launch(range, kernel, args...);
+    for (int d = 0; d < Rank; ++d) {
+      if (range.hi[d] < range.lo[d])
+        detail::misuse({kernel.name(), line_}, "its range ends before it begins");
+    }
+    if (where_ == Where::launches) return launch(range, kernel, args...);
     detail::without_hints(
         [&]<class... Given>(const Given&... given) {
           if (where_ == Where::nowhere) return walk_through<Rank, Body, Given...>();
@@ -120,21 +125,24 @@ class Sequence {
   template <class Row, class Body, class... Args>
   void parallel_for(const BoxTable<Row>& table, Index layers, const Kernel<Body>& kernel,
                     const Args&... args) {
+    if (layers < 0)
+      detail::misuse({kernel.name(), line_}, "it cannot have a negative number of layers");
     detail::without_hints(
         [&]<class... Given>(const Given&... given) {
           using Code = detail::OverTable<Body>;
           if (where_ == Where::nowhere)
             return walk_through<1, Code, Index, detail::LocalAccess<const Row, 1>, Given...>();
           if (table.items() * layers <= 0) return;
-          if (where_ == Where::cpu) {
+          if (where_ == Where::task) {
             return detail::loop_over_table<Body>(table.rows(), layers,
                                                  detail::Passed<Given>::on_cpu(given)...);
           }
-          // A simulated device runs this. The launch's subscripts come from data, so it is not cut.
-          const auto whole = [](Box<1> all, Index items, View<const Row> rows,
-                                detail::OnCpu<Given>... rest) {
-            detail::loop_over_table<Body>(std::span(rows.begin(), rows.end()), all.size() / items,
-                                          rest...);
+          // Simulated devices and --check run this. Only the latter cuts the range, since the
+          // subscripts come from data, and its first chunk then does all of the work.
+          const auto whole = [layers](Box<1> chunk, Index /*items*/, View<const Row> rows,
+                                      detail::OnCpu<Given>... rest) {
+            if (chunk.lo[0] > 0) return;
+            detail::loop_over_table<Body>(std::span(rows.begin(), rows.end()), layers, rest...);
           };
           launch(Box<1>{0, table.items() * layers}, Kernel{kernel.name(), Code{}, cpu(whole)},
                  table.items(), hetra::in(table.buffer(runtime())), args...);
@@ -144,10 +152,11 @@ class Sequence {
 
  private:
   friend class Site;
-  enum class Where : std::uint8_t { nowhere, cpu, accelerator };
+  enum class Where : std::uint8_t { nowhere, task, launches };
 
-  explicit Sequence(Where where, detail::SiteState* site = nullptr, detail::Timed timed = {})
-      : where_(where), site_(site), timed_(std::move(timed)) {}
+  Sequence(Where where, detail::SourceLine line, detail::SiteState* site = nullptr,
+           detail::Timed timed = {})
+      : where_(where), line_(line), site_(site), timed_(std::move(timed)) {}
 
   template <int Rank, class Body, class... Args>
   static void walk_through() {
@@ -155,8 +164,8 @@ class Sequence {
   }
   template <int Rank, class Code, class... Args>
   void launch(const Box<Rank>& range, const Code& kernel, const Args&... args) {
-    runtime().parallel_for(range, kernel, detail::Passed<Args>::to_launch(args)..., on(device()),
-                           timed_);
+    runtime().parallel_for(detail::LaunchRange<Rank>(range, detail::Caller(line_.file, line_.line)),
+                           kernel, detail::Passed<Args>::to_launch(args)..., on(device()), timed_);
   }
 
   Runtime& runtime() const;
@@ -167,7 +176,8 @@ class Sequence {
   void* take_memory(const detail::Extent3& extent, std::size_t element_size);
 
   Where where_ = Where::nowhere;
-  detail::SiteState* site_ = nullptr;  // only on an accelerator
+  detail::SourceLine line_;            // of its submission
+  detail::SiteState* site_ = nullptr;  // only for launches
   detail::Timed timed_;
   std::vector<std::pair<const void*, detail::BufferRef>> buffers_;  // with their types
   std::size_t blocks_ = 0;                                          // of the thread's memory

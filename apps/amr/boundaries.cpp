@@ -77,7 +77,7 @@ void BoundaryList::run(Sequence& sequence, const Law& law, const Geometry& geome
   Patches::Inside inside{law, geometry, sequence, time};
   for (const Pass& pass : passes_) {
     const auto values = static_cast<double>(pass.rules.items());
-    sequence.parallel_for(pass.rules, 1, apply_rule, out(field),
+    sequence.parallel_for(pass.rules, 1, apply_rule, out(field.array),
                           cost(Cost{2 * values, 2 * values * sizeof(double)}));
     for (const bool is_high : {false, true}) {
       const detail::StencilTable& table = pass.sides[is_high ? 1 : 0];

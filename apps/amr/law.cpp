@@ -25,40 +25,69 @@ std::vector<Boundary> boundaries_at(Side side, const Physics& physics, const Dom
   return all;
 }
 
-// Calls each function of the physics, with patches that check its stencils and run none.
+// Calls functions of the physics with patches that check its stencils and run none.
+struct DryPatches {
+  DryPatches(const Law& law, const Geometry& geometry)
+      : inside{law, geometry, sequence, 0, nullptr, &tally}, state(patches.field(law.components)) {}
+
+  // An output that is left unwritten would hold whatever was in its memory.
+  void require_written(std::string_view function, const Field& output, Region region) const {
+    for (int component = 0; component < output.array.extent(0); ++component) {
+      const auto found = tally.written.find({output.number, component});
+      if (found != tally.written.end() && found->second >= region.above) continue;
+      throw UsageError(fmt::format(
+          "{}() must write all {} components of its output over {}, even those that are 0, but on "
+          "level {} in {} dimensions no stencil writes component {} there",
+          function, output.array.extent(0), region == own_faces ? "own_faces" : "own_cells",
+          inside.geometry.level(), inside.law.dimensions, component));
+    }
+  }
+
+  Sequence sequence;
+  StencilTally tally;
+  Patches::Inside inside;
+  Patches patches{inside};
+  const Field state;
+};
+
+using Writer = void (Physics::*)(Patches&, const Field&, const Field&) const;
+
+// For a function that writes a value for each cell.
+StencilTally try_writer(const Law& law, const Geometry& geometry, std::string_view name,
+                        Writer write) {
+  DryPatches dry(law, geometry);
+  const bool is_test = name == "admit";  // which is optional, and has no ghost cells
+  dry.inside.has_ghost_cells = !is_test;
+  const Field values = dry.patches.field();
+  (*law.physics.*write)(dry.patches, dry.state, values);
+  if (!is_test || !dry.tally.flops.empty()) dry.require_written(name, values, own_cells);
+  return dry.tally;
+}
+
 void try_out(Law& law, const Geometry& geometry, bool is_refined) {
   const Physics& physics = *law.physics;
-  const auto tally_of = [&](const auto& call) {
-    Sequence dry;
-    StencilTally tally;
-    Patches::Inside inside{law, geometry, dry, 0, nullptr, &tally};
-    Patches patches(inside);
-    call(inside, patches, patches.field(law.components));
-    return tally;
-  };
-  law.step = tally_of([&](Patches::Inside&, Patches& patches, const Field& state) {
-    physics.sources(patches, state, patches.field(law.components));
-    physics.fluxes(patches, 0, state, patches.field(law.dimensions * law.components));
-  });
-  law.rates = tally_of([&](Patches::Inside&, Patches& patches, const Field& state) {
-    physics.rates(patches, state, patches.field());
-  });
-  const StencilTally test =
-      tally_of([&](Patches::Inside& inside, Patches& patches, const Field& state) {
-        inside.has_ghost_cells = false;
-        physics.admit(patches, state, patches.field());
-      });
-  law.tests_states = !test.flops.empty();
-  tally_of([&](Patches::Inside& inside, Patches& patches, const Field& state) {
-    physics.initialise(patches, state);
-    if (is_refined) physics.tag(patches, state, patches.field());
-    if (law.derived > 0) physics.derive(patches, state, patches.field(law.derived));
-    const detail::StencilTable none;
-    for (int side = 0; side < 2 * law.dimensions; ++side) {
-      Ghosts ghosts(inside, {side / 2, side % 2 == 1}, none);
-      if (!geometry.is_periodic(side / 2)) physics.fill_ghosts(ghosts, state);
-    }
-  });
+  DryPatches start(law, geometry);
+  physics.initialise(start.patches, start.state);
+  start.require_written("initialise", start.state, own_cells);
+  law.rates = try_writer(law, geometry, "rates", &Physics::rates);
+  if (is_refined) try_writer(law, geometry, "tag", &Physics::tag);
+  law.tests_states = !try_writer(law, geometry, "admit", &Physics::admit).flops.empty();
+
+  DryPatches step(law, geometry);
+  const Field flux = step.patches.field(law.dimensions * law.components);
+  physics.fluxes(step.patches, 0, step.state, flux);
+  // It may return at once for a dt of 0.
+  if (!step.tally.flops.empty()) step.require_written("fluxes", flux, own_faces);
+  physics.sources(step.patches, step.state, step.patches.field(law.components));
+  law.step = step.tally;
+
+  DryPatches rest(law, geometry);
+  if (law.derived > 0) physics.derive(rest.patches, rest.state, rest.patches.field(law.derived));
+  const detail::StencilTable none;
+  for (int side = 0; side < 2 * law.dimensions; ++side) {
+    Ghosts ghosts(rest.inside, {side / 2, side % 2 == 1}, none);
+    if (!geometry.is_periodic(side / 2)) physics.fill_ghosts(ghosts, rest.state);
+  }
 }
 
 }  // namespace

@@ -14,7 +14,9 @@ struct StencilTally {
   Region busiest_region() const;
 
   std::vector<std::pair<Region, double>> flops;  // for a cell of that region
-  Index temporaries = 0;                         // components
+  // By a field's number and a component that may have been written: how far above the own cells.
+  std::map<std::pair<int, int>, int> written;
+  Index temporaries = 0;  // components
 };
 
 // The physics, and what the library has found out about it.

@@ -1,6 +1,6 @@
 #include "patches.hpp"
 
-#include <numeric>
+#include <algorithm>
 
 #include "layout.hpp"
 
@@ -26,9 +26,21 @@ void launch_stencil(Patches::Inside& inside, const detail::StencilCall& call,
     mesh.spacing[axis] = inside.geometry.spacing(axis);
   }
   const auto cells = static_cast<double>(table.items());
-  const auto values =
-      static_cast<double>(std::reduce(call.components.begin(), call.components.end()));
+  double values = 0;
+  for (const auto& argument : call.arguments) values += static_cast<double>(argument.components);
   call.launch(inside.sequence, table, mesh, {cells * call.flops, cells * values * sizeof(double)});
+}
+
+void count_stencil(const Patches::Inside& inside, Region region, const detail::StencilCall& call) {
+  inside.tally->flops.emplace_back(region, call.flops);
+  if (region.one_plane && inside.law.dimensions == 3) return;
+  for (std::size_t place = 0; const FieldReach& reach : inside.law.reaches.of(call)) {
+    const int output = call.arguments[place++].output;
+    for (const int component : reach.components) {
+      int& above = inside.tally->written[{output, component}];
+      above = std::max(above, region.above + std::ranges::max(reach.highest));
+    }
+  }
 }
 
 }  // namespace
@@ -58,13 +70,13 @@ Field Patches::field(int components) {
   if (components < 1) throw UsageError("a field needs a component");
   if (inside_.tally != nullptr) inside_.tally->temporaries += components;
   const Index cells = inside_.batch != nullptr ? inside_.batch->padded_cells : 0;
-  return {inside_.sequence.temporary<double>(Extent{components, cells})};
+  return {inside_.sequence.temporary<double>(Extent{components, cells}), inside_.fields++};
 }
 
 void Patches::run_call(Region region, const detail::StencilCall& call) {
   inside_.law.reaches.require_within(call, region,
                                      inside_.has_ghost_cells ? inside_.law.ghost_cells : 0);
-  if (inside_.tally != nullptr) return void(inside_.tally->flops.emplace_back(region, call.flops));
+  if (inside_.tally != nullptr) return count_stencil(inside_, region, call);
   const Batch& batch = *inside_.batch;
   const int dimensions = inside_.law.dimensions;
   // Several of the CPU's tasks may work on a batch at once. Only the submitting thread launches on

@@ -18,6 +18,7 @@ struct Patches::Inside {
   double time = 0;
   const Batch* batch = nullptr;   // null at a boundary, and while the physics is tried out
   StencilTally* tally = nullptr;  // only while it is tried out
+  int fields = 0;                 // that it has made
   bool has_ghost_cells = true;
   std::function<void()> before_next_stencil;
 };

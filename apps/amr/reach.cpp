@@ -11,7 +11,7 @@ namespace {
 thread_local std::vector<FieldReach>* noted_reach = nullptr;
 
 std::vector<FieldReach> reach_of(const detail::StencilCall& call) {
-  std::vector<FieldReach> reach(call.components.size());
+  std::vector<FieldReach> reach(call.arguments.size());
   const std::unique_ptr<void, void (*)(void*)> noting(noted_reach = &reach,
                                                       [](void*) { noted_reach = nullptr; });
   Sequence dry;
@@ -28,8 +28,7 @@ void detail::note_access(std::size_t argument, const std::array<int, 3>& moves, 
     reach.lowest[axis] = std::min(reach.lowest[axis], moves[axis]);
     reach.highest[axis] = std::max(reach.highest[axis], moves[axis]);
   }
-  reach.components = {std::min(reach.components[0], component),
-                      std::max(reach.components[1], component)};
+  reach.components.insert(component);
 }
 
 const std::vector<FieldReach>& Reaches::of(const detail::StencilCall& call) const {
@@ -53,11 +52,12 @@ void Reaches::require_within(const detail::StencilCall& call, std::optional<Regi
                        region->below, region->above, ghost_cells));
   }
   for (std::size_t argument = 0; const FieldReach& reach : of(call)) {
-    const Index components = call.components[argument++];
+    const Index components = call.arguments[argument++].components;
     for (const int component : reach.components) {
-      if (components == 0 || (component >= 0 && component < components)) continue;
-      refuse(fmt::format("uses component {} of its argument {}, which has components 0 to {}",
-                         component, argument, components - 1));
+      if (component >= 0 && component < components) continue;
+      refuse(fmt::format(
+          "uses component {} of argument {} after its cell, which has components 0 to {}",
+          component, argument, components - 1));
     }
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const int below = -reach.lowest[axis];
@@ -70,11 +70,12 @@ void Reaches::require_within(const detail::StencilCall& call, std::optional<Regi
       const bool is_below = own.below + below > own.above + above;
       const int needed = std::max(own.below + below, own.above + above);
       if (needed <= ghost_cells) continue;
-      refuse(fmt::format(
-          "moves by {} along {} in its argument {}, from a region {{{}, {}}}: that needs {} ghost "
-          "cells, but there are {}",
-          is_below ? -below : above, "xyz"[axis], argument, own.below, own.above, needed,
-          ghost_cells));
+      refuse(
+          fmt::format("moves by {} along {} in argument {} after its cell, from a region {{{}, "
+                      "{}}}: that needs {} ghost "
+                      "cells, but there are {}",
+                      is_below ? -below : above, "xyz"[axis], argument, own.below, own.above,
+                      needed, ghost_cells));
     }
   }
 }

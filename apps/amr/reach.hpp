@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <shared_mutex>
 #include <vector>
 
@@ -14,7 +15,7 @@ namespace hetra::amr {
 struct FieldReach {
   std::array<int, 3> lowest{};
   std::array<int, 3> highest{};
-  std::array<int, 2> components{};  // the least and the largest
+  std::set<int> components;
 };
 
 // The stencils that one simulation has met. Any thread may call it.
@@ -26,10 +27,10 @@ class Reaches {
   // Without a region it is a boundary's, and must not move at all.
   void require_within(const detail::StencilCall& call, std::optional<Region> region,
                       int ghost_cells) const;
-
- private:
+  // One for each argument.
   const std::vector<FieldReach>& of(const detail::StencilCall& call) const;
 
+ private:
   int dimensions_;
   mutable std::shared_mutex mutex_;
   mutable std::map<const void*, std::vector<FieldReach>> known_;

@@ -82,6 +82,8 @@ struct Simulation::State {
     barrier();
   }
 
+  void step(double stop_time);
+
   Future<Snapshot> snapshot(std::size_t levels, Gather gather, bool derives) {
     Snapshot frame{settings.domain, hierarchy.physics().components(), progress, initial_totals};
     if (derives)
@@ -128,15 +130,27 @@ Simulation& Simulation::operator=(Simulation&&) noexcept = default;
 Simulation::~Simulation() = default;
 
 void Simulation::step(double stop_time) {
-  Progress& now = state_->progress;
-  if (!(stop_time > now.time)) {
-    throw UsageError(fmt::format("a step from time {} cannot stop at {}", now.time, stop_time));
+  if (!(stop_time > progress().time)) {
+    throw UsageError(
+        fmt::format("a step from time {} cannot stop at {}", progress().time, stop_time));
   }
-  if (now.steps > 0) state_->hierarchy.rebalance(now.time);
+  try {
+    state_->step(stop_time);
+  } catch (...) {
+    // What fails in one batch mostly fails in all, and each would be reported at the end of the
+    // run.
+    state_->runtime.wait();
+    throw;
+  }
+}
+
+void Simulation::State::step(double stop_time) {
+  Progress& now = progress;
+  if (now.steps > 0) hierarchy.rebalance(now.time);
   // Without subcycling, a new level needs a shorter step.
-  const bool are_grids_new = now.steps == 0 || (!state_->settings.do_subcycle &&
-                                                state_->regrid_if_due(0, now.steps, now.time));
-  const double stable = state_->stable_dt();
+  const bool are_grids_new =
+      now.steps == 0 || (!settings.do_subcycle && regrid_if_due(0, now.steps, now.time));
+  const double stable = stable_dt();
   // No sliver of a step is left over.
   const bool is_last = now.time + 1.001 * stable >= stop_time;
   const double dt = is_last ? stop_time - now.time : stable;
@@ -146,7 +160,7 @@ void Simulation::step(double stop_time) {
         fmt::format("the speeds are not finite, or too high to go on, after step {} at time {}",
                     now.steps, now.time));
   }
-  state_->advance(0, now.steps, now.time, dt, are_grids_new);
+  advance(0, now.steps, now.time, dt, are_grids_new);
   now = {now.steps + 1, is_last ? stop_time : now.time + dt, std::isinf(stable) ? dt : stable,
          now.cell_updates};
 }

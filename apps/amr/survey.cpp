@@ -13,6 +13,7 @@ struct Question {
   double time;
   Point block;
   Point margin;
+  bool ignores_signs = false;
 };
 
 // The largest of those values in or near each block, once their sequences have ended.
@@ -69,7 +70,7 @@ BlockMaxima ask(const Level& level, const Fill::Sources* sent, const Question& q
       if (ghosts.fill) ghosts.into(sequence, state, locals);
       const Field values = patches.field();
       (*law.physics.*question.write)(patches, state, values);
-      maxima.run(sequence, {locals[0]}, values);
+      maxima.run(sequence, {locals[0]}, values, question.ignores_signs);
     };
     Cost total = cost_of_batch(batch, layout->law(), layout->law().rates);
     if (sent == nullptr) total.bytes = 0;
@@ -83,8 +84,9 @@ BlockMaxima ask(const Level& level, const Fill::Sources* sent, const Question& q
 
 std::function<double()> ask_rate(Level& level, const Level* coarse, double time, double ahead) {
   const Layout& layout = *level.layout();
-  const Question question{"find rates", &Physics::rates, time + ahead,
-                          layout.geometry().along_axes({8, 4, 4}, 1)};
+  const Question question{"find rates", &Physics::rates,
+                          time + ahead, layout.geometry().along_axes({8, 4, 4}, 1),
+                          {},           true};
   const bool reads_state = layout.law().physics->rates_read_state();
   const Fill::Sources sent = reads_state ? level.send_state(time, coarse) : Fill::Sources{};
   return [maxima = ask(level, reads_state ? &sent : nullptr, question)] {

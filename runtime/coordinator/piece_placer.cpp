@@ -16,6 +16,8 @@ constexpr double compilations_of_a_sequence = 8;
 // The part of its latency that each launch costs. Most are queued behind another, but the host has
 // to plan each, and some wait for a table or a result to be copied.
 constexpr double paid_latency = 0.5;
+// Until the CPU has run larger ones, its tasks are hoped to be this small.
+constexpr double guessed_items_of_task = 4096;
 // Policies other than auto do not ask whether a move pays.
 constexpr double least_gain_of_a_move = 0.1;
 
@@ -68,28 +70,32 @@ void PiecePlacer::learn_from(PieceSet& pieces) {
     const DeviceInfo& info = engine_.devices[device].info();
     const PieceSet::Times times = std::exchange(pieces.times[device], {});
     const double own_rounds = times.items / items[device];
-    double seconds = times.seconds / own_rounds;
-    double overhead = 0;
-    if (device == engine_.devices.cpu()) {
-      seconds /= std::clamp<double>(times.sequences / own_rounds, 1, info.compute_units);
+    const double busy = times.seconds / own_rounds;
+    const bool is_cpu = device == engine_.devices.cpu();
+    const double cores = is_cpu ? info.compute_units : 1;
+    const double seconds =
+        std::max(busy / cores, busy * std::min(1.0, times.most_items / items[device]));
+    const double overhead =
+        is_cpu ? 0 : times.launches / own_rounds * paid_latency * info.launch_seconds;
+    if (is_cpu) {
       cpu_seconds_ += seconds * own_rounds;
-    } else {
-      overhead = times.launches / own_rounds * paid_latency * info.launch_seconds;
+      double& largest = items_of_tasks_[&family];
+      largest = std::max(largest, times.most_items);
     }
     if (family.model[device].known()) part.predicted = work.seconds_for(device, items[device]);
     part.measured.add(seconds + overhead);
     account.last_seconds = std::max(account.last_seconds, seconds + overhead);
     family.model[device].overhead.add(overhead);
-    samples[device] = {{stretch_of(pieces, items[device], info), std::max(seconds, 1e-9) / cost}};
+    samples[device] = {{all_pieces, std::max(busy, 1e-9) / cores / part.share / cost}};
   }
   // The models believe a change only when they see it twice, which the mean of many rounds is
   // worth.
   for (int times = rounds >= 2 ? 2 : 1; times > 0; --times)
     family.model.observe(samples, cost, account.last_seconds);
   family.cost = cost;
-  family.items = pieces.items();
+  family.items = all_pieces.items;
   family.launches += std::floor(rounds);
-  account.range = fmt::format("{} pieces", pieces.count());
+  account.range = fmt::format("{} pieces with {} items", pieces.count(), pieces.items());
   account.is_split = true;
   account.reasons = {{pieces.reason, 1}};
   account.total_seconds += rounds * account.last_seconds;
@@ -137,6 +143,7 @@ void PiecePlacer::place(const std::shared_ptr<PieceSet>& pieces) {
   const double cost = cost_of(*pieces);
   Family& family = families_.of(named, cost, cost);
   pieces->family = &family;
+  pieces->items_of_task = std::max(items_of_tasks_[&family], guessed_items_of_task);
   pieces->times.resize(engine_.devices.size());
 
   const DeviceSet eligible = eligible_devices(family);

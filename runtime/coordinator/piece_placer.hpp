@@ -3,6 +3,7 @@
 #include <hetra/config.hpp>
 
 #include <list>
+#include <map>
 
 #include "coordinator/chunk_run.hpp"
 #include "coordinator/placer.hpp"
@@ -38,6 +39,7 @@ class PiecePlacer {
   const bool asks_scheduler_;
   const bool is_checking_;
   std::list<std::shared_ptr<PieceSet>> in_use_;
+  std::map<const Family*, double> items_of_tasks_;  // as in PieceSet
   DeviceSet compiled_;      // those that have run sequences, in this run or an earlier one
   double cpu_seconds_ = 0;  // of all rounds so far
 };

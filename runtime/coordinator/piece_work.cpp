@@ -5,8 +5,6 @@
 namespace hetra::detail {
 namespace {
 
-// About what a task of a sequence has. Fewer items cannot keep another core busy.
-constexpr double items_for_a_core = 4096;
 // Of one round, on a device that has not been measured. Such a device is hoped to reach its nominal
 // rate, so that it is tried if it could be the best.
 constexpr double guessed_launches = 4;
@@ -18,11 +16,6 @@ constexpr double launches_of_an_exchange = 10;
 
 double cost_of(const PieceSet& pieces) {
   return std::max(pieces.for_each_item.flops + pieces.for_each_item.bytes, 1.0) * pieces.items();
-}
-
-Stretch stretch_of(const PieceSet& pieces, double items, const DeviceInfo& device) {
-  return {0, items / pieces.items(),
-          device.kind == DeviceKind::cpu ? items / items_for_a_core : items};
 }
 
 PiecesAsLaunch::PiecesAsLaunch(const Engine& engine, PieceSet& pieces, DeviceSet eligible)
@@ -53,15 +46,13 @@ DeviceId PiecesAsLaunch::measured_like(DeviceId device) const {
 
 double PiecesAsLaunch::seconds_for(DeviceId device, double items) const {
   const DeviceInfo& info = engine_.devices[device].info();
-  const Stretch stretch = stretch_of(pieces_, items, info);
-  const DeviceId measured = measured_like(device);
-  const double overhead =
-      family_.model[measured].overhead.median_or(guessed_launches * info.launch_seconds);
-  if (family_.model[measured].known())
-    return overhead + cost_of(pieces_) * family_.model.time_of(measured, stretch);
-  return overhead + cost_of(pieces_) * stretch.size() *
-                        stretch.underfill(static_cast<double>(info.items_to_fill)) /
-                        (1e9 * info.nominal_gflops);
+  const DeviceModel& model = family_.model[measured_like(device)];
+  // The CPU cannot end before its largest task has, on one core.
+  if (device == engine_.devices.cpu())
+    items = std::max(items, std::min(items, pieces_.items_of_task) * info.compute_units);
+  return model.overhead.median_or(guessed_launches * info.launch_seconds) +
+         cost_of(pieces_) * items / pieces_.items() *
+             (model.known() ? model.time.value() : 1e-9 / info.nominal_gflops);
 }
 
 // What the CPU exchanges crosses an accelerator's link.

@@ -12,8 +12,9 @@ namespace hetra::detail {
 
 // That of one round of all the pieces.
 double cost_of(const PieceSet& pieces);
-// So many of the items, as the models take them.
-Stretch stretch_of(const PieceSet& pieces, double items, const DeviceInfo& device);
+// The models get a device's time as if it had had all of the pieces, and been kept full by them.
+// Its share changes too seldom to tell a part that is dearer from a device that has become slower.
+inline constexpr Stretch all_pieces{0, 1, 1e9};
 
 class PiecesAsLaunch final : public ReadyWork {
  public:

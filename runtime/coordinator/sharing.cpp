@@ -348,7 +348,8 @@ void Sharing::end() {
   const double seconds = now - (is_ahead_ ? std::min(unblocked_, now) : started_);
   forecaster_.family().seconds = seconds;
   try {
-    if (!error_ && explaining_) give_account(seconds);
+    // A sequence's launches are explained by its placement.
+    if (!error_ && explaining_ && !workload_.submission().stopwatch) give_account(seconds);
     if (!error_) forecaster_.end(seconds);
     const Progress& cpu = progress_[engine_.devices.cpu()];
     const bool is_settled = is_awaiting_compiler_ ? false

@@ -1,14 +1,16 @@
 #include "launch/stopwatch.hpp"
 
+#include <algorithm>
+
 namespace hetra::detail {
 
 Stopwatch::~Stopwatch() {
-  if (is_spoilt_ || launches_ == 0) return;
+  if (!pieces_ || is_spoilt_ || launches_ == 0) return;
   const std::scoped_lock lock(pieces_->mutex);
   PieceSet::Times& times = pieces_->times[device_];
   times.seconds += seconds_;
   times.items += items_;
-  times.sequences += 1;
+  times.most_items = std::max(times.most_items, items_);
   times.launches += launches_;
 }
 

@@ -20,7 +20,7 @@ struct PieceSet {
   struct Times {
     double seconds = 0;
     double items = 0;
-    double sequences = 0;
+    double most_items = 0;  // of one sequence
     double launches = 0;
   };
 
@@ -33,13 +33,15 @@ struct PieceSet {
   // One for each piece. Before the policy is asked, it says where the pieces are now, if anywhere.
   std::vector<DeviceId> devices;
   Family* family = nullptr;  // null if there is nothing to choose or to explain
+  double items_of_task = 0;  // the most that one of the CPU's sequences is expected to have
   std::string reason;
 
   std::mutex mutex;
   PerDevice<Times> times;
 };
 
-// The tasks or launches of one sequence share it. It reports when the last of them has gone.
+// The tasks or launches of one sequence share it. It reports when the last of them has gone, if it
+// has pieces to report to.
 class Stopwatch {
  public:
   Stopwatch(std::shared_ptr<PieceSet> pieces, DeviceId device, double items)

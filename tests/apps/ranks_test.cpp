@@ -129,7 +129,9 @@ TEST_CASE("an adaptive run gives one rank's cells, and each rank its share", "[d
   amr::Simulation simulation(job, given.settings, physics);
   while (simulation.progress().steps < given.max_step) simulation.step();
   const amr::Snapshot whole = simulation.snapshot().get();
-  check_close(whole, run_on(on_own(), given).last);
+  const amr::Snapshot alone = run_on(on_own(), given).last;
+  check_close(whole, alone);
+  if (job.devices().size() == 1) CHECK((whole == alone));
 
   const auto cells_in = [&](amr::Gather gather) {
     const amr::Snapshot snapshot = simulation.snapshot(gather).get();

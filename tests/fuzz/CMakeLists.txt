@@ -32,7 +32,8 @@ set(matrix_market header.cpp line_source.cpp reader.cpp scanner.cpp)
 list(TRANSFORM matrix_market PREPEND apps/sparse/matrix_market/)
 
 hetra_add_fuzzer(matrix SOURCES ${matrix_market} apps/sparse/assembler.cpp apps/sparse/memory.cpp)
-hetra_add_fuzzer(inputs SOURCES ${mesh} apps/amr/problems/case.cpp apps/amr/problems/inputs.cpp)
+hetra_add_fuzzer(inputs SOURCES ${mesh} apps/amr/driver/case.cpp apps/amr/driver/inputs.cpp
+  apps/amr/driver/unused_keys.cpp apps/amr/problems/example.cpp)
 hetra_add_fuzzer(checkpoint SOURCES ${mesh} apps/amr/output/checkpoint.cpp
   apps/amr/output/snapshot.cpp runtime/support/file.cpp)
 hetra_add_fuzzer(platform SOURCES devices/simulated/platform_file.cpp LIBRARIES hetra_json)

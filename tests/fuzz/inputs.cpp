@@ -11,7 +11,6 @@ void hetra::fuzz::read(std::string_view bytes) try {
   if (bytes.find("FILE") != bytes.npos && bytes.find('/') != bytes.npos) return;
   const amr::Example given(amr::Inputs(file_with(bytes), {}), std::nullopt);
   const amr::Gridding gridding(given.settings, 3);
-  require(given.physics() != nullptr);
   // A run divides by it.
   require(std::isnormal(gridding.geometry(0).cell_volume()));
   require(std::isnormal(gridding.geometry(given.settings.levels.size() - 1).cell_volume()));

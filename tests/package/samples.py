@@ -2,12 +2,13 @@
 
 A sample without main() becomes the body of a function. A comment before it gives the parameters,
 as in <!-- given: hetra::Runtime& rt -->, or makes it a class's body: <!-- derives: Base -->.
+A program with <!-- inputs: TEXT --> gets programN.inputs, which is to be its argument.
 """
 import re
 import sys
 from pathlib import Path
 
-SAMPLE = re.compile(r'(?:<!-- (given|derives): ([^\n]*) -->\n)?```cpp\n(.*?)```', re.DOTALL)
+SAMPLE = re.compile(r'(?:<!-- (given|derives|inputs): ([^\n]*) -->\n)?```cpp\n(.*?)```', re.DOTALL)
 INCLUDE = re.compile(r'^#include.*$', re.MULTILINE)
 
 folder, *pages = map(Path, sys.argv[1:])
@@ -22,6 +23,8 @@ for page in pages:
         origin = f'#line {line} "{page.name}"\n'
         if 'int main(' in code:
             (folder / f'program{number}.cpp').write_text(origin + code, encoding='utf-8')
+            if kind == 'inputs':
+                (folder / f'program{number}.inputs').write_text(context, encoding='utf-8')
             continue
         includes += INCLUDE.findall(code)
         head = f'struct Sample : {context}' if kind == 'derives' else f'void sample({context})'

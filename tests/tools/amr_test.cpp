@@ -41,6 +41,47 @@ TEST_CASE("AMReX's own inputs run unchanged", "[.][amrex_inputs]") {
   for (const int dimensions : {2, 3}) check_against_amrex(command("amrex.inputs"), dimensions);
   const Ran ran = Folder().hetra(command("amrex.inputs_for_scaling") + " max_step=1 --json");
   CHECK(Json::parse(ran.out).at("levels").size() == 4);
+  for (const char* name : {"amrlevel_uniform.inputs", "amrlevel_vortex.inputs"}) {
+    const Folder folder;
+    const Json end = json_of(folder.hetra(command(name) + " --dim 2 amr.v=0 --json"));
+    CHECK(number(end, "l1_error") < 7e-4);
+    CHECK(end.at("levels").size() == 3);
+    CHECK(folder.names().contains("plt00100"));
+    CHECK_FALSE(folder.names().contains("chk00010"));
+  }
+}
+
+TEST_CASE("amr takes the keys of Advection_AmrLevel") {
+  const Folder folder;
+  folder.write("inputs",
+               "max_step = 2\namr.n_cell = 32 32\namr.max_level = 2\namr.v = 0\nadv.v = 1\n"
+               "geometry.prob_lo = -1 -1\ngeometry.prob_hi = 1 1\ngeometry.is_periodic = 1 1\n"
+               "prob.adv_vel = 1 -2\namr.check_int = 2\namr.check_file = c\namr.plot_int = 1\n"
+               "amr.plot_files_output = 0\n");
+  const auto run = [&](const std::string& words) {
+    return json_of(folder.hetra("amr inputs --devices cpu --json " + words));
+  };
+  const Json end = run("tagging.phierr=1.01 1.1 tagging.max_phierr_lev=1");
+  CHECK(end.at("levels").size() == 2);
+  CHECK(std::abs(number(end, "centroid_y") + 2 * number(end, "time")) < 1e-3);
+  CHECK(folder.names() == std::set<std::string>{"c00002", "inputs"});
+  const Json steep =
+      run("tagging.phigrad=0.05 0.05 tagging.max_phigrad_lev=9 max_step=3 "
+          "amr.checkpoint_files_output=0 amr.subcycling_mode=None");
+  CHECK(steep.at("levels").size() == 3);
+  CHECK(number(steep, "time") < number(end, "time"));
+  CHECK(folder.names().size() == 2);
+  const Ran ran = folder.hetra("amr inputs --devices cpu amr.max_level=0 amr.use_bittree=1");
+  CHECK(ran.status == 0);
+  CHECK_THAT(ran.err, contains("only chooses among AMReX's algorithms"));
+}
+
+TEST_CASE("amr explains where its grids went") {
+  const Ran ran = Folder().hetra("amr '" HETRA_TEST_EXAMPLES
+                                 "/sod.inputs' max_step=4 --simulate laptop "
+                                 "--split static:1,3 --explain amr.max_grid_size=8");
+  CHECK_THAT(ran.err, contains("the grids of level 0: 8 launches over 16 pieces") &&
+                          contains("cuda:0    75.0%") && contains("the shares are fixed"));
 }
 
 TEST_CASE("amr writes the first step, every interval and the last, and loses no earlier file") {
@@ -109,8 +150,14 @@ TEST_CASE("amr names the key or the file that is wrong") {
       {"adv.cfl=0,7", "adv.cfl must be a number, and is '0,7'"},
       {"adv.cfl=nan", "adv.cfl must be a number"},
       {"adv.cfl=", "adv.cfl has no value"},
-      {"amr.ref_ratio=3", "amr.ref_ratio must be 2 or 4"},
-      {"amr.blocking_factor=6", "power of 2"},
+      {"amr.ref_ratio=5", "amr.ref_ratio must be 2, 3 or 4"},
+      {"amr.blocking_factor=10", "power of 2"},
+      {"prob.type=gas", "prob.type must be one of advection, riemann, blast, wave"},
+      {"prob.type=riemann", "must define prob.split"},
+      {"prob.type=riemann prob.split=0.5 prob.density=1 2 3", "takes 1 or 2 values"},
+      {"prob.type=wave prob.pressure=0", "prob.pressure must be from 1e-50"},
+      {"prob.type=wave prob.radius=1", "this problem has no such key"},
+      {"prob.type=wave euler.lo_bc=wall wall", "geometry.is_periodic disagree in x"},
       {"amr.max_grid_size=4", "amr.max_grid_size (4) must be a multiple"},
       {"'amr.plot_file=my plots'", "amr.plot_file takes one value"},
       {"--png absent/slice.png", "the folder of absent/slice.png"},

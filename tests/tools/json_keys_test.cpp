@@ -44,6 +44,7 @@ TEST_CASE("the manual lists exactly the keys that the commands print") {
         "lu random:4 --rhs b.mtx",
         "lu random:64 --block sweep --simulate laptop --dry-run",
         "amr vortex.inputs --dim 2 max_step=0 --devices cpu --trace a.json",
+        "amr vortex.inputs --dim 2 max_step=0 --devices cpu prob.type=blast",
         "kernel saxpy --size 9999999 --wrapped --simulate node --dry-run --split static --trace b",
         "kernel saxpy --size 99 --simulate laptop --compare",
         "kernel cholesky --size 8 --simulate laptop --compare",

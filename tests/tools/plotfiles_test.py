@@ -45,6 +45,18 @@ class Files(unittest.TestCase):
 
     def test_mixed_ratios(self):
         self.check_plotfile("--dim", "2", "amr.ref_ratio=4 2")
+        self.check_plotfile("--dim", "2", "amr.ref_ratio=3 2")
+
+    def test_derived_fields(self):
+        import yt
+        yt.set_log_level("error")
+        folder, report = self.run_amr("--dim", "2", "prob.type=wave", "prob.x_velocity=2",
+                                      "prob.pressure=3", "amr.plot_int=100")
+        cells = yt.load(str(folder / "plt00008")).all_data()
+        mass = (cells["boxlib", "density"].d * cells["index", "cell_volume"].d).sum()
+        self.assertAlmostEqual(mass, report["mass"], places=12)
+        self.assertLess(abs(cells["boxlib", "pressure"].d - 3).max(), 1e-10)
+        self.assertLess(abs(cells["boxlib", "x_velocity"].d - 2).max(), 1e-10)
 
     def test_one_level(self):
         self.check_plotfile("amr.max_level=0")

@@ -1,5 +1,5 @@
-// amr [amrex] [sync] [boxes] [simulated] [cuda] [--amrex=PROGRAM] [--inputs=FILE]: the single
-// vortex in three dimensions. Without a part, it runs all but cuda.
+// amr [amrex] [sync] [boxes] [tube] [simulated] [cuda] [--amrex=PROGRAM] [--inputs=FILE]: the
+// single vortex in three dimensions, and Sod's tube. Without a part, it runs all but cuda.
 #include <fmt/core.h>
 #include <malloc.h>
 
@@ -63,7 +63,7 @@ void beside_amrex(const std::string& program, const std::string& inputs, Verdict
              updates / times[0] / 1e6);
   if (!program.empty()) {
     fmt::print("AMReX  {:.2f} s, {} times as long\n", times[1],
-               verdicts.at_least(times[1] / times[0], 2));
+               verdicts.at_least(times[1] / times[0], 5));
   }
 }
 
@@ -127,23 +127,62 @@ void with_more_boxes(Verdicts& verdicts) {
   }
 }
 
-void on_devices(const Config& config, const char* name, const Case& given, double least_gain,
-                Verdicts& verdicts) {
+// Adaptive, and on one grid with the finest cells. Both have the same error.
+void beside_uniform_grid() {
+  for (const std::size_t levels : {3U, 4U}) {
+    Case adaptive;
+    adaptive.gas = {.states{{{1, {}, 1}, {0.125, {}, 0.1}}}, .split{0.5, HUGE_VAL}, .jumps{0.02}};
+    adaptive.settings = {.domain{.n_cell{128, 8, 1}, .prob_hi{1, 0.0625, 1}, .is_periodic{}},
+                         .levels{levels, {.max_grid_size{128, 128, 128}}},
+                         .cfl = 0.5};
+    adaptive.stop_time = 0.2;
+    adaptive.shows_progress = false;
+    Case uniform = adaptive;
+    uniform.settings.levels.resize(1);
+    uniform.settings.domain.n_cell = {128 << (levels - 1), 8 << (levels - 1), 1};
+    std::array<double, 2> errors{};
+    const auto solve = [](const Case& given, double& error) {
+      error = amr::Accuracy(given, run_once({.devices = "cpu"}, given).last).l1_error.value();
+    };
+    const auto times =
+        race({[&] { solve(adaptive, errors[0]); }, [&] { solve(uniform, errors[1]); }}, 5, 1);
+    fmt::print(
+        "Sod, {} levels: {:.2f} s for an error of {:.3g}; uniform: {:.1f} times as long for "
+        "{:.3g}\n",
+        levels, times[0], errors[0], times[1] / times[0], errors[1]);
+  }
+}
+
+// Returns the seconds of the steps.
+double on_devices(const Config& config, const char* name, const Case& given) {
   if (config.simulate.empty()) run_once(config, given);  // which compiles the kernels
   const amr::Outcome own = run_once(config, given);
-  const double barriers = run_once(config, with_barriers(given)).steps.seconds;
   const auto updates = static_cast<double>(own.last.progress.cell_updates);
   const amr::Accuracy accuracy(given, own.last);
   if (!(accuracy.mass_drift < 1e-12) || !(accuracy.l1_error.value_or(0) <= 6e-4)) {
     throw Error(fmt::format("the {} case on {} has a wrong result", name, config.devices));
   }
   const double on_cpu = config.devices.starts_with("cpu") ? own.steps.parts[0].work : 0;
-  fmt::print(
-      "{}{:9}{:9}{:9.4f} s {:7.0f} million a second, {:3.0f}% on the CPU; barriers take {} times "
-      "as long\n",
-      config.simulate.empty() ? "" : "simulated ", name, config.devices, own.steps.seconds,
-      updates / own.steps.seconds / 1e6, 100 * on_cpu / updates,
-      verdicts.at_least(barriers / own.steps.seconds, least_gain));
+  fmt::print("{}{:9}{:9}{:9.4f} s {:7.0f} million a second, {:3.0f}% on the CPU{}\n",
+             config.simulate.empty() ? "" : "simulated ", name, config.devices, own.steps.seconds,
+             updates / own.steps.seconds / 1e6, 100 * on_cpu / updates,
+             given.settings.is_synchronous ? ", with barriers" : "");
+  return own.steps.seconds;
+}
+
+void on_gpus(const std::string& platform, Verdicts& verdicts) {
+  const auto with = [&](const char* devices) {
+    return Config{.devices = devices, .simulate = platform};
+  };
+  on_devices(with("cpu,cuda"), "standard", amr::standard_case(3));
+  const Case large = large_case(4);
+  on_devices(with("cpu,cuda"), "large", large);
+  const double all = on_devices(with("cuda"), "large", large);
+  const double barriers = on_devices(with("cuda"), "large", with_barriers(large));
+  if (platform.empty()) return;
+  const double one = on_devices(with("cuda:0"), "large", large);
+  fmt::print("four GPUs are {} times as fast as one, and {} times as fast as with barriers\n",
+             verdicts.at_least(one / all, 3.4), verdicts.at_least(barriers / all, 1.5));
 }
 
 void race_amr(const std::vector<std::string>& arguments, Verdicts& verdicts) {
@@ -156,7 +195,7 @@ void race_amr(const std::vector<std::string>& arguments, Verdicts& verdicts) {
      : argument.starts_with("--inputs=") ? inputs
                                          : parts.emplace_back()) = value;
   }
-  if (parts.empty()) parts = {"amrex", "sync", "boxes", "simulated"};
+  if (parts.empty()) parts = {"amrex", "sync", "boxes", "tube", "simulated"};
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   for (const std::string& part : parts) {
     if (part == "amrex") {
@@ -165,15 +204,12 @@ void race_amr(const std::vector<std::string>& arguments, Verdicts& verdicts) {
       beside_barriers(verdicts);
     } else if (part == "boxes") {
       with_more_boxes(verdicts);
+    } else if (part == "tube") {
+      beside_uniform_grid();
     } else if (part == "simulated" || part == "cuda") {
-      for (const std::string devices : {"cpu,cuda", "cuda"}) {
-        const Config config{.devices = devices, .simulate = part == "cuda" ? "" : "node"};
-        const double gain = part == "simulated" && devices == "cpu,cuda" ? 1.25 : 1;
-        on_devices(config, "standard", amr::standard_case(3), gain, verdicts);
-        on_devices(config, "large", large_case(4), gain, verdicts);
-      }
+      on_gpus(part == "cuda" ? "" : "node", verdicts);
     } else {
-      throw UsageError("the parts are amrex, sync, boxes, simulated and cuda");
+      throw UsageError("the parts are amrex, sync, boxes, tube, simulated and cuda");
     }
   }
 }

@@ -93,11 +93,11 @@ Report run_amr(const Config& config, const AmrOptions& options) {
   fields.push_back(figure("setup_seconds", outcome->setup_seconds, 4));
   fields.push_back(seconds_field(seconds));
   fields.push_back({"updates_per_second", rate, fmt::format("{:.1f} million", rate / 1e6)});
-  return with_devices(
-      runtime, samples,
-      {std::move(fields),
-       {levels_table(last)},
-       std::isfinite(accuracy.mass) ? "" : "the solution is not finite: lower adv.cfl"});
+  const char* failure = "";
+  if (accuracy.least_density <= 0 || accuracy.least_pressure <= 0)
+    failure = "the density or the pressure is not positive: lower adv.cfl";
+  if (!std::isfinite(accuracy.mass)) failure = "the solution is not finite: lower adv.cfl";
+  return with_devices(runtime, samples, {std::move(fields), {levels_table(last)}, failure});
 }
 
 }  // namespace hetra::cli

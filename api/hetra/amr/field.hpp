@@ -12,11 +12,21 @@ namespace hetra::amr {
 // belongs to the cell above it. Only the library looks inside.
 struct Field {
   Local<double, 2> array;  // by component and cell
+  int number = 0;          // among those of one call of the physics
 };
+
+namespace detail {
+
+struct Output {
+  decltype(out(Local<double, 2>())) access;
+  int number = 0;
+};
+
+}  // namespace detail
 
 inline auto in(const Field& field) { return in(field.array); }
 // A stencil may also read what its own cell holds there.
-inline auto out(const Field& field) { return out(field.array); }
+inline detail::Output out(const Field& field) { return {out(field.array), field.number}; }
 
 // Where a stencil reads or writes. `axis` and `cells` are plain numbers.
 template <class I>

@@ -38,7 +38,8 @@ class Physics {
   virtual void initialise(Patches& patches, const Field& state) const = 0;
 
   // Writes into the own cells of `rate` how many cells a signal crosses in unit time, from which
-  // dt = cfl / rate. The patches' time is half of the last step ahead.
+  // dt = cfl / |rate|. That includes signals from the boundaries and the sources. The patches' time
+  // is half of the last step ahead.
   virtual void rates(Patches& patches, const Field& state, const Field& rate) const = 0;
   // If not, `state` is undefined there, and dt is chosen without waiting for the last step.
   virtual bool rates_read_state() const { return true; }

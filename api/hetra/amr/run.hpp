@@ -55,7 +55,7 @@ class Run {
 };
 
 // Reads a Case, checks the keys that are left, runs it, and returns the last state. So the program
-// asks for its own keys first.
+// asks for its own keys first. Throws Error if that state is not finite.
 //
 //   hetra::Runtime rt{hetra::Config::from_args(argc, argv)};
 //   amr::Inputs inputs(argc, argv);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <cmath>
 
 #include "driver/file_writer.hpp"
 
@@ -67,7 +68,16 @@ Snapshot run(Runtime& runtime, Inputs& inputs, const std::shared_ptr<const Physi
                      : check_unused(inputs, runtime.config().on_warning);
   Run own(runtime, given, physics);
   own.finish();
-  return own.simulation().snapshot(gather).get();
+  Snapshot last = own.simulation().snapshot(gather).get();
+  // Rates that do not depend on the state would never show it.
+  runtime.together([&] {
+    for (int component = 0; const std::string& name : last.components) {
+      if (!std::isfinite(last.total(component++)))
+        throw Error(fmt::format("{} is not finite at time {}: lower adv.cfl, or check the physics",
+                                name, last.progress.time));
+    }
+  });
+  return last;
 }
 
 }  // namespace hetra::amr

@@ -62,6 +62,8 @@ std::string_view why_ignored(const Inputs::Definition& definition) {
     return key.name.ends_with('.') ? definition.name.starts_with(key.name)
                                    : definition.name == key.name;
   });
+  if (definition.name.starts_with("--"))
+    return "it is no key, and Hetra's flags begin with --hetra-";
   if (known == std::end(foreign_keys)) return "nothing here has such a key";
   if (says(definition, known->harmless)) return {};
   if (known->effect == Effect::changes_solution)

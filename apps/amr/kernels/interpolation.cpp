@@ -99,7 +99,7 @@ void InterpolationList::run(Sequence& sequence, const Field& to, const Field& co
   const auto run_with = [&](const auto& kernel) {
     sequence.parallel_for(
         table_, components, kernel, static_cast<int>(ratio_[0]), 1 / static_cast<double>(ratio_[0]),
-        out(to), in(coarse),
+        out(to.array), in(coarse.array),
         cost(Cost{values * (50 + 3 * fine), values * (1 + fine) * sizeof(double)}));
   };
   ratio_[2] == 1 ? run_with(interpolate<2>) : run_with(interpolate<3>);
@@ -110,7 +110,8 @@ void InterpolationList::choose(Sequence& sequence, const Field& to, const Field&
   const auto values =
       static_cast<double>(table_.items() * ratio_.size() * (2 * to.array.extent(0) + 1));
   sequence.parallel_for(table_, 1, choose_cells, static_cast<int>(ratio_[0]),
-                        static_cast<int>(ratio_[2]), out(to), in(coarse), in(trial), in(verdicts),
+                        static_cast<int>(ratio_[2]), out(to.array), in(coarse.array),
+                        in(trial.array), in(verdicts.array),
                         cost(Cost{values, values * sizeof(double)}));
 }
 

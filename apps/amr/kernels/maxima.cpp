@@ -6,7 +6,8 @@ namespace hetra::amr {
 namespace {
 
 constexpr Kernel maximum_of_block{
-    "maxima", [](auto z, auto y, auto x, auto n, const auto& part, auto to, auto from) {
+    "maxima",
+    [](auto z, auto y, auto x, auto n, const auto& part, auto least_sign, auto to, auto from) {
       const auto over = [&](int d, auto index, const auto& body) {
         const auto start = part.start[d] + index * part.block[d];
         k::loop(k::max(start, 0), k::min(start + part.span[d], part.valid[d]), body);
@@ -19,7 +20,7 @@ constexpr Kernel maximum_of_block{
           auto in_row = k::var(x, 0.0);
           over(0, x, [&](auto i) {
             const auto value = from(n, offset_in(part.from, l, j, i));
-            in_row = k::max(in_row, value);
+            in_row = k::max(in_row, k::max(value, least_sign * value));
             has_nan |= k::cast<int>(k::isnan(value));
           });
           largest = k::max(largest, in_row);
@@ -43,12 +44,12 @@ MaximaRow row_for(const Maxima& part, const Point& block, const Point& margin) {
   return row;
 }
 
-void find_maxima(Sequence& sequence, const BoxTable<MaximaRow>& table, const Field& to,
-                 const Field& from) {
+void find_maxima(Sequence& sequence, const BoxTable<MaximaRow>& table, bool ignores_signs,
+                 const Field& to, const Field& from) {
   const auto& span = table.rows()[0].span;
   const double values = static_cast<double>(table.items()) * span[0] * span[1] * span[2];
-  sequence.parallel_for(table, 1, maximum_of_block, out(to), in(from),
-                        cost(Cost{2 * values, values * sizeof(double)}));
+  sequence.parallel_for(table, 1, maximum_of_block, ignores_signs ? -1.0 : 1.0, out(to.array),
+                        in(from.array), cost(Cost{2 * values, values * sizeof(double)}));
 }
 
 }  // namespace
@@ -75,11 +76,12 @@ MaximaList::MaximaList(const std::vector<Maxima>& parts, const Point& block, con
   last_ = BoxTable(std::move(last));
 }
 
-void MaximaList::run(Sequence& sequence, const Field& to, const Field& from) const {
-  if (first_.items() == 0) return find_maxima(sequence, last_, to, from);
+void MaximaList::run(Sequence& sequence, const Field& to, const Field& from,
+                     bool ignores_signs) const {
+  if (first_.items() == 0) return find_maxima(sequence, last_, ignores_signs, to, from);
   const Field between{sequence.temporary<double>(Extent{1, first_.items()})};
-  find_maxima(sequence, first_, between, from);
-  find_maxima(sequence, last_, to, between);
+  find_maxima(sequence, first_, ignores_signs, between, from);
+  find_maxima(sequence, last_, ignores_signs, to, between);
 }
 
 }  // namespace hetra::amr

@@ -37,7 +37,7 @@ class MaximaList {
              bool has_two_passes);
 
   // No result is below 0, and a NaN counts as infinite.
-  void run(Sequence& sequence, const Field& to, const Field& from) const;
+  void run(Sequence& sequence, const Field& to, const Field& from, bool ignores_signs) const;
 
  private:
   BoxTable<MaximaRow> first_;  // empty with one pass

@@ -94,7 +94,8 @@ void MoveList::run(Sequence& sequence, const Field& to, const Field& from,
   const Index components = to.array.extent(0);
   const auto total = cost(cost_for(components));
   const auto halve = [&](const auto& kernel) {
-    sequence.parallel_for(table_, components, kernel, weights[0], out(to), in(from), total);
+    sequence.parallel_for(table_, components, kernel, weights[0], out(to.array), in(from.array),
+                          total);
   };
   if (common_span_ == Point{2, 2, 1} && !adds) {
     halve(halve_cells<1>);
@@ -102,12 +103,13 @@ void MoveList::run(Sequence& sequence, const Field& to, const Field& from,
     halve(halve_cells<2>);
   } else if (common_span_ != ones) {
     sequence.parallel_for(table_, components, sum_cells, weights[0], weights[1], weights[2], adds,
-                          out(to), in(from), total);
+                          out(to.array), in(from.array), total);
   } else if (adds) {
-    sequence.parallel_for(table_, components, add_cells, weights[0], out(to), in(from), total);
-  } else {
-    sequence.parallel_for(table_, components, copy_cells, Index{0}, weights[0], out(to), in(from),
+    sequence.parallel_for(table_, components, add_cells, weights[0], out(to.array), in(from.array),
                           total);
+  } else {
+    sequence.parallel_for(table_, components, copy_cells, Index{0}, weights[0], out(to.array),
+                          in(from.array), total);
   }
 }
 
@@ -115,19 +117,19 @@ void MoveList::gather(Sequence& sequence, const Field& to,
                       std::span<const Local<double, 2>> sources, double weight, bool adds) const {
   const Index components = to.array.extent(0);
   const auto source = [&](std::size_t place) { return in(sources[place % sources.size()]); };
-  sequence.parallel_for(table_, components, gather_cells, weight, adds, out(to), source(0),
+  sequence.parallel_for(table_, components, gather_cells, weight, adds, out(to.array), source(0),
                         source(1), source(2), source(3), cost(cost_for(components)));
 }
 
 void MoveList::accumulate(Sequence& sequence, const Field& to, const Field& from) const {
   const Index components = to.array.extent(0);
-  sequence.parallel_for(table_, components, accumulate_cells, out(to), in(from),
+  sequence.parallel_for(table_, components, accumulate_cells, out(to.array), in(from.array),
                         cost(cost_for(components)));
 }
 
 void MoveList::insert(Sequence& sequence, const Field& to, Index first, const Field& from) const {
   const Index components = from.array.extent(0);
-  sequence.parallel_for(table_, components, copy_cells, first, 1.0, out(to), in(from),
+  sequence.parallel_for(table_, components, copy_cells, first, 1.0, out(to.array), in(from.array),
                         cost(cost_for(components)));
 }
 

@@ -38,20 +38,20 @@ void UpdateList::run(Sequence& sequence, const Field& to, const Field& start, do
                      const Field& state, const Field& flux, std::array<double, 3> weights) const {
   const auto run_with = [&](const auto& kernel, double dimensions) {
     sequence.parallel_for(table_, to.array.extent(0), kernel, weights[0], weights[1], weights[2],
-                          part, out(to), in(start), in(state), in(flux),
+                          part, out(to.array), in(start.array), in(state.array), in(flux.array),
                           cost(cost_for(to, 3 * dimensions + 3, dimensions + 3)));
   };
   weights[2] == 0 ? run_with(update<2>, 2) : run_with(update<3>, 3);
 }
 
 void UpdateList::clear(Sequence& sequence, const Field& field) const {
-  sequence.parallel_for(table_, field.array.extent(0), clear_cells, out(field),
+  sequence.parallel_for(table_, field.array.extent(0), clear_cells, out(field.array),
                         cost(cost_for(field, 0, 1)));
 }
 
 void UpdateList::add(Sequence& sequence, const Field& to, double weight, const Field& from) const {
-  sequence.parallel_for(table_, to.array.extent(0), add_source, weight, out(to), in(from),
-                        cost(cost_for(to, 2, 3)));
+  sequence.parallel_for(table_, to.array.extent(0), add_source, weight, out(to.array),
+                        in(from.array), cost(cost_for(to, 2, 3)));
 }
 
 }  // namespace hetra::amr

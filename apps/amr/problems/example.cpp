@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "mesh/validation.hpp"
-
 namespace hetra::amr {
 namespace {
 
@@ -114,6 +112,11 @@ void read_start(Inputs& inputs, const Domain& domain, GasProblem& gas) {
     states = 2 * split.size();
   } else if (gas.start == GasProblem::Start::blast) {
     gas.centre = along_axes(inputs, "prob.centre", domain.dimensions);
+    for (std::size_t axis = 0; std::cmp_less(axis, domain.dimensions); ++axis) {
+      require_that(
+          gas.centre[axis] >= domain.prob_lo[axis] && gas.centre[axis] <= domain.prob_hi[axis],
+          inputs, "prob.centre", "must lie in the domain");
+    }
     gas.radius = inputs.get("prob.radius", 0.0);
     require_that(gas.radius >= 0, inputs, "prob.radius", "cannot be negative");
     // With these, Sedov's shock is at 0.75 in two dimensions and at 1 in three, at time 1.
@@ -146,7 +149,7 @@ GasProblem gas_of(Inputs& inputs, GasProblem::Start start, const Domain& domain)
     }
     ++side;
   }
-  read_states(inputs, "euler.inflow_", {&gas.inflow, 1});
+  if (gas.has_inflow()) read_states(inputs, "euler.inflow_", {&gas.inflow, 1});
   gas.jumps = inputs.get("tagging.jump", gas.jumps);
   require_that(std::ranges::min(gas.jumps) >= 0, inputs, "tagging.jump", "cannot be negative");
   return gas;
@@ -166,11 +169,6 @@ Example::Example(Inputs inputs, std::optional<int> dimensions) : Case(inputs, di
     settings.cfl = inputs.get("adv.cfl", 0.5);
   }
   check_unused(inputs, [this](const std::string& warning) { warnings.push_back(warning); });
-}
-
-std::shared_ptr<const Physics> Example::physics() const {
-  require_consistent(settings);  // a gas works out its start from them
-  return gas ? physics_of(*gas, settings) : physics_of(advection, settings.domain.dimensions);
 }
 
 }  // namespace hetra::amr

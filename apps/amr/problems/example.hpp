@@ -15,7 +15,9 @@ struct Example : Case {
   // Throws UsageError, which names the key.
   Example(Inputs inputs, std::optional<int> dimensions);
 
-  std::shared_ptr<const Physics> physics() const;
+  std::shared_ptr<const Physics> physics() const {
+    return gas ? physics_of(*gas, settings) : physics_of(advection, settings.domain.dimensions);
+  }
 
   std::optional<GasProblem> gas;
   AdvectionProblem advection;  // if there is no gas

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "amr/problems/hllc.hpp"
+#include "mesh/validation.hpp"
 
 namespace hetra::amr {
 
@@ -53,18 +54,27 @@ constexpr Stencil start_gas{
     }};
 
 // The fallback of the fluxes shares a step equally among the axes, so the fastest one counts for
-// all.
+// all. Gravity must not add much to the speed of sound in a step, or it would take more energy than
+// there is.
+template <int Dimensions>
+auto rate_of(const auto& primitive, auto gamma, auto gravity, const auto& over_spacing) {
+  const auto sound = Hllc<Dimensions>::sound_speed(primitive, gamma);
+  const auto along = [&](int axis) {
+    return (k::abs(primitive[1 + axis]) + sound) * over_spacing[axis];
+  };
+  auto fastest = k::max(along(0), along(1));
+  if constexpr (Dimensions == 3) fastest = k::max(fastest, along(2));
+  return Dimensions * fastest + gamma * gravity / sound;
+}
+
 template <int Dimensions>
 constexpr Stencil signal_rate{
     "signal rate", 12 * Dimensions + 10,
-    [](auto cell, auto gamma, auto x, auto y, [[maybe_unused]] auto z, auto state, auto rate) {
-      const auto primitive = Hllc<Dimensions>::primitive_at(state, cell, gamma);
-      const auto sound = Hllc<Dimensions>::sound_speed(primitive, gamma);
-      const auto speed = [&](int axis) { return k::abs(primitive[1 + axis]) + sound; };
-      auto fastest = k::max(speed(0) * x, speed(1) * y);
-      if constexpr (Dimensions == 3) fastest = k::max(fastest, speed(2) * z);
+    [](auto cell, auto gamma, auto gravity, auto over_spacing, auto least, auto state, auto rate) {
+      const auto own = rate_of<Dimensions>(Hllc<Dimensions>::primitive_at(state, cell, gamma),
+                                           gamma, gravity, over_spacing);
       // The floors of the primitive values must not hide a state that is not finite.
-      rate(cell) = Dimensions * fastest + 0 * (state(cell, 0) + state(cell, Dimensions + 1));
+      rate(cell) = k::max(own, least) + 0 * (state(cell, 0) + state(cell, Dimensions + 1));
     }};
 
 // The velocities and then the pressure.
@@ -198,8 +208,16 @@ class Gas final : public Physics {
   }
 
   void rates(Patches& patches, const Field& state, const Field& rate) const override {
-    patches.run(own_cells, signal_rate<Dimensions>, problem_.gamma, 1 / patches.spacing(0),
-                1 / patches.spacing(1), 1 / patches.spacing(2), in(state), out(rate));
+    const std::array over_spacing{1 / patches.spacing(0), 1 / patches.spacing(1),
+                                  1 / patches.spacing(2)};
+    const double gravity =
+        std::hypot(problem_.gravity[0], problem_.gravity[1], problem_.gravity[2]);
+    const double of_inflow = problem_.has_inflow()
+                                 ? rate_of<Dimensions>(primitive_of<Dimensions>(problem_.inflow),
+                                                       problem_.gamma, gravity, over_spacing)
+                                 : 0;
+    patches.run(own_cells, signal_rate<Dimensions>, problem_.gamma, gravity, over_spacing,
+                of_inflow, in(state), out(rate));
   }
 
   void tag(Patches& patches, const Field& state, const Field& tags) const override {
@@ -252,6 +270,7 @@ class Gas final : public Physics {
 }  // namespace
 
 std::shared_ptr<const Physics> physics_of(const GasProblem& problem, const Settings& settings) {
+  require_consistent(settings);  // the start is worked out from them
   if (settings.domain.dimensions == 3) return std::make_shared<Gas<3>>(problem, settings);
   return std::make_shared<Gas<2>>(problem, settings);
 }

@@ -4,6 +4,7 @@
 #include <hetra/amr/physics.hpp>
 #include <hetra/amr/settings.hpp>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <vector>
@@ -24,6 +25,11 @@ struct GasProblem {
     wave,     // a sine of density, with one period along each axis
   };
   enum class Wall : std::uint8_t { outflow, reflecting, inflow };
+
+  bool has_inflow() const {
+    return std::ranges::any_of(
+        walls, [](const auto& side) { return std::ranges::count(side, Wall::inflow) > 0; });
+  }
 
   Start start = Start::riemann;
   // Below and above the split in x, and then the same above that in y.

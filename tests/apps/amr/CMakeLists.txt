@@ -1,6 +1,8 @@
 hetra_add_test_program(amr_test
-  SOURCES devices_test.cpp files_test.cpp mesh_test.cpp scheme_test.cpp wind.cpp
+  SOURCES devices_test.cpp files_test.cpp gas_test.cpp mesh_test.cpp physics_test.cpp scheme_test.cpp
+          wind.cpp
   LIBRARIES hetra_amr_runs)
+target_compile_definitions(amr_test PRIVATE HETRA_TEST_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 # The linker gives the vortex this file's copy of the scheme, too.
 set_source_files_properties(wind.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_include_directories(amr_test PRIVATE ${PROJECT_SOURCE_DIR}/apps/amr)

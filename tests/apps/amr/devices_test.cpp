@@ -38,13 +38,16 @@ TEST_CASE("on the CPU, no schedule changes a bit of the result") {
   CHECK((on_cpu(given) == expected));
 }
 
-TEST_CASE("simulated GPUs agree with the CPU at any shares") {
+TEST_CASE("simulated GPUs agree with the CPU under any policy") {
   const amr::Example given = varied_case(GENERATE(2, 3), GENERATE(0, 1));
   const amr::Snapshot expected = on_cpu(given);
-  for (const char* split :
-       {"static:0.2,0.2,0.2,0.2,0.2", "static:0,1,0,0,0", "static:0.7,0,0,0.3,0"}) {
-    INFO(split);
-    const amr::Outcome outcome = run_on({.split = split, .simulate = "node"}, given);
+  for (Config config :
+       {Config{.split = "static:0.2,0.2,0.2,0.2,0.2"}, Config{.split = "static:0,1,0,0,0"},
+        Config{.split = "static:0.7,0,0,0.3,0"}, Config{.split = "dynamic"},
+        Config{.scheduler = "eager"}}) {
+    CAPTURE(config.split, config.scheduler);
+    config.simulate = "node";
+    const amr::Outcome outcome = run_on(config, given);
     CHECK(outcome.steps.parts[0].work < static_cast<double>(expected.progress.cell_updates));
     check_close(outcome.last, expected);
   }
@@ -69,29 +72,41 @@ TEST_CASE("grids stay on their GPUs, share launches, and send only their edges")
   runtime.wait();
   const DeviceUsage after = runtime.usage()[0];
   CHECK(after.chunks - before.chunks < 20);  // for 128 grids
-  // Two edges of 16 grids, each with three rows of ghost cells, and the table for finding dt.
-  const std::uint64_t ghosts = sizeof(double) * 2 * 16 * 3 * 22;
+  // Two edges, each with three rows of ghost cells, and the tables for finding dt.
+  const std::uint64_t ghosts = sizeof(double) * 2 * 3 * 262;
   CHECK(after.bytes_received - before.bytes_received >= ghosts);
   CHECK(after.bytes_received - before.bytes_received <= 2 * ghosts);
   // Not even new arrays are sent from the host.
   CHECK(after.bytes_received < sizeof(double) * 128 * 256);
 }
 
-TEST_CASE("grids go to devices by their measured speed") {
+TEST_CASE("grids go to devices by their measured speed, and leave one that slows down") {
   const TemporaryDirectory folder;
   const std::string platform = folder.path() / "platform.json";
   std::ofstream(platform)
       << R"({"cpu": {"cores": 1, "gflops_per_core": 1, "gb_per_s": 10}, "gpus": [
-      {"gflops": 6, "gb_per_s": 1000, "memory_gib": 1, "link_gb_per_s": 50},
+      {"gflops": 6, "gb_per_s": 1000, "memory_gib": 1, "link_gb_per_s": 50,
+       "slowdowns": [{"at": 0.1, "speed": 0.25}]},
       {"gflops": 3, "gb_per_s": 1000, "memory_gib": 1, "link_gb_per_s": 50}]})";
   amr::Example given = amr::standard_case(2);
   given.settings.domain.n_cell = {256, 256, 1};
   given.settings.levels.resize(1);
-  given.max_step = 1;
-  const auto parts = run_on({.simulate = platform}, given).steps.parts;
-  for (std::size_t device = 0; const double share : {0.1, 0.6, 0.3}) {
-    CHECK(std::abs(parts[device++].work / 65536 - share) < 0.05);
-  }
+  Runtime runtime({.simulate = platform});
+  amr::Simulation simulation(runtime, given.settings, given.physics());
+  const auto check_shares_at = [&](double seconds, std::initializer_list<double> shares) {
+    while (runtime.seconds() < seconds) simulation.step();
+    const std::vector<Index> before = simulation.updates_by_device();
+    simulation.step();
+    for (std::size_t device = 0; const double share : shares) {
+      const Index updates = simulation.updates_by_device()[device] - before[device];
+      CHECK(std::abs(static_cast<double>(updates) / 65536 - share) < 0.05);
+      ++device;
+    }
+  };
+  check_shares_at(0.05, {0.1, 0.6, 0.3});
+  check_shares_at(0.15, {1 / 5.5, 1.5 / 5.5, 3 / 5.5});
+  given.max_step = simulation.progress().steps;
+  check_close(simulation.snapshot().get(), on_cpu(given));
 }
 
 TEST_CASE("barriers cost a quarter more on the simulated node") {

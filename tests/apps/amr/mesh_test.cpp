@@ -3,7 +3,6 @@
 #include <numeric>
 #include <random>
 
-#include "balance.hpp"
 #include "mesh/cluster.hpp"
 #include "mesh/gridding.hpp"
 #include "support/catch.hpp"
@@ -49,19 +48,16 @@ TEST_CASE("the index finds exactly the boxes that meet another") {
   }
 }
 
-TEST_CASE("images wrap around periodic edges and repeat the last cell past the others") {
+TEST_CASE("images wrap around periodic edges and end at the others") {
   const Geometry geometry({.dimensions = 3, .n_cell{2, 8, 4}, .is_periodic{true, false, false}});
   const Cells box{{-3, -3, 1}, {5, 2, 13}};
   Index cells = 0;
   for (const Image& image : geometry.images_of(box)) {
-    CHECK(image.part_from(image.source) == image.part);
-    for_each_point(image.part, [&](const Point& cell) {
-      ++cells;
-      REQUIRE(image.source.lo + (cell - image.part.lo) * image.step ==
-              Point{(cell[0] + 4) % 2, std::max<Index>(cell[1], 0), std::min<Index>(cell[2], 3)});
-    });
+    CHECK(common(image.source, geometry.cells()) == image.source);
+    CHECK(image.shift == Point{image.shift[0] / 2 * 2, 0, 0});
+    cells += common(shifted(image.source, image.shift), box).size();
   }
-  CHECK(cells == box.size());
+  CHECK(cells == 8 * 2 * 3);
 }
 
 TEST_CASE("clusters hold every tag at the efficiency asked for") {
@@ -94,6 +90,7 @@ TEST_CASE("new levels are nested, and respect the blocking factor and the larges
   const Index factor = seed % 4 < 2 ? 2 : 8;
   settings.levels.assign(4, {.blocking_factor{factor, factor, factor}, .max_grid_size{16, 8, 16}});
   settings.levels[seed % 3].ref_ratio = 4;
+  if (factor == 2) settings.levels[(seed + 1) % 3].ref_ratio = 3;
   const Gridding gridding(settings, 3);
   const auto random_tags = [&](std::size_t base) {
     std::vector<std::vector<Point>> tags;
@@ -136,16 +133,16 @@ TEST_CASE("new levels are nested, and respect the blocking factor and the larges
   check_under(1, base, gridding.finer_grids(1, base, random_tags(1)));
 }
 
-TEST_CASE("a small level stays on one device, and a large one goes by speed") {
-  const std::vector<Pace> paces{{0, 3e-8}, {1e-4, 1e-8}, {1, 1e-9}};
-  CHECK(shares_of(100, paces) == std::vector<double>{1, 0, 0});
-  const std::vector<double> shares = shares_of(1e7, paces);
-  CHECK(std::abs(shares[0] - 0.25) < 0.01);
-  CHECK(std::abs(shares[1] - 0.75) < 0.01);
-  CHECK(shares[2] == 0);
-  const std::vector<Cells> grids(8, Cells{{}, {4, 4, 4}});
-  CHECK(owners_of(grids, shares) == std::vector<std::size_t>{0, 0, 1, 1, 1, 1, 1, 1});
-  CHECK(owners_of(grids, std::vector{0.0, 0.0, 1.0}) == std::vector<std::size_t>(8, 2));
+TEST_CASE("joined boxes have the same cells, and a chopped box becomes whole again") {
+  const Cells whole{{-4, 0, 2}, {20, 9, 10}};
+  std::vector<Cells> parts = chopped(whole, {5, 4, 3}, ones);
+  CHECK(joined(parts) == std::vector{whole});
+  parts.erase(parts.begin() + 7);
+  const std::vector<Cells> fewer = joined(parts);
+  CHECK(fewer.size() < 8);
+  CHECK(volume_of(fewer) == volume_of(parts));
+  CHECK(
+      std::ranges::all_of(parts, [&](const Cells& part) { return BoxIndex(fewer).covers(part); }));
 }
 
 }  // namespace

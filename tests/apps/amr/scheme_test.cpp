@@ -48,8 +48,8 @@ TEST_CASE("at a Courant number of 1, the corner coupling moves cells exactly alo
 TEST_CASE("a ramp crosses the edges of a finer level exactly, in space and time") {
   Wind wind{{1, -0.6, 0.3}, true};
   amr::Settings settings = cube(24, 2);
-  settings.levels[0].ref_ratio = GENERATE(2, 4);
-  settings.do_subcycle = settings.levels[0].ref_ratio == 4 || GENERATE(true, false);
+  settings.levels[0].ref_ratio = GENERATE(2, 3, 4);
+  settings.do_subcycle = settings.levels[0].ref_ratio > 2 || GENERATE(true, false);
   settings.regrid_int = 1;
   wind.refined_from = settings.do_subcycle ? 1e-9 : 0;
   const amr::Snapshot result = after_steps(settings, wind, 2);
@@ -81,7 +81,7 @@ TEST_CASE("outflow lets a ramp leave, and nothing comes round") {
 
 TEST_CASE("refluxing conserves mass along every axis") {
   amr::Settings settings = cube(14, 2);
-  settings.levels[0].ref_ratio = GENERATE(2, 4);
+  settings.levels[0].ref_ratio = GENERATE(2, 3, 4);
   settings.do_reflux = GENERATE(true, false);
   const amr::Snapshot result = after_steps(settings, Wind{{1, -0.6, 0.9}, false}, 1);
   REQUIRE(result.levels.size() == 2);

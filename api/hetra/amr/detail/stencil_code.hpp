@@ -109,12 +109,33 @@ struct OverGhosts {
   }
 };
 
+struct StencilArgument {
+  Index components = 0;  // 0 for a number
+  int output = -1;       // the field's number, if it is given with out()
+};
+
+template <class T>
+const auto& unwrapped(const T& argument) {
+  if constexpr (std::is_same_v<T, Output>) {
+    return argument.access;
+  } else {
+    return argument;
+  }
+}
+
+template <class T>
+StencilArgument described(const T& argument) {
+  if constexpr (std::is_same_v<T, Output>) return {argument.access.view.extent(0), argument.number};
+  if constexpr (requires { argument.view; }) return {argument.view.extent(0)};
+  return {};
+}
+
 // One stencil with its arguments, for the compiled part of the library.
 struct StencilCall {
   std::string_view name;
   double flops = 0;
-  const void* code = nullptr;         // tells stencils apart
-  std::span<const Index> components;  // of each argument; 0 for a number
+  const void* code = nullptr;  // tells stencils apart
+  std::span<const StencilArgument> arguments;
   std::function<void(Sequence&, const StencilTable&, const Coordinates&, Cost)> launch;
 };
 
@@ -123,16 +144,12 @@ inline char identity_of = 0;
 
 template <class Code, class... Args>
 void with_call(const auto& use, std::string_view name, double flops, const Args&... args) {
-  [[maybe_unused]] const auto components_of = [](const auto& argument) -> Index {
-    if constexpr (requires { argument.view; }) return argument.view.extent(0);
-    return 0;
-  };
-  const std::array<Index, sizeof...(Args)> components{components_of(args)...};
+  const std::array<StencilArgument, sizeof...(Args)> arguments{described(args)...};
   const auto launch = [&](Sequence& sequence, const StencilTable& table, const Coordinates& mesh,
                           Cost total) {
-    sequence.parallel_for(table, 1, Kernel{name, Code{}}, mesh, args..., cost(total));
+    sequence.parallel_for(table, 1, Kernel{name, Code{}}, mesh, unwrapped(args)..., cost(total));
   };
-  use(StencilCall{name, flops, &identity_of<Code, Args...>, components, std::ref(launch)});
+  use(StencilCall{name, flops, &identity_of<Code, Args...>, arguments, std::ref(launch)});
 }
 
 }  // namespace hetra::amr::detail
