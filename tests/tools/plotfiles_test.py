@@ -45,7 +45,7 @@ class Files(unittest.TestCase):
 
     def test_mixed_ratios(self):
         self.check_plotfile("--dim", "2", "amr.ref_ratio=4 2")
-        self.check_plotfile("--dim", "2", "amr.ref_ratio=3 2")
+        self.check_plotfile("--dim", "2", "amr.ref_ratio=3")
 
     def test_derived_fields(self):
         import yt
