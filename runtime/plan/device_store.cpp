@@ -24,13 +24,15 @@ std::vector<Box3> pieces_held_alone(Replica& replica) {
 }
 
 // A range that keeps growing would otherwise need a new allocation, and a copy, for every launch.
-Box3 with_room_to_grow(Box3 box, const Box3& outgrown, const Box3& buffer) {
+// The chunk of a shared launch gets less room, since its boundary mostly moves to and fro.
+Box3 with_room_to_grow(Box3 box, const Box3& outgrown, const Need& need) {
+  const Index parts = need.reserved.empty() ? 4 : 2;
   const Extent3 extent = box.extent();
   for (int d = 0; d < 3; ++d) {
-    if (box.lo[d] < outgrown.lo[d]) box.lo[d] -= extent[d] / 2;
-    if (box.hi[d] > outgrown.hi[d]) box.hi[d] += extent[d] / 2;
+    if (box.lo[d] < outgrown.lo[d]) box.lo[d] -= extent[d] / parts;
+    if (box.hi[d] > outgrown.hi[d]) box.hi[d] += extent[d] / parts;
   }
-  return intersection(box, buffer);
+  return intersection(box, need.buffer->box());
 }
 
 }  // namespace
@@ -107,7 +109,7 @@ std::vector<Box3> DeviceStore::boxes_to_allocate(const Reservation& reservation)
       box = hull(box, other->box);
       if (2 * other->box.size() > box.size()) outgrown = other->box;
     }
-    if (outgrown) box = with_room_to_grow(box, *outgrown, need.buffer->box());
+    if (outgrown) box = with_room_to_grow(box, *outgrown, need);
     const auto if_allowed = [&](const Box3& larger) {
       const bool too_large = need.buffer->bytes(larger) > largest_allocation();
       return need.exact || too_large ? need.box : larger;
