@@ -34,6 +34,9 @@ if(HETRA_SANITIZE)
   endif()
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>")
+# g++ spends a tenth of a unity file's time on collecting its garbage. Up to 1 GiB, it then does not.
+add_compile_options(
+  "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:--param=ggc-min-heapsize=1048576>")
 
 # hetra_optimise(LEVEL TARGET...) lowers g++'s level in a release build, which -O3 would make longer
 # than a user should wait. Level 2 is for code that has no long loops, and 1 for code that is never

@@ -178,6 +178,11 @@ bool DeviceStore::allocate_missing(Reservation& reservation, const std::vector<B
     }
     Replica& replica = replicas_.emplace_back(
         Replica{buffer.shared_from_this(), this, boxes[i], std::move(memory), 1});
+    replica.has_grown =
+        std::ranges::any_of(replicas_meeting(buffer, replica.box, this), [&](const Replica* other) {
+          const Box3& wanted = reservation.needs[i].box;
+          return 4 * intersection(other->box, wanted).size() > 3 * wanted.size();
+        });
     replica.place = std::prev(replicas_.end());
     Residency& residency = residency_of(buffer);
     residency.replicas.update(replica.box,
@@ -198,7 +203,6 @@ void DeviceStore::absorb_neighbours(Replica& fresh) {
   for (Replica* other : replicas_meeting(*fresh.buffer, fresh.box, this)) {
     if (other == &fresh) continue;
     other->superseded = other->superseded || contains(fresh.box, other->box);
-    fresh.has_grown = fresh.has_grown || contains(fresh.box, other->box);
     if (other->busy()) continue;
     const std::vector<Box3> held = pieces_held(*other);
     if (held.empty()) {

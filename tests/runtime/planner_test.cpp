@@ -138,10 +138,10 @@ TEST_CASE("a growing range fetches ahead, behind its own copies and within its a
     need.reserved = cells(0, 55);
     return need;
   };
-  CHECK(plans.use(gpu1, {first(30)}) == "1 copy 0>1 [0,30); 2 use 1 <1!");
+  CHECK(plans.use(gpu1, {first(35)}) == "1 copy 0>1 [0,35); 2 use 1 <1!");
   plans.retire({1, 2});
   CHECK(plans.use(gpu1, {first(40)}) ==
-        "3 copy 1>1 [0,30); 4 copy 0>1 [30,40); 5 use 1 <3! <4!; 6 copy 0>1 [40,55)");
+        "3 copy 1>1 [0,35); 4 copy 0>1 [35,40); 5 use 1 <3! <4!; 6 copy 0>1 [40,55)");
   plans.retire({3, 4, 5, 6});
   CHECK(plans.use(gpu1, {first(50)}) == "7 use 1");
 }
