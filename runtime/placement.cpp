@@ -52,7 +52,7 @@ std::shared_ptr<const PlacementState> checked_state(Runtime& runtime, const Labe
                                                     std::span<const Index> items, Cost each) {
   if (std::ranges::any_of(items, [](Index own) { return own <= 0; }))
     refuse_placement(name, "each piece needs at least one item");
-  if (!(each.flops >= 0 && each.bytes >= 0 && std::isfinite(each.flops + each.bytes)))
+  if (each.flops < 0 || each.bytes < 0 || !std::isfinite(each.flops + each.bytes))
     refuse_placement(name, "the cost of an item must be finite, and not negative");
   return std::make_shared<PlacementState>(PlacementState{runtime,
                                                          std::string(name.name),

@@ -24,10 +24,8 @@ struct LocalAccess {
 template <class T>
 struct Passed {
   using Parameter = ScalarParameter<T>;
-  static const T& on_cpu(const T& value) { return value; }  // NOLINT(bugprone-return-const-ref-*)
-  static const T& to_launch(const T& value) {
-    return value;
-  }  // NOLINT(bugprone-return-const-ref-*)
+  static T on_cpu(const T& value) { return value; }
+  static T to_launch(const T& value) { return value; }
 };
 
 template <class T, int Rank>

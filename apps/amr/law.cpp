@@ -71,7 +71,7 @@ void try_out(Law& law, const Geometry& geometry, bool is_refined) {
   start.require_written("initialise", start.state, own_cells);
   law.rates = try_writer(law, geometry, "rates", &Physics::rates);
   if (is_refined) try_writer(law, geometry, "tag", &Physics::tag);
-  law.tests_states = !try_writer(law, geometry, "admit", &Physics::admit).flops.empty();
+  if (!try_writer(law, geometry, "admit", &Physics::admit).flops.empty()) law.tests_states = true;
 
   DryPatches step(law, geometry);
   const Field flux = step.patches.field(law.dimensions * law.components);

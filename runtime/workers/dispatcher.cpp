@@ -353,7 +353,8 @@ bool Dispatcher::run_planned(Task& task) {
     }
   }
   if (launch.pieces == 1) {
-    Stopwatch* const stopwatch = workload.submission().stopwatch.get();
+    // Under --check a sequence is several launches, which may run at once.
+    Stopwatch* const stopwatch = checking_ ? nullptr : workload.submission().stopwatch.get();
     if (stopwatch != nullptr) stopwatch->start(now());
     if (checking_) {
       run_checked(workload, core_);

@@ -40,7 +40,7 @@ void check_unused(const Inputs& inputs, const std::function<void(const std::stri
 class Run {
  public:
   // Makes the levels of time 0, or reads the checkpoint. Throws UsageError and FileError.
-  Run(Runtime& runtime, Case given, const std::shared_ptr<const Physics>& physics);
+  Run(Runtime& runtime, const Case& given, const std::shared_ptr<const Physics>& physics);
 
   // Steps to the case's end, and returns when the last file is whole. `after_step` is called once
   // each step has been submitted.

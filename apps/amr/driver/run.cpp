@@ -28,10 +28,8 @@ void print_progress(const Simulation& simulation) {
 
 }  // namespace
 
-Run::Run(Runtime& runtime, Case given, const std::shared_ptr<const Physics>& physics)
-    : runtime_(runtime),
-      case_(std::move(given)),
-      simulation_(first_state(runtime, case_, physics)) {}
+Run::Run(Runtime& runtime, const Case& given, const std::shared_ptr<const Physics>& physics)
+    : runtime_(runtime), case_(given), simulation_(first_state(runtime, case_, physics)) {}
 
 void Run::finish(const std::function<void(const Simulation&)>& after_step) {
   if (case_.max_step == Case().max_step && case_.stop_time == Case().stop_time)

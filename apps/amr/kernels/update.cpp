@@ -5,8 +5,9 @@ namespace {
 
 template <int Dimensions>
 constexpr Kernel update{
-    "update", [](auto z, auto y, auto x, auto n, const auto& patch, auto x_weight, auto y_weight,
-                 auto z_weight, auto part, auto to, auto start, auto state, auto flux) {
+    "update",
+    [](auto z, auto y, auto x, auto n, const auto& patch, auto x_weight, auto y_weight,
+       [[maybe_unused]] auto z_weight, auto part, auto to, auto start, auto state, auto flux) {
       const auto at = offset_in(patch.padded, z, y, x);
       const auto outflow = [&](int axis, auto stride) {
         return flux(axis * to.extent(0) + n, at + stride) - flux(axis * to.extent(0) + n, at);

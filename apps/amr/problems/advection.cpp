@@ -10,15 +10,17 @@ namespace {
 
 using std::numbers::pi;
 
-constexpr Stencil gaussian{"gaussian", 30, [](auto cell, auto centre, auto is_ball, auto phi) {
-  const auto offset = [&](int axis) { return cell.centre[axis] - centre[axis]; };
-  phi(cell) = gaussian_at(offset(0), offset(1), k::select(is_ball, offset(2), 0.0));
-}};
+constexpr Stencil gaussian{
+    "gaussian", 30, [](auto cell, auto centre, auto is_ball, auto phi) {
+      const auto offset = [&](int axis) { return cell.centre[axis] - centre[axis]; };
+      phi(cell) = gaussian_at(offset(0), offset(1), k::select(is_ball, offset(2), 0.0));
+    }};
 
 template <int Dimensions>
 constexpr Stencil uniform_velocities{"velocities", 0, [](auto face, auto given, auto velocity) {
-  for (int axis = 0; axis < Dimensions; ++axis) velocity(face, axis) = given[axis];
-}};
+                                       for (int axis = 0; axis < Dimensions; ++axis)
+                                         velocity(face, axis) = given[axis];
+                                     }};
 
 // sin(pi x), from Taylor's series to rounding. A call of the maths library would not vectorise.
 auto sine_but_for_sign(auto x) {
@@ -69,14 +71,15 @@ constexpr Stencil above_threshold{"above threshold", 1,
                                   }};
 
 template <int Dimensions>
-constexpr Stencil or_steep{"steep", 6 * Dimensions, [](auto cell, auto threshold, auto phi, auto tags) {
-  auto steepest = k::var(threshold, 0.0);
-  for (int axis = 0; axis < Dimensions; ++axis) {
-    const auto rise = [&](int side) { return k::abs(phi(cell.moved(axis, side)) - phi(cell)); };
-    steepest = k::max(steepest, k::max(rise(-1), rise(1)));
-  }
-  tags(cell) = k::select(steepest > threshold, 1.0, tags(cell));
-}};
+constexpr Stencil or_steep{
+    "steep", 6 * Dimensions, [](auto cell, auto threshold, auto phi, auto tags) {
+      auto steepest = k::var(threshold, 0.0);
+      for (int axis = 0; axis < Dimensions; ++axis) {
+        const auto rise = [&](int side) { return k::abs(phi(cell.moved(axis, side)) - phi(cell)); };
+        steepest = k::max(steepest, k::max(rise(-1), rise(1)));
+      }
+      tags(cell) = k::select(steepest > threshold, 1.0, tags(cell));
+    }};
 
 template <int Dimensions>
 class Advection final : public Physics {
@@ -100,14 +103,15 @@ class Advection final : public Physics {
   void tag(Patches& patches, const Field& state, const Field& tags) const override {
     const auto level = static_cast<std::size_t>(patches.level());
     patches.run(own_cells, above_threshold,
-                level < problem_.phierr.size() ? problem_.phierr[level] : HUGE_VAL, in(state), out(tags));
+                level < problem_.phierr.size() ? problem_.phierr[level] : HUGE_VAL, in(state),
+                out(tags));
     if (level < problem_.phigrad.size())
       patches.run(own_cells, or_steep<Dimensions>, problem_.phigrad[level], in(state), out(tags));
   }
 
   void fluxes(Patches& patches, double dt, const Field& state, const Field& flux) const override {
     Godunov<Dimensions>::fluxes(patches, dt, state,
-                                  velocity(patches, patches.time() + dt / 2, {1, 1}), flux);
+                                velocity(patches, patches.time() + dt / 2, {1, 1}), flux);
   }
 
  private:

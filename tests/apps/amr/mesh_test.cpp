@@ -57,7 +57,7 @@ TEST_CASE("images wrap around periodic edges and end at the others") {
     CHECK(image.shift == Point{image.shift[0] / 2 * 2, 0, 0});
     cells += common(shifted(image.source, image.shift), box).size();
   }
-  CHECK(cells == 8 * 2 * 3);
+  CHECK(cells == Point{8, 2, 3}.size());
 }
 
 TEST_CASE("clusters hold every tag at the efficiency asked for") {
