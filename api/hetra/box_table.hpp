@@ -53,8 +53,7 @@ template <class Body, class Row, class... Args>
 void loop_over_table(std::span<const Row> rows, Index layers, Args... args) {
   run_vectorised([=] {
     for (const Row& stored : rows) {
-      // NOLINTNEXTLINE(performance-unnecessary-copy-*): the compiler knows that no store changes a
-      // copy
+      // The compiler knows that no store changes a copy.
       const Row row = stored;
       const auto& [lo, size, before] = row.box;
       const Box<3> box{{lo[0], lo[1], lo[2]}, {lo[0] + size[0], lo[1] + size[1], lo[2] + size[2]}};

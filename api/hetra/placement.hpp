@@ -73,7 +73,7 @@ class Site {
   // Groups consecutive boxes, with so many items each, into batches that are worth a sequence.
   std::vector<Segment> batches(std::span<const Index> items, std::size_t bytes_for_each) const;
 
-  // A buffer that this site's rank owns. A sequence has to write one of those.
+  // A buffer that this site's rank owns. A sequence runs where its output is owned.
   template <class T, int Rank>
   Buffer<T, Rank> buffer(Extent<Rank> extent,
                          detail::SourceLine where = {__builtin_FILE(), __builtin_LINE()}) const {

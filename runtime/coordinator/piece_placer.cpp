@@ -95,7 +95,8 @@ void PiecePlacer::learn_from(PieceSet& pieces) {
   family.cost = cost;
   family.items = all_pieces.items;
   family.launches += std::floor(rounds);
-  account.range = fmt::format("{} pieces with {} items", pieces.count(), pieces.items());
+  account.range = fmt::format("{} piece{} with {} items", pieces.count(),
+                              pieces.count() == 1 ? "" : "s", pieces.items());
   account.is_split = true;
   account.reasons = {{pieces.reason, 1}};
   account.total_seconds += rounds * account.last_seconds;

@@ -112,8 +112,7 @@ class Hllc {
   }
 
   // Whether a cell keeps a part of its density and pressure if all its faces were like this one.
-  // Its step is a mean of such states, so that keeps it positive (Hu, Adams and Shu, 2013). A NaN
-  // does not.
+  // Its step is a mean of such states, so that keeps it positive. A NaN fails the test.
   static auto stays_positive(const auto& cell, const auto& state, const auto& exact,
                              const auto& flux, auto step) {
     constexpr double least = 1e-6;
