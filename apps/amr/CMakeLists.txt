@@ -1,8 +1,10 @@
 hetra_add_app(amr
-  boundaries.cpp capture.cpp coupling.cpp exchange.cpp fill.cpp hierarchy.cpp law.cpp layout.cpp
-  level.cpp patches.cpp reach.cpp refinement.cpp simulation.cpp survey.cpp
+  boundaries.cpp capture.cpp coupling.cpp data_flow.cpp edges.cpp exchange.cpp fill.cpp
+  hierarchy.cpp law.cpp layout.cpp level.cpp patches.cpp reach.cpp refinement.cpp
+  reflux_guard.cpp simulation.cpp survey.cpp
   driver/case.cpp driver/file_writer.cpp driver/inputs.cpp driver/run.cpp driver/unused_keys.cpp
-  kernels/interpolation.cpp kernels/maxima.cpp kernels/moves.cpp kernels/update.cpp
+  kernels/interpolation.cpp kernels/maxima.cpp kernels/mixing.cpp kernels/moves.cpp
+  kernels/update.cpp
   mesh/box_index.cpp mesh/boxes.cpp mesh/cluster.cpp mesh/geometry.cpp mesh/gridding.cpp
   mesh/validation.cpp
   output/checkpoint.cpp output/picture.cpp output/plotfile.cpp output/snapshot.cpp)

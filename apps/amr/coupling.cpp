@@ -3,43 +3,6 @@
 namespace hetra::amr {
 namespace {
 
-// Coarse cells of one patch that touch a fine patch along `axis`.
-struct Edge {
-  const Patch* coarse = nullptr;
-  const Patch* fine = nullptr;
-  Cells cells;
-  Point unwrapped;  // their first, seen from the fine patch
-  int axis = 0;
-  bool is_above = false;
-};
-
-// They are in the order of their sides. So a cell in a corner gets its corrections in the same
-// order, and has the same bits, however the levels are cut into patches.
-std::vector<Edge> edges_between(const Layout& coarse, const Layout& fine) {
-  const Point& ratio = fine.geometry().ratio();
-  std::vector<Edge> edges;
-  for (int side = 0; side < 2 * fine.geometry().dimensions(); ++side) {
-    for (const Patch& patch : fine.patches()) {
-      const int axis = side / 2;
-      const bool is_above = side % 2 == 1;
-      Cells layer = coarsened(patch.cells, ratio);
-      layer.lo[axis] = is_above ? layer.hi[axis] : layer.lo[axis] - 1;
-      layer.hi[axis] = layer.lo[axis] + 1;
-      const std::vector<Image> images = coarse.geometry().images_of(layer);
-      if (images.empty()) continue;
-      const Image& image = images[0];
-      for (const Cells& gap : fine.index().uncovered(refined(image.source, ratio))) {
-        coarse.index().for_each_meeting(
-            coarsened(gap, ratio), [&](std::size_t at, const Cells& cells) {
-              edges.push_back(
-                  {&coarse.patches()[at], &patch, cells, cells.lo + image.shift, axis, is_above});
-            });
-      }
-    }
-  }
-  return edges;
-}
-
 std::vector<MoveList> lists_for(const Layout& layout, const std::vector<std::vector<Move>>& moves) {
   std::vector<MoveList> lists(moves.size());
   for (std::size_t batch = 0; batch < lists.size(); ++batch) {
@@ -76,9 +39,10 @@ class RegisterPlan {
 
 }  // namespace
 
-Coupling::Coupling(SharedLayout coarse, const Layout& fine)
+Coupling::Coupling(SharedLayout coarse, const SharedLayout& fine_layout)
     : coarse_(std::move(coarse)),
-      average_weight_(1 / static_cast<double>(fine.geometry().ratio().size())) {
+      average_weight_(1 / static_cast<double>(fine_layout->geometry().ratio().size())) {
+  const Layout& fine = *fine_layout;
   const Point& ratio = fine.geometry().ratio();
   std::vector<Exchange::Link> links;
   for (const Patch& patch : fine.patches()) {
@@ -96,6 +60,7 @@ Coupling::Coupling(SharedLayout coarse, const Layout& fine)
   RegisterPlan coarse_plan(*coarse_);
   RegisterPlan fine_plan(fine);
   links.clear();
+  std::vector<RefluxGuard::Faces> guarded;
   std::vector<std::vector<Move>> corrections(coarse_->batches().size());
   for (const Edge& edge :
        fine.law().refluxes ? edges_between(*coarse_, fine) : std::vector<Edge>{}) {
@@ -110,15 +75,20 @@ Coupling::Coupling(SharedLayout coarse, const Layout& fine)
     const Point size = edge.cells.extent();
     links.push_back({edge.fine->batch, edge.coarse->batch, {size, own, finer}});
     corrections[edge.coarse->batch].push_back({size, {edge.coarse->stored, edge.cells.lo}, own});
+    if (fine.law().tests_states) guarded.push_back({edge, own.window, finer.window});
   }
   coarse_side_ = coarse_plan.make_register();
   fine_side_ = fine_plan.make_register();
   fine_sums_ = std::make_shared<Exchange>(fine, *coarse_, links);
   corrections_ = lists_for(*coarse_, corrections);
+  if (!guarded.empty()) guard_ = std::make_shared<RefluxGuard>(*coarse_, fine_layout, guarded);
 }
 
 void Coupling::correct(const Arrays& coarse_state, const Arrays& fine_state,
-                       bool is_after_step) const {
+                       std::optional<double> end_of_step) const {
+  const bool is_after_step = end_of_step.has_value();
+  if (is_after_step && guard_)
+    guard_->submit(coarse_state, coarse_side_.sums, fine_state, fine_side_.sums, *end_of_step);
   const Arrays averages = averages_->send(fine_state);
   const Arrays fine_sums = is_after_step ? fine_sums_->send(fine_side_.sums) : Arrays{};
   for (std::size_t batch = 0; batch < coarse_state.size(); ++batch) {

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "exchange.hpp"
+#include <optional>
+
+#include "reflux_guard.hpp"
 
 namespace hetra::amr {
 
@@ -13,13 +15,14 @@ class Coupling {
     Arrays sums;  // none for a batch without such faces
   };
 
-  Coupling(SharedLayout coarse, const Layout& fine);
+  Coupling(SharedLayout coarse, const SharedLayout& fine_layout);
 
   const Register& coarse_side() const { return coarse_side_; }
   const Register& fine_side() const { return fine_side_; }
 
   // Averages down, and after a step replaces the coarse fluxes by the fine ones.
-  void correct(const Arrays& coarse_state, const Arrays& fine_state, bool is_after_step) const;
+  void correct(const Arrays& coarse_state, const Arrays& fine_state,
+               std::optional<double> end_of_step) const;
 
  private:
   SharedLayout coarse_;
@@ -27,8 +30,9 @@ class Coupling {
   SharedExchange averages_;
   Register coarse_side_;
   Register fine_side_;
-  SharedExchange fine_sums_;           // into the coarse side's
-  std::vector<MoveList> corrections_;  // from there into each coarse batch's state
+  SharedExchange fine_sums_;                  // into the coarse side's
+  std::vector<MoveList> corrections_;         // from there into each coarse batch's state
+  std::shared_ptr<const RefluxGuard> guard_;  // null if the physics allows every state
 };
 
 }  // namespace hetra::amr

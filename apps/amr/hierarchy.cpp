@@ -78,7 +78,7 @@ void Hierarchy::initialise() {
     refine(0, 0, true);
   }
   for (std::size_t level = levels_.size() - 1; level > 0; --level) {
-    levels_[level].correct(levels_[level - 1], false);
+    levels_[level].correct(levels_[level - 1], std::nullopt);
   }
 }
 

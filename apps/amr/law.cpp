@@ -27,62 +27,96 @@ std::vector<Boundary> boundaries_at(Side side, const Physics& physics, const Dom
 
 // Calls functions of the physics with patches that check its stencils and run none.
 struct DryPatches {
-  DryPatches(const Law& law, const Geometry& geometry)
-      : inside{law, geometry, sequence, 0, nullptr, &tally}, state(patches.field(law.components)) {}
+  // `given` is where the state has values.
+  DryPatches(const Law& law, const Geometry& geometry, std::optional<Region> given)
+      : flow(law.dimensions),
+        inside{law, geometry, sequence, 0, nullptr, &tally, &flow},
+        state(patches.field(law.components)) {
+    if (given) flow.give(state, *given);
+  }
+
+  // For an output that the library clears first.
+  Field zeros(int components) {
+    Field made = patches.field(components);
+    flow.give(made, own_cells);
+    return made;
+  }
 
   // An output that is left unwritten would hold whatever was in its memory.
-  void require_written(std::string_view function, const Field& output, Region region) const {
+  void require_written(std::string_view function, const Field& output, Region region) {
     for (int component = 0; component < output.array.extent(0); ++component) {
-      const auto found = tally.written.find({output.number, component});
-      if (found != tally.written.end() && found->second >= region.above) continue;
+      Margins cells;
+      if (region == own_faces)
+        cells.hi[static_cast<std::size_t>(component / inside.law.components)] = 1;
+      if (flow.need(output, component, cells)) continue;
       throw UsageError(fmt::format(
           "{}() must write all {} components of its output over {}, even those that are 0, but on "
           "level {} in {} dimensions no stencil writes component {} there",
           function, output.array.extent(0), region == own_faces ? "own_faces" : "own_cells",
           inside.geometry.level(), inside.law.dimensions, component));
     }
+    flow.check();
   }
 
   Sequence sequence;
   StencilTally tally;
+  DataFlow flow;
   Patches::Inside inside;
   Patches patches{inside};
   const Field state;
 };
 
-using Writer = void (Physics::*)(Patches&, const Field&, const Field&) const;
+// Returns whether the physics has a test of its states.
+bool try_admit(const Law& law, const Geometry& geometry) {
+  DryPatches dry(law, geometry, own_cells);
+  dry.inside.has_ghost_cells = false;
+  const Field verdicts = dry.patches.field();
+  law.physics->admit(dry.patches, dry.state, verdicts);
+  if (dry.tally.flops.empty()) return false;
+  dry.require_written("admit", verdicts, own_cells);
+  return true;
+}
 
-// For a function that writes a value for each cell.
-StencilTally try_writer(const Law& law, const Geometry& geometry, std::string_view name,
-                        Writer write) {
-  DryPatches dry(law, geometry);
-  const bool is_test = name == "admit";  // which is optional, and has no ghost cells
-  dry.inside.has_ghost_cells = !is_test;
-  const Field values = dry.patches.field();
-  (*law.physics.*write)(dry.patches, dry.state, values);
-  if (!is_test || !dry.tally.flops.empty()) dry.require_written(name, values, own_cells);
+StencilTally try_step(const Law& law, const Geometry& geometry, Region with_ghosts) {
+  DryPatches dry(law, geometry, with_ghosts);
+  const Field flux = dry.patches.field(law.dimensions * law.components);
+  law.physics->fluxes(dry.patches, 0, dry.state, flux);
+  dry.require_written("fluxes", dry.state, own_cells);
+  // It may return at once for a dt of 0.
+  if (!dry.tally.flops.empty()) dry.require_written("fluxes", flux, own_faces);
+  const Field source = dry.zeros(law.components);
+  law.physics->sources(dry.patches, dry.state, source);
+  dry.require_written("sources", source, own_cells);
   return dry.tally;
 }
 
 void try_out(Law& law, const Geometry& geometry, bool is_refined) {
   const Physics& physics = *law.physics;
-  DryPatches start(law, geometry);
+  const Region with_ghosts{law.ghost_cells, law.ghost_cells};
+  DryPatches start(law, geometry, std::nullopt);
   physics.initialise(start.patches, start.state);
   start.require_written("initialise", start.state, own_cells);
-  law.rates = try_writer(law, geometry, "rates", &Physics::rates);
-  if (is_refined) try_writer(law, geometry, "tag", &Physics::tag);
-  if (!try_writer(law, geometry, "admit", &Physics::admit).flops.empty()) law.tests_states = true;
 
-  DryPatches step(law, geometry);
-  const Field flux = step.patches.field(law.dimensions * law.components);
-  physics.fluxes(step.patches, 0, step.state, flux);
-  // It may return at once for a dt of 0.
-  if (!step.tally.flops.empty()) step.require_written("fluxes", flux, own_faces);
-  physics.sources(step.patches, step.state, step.patches.field(law.components));
-  law.step = step.tally;
+  // For a function that writes a value for each cell.
+  const auto try_writer = [&](std::string_view name, auto write, std::optional<Region> given) {
+    DryPatches dry(law, geometry, given);
+    const Field values = dry.patches.field();
+    (physics.*write)(dry.patches, dry.state, values);
+    dry.require_written(name, values, own_cells);
+    return dry.tally;
+  };
+  law.rates = try_writer("rates", &Physics::rates,
+                         physics.rates_read_state() ? std::optional(with_ghosts) : std::nullopt);
+  if (is_refined) try_writer("tag", &Physics::tag, with_ghosts);
+  if (try_admit(law, geometry)) law.tests_states = true;
+  law.step = try_step(law, geometry, with_ghosts);
 
-  DryPatches rest(law, geometry);
-  if (law.derived > 0) physics.derive(rest.patches, rest.state, rest.patches.field(law.derived));
+  DryPatches rest(law, geometry, with_ghosts);
+  if (law.derived > 0) {
+    const Field values = rest.zeros(law.derived);
+    physics.derive(rest.patches, rest.state, values);
+    rest.require_written("derive", values, own_cells);
+  }
   const detail::StencilTable none;
   for (int side = 0; side < 2 * law.dimensions; ++side) {
     Ghosts ghosts(rest.inside, {side / 2, side % 2 == 1}, none);
@@ -120,7 +154,7 @@ Law::Law(std::shared_ptr<const Physics> given, const Settings& settings,
          std::span<const Geometry> geometries)
     : physics(std::move(given)),
       dimensions(settings.domain.dimensions),
-      components(static_cast<int>(checked(physics).components().size())),
+      components(static_cast<int>(physics->components().size())),
       derived(static_cast<int>(physics->derived().size())),
       ghost_cells(physics->ghost_cells()),
       stages(physics->stages()),

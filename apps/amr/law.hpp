@@ -14,14 +14,13 @@ struct StencilTally {
   Region busiest_region() const;
 
   std::vector<std::pair<Region, double>> flops;  // for a cell of that region
-  // By a field's number and a component that may have been written: how far above the own cells.
-  std::map<std::pair<int, int>, int> written;
-  Index temporaries = 0;  // components
+  Index temporaries = 0;                         // components
 };
 
 // The physics, and what the library has found out about it.
 struct Law {
-  // Throws UsageError for physics that the library cannot run. `geometries` has each level's.
+  // `given` has passed checked(), and `geometries` has each level's. Throws UsageError for
+  // stencils and boundaries that the library cannot run.
   Law(std::shared_ptr<const Physics> given, const Settings& settings,
       std::span<const Geometry> geometries);
 

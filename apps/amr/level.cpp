@@ -152,7 +152,7 @@ const Arrays& Level::send_coarse(const Arrays& values, std::uint64_t version) {
 }
 
 const std::shared_ptr<const Coupling>& Level::coupling_to(const Level& coarse) {
-  if (!coupling_) coupling_ = std::make_shared<Coupling>(coarse.layout_, *layout_);
+  if (!coupling_) coupling_ = std::make_shared<Coupling>(coarse.layout_, layout_);
   return coupling_;
 }
 
@@ -213,9 +213,10 @@ void Level::submit_stage(const Stage& stage, const Level* coarse, Level* fine) {
   }
 }
 
-void Level::correct(Level& coarse, bool is_after_step) {
-  coupling_to(coarse)->correct(coarse.state_, state_, is_after_step);
+void Level::correct(Level& coarse, std::optional<double> end_of_step) {
+  coupling_to(coarse)->correct(coarse.state_, state_, end_of_step);
   ++coarse.version_;
+  ++version_;
 }
 
 }  // namespace hetra::amr

@@ -27,7 +27,7 @@ class Level {
   // together make the coarse level's last one.
   void advance(double time, double dt, const Level* coarse, Level* fine);
   void begin_substeps(int substeps) { substeps_ = substeps_left_ = substeps; }
-  void correct(Level& coarse, bool is_after_step);
+  void correct(Level& coarse, std::optional<double> end_of_step);
 
   // Submits what gives each batch its present state with ghost cells, through receive().
   Fill::Sources send_state(double time, const Level* coarse) {

@@ -1,7 +1,5 @@
 #include "patches.hpp"
 
-#include <algorithm>
-
 #include "layout.hpp"
 
 namespace hetra::amr {
@@ -29,18 +27,6 @@ void launch_stencil(Patches::Inside& inside, const detail::StencilCall& call,
   double values = 0;
   for (const auto& argument : call.arguments) values += static_cast<double>(argument.components);
   call.launch(inside.sequence, table, mesh, {cells * call.flops, cells * values * sizeof(double)});
-}
-
-void count_stencil(const Patches::Inside& inside, Region region, const detail::StencilCall& call) {
-  inside.tally->flops.emplace_back(region, call.flops);
-  if (region.one_plane && inside.law.dimensions == 3) return;
-  for (std::size_t place = 0; const FieldReach& reach : inside.law.reaches.of(call)) {
-    const int output = call.arguments[place++].output;
-    for (const int component : reach.components) {
-      int& above = inside.tally->written[{output, component}];
-      above = std::max(above, region.above + std::ranges::max(reach.highest));
-    }
-  }
 }
 
 }  // namespace
@@ -76,7 +62,10 @@ Field Patches::field(int components) {
 void Patches::run_call(Region region, const detail::StencilCall& call) {
   inside_.law.reaches.require_within(call, region,
                                      inside_.has_ghost_cells ? inside_.law.ghost_cells : 0);
-  if (inside_.tally != nullptr) return count_stencil(inside_, region, call);
+  if (inside_.tally != nullptr) {
+    inside_.tally->flops.emplace_back(region, call.flops);
+    return inside_.flow->add(call, region, inside_.law.reaches.of(call));
+  }
   const Batch& batch = *inside_.batch;
   const int dimensions = inside_.law.dimensions;
   // Several of the CPU's tasks may work on a batch at once. Only the submitting thread launches on

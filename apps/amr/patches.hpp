@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "data_flow.hpp"
 #include "law.hpp"
 #include "window.hpp"
 
@@ -16,9 +17,11 @@ struct Patches::Inside {
   const Geometry& geometry;
   Sequence& sequence;
   double time = 0;
-  const Batch* batch = nullptr;   // null at a boundary, and while the physics is tried out
-  StencilTally* tally = nullptr;  // only while it is tried out
-  int fields = 0;                 // that it has made
+  const Batch* batch = nullptr;  // null at a boundary, and while the physics is tried out
+  // These two are there only while it is tried out.
+  StencilTally* tally = nullptr;
+  DataFlow* flow = nullptr;
+  int fields = 0;  // that it has made
   bool has_ghost_cells = true;
   std::function<void()> before_next_stencil;
 };

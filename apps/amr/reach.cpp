@@ -3,42 +3,64 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
 
 namespace hetra::amr {
 namespace {
 
-thread_local std::vector<FieldReach>* noted_reach = nullptr;
+// A stand-in gets another name when it is written. The dry run would reuse its memory before that
+// could be seen, so the stencil is given one that is kept here.
+struct NotedAccess {
+  NotedAccess(const Touch& own, hetra::detail::symbolic::Cell name)
+      : touch(own), element(name), first_name(name) {}
 
-std::vector<FieldReach> reach_of(const detail::StencilCall& call) {
-  std::vector<FieldReach> reach(call.arguments.size());
-  const std::unique_ptr<void, void (*)(void*)> noting(noted_reach = &reach,
-                                                      [](void*) { noted_reach = nullptr; });
+  Touch touch;
+  detail::StandIn element;
+  hetra::detail::symbolic::Cell first_name;
+  bool is_updated = false;  // with += or the like
+};
+
+thread_local std::deque<NotedAccess>* noted = nullptr;
+
+void note_update(const void* element) {
+  for (NotedAccess& access : *noted) access.is_updated |= &access.element == element;
+}
+
+std::vector<Touch> touches_of(const detail::StencilCall& call) {
+  std::deque<NotedAccess> accesses;
+  const std::unique_ptr<void, void (*)(void*)> noting(noted = &accesses,
+                                                      [](void*) { noted = nullptr; });
   Sequence dry;
   call.launch(dry, {}, {}, {});
-  return reach;
+  std::vector<Touch> touches;
+  for (auto& [touch, element, first_name, is_updated] : accesses) {
+    touch.writes = element.cell() != first_name;
+    touch.reads = !touch.writes || is_updated;
+    if (std::ranges::count(touches, touch) == 0) touches.push_back(touch);
+  }
+  return touches;
 }
 
 }  // namespace
 
-void detail::note_access(std::size_t argument, const std::array<int, 3>& moves, int component) {
-  if (noted_reach == nullptr) return;
-  FieldReach& reach = (*noted_reach)[argument];
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    reach.lowest[axis] = std::min(reach.lowest[axis], moves[axis]);
-    reach.highest[axis] = std::max(reach.highest[axis], moves[axis]);
-  }
-  reach.components.insert(component);
+detail::StandIn& detail::note_access(std::size_t argument, const Moves& moves, int component,
+                                     const StandIn& element) {
+  if (noted == nullptr) return const_cast<StandIn&>(element);
+  hetra::detail::symbolic::Replay::active()->on_update = note_update;
+  return noted
+      ->emplace_back(Touch{argument, component, moves.cells, moves.is_in_plane}, element.cell())
+      .element;
 }
 
-const std::vector<FieldReach>& Reaches::of(const detail::StencilCall& call) const {
+const std::vector<Touch>& Reaches::of(const detail::StencilCall& call) const {
   {
     const std::shared_lock lock(mutex_);
     if (const auto found = known_.find(call.code); found != known_.end()) return found->second;
   }
-  std::vector<FieldReach> reach = reach_of(call);
+  std::vector<Touch> touches = touches_of(call);
   const std::scoped_lock lock(mutex_);
-  return known_.try_emplace(call.code, std::move(reach)).first->second;
+  return known_.try_emplace(call.code, std::move(touches)).first->second;
 }
 
 void Reaches::require_within(const detail::StencilCall& call, std::optional<Region> region,
@@ -51,31 +73,26 @@ void Reaches::require_within(const detail::StencilCall& call, std::optional<Regi
     refuse(fmt::format("has the region {{{}, {}}}, which goes past the {} ghost cells",
                        region->below, region->above, ghost_cells));
   }
-  for (std::size_t argument = 0; const FieldReach& reach : of(call)) {
-    const Index components = call.arguments[argument++].components;
-    for (const int component : reach.components) {
-      if (component >= 0 && component < components) continue;
+  for (const Touch& touch : of(call)) {
+    const Index components = call.arguments[touch.argument].components;
+    if (touch.component < 0 || touch.component >= components) {
       refuse(fmt::format(
           "uses component {} of argument {} after its cell, which has components 0 to {}",
-          component, argument, components - 1));
+          touch.component, touch.argument + 1, components - 1));
     }
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      const int below = -reach.lowest[axis];
-      const int above = reach.highest[axis];
-      if (below == 0 && above == 0) continue;
+      const int move = touch.moves[axis];
+      if (move == 0) continue;
       if (!region)
         refuse("moves, but at a boundary it has only its cell, mirror, last and before_last");
       if (axis == 2 && dimensions_ == 2) refuse("moves along z, but there are two dimensions");
       const Region own = axis == 2 && region->one_plane ? own_cells : *region;
-      const bool is_below = own.below + below > own.above + above;
-      const int needed = std::max(own.below + below, own.above + above);
+      const int needed = move < 0 ? own.below - move : own.above + move;
       if (needed <= ghost_cells) continue;
-      refuse(
-          fmt::format("moves by {} along {} in argument {} after its cell, from a region {{{}, "
-                      "{}}}: that needs {} ghost "
-                      "cells, but there are {}",
-                      is_below ? -below : above, "xyz"[axis], argument, own.below, own.above,
-                      needed, ghost_cells));
+      refuse(fmt::format(
+          "moves by {} along {} in argument {} after its cell, from a region "
+          "{{{}, {}}}: that needs {} ghost cells, but there are {}",
+          move, "xyz"[axis], touch.argument + 1, own.below, own.above, needed, ghost_cells));
     }
   }
 }

@@ -5,17 +5,21 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <shared_mutex>
 #include <vector>
 
 namespace hetra::amr {
 
-// Of the accesses to one argument. Moves are from the stencil's cell.
-struct FieldReach {
-  std::array<int, 3> lowest{};
-  std::array<int, 3> highest{};
-  std::set<int> components;
+// One use of a field by a stencil.
+struct Touch {
+  std::size_t argument = 0;
+  int component = 0;
+  std::array<int, 3> moves{};  // from the stencil's cell
+  bool is_in_plane = false;
+  bool reads = true;
+  bool writes = false;
+
+  bool operator==(const Touch&) const = default;
 };
 
 // The stencils that one simulation has met. Any thread may call it.
@@ -27,13 +31,13 @@ class Reaches {
   // Without a region it is a boundary's, and must not move at all.
   void require_within(const detail::StencilCall& call, std::optional<Region> region,
                       int ghost_cells) const;
-  // One for each argument.
-  const std::vector<FieldReach>& of(const detail::StencilCall& call) const;
+  // In the order of its code, each once.
+  const std::vector<Touch>& of(const detail::StencilCall& call) const;
 
  private:
   int dimensions_;
   mutable std::shared_mutex mutex_;
-  mutable std::map<const void*, std::vector<FieldReach>> known_;
+  mutable std::map<const void*, std::vector<Touch>> known_;
 };
 
 }  // namespace hetra::amr

@@ -78,7 +78,7 @@ struct Simulation::State {
       advance(level + 1, step * substeps + i, time + i * dt / substeps, dt / substeps,
               are_grids_new && i == 0);
     }
-    levels[level + 1].correct(levels[level], true);
+    levels[level + 1].correct(levels[level], time + dt);
     barrier();
   }
 

@@ -18,6 +18,14 @@ namespace hetra::detail {
 
 // What the classes of the coordinator share. All but the strand itself is used inside the strand.
 struct Engine {
+  // What the CPU exchanges crosses an accelerator's link.
+  const LinkModel& link_of(DeviceId device) const {
+    static const LinkModel none;
+    if (device == devices.cpu()) device = devices.with_cpu_last().front();
+    const DeviceStore* store = stager.store(device);
+    return store != nullptr ? store->link() : none;
+  }
+
   DeviceTable& devices;
   Executor& executor;
   Strand& strand;

@@ -22,15 +22,6 @@ Forecaster::Forecaster(const Engine& engine, const Workload& workload, Families&
       family_(families.of(workload.submission(), cost_, bytes_)),
       tallies_(engine.devices.size()) {}
 
-const LinkModel& Forecaster::link(DeviceId device) const {
-  static const LinkModel none;
-  if (!engine_.devices.has_accelerators()) return none;
-  for (const DeviceId other : engine_.devices.all()) {
-    if (device == engine_.devices.cpu()) device = other;
-  }
-  return engine_.stager.store(device)->link();
-}
-
 Stretch Forecaster::portion_of(Segment segment) const {
   const auto share_before = [&](Index position) {
     if (position == 0 || position == workload_.length()) return position == 0 ? 0.0 : 1.0;
@@ -84,7 +75,7 @@ std::optional<Forecast> Forecaster::forecast(DeviceId device, Segment segment) c
 
   const bool is_cpu = device == engine_.devices.cpu();
   const Stretch portion = portion_of(segment);
-  const LinkModel& wire = link(device);
+  const LinkModel& wire = engine_.link_of(device);
   Volume in{model.refreshed_common.value(), model.refreshed_divided.value()};
   double out = is_cpu ? 0 : family_.model.returned.value() * portion.size();
   // A burst at every tenth launch pays the latency only then, but nothing hides it.
@@ -126,7 +117,8 @@ void Forecaster::survey_inputs(DeviceId device) {
   } else if (family_.repeats == 2) {
     model.gathering.add(found.exchange);
   }
-  tallies_[device].refreshing = link(device).seconds(found.refreshed.of(share), found.buffers);
+  tallies_[device].refreshing =
+      engine_.link_of(device).seconds(found.refreshed.of(share), found.buffers);
   // One new buffer may be the other half of a pair. A second means a stream of them.
   trail.unseen_inputs = found.has_unseen ? trail.unseen_inputs + 1 : 0;
   if (trail.unseen_inputs == 1) return;

@@ -21,8 +21,6 @@ class Forecaster {
   double cost() const { return cost_; }
   std::optional<Forecast> forecast(DeviceId device, Segment segment) const;
   Computation computation(DeviceId device, Segment segment) const;
-  // That of the CPU is the first accelerator's, where most of what it lacks will be.
-  const LinkModel& link(DeviceId device) const;
 
   // `returned` is how many bytes of its output the host is expected to read. A launch that
   // `is_replayed` repeats the cut of the last step, so where its inputs lie is seldom looked at.

@@ -55,14 +55,6 @@ double PiecesAsLaunch::seconds_for(DeviceId device, double items) const {
              (model.known() ? model.time.value() : 1e-9 / info.nominal_gflops);
 }
 
-// What the CPU exchanges crosses an accelerator's link.
-const LinkModel& PiecesAsLaunch::link_of(DeviceId device) const {
-  static const LinkModel none;
-  if (device == engine_.devices.cpu()) device = engine_.devices.with_cpu_last().front();
-  const DeviceStore* store = engine_.stager.store(device);
-  return store != nullptr ? store->link() : none;
-}
-
 std::optional<Forecast> PiecesAsLaunch::forecast(int number, Segment segment) const {
   if (!can_run_on(number)) return std::nullopt;
   const DeviceId device{number};
@@ -76,13 +68,13 @@ std::optional<Forecast> PiecesAsLaunch::forecast(int number, Segment segment) co
   if (segment.size() < length()) {
     const DeviceInfo& first = engine_.devices[engine_.devices.with_cpu_last().front()].info();
     result.seconds +=
-        launches_of_an_exchange * first.launch_seconds + 2 * link_of(device).latency();
+        launches_of_an_exchange * first.launch_seconds + 2 * engine_.link_of(device).latency();
   }
   return result;
 }
 
 double PiecesAsLaunch::seconds_to_cross(DeviceId device, double items) const {
-  return link_of(device).seconds(items * pieces_.for_each_item.bytes);
+  return engine_.link_of(device).seconds(items * pieces_.for_each_item.bytes);
 }
 
 double PiecesAsLaunch::seconds_to_stage(int number, Segment segment) const {

@@ -52,7 +52,6 @@ class PiecesAsLaunch final : public ReadyWork {
            pieces_.items_before[static_cast<std::size_t>(segment.begin)];
   }
   DeviceId measured_like(DeviceId device) const;
-  const LinkModel& link_of(DeviceId device) const;
   double seconds_to_cross(DeviceId device, double items) const;
 
   const Engine& engine_;

@@ -17,16 +17,27 @@ struct Field {
 
 namespace detail {
 
-struct Output {
-  decltype(out(Local<double, 2>())) access;
+template <class Access>
+struct FieldArgument {
+  Access access;
   int number = 0;
+};
+
+// From the stencil's cell to a place. Only the checks of a stencil look at them.
+struct Moves {
+  std::array<int, 3> cells{};
+  bool is_in_plane = false;
 };
 
 }  // namespace detail
 
-inline auto in(const Field& field) { return in(field.array); }
+inline auto in(const Field& field) {
+  return detail::FieldArgument<decltype(in(field.array))>{in(field.array), field.number};
+}
 // A stencil may also read what its own cell holds there.
-inline detail::Output out(const Field& field) { return {out(field.array), field.number}; }
+inline auto out(const Field& field) {
+  return detail::FieldArgument<decltype(out(field.array))>{out(field.array), field.number};
+}
 
 // Where a stencil reads or writes. `axis` and `cells` are plain numbers.
 template <class I>
@@ -34,13 +45,14 @@ struct Place {
   I offset;
   I row;
   I plane;
-  std::array<int, 3> moves{};  // from the stencil's cell; only the check of its reach looks at them
+  detail::Moves moves{};
 
   Place moved(int axis, int cells) const {
-    const auto& [x, y, z] = moves;
-    if (axis == 0) return {offset + cells, row, plane, {x + cells, y, z}};
-    if (axis == 1) return {offset + cells * row, row, plane, {x, y + cells, z}};
-    return {offset + cells * plane, row, plane, {x, y, z + cells}};
+    const auto& [x, y, z] = moves.cells;
+    const bool is_in_plane = moves.is_in_plane;
+    if (axis == 0) return {offset + cells, row, plane, {{x + cells, y, z}, is_in_plane}};
+    if (axis == 1) return {offset + cells * row, row, plane, {{x, y + cells, z}, is_in_plane}};
+    return {offset + cells * plane, row, plane, {{x, y, z + cells}, is_in_plane}};
   }
 };
 
@@ -63,8 +75,11 @@ struct Ghost : Place<I> {
 
 namespace detail {
 
-// Tells the check of a stencil's reach, if this thread is making one.
-void note_access(std::size_t argument, const std::array<int, 3>& moves, int component);
+using StandIn = hetra::detail::symbolic::Value<double>;
+
+// Tells the check of a stencil, if this thread is making one. Returns the element to use.
+StandIn& note_access(std::size_t argument, const Moves& moves, int component,
+                     const StandIn& element);
 
 }  // namespace detail
 
@@ -75,8 +90,13 @@ struct FieldView {
 
   template <class I>
   decltype(auto) operator()(const Place<I>& place, int component = 0) const {
-    if constexpr (!std::is_arithmetic_v<I>) detail::note_access(Argument, place.moves, component);
-    return values(component, place.offset);
+    if constexpr (std::is_arithmetic_v<I>) {
+      return values(component, place.offset);
+    } else {
+      auto& element = values(component, place.offset);
+      return static_cast<decltype(element)>(
+          detail::note_access(Argument, place.moves, component, element));
+    }
   }
 };
 

@@ -51,8 +51,8 @@ class Patches {
   // field's components.
   template <class Body, class... Args>
   void run(Region region, const Stencil<Body>& stencil, const Args&... args) {
-    detail::with_call<detail::OverCells<Body>>([&](const auto& call) { run_call(region, call); },
-                                               stencil.name, stencil.flops, args...);
+    detail::with_call<detail::StencilCode<Body, false>>(
+        [&](const auto& call) { run_call(region, call); }, stencil.name, stencil.flops, args...);
   }
 
  private:
@@ -84,8 +84,8 @@ class Ghosts {
   // `last` and `before_last`. Throws UsageError if it moves from those.
   template <class Body, class... Args>
   void run(const Stencil<Body>& stencil, const Args&... args) {
-    detail::with_call<detail::OverGhosts<Body>>([&](const auto& call) { run_call(call); },
-                                                stencil.name, stencil.flops, args...);
+    detail::with_call<detail::StencilCode<Body, true>>([&](const auto& call) { run_call(call); },
+                                                       stencil.name, stencil.flops, args...);
   }
 
  private:

@@ -30,9 +30,11 @@ void FileWriter::finish() {
 void FileWriter::start_writing() {
   const bool has_ended =
       writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-  if (has_ended || (taken_ && writing_.valid())) writing_.get();
-  if (!taken_) return;
-  Order order = *std::exchange(taken_, std::nullopt);
+  // If the last write has failed, this order is dropped, so that its failure cannot hide the first.
+  std::optional<Order> next = std::exchange(taken_, std::nullopt);
+  if (has_ended || (next && writing_.valid())) writing_.get();
+  if (!next) return;
+  Order& order = *next;
   Snapshot taken = order.snapshot.get();
   if (rank_ > 0 || (order.is_restored && std::filesystem::exists(order.plot))) return;
   writing_ = std::async(std::launch::async, [plot = order.plot, checkpoint = order.checkpoint,

@@ -106,25 +106,47 @@ TEST_CASE("a smooth gas converges at second order, with and without a finer leve
   CHECK(error_at(48) > 3.5 * error_at(96));
 }
 
-TEST_CASE("density and pressure stay positive at every step of the hardest tubes") {
-  const amr::Example given = example(
-      "sod",
-      fmt::format("amr.n_cell=32 2 amr.blocking_factor=2 max_step=60 euler.lo_bc=outflow wall "
-                  "euler.hi_bc=outflow wall {} {}",
-                  GENERATE("prob.density=1 prob.pressure=1e-4 prob.x_velocity=-20 20",
-                           "prob.density=1 prob.pressure=1e-6 prob.x_velocity=1 -1",
-                           "prob.density=1 1e-3 prob.pressure=0.07 7e-11",
-                           "prob.density=1 prob.pressure=1000 0.01 prob.x_velocity=-19.6",
-                           "prob.density=1 prob.pressure=1e-6 euler.gravity=-1 0",
-                           "prob.pressure=1e-6 euler.lo_bc=inflow wall euler.inflow_x_velocity=10"),
-                  GENERATE("amr.max_level=0", "", "euler.order=3 amr.ref_ratio=3")));
+// Of density and pressure, after any step.
+double least_in_run(const amr::Example& given) {
   Runtime runtime({.devices = "cpu"});
   double least = 1;
   amr::Run(runtime, given, given.physics()).finish([&](const amr::Simulation& simulation) {
     const amr::Accuracy accuracy(given, simulation.snapshot().get());
     least = std::min({least, accuracy.least_density, accuracy.least_pressure});
   });
-  CHECK(least > 0);
+  return least;
+}
+
+TEST_CASE("density and pressure stay positive at every step of the hardest tubes") {
+  const amr::Example given = example(
+      "sod",
+      fmt::format(
+          "amr.n_cell=32 2 amr.blocking_factor=2 max_step=60 euler.lo_bc=outflow wall "
+          "euler.hi_bc=outflow wall {} {}",
+          GENERATE("prob.density=1 prob.pressure=1e-4 prob.x_velocity=-20 20",
+                   "prob.density=1 prob.pressure=1e-6 prob.x_velocity=1 -1",
+                   "prob.density=1 1e-3 prob.pressure=0.07 7e-11",
+                   "prob.density=1 prob.pressure=1000 0.01 prob.x_velocity=-19.6",
+                   "prob.density=1 prob.pressure=1e-6 euler.gravity=-1 0",
+                   "prob.pressure=1e-6 euler.lo_bc=inflow wall euler.inflow_x_velocity=10"),
+          GENERATE("amr.max_level=0", "", "amr.regrid_int=0", "euler.order=3 amr.ref_ratio=3")));
+  CHECK(least_in_run(given) > 0);
+}
+
+amr::Example blast_leaving_its_level(const std::string& overrides = "") {
+  return example(
+      "sedov",
+      "amr.n_cell=32 32 amr.ref_ratio=4 amr.max_level=1 amr.regrid_int=0 max_step=24 " + overrides);
+}
+
+TEST_CASE("a blast that leaves a fixed level stays positive, and keeps its mass and energy") {
+  const amr::Example given = blast_leaving_its_level(
+      GENERATE("", "amr.max_level=2 amr.ref_ratio=2 amr.blocking_factor=2 amr.grid_eff=1",
+               "amr.n_cell=12 12 12 amr.blocking_factor=4"));
+  CHECK(least_in_run(given) > 0);
+  const amr::Accuracy accuracy(given, on_cpu(given));
+  CHECK(accuracy.mass_drift < 1e-13);
+  CHECK(accuracy.energy_drift < 1e-13);
 }
 
 TEST_CASE("gravity accelerates a uniform gas exactly, and an inflow replaces it") {
@@ -156,10 +178,15 @@ TEST_CASE("a gas has the same bits in any patches, and agrees on simulated GPUs"
   check_close(
       run_on({.split = "static:0.2,0.2,0.2,0.2,0.2", .simulate = "node"}, small_blast()).last,
       on_cpu(small_blast()));
+  const amr::Example leaving = blast_leaving_its_level("amr.max_grid_size=8");
+  check_close(run_on({.split = "static:0.2,0.2,0.2,0.2,0.2", .simulate = "node"}, leaving).last,
+              on_cpu(leaving));
 }
 
 TEST_CASE("a gas on real devices agrees with the CPU", "[.][devices]") {
   check_close(run_on(config_for(static_split(0.4)), small_blast()).last, on_cpu(small_blast()));
+  const amr::Example leaving = blast_leaving_its_level("amr.max_grid_size=8");
+  check_close(run_on(config_for(static_split(0.4)), leaving).last, on_cpu(leaving));
 }
 
 }  // namespace

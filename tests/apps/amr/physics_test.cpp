@@ -215,6 +215,88 @@ TEST_CASE("fluxes that would be left undefined are refused") {
                     contains("over own_faces") && contains("component 0"));
 }
 
+constexpr amr::Stencil copy_of{"copy", 0,
+                               [](auto cell, auto from, auto to) { to(cell) = from(cell); }};
+constexpr amr::Stencil means{"means", 0, [](auto face, auto u, auto flux) {
+                               for (int axis = 0; axis < 2; ++axis)
+                                 flux(face, axis) = u(face.moved(axis, -1)) + u(face);
+                             }};
+
+TEST_CASE("a result that depends on cells that nothing wrote is refused") {
+  // The fluxes come from a copy of the state that is made over each of the regions in turn.
+  const auto through = [](const std::vector<amr::Region>& regions) {
+    set_up(2, [=](Patches& patches, const Field& state, const Field& flux) {
+      Field from = regions.empty() ? patches.field() : state;
+      for (const amr::Region region : regions) {
+        const Field to = patches.field();
+        patches.run(region, copy_of, in(from), out(to));
+        from = to;
+      }
+      patches.run(amr::own_faces, means, in(from), out(flux));
+    });
+  };
+  CHECK_THROWS_WITH(through({}), contains("'means' reads component 0") && contains("nothing has"));
+  CHECK_THROWS_WITH(through({own_cells}), contains("beyond the cells that have been written"));
+  CHECK_THROWS_WITH(through({{1, 0}}), contains("moved by (0, 0), beyond the cells"));
+  CHECK_THROWS_WITH(through({own_cells, {1, 1}}), contains("'copy' reads component 0"));
+  CHECK_NOTHROW(through({{1, 1}}));
+  CHECK_NOTHROW(through({{1, 1}, {3, 3}}));  // its outer cells are undefined, but reach no flux
+
+  const auto adding = [](Patches& patches, const Field& /*state*/, const Field& flux) {
+    constexpr amr::Stencil add{"add", 0, [](auto face, auto to) {
+                                 to(face, 0) = 0;
+                                 to(face, 1) += 1;
+                               }};
+    patches.run(amr::own_faces, add, out(flux));
+  };
+  CHECK_THROWS_WITH(set_up(2, adding), contains("'add' reads component 1"));
+}
+
+TEST_CASE("a field that was written in one plane is read only there") {
+  const auto reading = [](const auto& stencil) {
+    set_up(3, [=](Patches& patches, const Field& state, const Field& flux) {
+      const Field flat = patches.field();
+      patches.run({0, 1, true}, copy_of, in(state), out(flat));
+      patches.run(amr::own_faces, stencil, in(flat), out(flux));
+    });
+  };
+  CHECK_NOTHROW(reading(amr::Stencil{"in plane", 0, [](auto face, auto flat, auto to) {
+                                       for (int axis = 0; axis < 3; ++axis)
+                                         to(face, axis) = flat(face.in_plane);
+                                     }}));
+  CHECK_THROWS_WITH(reading(amr::Stencil{"anywhere", 0,
+                                         [](auto face, auto flat, auto to) {
+                                           for (int axis = 0; axis < 3; ++axis)
+                                             to(face, axis) = flat(face);
+                                         }}),
+                    contains("'anywhere' reads component 0"));
+}
+
+TEST_CASE("a stencil whose cells would race is refused") {
+  const auto after_fluxes = [](const auto& run) {
+    set_up(2, [=](Patches& patches, const Field& state, const Field& flux) {
+      Still().fluxes(patches, 0, state, flux);
+      run(patches, state, flux);
+    });
+  };
+  CHECK_THROWS_WITH(
+      after_fluxes([](Patches& patches, const Field& state, const Field&) {
+        patches.run(own_cells, reaching<0, 1, 0>, in(state), out(state));
+      }),
+      contains("'reaching' writes component 0 of argument 2") && contains("order of the cells"));
+  CHECK_THROWS_WITH(after_fluxes([](Patches& patches, const Field&, const Field& flux) {
+                      constexpr amr::Stencil scatter{"scatter", 0, [](auto cell, auto to) {
+                                                       to(cell) += 1;
+                                                       to(cell.moved(0, 1)) -= 1;
+                                                     }};
+                      patches.run(own_cells, scatter, out(flux));
+                    }),
+                    contains("order of the cells"));
+  CHECK_NOTHROW(after_fluxes([](Patches& patches, const Field&, const Field& flux) {
+    patches.run(own_cells, reaching<1, 1, 1>, in(flux), out(flux));
+  }));
+}
+
 TEST_CASE("a negative rate limits the step as a positive one does") {
   const auto physics = std::make_shared<Still>();
   physics->steps_for_each_time = -10;

@@ -50,8 +50,9 @@ Cell<I, Real> cell_at(const I& z, const I& y, const I& x, const auto& box, Real 
   const I row = k::cast<k::Plain<I>>(box.row);
   const I plane = k::cast<k::Plain<I>>(box.plane);
   const I in_plane = box.corner + y * row + x;
-  return {
-      {in_plane + z * plane, row, plane}, {in_plane, row, plane}, {centre_x, centre_y, centre_z}};
+  return {{in_plane + z * plane, row, plane},
+          {in_plane, row, plane, {{}, true}},
+          {centre_x, centre_y, centre_z}};
 }
 
 template <class I, class Real>
@@ -85,49 +86,39 @@ void call_with_fields(const Where& where, const Args&... args) {
   }(std::index_sequence_for<Args...>{});
 }
 
-template <class Body>
-struct OverCells {
+// The kernel of a stencil, or with `IsAtBoundary` that of a boundary's stencil.
+template <class Body, bool IsAtBoundary>
+struct StencilCode {
   template <class I>
   void operator()(I z, I y, I x, auto /*layer*/, const auto& row, const auto& mesh,
                   const auto&... args) const {
     const auto& box = row.place;
-    call_with_fields<Body>(cell_at(z, y, x, box, centre_along(0, x, box, mesh),
-                                   centre_along(1, y, box, mesh), centre_along(2, z, box, mesh)),
-                           args...);
-  }
-};
-
-template <class Body>
-struct OverGhosts {
-  template <class I>
-  void operator()(I z, I y, I x, auto /*layer*/, const auto& row, const auto& mesh,
-                  const auto&... args) const {
-    const auto& box = row.place;
-    call_with_fields<Body>(ghost_at(z, y, x, box, centre_along(0, x, box, mesh),
-                                    centre_along(1, y, box, mesh), centre_along(2, z, box, mesh)),
-                           args...);
+    const auto centre_x = centre_along(0, x, box, mesh);
+    const auto centre_y = centre_along(1, y, box, mesh);
+    const auto centre_z = centre_along(2, z, box, mesh);
+    if constexpr (IsAtBoundary) {
+      call_with_fields<Body>(ghost_at(z, y, x, box, centre_x, centre_y, centre_z), args...);
+    } else {
+      call_with_fields<Body>(cell_at(z, y, x, box, centre_x, centre_y, centre_z), args...);
+    }
   }
 };
 
 struct StencilArgument {
   Index components = 0;  // 0 for a number
-  int output = -1;       // the field's number, if it is given with out()
+  int field = 0;         // its number
 };
 
-template <class T>
-const auto& unwrapped(const T& argument) {
-  if constexpr (std::is_same_v<T, Output>) {
-    return argument.access;
-  } else {
-    return argument;
-  }
+const auto& unwrapped(const auto& number) { return number; }
+template <class Access>
+const Access& unwrapped(const FieldArgument<Access>& field) {
+  return field.access;
 }
 
-template <class T>
-StencilArgument described(const T& argument) {
-  if constexpr (std::is_same_v<T, Output>) return {argument.access.view.extent(0), argument.number};
-  if constexpr (requires { argument.view; }) return {argument.view.extent(0)};
-  return {};
+StencilArgument described(const auto& /*number*/) { return {}; }
+template <class Access>
+StencilArgument described(const FieldArgument<Access>& field) {
+  return {field.access.view.extent(0), field.number};
 }
 
 // One stencil with its arguments, for the compiled part of the library.

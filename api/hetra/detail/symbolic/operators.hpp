@@ -204,6 +204,7 @@ decltype(auto) right_side(const B& b) {
 #define HETRA_COMPOUND(compound, symbol)                                                        \
   template <class T, Operand B>                                                                 \
   Value<T>& operator compound(Value<T>& a, HETRA_RIGHT_SIDE b) {                                \
+    trace::update(&a);                                                                          \
     return a = a symbol right_side<T>(b);                                                       \
   }                                                                                             \
   template <class T, Operand B>                                                                 \

@@ -70,6 +70,9 @@ class Replay {
 
   static constexpr std::size_t largest_element = 8192;
 
+  // If set, it is called for each value that is changed with += or the like, and so is also read.
+  void (*on_update)(const void* value) = nullptr;
+
  private:
   static void mix(std::uint64_t& hash, std::uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15U + 1;

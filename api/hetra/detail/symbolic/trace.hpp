@@ -111,6 +111,11 @@ inline Cell write(Cell cell, Id value) {
   return cell;
 }
 
+inline void update(const void* value) {
+  const Replay* const replay = Replay::active();
+  if (replay != nullptr && replay->on_update != nullptr) replay->on_update(value);
+}
+
 inline Id atomic(ir::Atomic kind, Cell cell, std::initializer_list<Id> values) {
   Replay* const replay = Replay::active();
   if (replay == nullptr) return recorder::atomic(kind, cell, values);
