@@ -10,7 +10,8 @@ foreach(layer support json config cache trace compiler models memory graph launc
 endforeach()
 
 hetra_add_part(hetra_runtime
-  api_calls.cpp core.cpp placement.cpp rank_calls.cpp site.cpp unobserved.cpp unwinding.cpp)
+  api_calls.cpp core.cpp group_part.cpp placement.cpp rank_calls.cpp site.cpp unobserved.cpp
+  unwinding.cpp)
 target_link_libraries(hetra_runtime PUBLIC hetra_ranks)
 hetra_optimise(2 hetra_tracer hetra_coordinator hetra_issue hetra_plan hetra_ranks hetra_models hetra_loops)
 hetra_optimise(1 hetra_cache hetra_check hetra_compiler hetra_config hetra_json)

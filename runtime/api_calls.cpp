@@ -17,10 +17,16 @@ namespace hetra {
 namespace detail {
 namespace {
 
-Machine prepared_machine(const Config& config) {
-  const std::shared_ptr<Transport> transport = connect(validated(config));
+Machine prepared_machine(const Config& given) {
+  const Config config = validated(given);
+  const std::shared_ptr<Transport> transport = connect(config);
   std::optional<SignalCatcher> catcher;
   if (!config.trace.empty()) catcher.emplace();
+  if (config.as_rank) {
+    Machine machine = discover_machine(config, {});
+    machine.transport = transport;
+    return machine;
+  }
   if (!transport) return discover_machine(config, share_by_launcher());
   if (!config.simulate.empty()) {
     throw UsageError("simulate: a simulation has one node, so start it without mpirun");
@@ -128,6 +134,11 @@ void hand_over(Core& core, const Label& label, std::vector<Submission>&& boxes) 
   runtime_call([&] { core.submit(label, std::move(boxes)); });
 }
 
+void submit_group(Core& core, const Label& label, Submission&& group,
+                  const std::function<void(const Box3&)>& expand) {
+  runtime_call([&] { core.submit_group(label, group, expand); });
+}
+
 TaskHandle open_host_view(Core& core, SourceLine where, const AccessRecord& access) {
   return runtime_call([&] { return core.open_view(where, access); });
 }
@@ -191,7 +202,8 @@ void TaskHandle::drop() noexcept { task_->pool->release(*task_, -1); }
 Runtime::Runtime(const Config& config) : Runtime(config, detail::prepared_machine(config)) {}
 
 Runtime::Runtime(const Config& config, detail::Machine&& machine)
-    : core_(detail::make_core(config, std::move(machine))),
+    : core_(detail::make_core(config.as_rank ? detail::validated(config) : config,
+                              std::move(machine))),
       needs_{config.check, core_->group() != nullptr} {}
 
 Runtime::~Runtime() {

@@ -79,10 +79,10 @@ Core::Core(const Config& given, Machine found)
 }
 
 void Core::join_ranks() {
-  group_ = std::make_unique<RankGroup>(LocalParts{submitter_, launches_, waits_, dispatcher_,
-                                                  *registry_, *executor_, mode_.checking},
-                                       *machine_.transport, config_.halos,
-                                       [this] { machine_.bind(-1); });
+  group_ = std::make_unique<RankGroup>(
+      LocalParts{submitter_, launches_, waits_, dispatcher_, *registry_, *executor_, mode_.checking,
+                 devices_.has_accelerators()},
+      *machine_.transport, config_.halos, [this] { machine_.bind(-1); });
   executor_->set_poller(group_->peers());
   dispatcher_.watch_failures([this](Cause& cause, const Task& task) {
     if (spanning_group() != nullptr) assign_blame(cause, task, group_->rank());
@@ -120,9 +120,15 @@ void Core::require_program(SourceLine where, std::string_view call, const Buffer
     throw UsageError(
         fmt::format("{}: {}: all ranks call it together, so a task cannot", describe(where), call));
   }
+  require_outside_group(nullptr, where, call);
   if (buffer == nullptr) return;
   const AccessRecord access{buffer->buffer(), buffer->box()};
   submitter_.validate({call, where}, {&access, 1}, nullptr);
+}
+
+void Core::require_outside_group(const Task* parent, SourceLine where,
+                                 std::string_view call) const {
+  if (const GroupPart* part = group_part(parent)) part->refuse(where, call);
 }
 
 Task* Core::running_task() const {
@@ -136,14 +142,17 @@ bool Core::is_running_task_cancelled() const {
 }
 
 TaskHandle Core::submit(Task& draft) {
+  const GroupPart* const part = group_part(draft.parent);
   try {
     submitter_.validate(draft.label, draft.accesses(), draft.parent);
+    if (part != nullptr) part->require_declared(draft.label, draft.accesses());
   } catch (...) {
     submitter_.abandon(draft);
     throw;
   }
   if (group_ && draft.parent == nullptr) [[unlikely]] {
-    if (spanning_group() != nullptr) return group_->submit(draft);
+    if (spanning_group() != nullptr)
+      return part != nullptr ? group_->submit_member(draft) : group_->submit(draft);
     draft.step = 0;
     draft.runs_on = every_rank;
   }
@@ -154,18 +163,45 @@ TaskHandle Core::submit(const Label& label, Submission&& submission) {
   Task* const parent = submitter_.current_parent("submit");
   submitter_.validate(label, submission.accesses, parent);
   if (!config_.check) give_atomics_private_copies(submission);
-  if (!submission.portions.empty()) {
+  const GroupPart* const part = group_part(parent);
+  if (part != nullptr) part->require_declared(label, submission.accesses);
+  if (submission.portions) {
+    require_outside_group(parent, label.where, "on()");
     if (parent != nullptr)
       misuse(label, "a task's children stay on its rank, so on() cannot apply");
     const Call& call = submission.call;
     const std::string flaw =
-        flaw_in(submission.portions, call.range, call.rank, group_ ? group_->ranks() : 1);
+        submission.portions->flaw(call.range, call.rank, group_ ? group_->ranks() : 1);
     if (!flaw.empty()) misuse(label, "on(): " + flaw);
     begin_spanning();
   }
-  if (spanning_group() != nullptr && parent == nullptr)
-    return group_->submit(label, std::move(submission));
-  return launches_.submit(label, std::move(submission));
+  if (spanning_group() == nullptr || parent != nullptr)
+    return launches_.submit(label, std::move(submission));
+  return part != nullptr ? group_->submit_member(label, std::move(submission))
+                         : group_->submit(label, std::move(submission));
+}
+
+void Core::submit_group(const Label& label, Submission& group,
+                        const std::function<void(const Box3&)>& expand) {
+  Task* const parent = submitter_.current_parent("submit");
+  require_outside_group(parent, label.where, "submit_group");
+  submitter_.validate(label, group.accesses, parent);
+  const Box3& range = group.call.range;
+  if (range.empty()) return;
+  const Touches touches(group, label, launches_.analyses());
+  for (int d = 0; d < 3; ++d) {
+    if (range.extent()[d] > 1 && !touches.separable(d))
+      misuse(label, "its parts are not independent: what one writes, another touches too");
+  }
+  const auto expand_part = [&](const Box3& box) {
+    const GroupPart part(*this, parent, label, accesses_of_chunk(group, touches, box));
+    ++open_groups_;
+    const std::unique_ptr<std::atomic<int>, void (*)(std::atomic<int>*)> closing(
+        &open_groups_, [](std::atomic<int>* count) { --*count; });
+    expand(box);
+  };
+  if (spanning_group() == nullptr || parent != nullptr) return expand_part(range);
+  group_->submit_group(label, group, touches, expand_part);
 }
 
 // A box goes to the rank that owns its output, and checking follows single iterations. On the CPU
@@ -190,6 +226,7 @@ void Core::submit(const Label& label, std::vector<Submission>&& boxes) {
 
 TaskHandle Core::open_view(SourceLine where, const AccessRecord& access) {
   Task* const parent = submitter_.current_parent("submit");
+  require_outside_group(parent, where, "host_view");
   submitter_.validate({"host view", where}, {&access, 1}, parent);
   if (spanning_group() != nullptr && parent == nullptr)
     return group_->open_view(where, access, every_rank);
@@ -235,6 +272,7 @@ const Core::JobSurvey& Core::survey_job(SourceLine where) {
 
 void Core::wait() {
   Task* const task = submitter_.current_parent("wait");
+  require_outside_group(task, {}, "wait");
   const TracedWait wait(tracer_.get(), *executor_, task, WaitKind::all);
   if (task == nullptr && spanning_group() != nullptr) return group_->wait();
   const auto failures = task != nullptr ? waits_.drain_children(*task) : waits_.drain();
@@ -242,8 +280,10 @@ void Core::wait() {
 }
 
 void Core::wait_for(Task& task, std::span<std::byte> result) {
-  const bool is_shared =
-      group_ && task.parent == nullptr && task.step != 0 && Running::in(this) == nullptr;
+  require_outside_group(running_task(), {}, "get");
+  // The member of a group is known to its own rank only.
+  const bool is_shared = group_ && task.parent == nullptr && task.step != 0 &&
+                         task.runs_on != no_rank && Running::in(this) == nullptr;
   if (is_shared && group_->peers().is_program_thread())
     group_->held_views().require_none_in_the_way("waiting for this future");
   waits_.await_future(task);

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "group_part.hpp"
 #include "ranks/rank_group.hpp"
 #include "registry.hpp"
 
@@ -31,6 +32,8 @@ class Core {
   TaskHandle submit(const Label& label, Submission&& submission);
   bool groups_boxes();
   void submit(const Label& label, std::vector<Submission>&& boxes);
+  void submit_group(const Label& label, Submission& group,
+                    const std::function<void(const Box3&)>& expand);
   TaskHandle open_view(SourceLine where, const AccessRecord& access);
   BufferRef allocate(const BufferShape& shape, SourceLine where);
   BufferRef wrap(const BufferShape& shape, SourceLine where);
@@ -81,6 +84,12 @@ class Core {
  private:
   std::shared_ptr<Tracer> make_tracer();
   Task* running_task() const;
+  // Null unless the calling thread is expanding a group, and not in a task below that.
+  const GroupPart* group_part(const Task* parent) const {
+    return open_groups_.load(std::memory_order_relaxed) > 0 ? GroupPart::current(*this, parent)
+                                                            : nullptr;
+  }
+  void require_outside_group(const Task* parent, SourceLine where, std::string_view call) const;
 
   // Each comes after those that it uses.
   const RunMode mode_;
@@ -99,6 +108,7 @@ class Core {
   Waits waits_;
   std::unique_ptr<RankGroup> group_;
   std::atomic<bool> spans_ranks_{false};
+  std::atomic<int> open_groups_{0};
   std::once_flag is_surveyed_;
   JobSurvey job_;
 };

@@ -28,14 +28,15 @@ int ranks_of(const Core& core) { return core.group() ? core.group()->ranks() : 1
 
 }  // namespace
 
-void distribute(Core& core, const BufferRef& buffer, const Ownership<3>& portions,
+void distribute(Core& core, const BufferRef& buffer, const SharedPartition& given,
                 SourceLine where) {
   runtime_call([&] {
+    const SharedPartition portions = given ? given : partition_of({});
     core.require_program(where, "distribute", &buffer);
     require_shared(buffer, where, "distribute");
     const std::string flaw =
-        flaw_in(portions, {{}, buffer.box().extent()},
-                static_cast<BufferState*>(buffer.buffer())->rank, ranks_of(core));
+        portions->flaw({{}, buffer.box().extent()},
+                       static_cast<BufferState*>(buffer.buffer())->rank, ranks_of(core));
     if (!flaw.empty()) refuse_call(where, "distribute", flaw);
     if (RankGroup* group = core.begin_spanning()) group->distribute(buffer, portions, where);
   });
@@ -47,7 +48,7 @@ Ownership<3> ownership_of(Core& core, const BufferRef& buffer, SourceLine where)
   if (!directory) return {};
   const Extent3& corner = buffer.box().lo;
   Ownership<3> portions;
-  for (const auto& [box, owner] : directory->ownership(buffer.box())) {
+  for (const auto& [box, owner] : directory->owners().within(buffer.box())) {
     if (owner.is_one())
       portions.push_back({shifted(box, {-corner[0], -corner[1], -corner[2]}), owner.number()});
   }
@@ -102,6 +103,10 @@ void Runtime::together(const std::function<void()>& work, detail::SourceLine whe
 
 MessageCount Runtime::messages_sent() const {
   return core_->group() ? core_->group()->messages().messages_sent() : MessageCount{};
+}
+
+MessageCount Runtime::messages_received() const {
+  return core_->group() ? core_->group()->messages().messages_received() : MessageCount{};
 }
 
 }  // namespace hetra

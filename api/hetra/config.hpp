@@ -36,6 +36,11 @@ struct Launcher {
 // What mpirun or srun has told this process, for use before it has a runtime.
 Launcher launcher();
 
+struct RankOfJob {
+  int rank = 0;
+  int ranks = 1;
+};
+
 class Scheduler;
 class Splitter;
 struct PolicyContext;
@@ -90,6 +95,9 @@ struct Config {
   std::optional<int> halos;    // the rows that neighbours both compute; empty: as many as pay
   std::optional<bool> fusion;  // of launches on an accelerator; empty: where it pays
   bool replay = true;          // a repeated sequence of CUDA launches becomes one graph
+
+  // Plans as that rank would, with no MPI, kernels or copies. It implies `dry_run` and `cold`.
+  std::optional<RankOfJob> as_rank;
 
   // The defaults, changed by the HETRA_* variables.
   static Config from_environment();

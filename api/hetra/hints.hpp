@@ -28,8 +28,8 @@ struct Constraint : Hint {
 };
 
 template <int Rank>
-struct Division : Hint {
-  Ownership<Rank> portions;
+struct Portions : Hint {
+  Distribution<Rank> portions;
 };
 
 template <class Function>
@@ -61,7 +61,11 @@ inline detail::Constraint on(DeviceKind kind) { return on(std::string(name_of(ki
 
 // For a kernel: each rank runs its portions of the range, whoever owns the data.
 template <int Rank>
-detail::Division<Rank> on(Ownership<Rank> portions) {
+detail::Portions<Rank> on(const Ownership<Rank>& portions) {
+  return {{}, Distribution<Rank>(portions)};
+}
+template <int Rank>
+detail::Portions<Rank> on(Distribution<Rank> portions) {
   return {{}, std::move(portions)};
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <hetra/box.hpp>
+#include <hetra/detail/box3.hpp>
 #include <hetra/error.hpp>
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace hetra {
@@ -61,10 +63,46 @@ Ownership<Rank> block_cyclic(const Extent<Rank>& extent, const Extent<Rank>& til
   return portions;
 }
 
-// The boxes of buffers that one rank has sent to others.
+namespace detail {
+
+class Partition;
+
+std::shared_ptr<const Partition> partition_of(const Ownership<3>& portions);
+
+}  // namespace detail
+
+// An Ownership that has been indexed once. distribute() and on() take it in a time that does not
+// grow with the number of portions, and its copies and buffers share one list.
+//
+//   const Distribution rows(blocks(Extent{n}, rt.ranks()));
+//   rt.parallel_for(n, kernel, in(x), out(y), on(rows));
+template <int Rank>
+class Distribution {
+ public:
+  // Has no portions, so that on() leaves a launch to the owners of its arguments.
+  Distribution() = default;
+  explicit Distribution(const Ownership<Rank>& portions) {
+    Ownership<3> padded;
+    padded.reserve(portions.size());
+    for (const auto& [box, rank] : portions) padded.push_back({detail::pad(box), rank});
+    if (!padded.empty()) partition_ = detail::partition_of(padded);
+  }
+
+  friend const std::shared_ptr<const detail::Partition>& detail_partition(const Distribution& own) {
+    return own.partition_;
+  }
+
+ private:
+  std::shared_ptr<const detail::Partition> partition_;
+};
+
+// The boxes of buffers that one rank has sent to others, or has received.
 struct MessageCount {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
+  // A sum over the boxes and their two ranks. Over all ranks, it is the same for what is sent as
+  // for what is received.
+  std::uint32_t checksum = 0;
 };
 
 }  // namespace hetra

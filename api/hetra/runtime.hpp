@@ -28,6 +28,13 @@ namespace hetra {
 namespace detail {
 struct Machine;
 
+template <class Argument>
+inline constexpr bool is_plain_access = false;
+template <class T, int Rank>
+inline constexpr bool is_plain_access<Access<T, Rank>> = true;
+template <class T, int Rank, class Footprint>
+inline constexpr bool is_plain_access<Narrowed<T, Rank, Footprint>> = true;
+
 struct Filler {
   void operator()(auto i, auto value, auto to) const { to(i) = value; }
   void operator()(auto i, auto j, auto value, auto to) const { to(i, j) = value; }
@@ -204,6 +211,29 @@ class Runtime {
     if (groups) detail::hand_over(*core_, label, std::move(each));
   }
 
+  // Submits many independent tasks as one step, of which a rank makes only its own. `expand` is
+  // called at once with each part of `leader` that this rank owns, or with all of it if it is not
+  // distributed, and submits the tasks for that Box. They may touch that part, constant buffers,
+  // and what the `others` declare: accesses whose footprints map a part to a Box, as for a kernel.
+  //
+  //   rt.submit_group("update", inout(c), [&](Box<2> part) { submit_products(part); },
+  //                   in(a, rows_of_part), in(b, columns_of_part));
+  template <class T, int Rank, class... Others>
+  void submit_group(detail::Label name, const Access<T, Rank>& leader,
+                    const std::type_identity_t<std::function<void(Box<Rank>)>>& expand,
+                    const Others&... others) {
+    static_assert((detail::is_plain_access<Others> && ...),
+                  "after its function, a group takes accesses with or without a footprint");
+    detail::Submission group{.form = detail::Form::kernel};
+    group.call.rank = Rank;
+    group.call.range = {{}, detail::pad(leader.buffer.extent())};
+    const auto own = [](Box<Rank> part) { return part; };
+    detail::bind_argument<Rank>(group, detail::Narrowed<T, Rank, decltype(own)>{leader, own});
+    (detail::bind_argument<Rank>(group, others), ...);
+    detail::submit_group(*core_, name, std::move(group),
+                         [&](const detail::Box3& part) { expand(detail::unpad<Rank>(part)); });
+  }
+
   // Submits a kernel that sets every element, as before a reduction.
   template <class T, int Rank>
   Future<> fill(const Buffer<T, Rank>& buffer, std::type_identity_t<T> value, HETRA_CALLER) {
@@ -238,9 +268,13 @@ class Runtime {
   // not distributed, every rank has.
   template <class T, int Rank>
   void distribute(const Buffer<T, Rank>& buffer, const Ownership<Rank>& portions, HETRA_CALLER) {
+    distribute(buffer, Distribution<Rank>(portions), where);
+  }
+  template <class T, int Rank, std::same_as<Distribution<Rank>> Indexed>
+  void distribute(const Buffer<T, Rank>& buffer, const Indexed& portions, HETRA_CALLER) {
     static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,
                   "only non-const, trivially copyable elements can be sent to another rank");
-    detail::distribute(*core_, detail_ref(buffer), detail::pad<Rank>(portions), where);
+    detail::distribute(*core_, detail_ref(buffer), detail_partition(portions), where);
   }
   // The portions of the buffer that have been distributed, and their owners. It is empty with one
   // rank.
@@ -302,6 +336,8 @@ class Runtime {
 
   // What this rank sends for all that has been submitted, whether it has left yet or not.
   MessageCount messages_sent() const;
+  // Likewise, what it receives.
+  MessageCount messages_received() const;
 
   // Skips every task submitted so far that has not started, and their future children.
   void cancel();

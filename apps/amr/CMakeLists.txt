@@ -7,7 +7,8 @@ hetra_add_app(amr
   kernels/update.cpp
   mesh/box_index.cpp mesh/boxes.cpp mesh/cluster.cpp mesh/geometry.cpp mesh/gridding.cpp
   mesh/validation.cpp
-  output/checkpoint.cpp output/picture.cpp output/plotfile.cpp output/snapshot.cpp)
+  output/checkpoint.cpp output/joint_files.cpp output/picture.cpp output/plotfile.cpp
+  output/snapshot.cpp)
 target_link_libraries(hetra_amr PRIVATE hetra_apps_common ZLIB::ZLIB FastFloat::fast_float)
 # Each further unity file would compile the same headers again.
 set_target_properties(hetra_amr PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

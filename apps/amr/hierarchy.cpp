@@ -16,7 +16,8 @@ Hierarchy::Hierarchy(Runtime& runtime, const Settings& settings,
       gridding_(settings, checked(physics).ghost_cells()),
       law_(std::make_shared<Law>(std::move(physics), settings, gridding_.geometries())) {
   if (runtime.config().dry_run)
-    throw UsageError("--dry-run: the grids of an adaptive run depend on what it computes");
+    throw UsageError(fmt::format("--{}: the grids of an adaptive run depend on what it computes",
+                                 runtime.config().as_rank ? "as-rank" : "dry-run"));
 }
 
 void Hierarchy::require_memory(std::size_t level, double cells, double grids) {
@@ -82,7 +83,8 @@ void Hierarchy::initialise() {
   }
 }
 
-void Hierarchy::restart(const Snapshot& start) {
+void Hierarchy::restart(const Snapshot& start,
+                        const std::function<void(std::size_t level, std::size_t grid)>& load) {
   if (start.components != physics().components()) {
     throw UsageError("the checkpoint has other components than this problem");
   }
@@ -92,6 +94,17 @@ void Hierarchy::restart(const Snapshot& start) {
     std::ranges::transform(level.grids, grids.begin(), &Snapshot::Grid::cells);
     levels_.push_back(make_level(levels_.size(), std::move(grids)));
   }
+  runtime_.together([&] {
+    for (std::size_t level = 0; level < levels_.size(); ++level) {
+      for (std::size_t place = 0; const Snapshot::Grid& grid : start.levels[level].grids) {
+        if (!levels_[level].layout()->placement()[place++].is_local()) continue;
+        load(level, place - 1);
+        if (std::ssize(grid.values) == grid.cells.size() * law_->components) continue;
+        throw UsageError(fmt::format(
+            "the grids of the checkpoint's level {} do not fit together with their values", level));
+      }
+    }
+  });
   for (std::size_t level = 0; level < levels_.size(); ++level) {
     restore(runtime_, levels_[level], start.levels[level]);
   }

@@ -14,7 +14,9 @@ class Hierarchy {
 
   // One of these comes first.
   void initialise();
-  void restart(const Snapshot& start);
+  // `load` gives one of the snapshot's grids its values. It is called for those of this rank.
+  void restart(const Snapshot& start,
+               const std::function<void(std::size_t level, std::size_t grid)>& load);
 
   // Waits for the tags of `base` and the levels under it, and replaces those that are finer.
   void regrid(std::size_t base, double time) { refine(base, time, false); }

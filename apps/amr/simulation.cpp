@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "capture.hpp"
 #include "hierarchy.hpp"
+#include "output/checkpoint.hpp"
 #include "over_ranks.hpp"
 #include "survey.hpp"
 
@@ -120,9 +122,26 @@ Simulation::Simulation(Runtime& runtime, const Settings& settings,
 Simulation::Simulation(Runtime& runtime, const Settings& settings,
                        std::shared_ptr<const Physics> physics, const Snapshot& start)
     : state_(std::make_unique<State>(runtime, settings, std::move(physics))) {
-  state_->hierarchy.restart(start);
+  state_->hierarchy.restart(start, [](std::size_t /*level*/, std::size_t /*grid*/) {});
   state_->progress = start.progress;
   state_->initial_totals = start.initial_totals;
+}
+
+Simulation::Simulation(Runtime& runtime, const Settings& settings,
+                       std::shared_ptr<const Physics> physics,
+                       const std::filesystem::path& checkpoint)
+    : state_(std::make_unique<State>(runtime, settings, std::move(physics))) {
+  std::optional<CheckpointFile> opened;
+  std::uint32_t own = 0;
+  runtime.together(
+      [&] { own = opened.emplace(checkpoint, runtime.ranks()).checksum_of_share(runtime.rank()); });
+  CheckpointFile& file = opened.value();
+  const std::vector<std::uint32_t> all = runtime.all_gather(own);
+  runtime.together([&] { file.verify(std::reduce(all.begin(), all.end(), 0U, std::bit_xor())); });
+  state_->hierarchy.restart(file.snapshot,
+                            [&](std::size_t level, std::size_t grid) { file.load(level, grid); });
+  state_->progress = file.snapshot.progress;
+  state_->initial_totals = file.snapshot.initial_totals;
 }
 
 Simulation::Simulation(Simulation&&) noexcept = default;

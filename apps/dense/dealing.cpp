@@ -1,11 +1,21 @@
 #include "dealing.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "part.hpp"
 
 namespace hetra::dense {
+
+// On a square grid, a rank receives a part of each panel that falls with the root of the ranks. Up
+// to eight, the taller products of whole columns gain more. Exchanging rows takes whole columns.
+int grid_columns(Routine routine, int ranks) {
+  if (routine != Routine::cholesky || ranks <= 8) return ranks;
+  auto rows = static_cast<int>(std::sqrt(ranks));
+  while (ranks % rows != 0) --rows;
+  return ranks / rows;
+}
 
 Ownership<2> deal_columns(Index rows, Index cols, Index width, int ranks) {
   Ownership<2> portions;
@@ -19,7 +29,10 @@ Ownership<2> deal_columns(Index rows, Index cols, Index width, int ranks) {
 
 Index grain_of(const Ownership<2>& ownership, int dimension) {
   Index grain = 0;
-  for (const Portion<2>& portion : ownership) grain = std::gcd(grain, portion.box.lo[dimension]);
+  for (const Portion<2>& portion : ownership) {
+    const Index cut = portion.box.lo[dimension];
+    if (grain == 0 || cut % grain != 0) grain = std::gcd(grain, cut);
+  }
   return grain;
 }
 

@@ -1,4 +1,5 @@
 #include "checks.hpp"
+#include "group.hpp"
 #include "routines.hpp"
 
 namespace hetra::dense {
@@ -52,9 +53,8 @@ void submit_lu(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a,
           algebra.lu(tile, found, panel.begin, inner);
         },
         update(a(rows, panel)), overwrite(pivots.slice(panel.begin, panel.end)));
-    for (const Span column : tiling.columns_after(panel)) {
-      eliminate_in(graph, tiling, a, pivots, panel, column);
-    }
+    for_columns_after(graph, a, panel, tiling.outer, pivots.slice(panel.begin, panel.end),
+                      [&](Span column) { eliminate_in(graph, tiling, a, pivots, panel, column); });
     checks.submit(panel, checks.tile_for(a, panel),
                   [panel](Tile<T> tile) { require_regular(tile, panel.begin); });
     graph.send_home(a({0, a.rows()}, panel));

@@ -1,4 +1,5 @@
 #include "checks.hpp"
+#include "group.hpp"
 #include "routines.hpp"
 
 namespace hetra::dense {
@@ -39,10 +40,11 @@ void submit_qr(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a, co
                                Tile<T> work) { algebra.qr(tile, scalars, t, work, inner); },
         update(a(rows, panel)), overwrite(tau.slice(panel.begin, panel.end)),
         overwrite(triangles({0, panel.size()}, panel)), Workspace{panel.size(), panel.size()});
-    for (const Span column : tiling.columns_after(panel)) {
-      reflect_column(graph, tiling.priority(panel, column), a, triangles, panel, true,
-                     a(all, column));
-    }
+    for_columns_after(graph, a, panel, tiling.outer,
+                      triangles({0, panel.size()}, panel).stored.columns, [&](Span column) {
+                        reflect_column(graph, tiling.priority(panel, column), a, triangles, panel,
+                                       true, a(all, column));
+                      });
     checks.submit(panel, checks.tile_for(a, panel),
                   [panel](Tile<T> tile) { require_finite(tile, panel.begin, "the factors"); });
     graph.send_home(a(all, panel));

@@ -40,7 +40,7 @@ Problem problem_of(Routine routine, const Matrix<T>& a) {
 }
 
 template <class T>
-Tiling tiling_of(Routine routine, const detail::Factored<T>& factored, bool is_adjoint = false) {
+Tiling tiling_of(Routine routine, const detail::Factored<T>& factored) {
   Runtime& runtime = factored.backends->runtime();
   const Problem problem = problem_of(routine, factored.matrix);
   Tiling tiling{problem, factored.blocks,
@@ -51,10 +51,6 @@ Tiling tiling_of(Routine routine, const detail::Factored<T>& factored, bool is_a
     tiling.height = std::min(tiling.height, other.height);
     tiling.cores = std::max(tiling.cores, other.cores);
   }
-  const Index grain = grain_of(runtime.ownership(factored.matrix.columns), is_adjoint ? 0 : 1);
-  if (routine == Routine::cholesky && grain % tiling.outer == 0) {
-    tiling.height = std::gcd(tiling.height, grain);
-  }
   tiling.ranks = runtime.ranks();
   return tiling;
 }
@@ -62,7 +58,7 @@ Tiling tiling_of(Routine routine, const detail::Factored<T>& factored, bool is_a
 // What shapes the graph is for rank 0 to say.
 template <class Choose>
 auto chosen_for_all(Runtime& runtime, const Choose& choose) {
-  if (runtime.ranks() == 1) return choose();
+  if (runtime.ranks() == 1 || runtime.config().as_rank) return choose();
   return runtime.all_gather(runtime.rank() == 0 ? choose() : decltype(choose()){}).front();
 }
 
@@ -148,8 +144,12 @@ Blocks Solver::blocks_for(const Problem& problem) const {
 }
 
 Ownership<2> Solver::ownership_for(const Problem& problem) const {
-  return deal_columns(problem.rows, problem.cols, blocks_for(problem).outer,
-                      backends_->runtime().ranks());
+  const int ranks = backends_->runtime().ranks();
+  const Index block = blocks_for(problem).outer;
+  const int columns = grid_columns(problem.routine, ranks);
+  if (columns == ranks) return deal_columns(problem.rows, problem.cols, block, ranks);
+  return block_cyclic(Extent{problem.cols, problem.rows}, Extent{block, block},
+                      Extent{columns, ranks / columns});
 }
 
 template <Element T>
@@ -185,8 +185,8 @@ Cholesky<T> Solver::cholesky(const Matrix<T>& a, Triangle triangle) const {
   if (result.factored_.is_small) {
     Small(result.factored_).cholesky(is_upper);
   } else {
-    submit_cholesky<T>(Graph<T>(backends_),
-                       tiling_of(Routine::cholesky, result.factored_, is_upper), {a, is_upper});
+    submit_cholesky<T>(Graph<T>(backends_), tiling_of(Routine::cholesky, result.factored_),
+                       {a, is_upper});
   }
   return result;
 }

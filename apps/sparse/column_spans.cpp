@@ -16,18 +16,18 @@ constexpr std::int32_t no_column = std::numeric_limits<std::int32_t>::max();
 }  // namespace
 
 ColumnSpans::ColumnSpans(std::span<const std::int64_t> starts,
-                         std::span<const std::int32_t> columns, std::int32_t cols)
-    : block_rows_(std::ssize(starts) / most_blocks + 1) {
+                         std::span<const std::int32_t> columns, std::int32_t cols,
+                         const Box<1>& own)
+    : own_(own), block_rows_((own.size() + 1) / most_blocks + 1) {
   if (starts.front() != 0 || starts.back() != std::ssize(columns) ||
       !std::ranges::is_sorted(starts)) {
     throw UsageError("the row starts of a CSR matrix must rise from 0 to its number of entries");
   }
-  const Index rows = std::ssize(starts) - 1;
-  for (Index row = 0; row < rows; row += block_rows_) {
+  const auto span_of = [&](Index first_row, Index end_row) {
     std::int32_t lowest = no_column;
     std::int32_t highest = -1;
-    const std::int64_t end = starts[static_cast<std::size_t>(std::min(rows, row + block_rows_))];
-    for (std::int64_t j = starts[static_cast<std::size_t>(row)]; j < end; ++j) {
+    const std::int64_t end = starts[static_cast<std::size_t>(end_row)];
+    for (std::int64_t j = starts[static_cast<std::size_t>(first_row)]; j < end; ++j) {
       lowest = std::min(lowest, columns[static_cast<std::size_t>(j)]);
       highest = std::max(highest, columns[static_cast<std::size_t>(j)]);
     }
@@ -35,16 +35,26 @@ ColumnSpans::ColumnSpans(std::span<const std::int64_t> starts,
       throw UsageError(fmt::format("a CSR matrix of {} columns has an entry in column {}", cols,
                                    lowest < 0 ? lowest : highest));
     }
+    return std::pair(lowest, highest);
+  };
+  span_of(0, own.lo[0]);
+  for (Index row = own.lo[0]; row < own.hi[0]; row += block_rows_) {
+    const auto [lowest, highest] = span_of(row, std::min(own.hi[0], row + block_rows_));
     lowest_.push_back(lowest);
     highest_.push_back(highest);
   }
+  span_of(own.hi[0], std::ssize(starts) - 1);
 }
 
 Box<1> ColumnSpans::of(const Box<1>& rows) const {
   std::int32_t lowest = no_column;
   std::int32_t highest = -1;
-  const auto end = static_cast<std::size_t>((rows.hi[0] + block_rows_ - 1) / block_rows_);
-  for (auto block = static_cast<std::size_t>(rows.lo[0] / block_rows_); block < end; ++block) {
+  const auto within = [&](Index row) {
+    return std::clamp(row, own_.lo[0], own_.hi[0]) - own_.lo[0];
+  };
+  const auto end = static_cast<std::size_t>((within(rows.hi[0]) + block_rows_ - 1) / block_rows_);
+  for (auto block = static_cast<std::size_t>(within(rows.lo[0]) / block_rows_); block < end;
+       ++block) {
     lowest = std::min(lowest, lowest_[block]);
     highest = std::max(highest, highest_[block]);
   }

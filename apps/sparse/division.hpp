@@ -38,7 +38,8 @@ struct Division {
   Runtime& runtime;
   Index size;
   Box<1> own;
-  Ownership<1> portions;  // as on() takes them: empty with one rank
+  Ownership<1> portions;  // empty with one rank
+  Distribution<1> distribution{portions};
 };
 
 }  // namespace hetra::sparse

@@ -14,8 +14,14 @@ Box<1> common_part(const Box<1>& a, const Box<1>& b) {
   return {std::max(a.lo[0], b.lo[0]), std::min(a.hi[0], b.hi[0])};
 }
 
+Box<1> joint_hull(const Box<1>& a, const Box<1>& b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  return {std::min(a.lo[0], b.lo[0]), std::max(a.hi[0], b.hi[0])};
+}
+
 // One hull for all would be all of x for a periodic grid.
 std::vector<Box<1>> hulls_of(std::span<const std::int32_t> columns, Index cols, Index buckets) {
+  if (columns.empty()) return {};
   int shift = 0;
   while (cols >> shift > buckets) ++shift;
   std::vector hulls(static_cast<std::size_t>((cols >> shift) + 1), Box<1>{cols, 0});
@@ -33,9 +39,12 @@ std::vector<Box<1>> hulls_of(std::span<const std::int32_t> columns, Index cols, 
 }
 
 ColumnSpans checked_spans(Runtime& runtime, std::span<const std::int64_t> starts,
-                          std::span<const std::int32_t> columns, std::int32_t cols) {
+                          std::span<const std::int32_t> columns, std::int32_t cols,
+                          const Ownership<1>& division) {
+  const Box<1> own =
+      division.empty() ? Box<1>{0, std::ssize(starts) - 1} : division[runtime.rank()].box;
   std::optional<ColumnSpans> spans;
-  runtime.together([&] { spans.emplace(starts, columns, cols); });
+  runtime.together([&] { spans.emplace(starts, columns, cols, own); });
   return std::move(spans).value();
 }
 
@@ -43,28 +52,53 @@ ColumnSpans checked_spans(Runtime& runtime, std::span<const std::int64_t> starts
 
 Halos::Halos(Runtime& runtime, std::span<const std::int64_t> starts,
              std::span<const std::int32_t> columns, std::int32_t cols, Ownership<1> division)
-    : spans_(checked_spans(runtime, starts, columns, cols)),
+    : spans_(checked_spans(runtime, starts, columns, cols, division)),
       rank_(runtime.rank()),
       division_(std::move(division)) {
   if (division_.empty()) return;
-  const Box<1>& own = division_[rank_].box;
-  by_rank_ =
-      runtime.all_gather(hulls_of(columns.first(starts[own.hi[0]]).subspan(starts[own.lo[0]]), cols,
-                                  buckets_for_each_rank * runtime.ranks()));
+  const auto hulls_for = [&](const Portion<1>& portion) {
+    const auto entries =
+        columns.first(starts[portion.box.hi[0]]).subspan(starts[portion.box.lo[0]]);
+    return hulls_of(entries, cols, buckets_for_each_rank * runtime.ranks());
+  };
+  if (runtime.config().as_rank) {
+    // Nobody answers, so it goes by those of the other ranks' rows that the matrix has.
+    std::ranges::transform(division_, std::back_inserter(by_rank_), hulls_for);
+  } else {
+    by_rank_ = runtime.all_gather(hulls_for(division_[rank_]));
+  }
+  hull_tree_.resize(by_rank_.size());
+  for (const std::vector<Box<1>>& boxes : by_rank_)
+    hull_tree_.push_back(boxes.empty() ? Box<1>{} : joint_hull(boxes.front(), boxes.back()));
+  for (std::size_t node = by_rank_.size(); node-- > 1;)
+    hull_tree_[node] = joint_hull(hull_tree_[2 * node], hull_tree_[2 * node + 1]);
+}
+
+Box<1> Halos::hull_of_ranks(std::size_t begin, std::size_t end) const {
+  Box<1> hull;
+  for (begin += by_rank_.size(), end += by_rank_.size(); begin < end; begin /= 2, end /= 2) {
+    if (begin % 2 == 1) hull = joint_hull(hull, hull_tree_[begin++]);
+    if (end % 2 == 1) hull = joint_hull(hull, hull_tree_[--end]);
+  }
+  return hull;
 }
 
 std::vector<Box<1>> Halos::of(const Box<1>& rows) const {
   if (division_.empty()) return {spans_.of(rows)};
-  std::vector<Box<1>> boxes;
-  auto portion = std::ranges::upper_bound(division_, rows.lo[0], {},
-                                          [](const Portion<1>& each) { return each.box.hi[0]; });
-  for (; portion != division_.end() && portion->box.lo[0] < rows.hi[0]; ++portion) {
-    for (const Box<1>& box : by_rank_[portion->rank]) {
-      // Its devices may each have a part of this rank's rows.
-      const Box<1> needed = portion->rank == rank_ ? common_part(box, spans_.of(rows)) : box;
-      if (!needed.empty()) boxes.push_back(needed);
-    }
-  }
+  if (rows.empty()) return {};
+  const auto rank_with = [&](Index row) {
+    const auto end = [](const Portion<1>& each) { return each.box.hi[0]; };
+    return static_cast<std::size_t>(std::ranges::upper_bound(division_, row, {}, end)->rank);
+  };
+  const std::size_t first = rank_with(rows.lo[0]);
+  const Box<1>& portion = division_[first].box;
+  if (rows.hi[0] > portion.hi[0]) return {hull_of_ranks(first, rank_with(rows.hi[0] - 1) + 1)};
+  std::vector<Box<1>> boxes = by_rank_[first];
+  if (std::cmp_not_equal(first, rank_) || rows == portion) return boxes;
+  // A device has a part of this rank's rows.
+  const Box<1> span = spans_.of(rows);
+  for (Box<1>& box : boxes) box = common_part(box, span);
+  std::erase_if(boxes, [](const Box<1>& box) { return box.empty(); });
   return boxes;
 }
 

@@ -21,10 +21,14 @@ class Halos {
   std::vector<Box<1>> of(const Box<1>& rows) const;
 
  private:
+  Box<1> hull_of_ranks(std::size_t begin, std::size_t end) const;
+
   ColumnSpans spans_;
   int rank_;
   Ownership<1> division_;  // each rank's rows; empty with one rank
   std::vector<std::vector<Box<1>>> by_rank_;
+  // Each rank's hull, in the second half. Place n before that has the hull of places 2n and 2n + 1.
+  std::vector<Box<1>> hull_tree_;
 };
 
 }  // namespace hetra::sparse

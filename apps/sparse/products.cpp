@@ -54,7 +54,7 @@ Future<> launch_over_rows(const Inspected<T>& a, const char* name, const Buffer<
                         })};
     return a.runtime.parallel_for(a.rows, kernel, in(a.starts), in(a.columns, entries),
                                   in(a.values, entries), read_x, std::forward<Rest>(rest)...,
-                                  declared, on(a.division.portions));
+                                  declared, on(a.division.distribution));
   }
   const auto slices = [](const Box<1>& rows) {
     const Box<1> own = SlicedEllpack<T>::slices_of(rows);
@@ -69,7 +69,7 @@ Future<> launch_over_rows(const Inspected<T>& a, const char* name, const Buffer<
   return a.runtime.parallel_for(a.rows, kernel, in(a.ellpack->starts, slices),
                                 in(a.ellpack->bases, steps), in(a.ellpack->offsets, places),
                                 in(a.ellpack->values, places), read_x, std::forward<Rest>(rest)...,
-                                declared, on(a.division.portions));
+                                declared, on(a.division.distribution));
 }
 
 struct Update {

@@ -144,6 +144,8 @@ bool is_exactly_hermitian(const Csr<T>& matrix, const Division& rows) {
 
 template <Scalar T>
 std::string asymmetry_of(Runtime& runtime, const Csr<T>& matrix) {
+  if (runtime.config().as_rank)
+    return {};  // the other half of a pair is with a rank that is not there
   if (is_exactly_hermitian(matrix, Division::even(runtime, matrix.rows))) return {};
   const Ownership<1> rows = blocks(Extent{matrix.rows}, runtime.ranks());
   SymmetryCheck<T> check(matrix, rows[runtime.rank()].box);

@@ -45,7 +45,7 @@ void require_same_size(Index x, Index y) {
 template <Scalar T>
 Buffer<T> VectorSpace<T>::make() const {
   const auto made = runtime().template buffer<T>(division.size);
-  if (!division.portions.empty()) runtime().distribute(made, division.portions);
+  if (!division.portions.empty()) runtime().distribute(made, division.distribution);
   return made;
 }
 
@@ -53,10 +53,12 @@ template <Scalar T>
 Buffer<const T> VectorSpace<T>::from_own(std::vector<T> own) const {
   if (division.portions.empty()) return runtime().adopt(std::move(own));
   const Buffer<T> made = make();
-  for (const auto& [box, rank] : division.portions) {
-    const auto view = runtime().scatter(made.slice(box), rank);
-    if (rank == runtime().rank()) std::ranges::copy(own, view.data());
-  }
+  runtime().submit_group("own rows", overwrite(made), [&](Box<1> rows) {
+    const auto copy = [values = std::move(own)](View<T> to) {
+      std::ranges::copy(values, to.data());
+    };
+    runtime().submit("own rows", copy, overwrite(made.slice(rows)));
+  });
   return made;
 }
 

@@ -41,7 +41,7 @@ class VectorSpace {
   static Real normaliser_of(double size);
 
   void launch(const auto& kernel, const auto&... arguments) const {
-    runtime().parallel_for(division.size, kernel, arguments..., on(division.portions));
+    runtime().parallel_for(division.size, kernel, arguments..., on(division.distribution));
   }
   // Of a pass that moves that many vectors, with that many operations for each element.
   auto streaming(double flops, double vectors) const {

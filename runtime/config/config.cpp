@@ -24,6 +24,7 @@ using detail::parse_number;
 
 constexpr std::string_view variable_prefix = "HETRA_";
 constexpr std::string_view flag_prefix = "--hetra-";
+constexpr int most_imagined_ranks = 1 << 20;
 constexpr std::size_t largest_window = std::size_t{1} << 30;
 
 template <class Number>
@@ -167,6 +168,14 @@ constexpr std::array rows{
         [](Config& config, std::string_view value) { config.dry_run = truth(value); }},
     Row{{"alone", "", "under mpirun, let each rank run by itself, without MPI"},
         [](Config& config, std::string_view value) { config.alone = truth(value); }},
+    Row{{"as-rank", "R/P", "plan as rank R of P would, with no MPI, kernels or copies"},
+        [](Config& config, std::string_view value) {
+          const std::size_t slash = value.find('/');
+          if (slash == std::string_view::npos)
+            throw UsageError("give a rank and the number of ranks, such as 3/1024");
+          const int ranks = whole_number<int>(value.substr(slash + 1), 1, most_imagined_ranks);
+          config.as_rank = {whole_number<int>(value.substr(0, slash), 0, ranks - 1), ranks};
+        }},
     Row{{"window", "N", "tasks that may be pending before submission waits; 8192 by default"},
         [](Config& config, std::string_view value) {
           config.window = whole_number<std::size_t>(value, 1, largest_window);
@@ -319,6 +328,16 @@ Config detail::validated(const Config& config) {
   scratch.set("passes", config.passes);
   scratch.set("tune-seconds", std::to_string(config.tune_seconds));
   if (!config.emit.empty()) scratch.set("emit", config.emit);
+  if (config.as_rank) {
+    scratch.set("as-rank", fmt::format("{}/{}", config.as_rank->rank, config.as_rank->ranks));
+    if (!config.simulate.empty() || !config.trace.empty() || config.check)
+      throw UsageError(
+          "as-rank: nothing runs, so it goes with none of --simulate, --trace and --check");
+    Config planning = config;
+    planning.devices = "cpu";
+    planning.dry_run = planning.cold = true;
+    return planning;
+  }
   if (config.dry_run && config.simulate.empty()) {
     throw UsageError("dry-run: only a simulation can skip the work, so give --simulate too");
   }

@@ -132,7 +132,7 @@ double Sharing::seconds_to_stage(int number, Segment segment) const {
 double Sharing::seconds_to_send(int number, Segment segment) const {
   if (segment.empty() || !can_run_on(number)) return 0;
   const DeviceId device{number};
-  return forecaster_.link(device).seconds(
+  return engine_.link_of(device).seconds(
       bytes_written(needs_for(engine_, workload_, device, segment).needs));
 }
 

@@ -30,6 +30,8 @@ class Transport {
   virtual int node() const = 0;
   // If not, only the thread that made it may call it.
   virtual bool allows_any_thread() const = 0;
+  // If not, the other ranks are only imagined, and no message would ever come.
+  virtual bool has_peers() const { return true; }
 
   // It blocks, so it is only for starting up.
   virtual std::vector<std::string> all_gather(const std::string& own) = 0;

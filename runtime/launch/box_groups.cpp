@@ -18,8 +18,8 @@ constexpr Index most_items_in_box = Index{1} << 17;
 
 bool can_be_grouped(const Submission& box) {
   const Call& call = box.call;
-  return is_portable_everywhere(box) && box.portions.empty() &&
-         call.range.size() <= most_items_in_box && !box.cost && !box.simulated_cost &&
+  return is_portable_everywhere(box) && !box.portions && call.range.size() <= most_items_in_box &&
+         !box.cost && !box.simulated_cost &&
          std::ranges::count(box.accesses, Mode::commute, &AccessRecord::mode) == 0 &&
          std::ranges::none_of(box.operands,
                               [](const Operand& operand) { return bool{operand.footprint}; });

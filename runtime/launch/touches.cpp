@@ -152,6 +152,19 @@ std::string_view Touches::why_inseparable(int dimension) const {
   return {};
 }
 
+std::vector<AccessRecord> accesses_of_chunk(const Submission& submission, const Touches& touches,
+                                            const Box3& chunk) {
+  std::vector<AccessRecord> accesses;
+  for (std::size_t i = 0; i < submission.operands.size(); ++i) {
+    const AccessRecord* access = touches.access_of(i);
+    if (access == nullptr) continue;
+    const Touch touch = touches.touch(i, chunk);
+    for (const Box3& box : writes(access->mode) ? touch.writes : touch.reads)
+      accesses.emplace_back(*access).box = shifted(box, access->box.lo);
+  }
+  return accesses;
+}
+
 bool is_portable_everywhere(const Submission& submission) {
   const Call& call = submission.call;
   return submission.cpu_is_portable && !call.cuda && !call.opencl &&

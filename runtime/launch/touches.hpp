@@ -47,6 +47,10 @@ class Touches {
   std::shared_ptr<const Analysis> analysis_;
 };
 
+// An access for each box that the chunk touches, in the coordinates of the buffers.
+std::vector<AccessRecord> accesses_of_chunk(const Submission& submission, const Touches& touches,
+                                            const Box3& chunk);
+
 // Whether every device runs its portable body, and none a variant.
 bool is_portable_everywhere(const Submission& submission);
 

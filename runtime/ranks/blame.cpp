@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "ranks/bytes.hpp"
-#include "ranks/rank_set.hpp"
 #include "support/text.hpp"
 
 namespace hetra::detail {
@@ -17,7 +16,7 @@ struct BlameHead {
   std::uint64_t step = 0;
   int rank = 0;
   bool is_cancellation = false;
-  bool is_unwrapped = false;
+  bool is_unwrapped = false;  // on all the ranks that it speaks for, at this step
 };
 
 std::exception_ptr wrapped(const std::exception_ptr& error, int rank, const std::string& text) {
@@ -70,19 +69,24 @@ std::shared_ptr<Cause> read_blame(std::string_view written) {
   return cause;
 }
 
-void throw_earliest(std::span<const std::string> written, const std::shared_ptr<Cause>& own) {
+std::string earlier_blame(const std::string& one, const std::string& other) {
+  if (one.empty() && other.empty()) return {};
   const auto head_of = [](std::string_view text) {
     return text.empty() ? BlameHead{UINT64_MAX, INT32_MAX} : take<BlameHead>(text);
   };
-  const std::string& earliest = *std::ranges::min_element(written, {}, [&](const auto& text) {
-    return std::pair(head_of(text).step, head_of(text).rank);
-  });
+  const BlameHead a = head_of(one);
+  const BlameHead b = head_of(other);
+  const std::string& earlier = std::pair(a.step, a.rank) <= std::pair(b.step, b.rank) ? one : other;
+  BlameHead head = head_of(earlier);
+  head.is_unwrapped = a.is_unwrapped && b.is_unwrapped && a.step == b.step;
+  return std::string(bytes_of(head)).append(earlier, sizeof head);
+}
+
+void throw_blame(const std::string& earliest, const std::shared_ptr<Cause>& own) {
   if (earliest.empty()) return;
-  const BlameHead first = head_of(earliest);
-  const bool is_common = std::ranges::all_of(written, [&](const std::string& text) {
-    return head_of(text).is_unwrapped && head_of(text).step == first.step;
-  });
-  if (is_common) own->rethrow();
+  std::string_view rest = earliest;
+  const auto first = take<BlameHead>(rest);
+  if (first.is_unwrapped) own->rethrow();
   if (own) own->observed = true;
   const std::shared_ptr<Cause> cause = read_blame(earliest);
   if (!own || own->is_cancellation || own->blame.step != first.step ||

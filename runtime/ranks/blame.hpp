@@ -19,9 +19,10 @@ void assign_blame(Cause& cause, const Task& task, int rank);
 std::string written_blame(const Cause& cause, int rank);
 std::shared_ptr<Cause> read_blame(std::string_view written);
 
-// Given what each rank has written, or nothing where all went well, throws the earliest failure.
-// One that every rank met by itself keeps its type.
-void throw_earliest(std::span<const std::string> written, const std::shared_ptr<Cause>& own);
+// Of what two ranks have written, which is nothing where all went well.
+std::string earlier_blame(const std::string& one, const std::string& other);
+// Throws the earliest of all, if there is one. One that every rank met by itself keeps its type.
+void throw_blame(const std::string& earliest, const std::shared_ptr<Cause>& own);
 
 // As Runtime::together.
 void succeed_together(FunctionRef<void()> work,

@@ -1,143 +1,231 @@
 #include "ranks/directory.hpp"
 
-#include <bit>
-#include <ranges>
+#include <algorithm>
+
+#include "ranks/rank_tree.hpp"
 
 namespace hetra::detail {
 namespace {
 
-// A BoxMap cuts a box wherever its neighbours differ, and a message should not follow that.
-template <class Item, class IsAlike>
-void add_or_merge(std::vector<Item>& items, const Item& item, const IsAlike& is_alike) {
-  constexpr std::size_t recent = 8;
-  for (Item& other : items | std::views::reverse | std::views::take(recent)) {
-    if (is_alike(other) && absorb(other.box, item.box)) return;
-  }
-  items.push_back(item);
+constexpr RankId with_owners = several_ranks;
+
+std::vector<Box3> boxes_of(const RankBoxes& list) {
+  std::vector<Box3> boxes(list.size());
+  std::ranges::transform(list, boxes.begin(), &RankBox::box);
+  return boxes;
 }
 
-void add_shipment(Shipments& shipments, const Shipment& shipment) {
-  add_or_merge(shipments, shipment, [&](const Shipment& other) {
-    return other.from == shipment.from && other.to == shipment.to;
+// The two ends of a shipment know of different copies, so their maps cut the same elements into
+// different pieces. The result depends only on the elements.
+std::vector<Box3> in_standard_form(std::vector<Box3> pieces, const Extent3& extent) {
+  if (pieces.size() < 2) return pieces;
+  Box3 all;
+  Index elements = 0;
+  for (const Box3& piece : pieces) {
+    all = hull(all, piece);
+    elements += piece.size();
+  }
+  if (elements == all.size()) return {all};
+  BoxMap<bool> covered(extent);
+  for (const Box3& piece : pieces) covered.assign(piece, true);
+  RankBoxes merged;
+  covered.visit(all, [&](const Box3& piece, bool is_covered) {
+    if (is_covered) add_or_merge(merged, {piece});
   });
+  return boxes_of(merged);
+}
+
+// Joins the pieces of each partner, without regard to those of the others, which it does not see.
+RankBoxes merged_by_partner(RankBoxes pieces) {
+  if (pieces.size() < 2) return pieces;
+  std::ranges::stable_sort(pieces, {}, [](const RankBox& piece) { return piece.rank.number(); });
+  RankBoxes merged;
+  for (const RankBox& piece : pieces) add_or_merge(merged, piece);
+  return merged;
 }
 
 }  // namespace
 
-bool absorb(Box3& box, const Box3& other) {
-  const Box3 both = hull(box, other);
-  if (overlap(box, other) || both.size() != box.size() + other.size()) return false;
-  box = both;
-  return true;
-}
-
-Directory::Directory(const Extent3& extent, bool is_blank, int ranks, std::uint64_t own_number)
+Directory::Directory(const Extent3& extent, bool is_blank, int rank, int ranks,
+                     std::uint64_t own_number)
     : number(own_number),
+      rank_(rank),
       ranks_(ranks),
       extent_(extent),
-      holders_(extent, RankSet(is_blank ? no_rank : every_rank)) {}
-
-RankId Directory::owner_of(const Box3& box) const {
-  RankId owner = no_rank;
-  if (!owners_ || box.empty()) return owner;
-  owners_->visit(shifted({{}, {1, 1, 1}}, box.lo),
-                 [&](const Box3& /*piece*/, RankId rank) { owner = rank; });
-  return owner;
-}
-
-RankBoxes Directory::ownership(const Box3& box) const {
-  if (!owners_) return {{box, no_rank}};
-  RankBoxes portions;
-  owners_->visit(box, [&](const Box3& piece, RankId rank) {
-    add_or_merge(portions, {piece, rank}, [&](const auto& other) { return other.rank == rank; });
-  });
-  return portions;
-}
-
-// Its parent in a binomial tree, so that a box which all ranks read spreads in log P steps.
-int Directory::source_for(const RankSet& holders, int rank) const {
-  const int first = holders.first().number();
-  const auto distance = static_cast<unsigned>((rank - first + ranks_) % ranks_);
-  const int parent = (first + static_cast<int>(distance - std::bit_floor(distance))) % ranks_;
-  return holders.serves(parent) ? parent : first;
-}
-
-void Directory::bring(const Box3& box, int rank, Shipments& shipments, bool accepts_repeats) {
-  const auto lacks = [&](const RankSet& holders) {
-    return !holders.serves(rank) && !(accepts_repeats && holders.has_repeated(rank));
-  };
-  Shipments own;
-  holders_.visit(box, [&](const Box3& piece, const RankSet& holders) {
-    if (lacks(holders)) add_shipment(own, {piece, source_for(holders, rank), rank});
-  });
-  if (own.empty()) return;
-  holders_.update(box, [&](const Box3& /*piece*/, RankSet& holders) {
-    if (lacks(holders)) holders.add(rank);
-  });
-  shipments.insert(shipments.end(), own.begin(), own.end());
-}
+      owners_(extent),
+      homes_(extent, is_blank ? no_rank : every_rank),
+      copies_(extent, Copies{.takes_memory = !is_blank}) {}
 
 bool Directory::is_everywhere(const Box3& box) const {
   bool is = true;
-  holders_.visit(box, [&](const Box3& /*piece*/, const RankSet& holders) {
-    is = is && !holders.first().is_one();
+  homes_.visit(box, [&](const Box3& /*piece*/, RankId home) {
+    is = is && (home == every_rank || home == no_rank);
   });
   return is;
 }
 
-void Directory::read(const Box3& box, RankId rank, Shipments& shipments) {
-  if (rank != every_rank) return bring(box, rank.number(), shipments);
-  if (is_everywhere(box)) return;
-  for (int each = 0; each < ranks_; ++each) bring(box, each, shipments);
-  holders_.update(box, [](const Box3& /*piece*/, RankSet& holders) {
-    if (holders.first().is_one()) holders = RankSet(every_rank);
+std::vector<Box3> Directory::at_home(const Box3& box) const {
+  std::vector<Box3> boxes;
+  owners_.visit_own(box, rank_, [&](const Box3& piece, int /*owner*/) { boxes.push_back(piece); });
+  homes_.visit(box, [&](const Box3& piece, RankId home) {
+    if (home == rank_) boxes.push_back(piece);
+  });
+  return boxes;
+}
+
+// Changing a map costs far more than looking at it, and mostly there is nothing to change.
+void Directory::set_home(const Box3& box, RankId home) {
+  bool moves = false;
+  homes_.visit(box, [&](const Box3& /*piece*/, RankId old) { moves = moves || old != home; });
+  if (moves) homes_.assign(box, home);
+  const auto without_copies = [&](const Copies& old) {
+    return Copies{.takes_memory = old.takes_memory || home == every_rank};
+  };
+  bool changes = false;
+  copies_.visit(box, [&](const Box3& /*piece*/, const Copies& old) {
+    changes = changes || old != without_copies(old);
+  });
+  if (!changes) return;
+  copies_.update(box, [&](const Box3& /*piece*/, Copies& old) { old = without_copies(old); });
+}
+
+void Directory::add_holder(const Box3& box, int rank) {
+  copies_.update(box, [&](const Box3& /*piece*/, Copies& copies) {
+    const auto place = std::ranges::lower_bound(copies.holders, rank);
+    if (place == copies.holders.end() || *place != rank) copies.holders.insert(place, rank);
+    if (rank == rank_) copies.takes_memory = true;
   });
 }
 
-void Directory::write(const Box3& box, RankId rank, Shipments& shipments) {
-  holders_.assign(box, RankSet(rank));
-  if (!owners_ || rank == every_rank) return;
-  Shipments own;
-  owners_->visit(box, [&](const Box3& piece, RankId owner) {
-    if (owner != no_rank && owner != rank)
-      add_shipment(own, {piece, rank.number(), owner.number()});
+std::vector<Box3> Directory::missing_on(int rank, const Box3& box, bool accepts_repeats) const {
+  std::vector<Box3> pieces;
+  copies_.visit(box, [&](const Box3& piece, const Copies& copies) {
+    if (!std::ranges::binary_search(copies.holders, rank) &&
+        !(accepts_repeats && std::ranges::count(copies.repeaters, rank) > 0))
+      pieces.push_back(piece);
   });
-  for (const Shipment& shipment : own) {
-    RankSet both(shipment.to);
-    both.add(shipment.from);
-    holders_.assign(shipment.box, both);
-    shipments.push_back(shipment);
+  return in_standard_form(std::move(pieces), extent_);
+}
+
+void Directory::bring(const Box3& box, int reader, Shipments& shipments, bool accepts_repeats) {
+  RankBoxes needed;  // with their homes
+  const auto from = [&](const Box3& piece, int home) {
+    if (home == reader || (reader != rank_ && home != rank_)) return;
+    for (const Box3& part : missing_on(reader, piece, accepts_repeats))
+      needed.push_back({part, home});
+  };
+  homes_.visit(box, [&](const Box3& piece, RankId home) {
+    if (home.is_one()) from(piece, home.number());
+    if (home != with_owners) return;
+    reader == rank_ ? owners_.visit(piece, from) : owners_.visit_own(piece, rank_, from);
+  });
+  for (const auto& [part, home] : merged_by_partner(std::move(needed))) {
+    add_holder(part, reader);
+    shipments.push_back({part, home.number(), reader});
+  }
+}
+
+// Down a tree from each home. A rank does not know what its children have, so it sends them all.
+void Directory::broadcast(const Box3& box, Shipments& shipments) {
+  RankBoxes pieces;
+  const auto from = [&](const Box3& piece, int home) { add_or_merge(pieces, {piece, home}); };
+  std::vector<Box3> spread;
+  homes_.visit(box, [&](const Box3& piece, RankId home) {
+    if (home == every_rank || home == no_rank) return;
+    home.is_one() ? from(piece, home.number()) : owners_.visit(piece, from);
+    spread.push_back(piece);
+  });
+  for (const RankBox& piece : pieces) {
+    const int home = piece.rank.number();
+    const TreePlace place((rank_ - home + ranks_) % ranks_, ranks_);
+    if (const auto parent = place.parent()) {
+      std::vector<Box3> lacking = missing_on(rank_, piece.box, false);
+      Shipment& arrival =
+          shipments.emplace_back(Shipment{piece.box, (home + *parent) % ranks_, rank_});
+      if (lacking.size() != 1 || lacking.front() != piece.box) arrival.lacking = std::move(lacking);
+    }
+    for (const int child : place.children())
+      shipments.push_back({piece.box, rank_, (home + child) % ranks_});
+  }
+  for (const Box3& piece : spread) set_home(piece, every_rank);
+}
+
+void Directory::read(const Box3& box, RankId rank, Shipments& shipments) {
+  rank == every_rank ? broadcast(box, shipments) : bring(box, rank.number(), shipments, false);
+}
+
+void Directory::write(const Box3& box, RankId rank, Shipments& shipments) {
+  if (rank == every_rank) return set_home(box, rank);
+  if (!owners_.cover(box)) set_home(box, rank);
+  write_in_portions(box);
+  send_home(box, rank.number(), shipments);
+}
+
+void Directory::write_in_portions(const Box3& box) {
+  owners_.visit_distributed(box, [&](const Box3& piece) { set_home(piece, with_owners); });
+}
+
+void Directory::withhold(const Box3& box, int rank) { set_home(box, rank); }
+
+void Directory::send_home(const Box3& box, int rank, Shipments& shipments) {
+  RankBoxes foreign;
+  const auto to = [&](const Box3& piece, int owner) {
+    if (owner != rank) foreign.push_back({piece, owner});
+  };
+  rank == rank_ ? owners_.visit(box, to) : owners_.visit_own(box, rank_, to);
+  for (const auto& [part, owner] : merged_by_partner(std::move(foreign))) {
+    add_holder(part, rank);
+    shipments.push_back({part, rank, owner.number()});
   }
 }
 
 void Directory::repeat(const Box3& box, int rank) {
-  holders_.update(box, [&](const Box3& /*piece*/, RankSet& holders) {
-    if (!holders.serves(rank) && !holders.has_repeated(rank)) holders.add_repeater(rank);
+  copies_.update(box, [&](const Box3& /*piece*/, Copies& copies) {
+    if (std::ranges::count(copies.repeaters, rank) == 0) copies.repeaters.push_back(rank);
+    if (rank == rank_) copies.takes_memory = true;
   });
 }
 
-void Directory::give(const Box3& box, int owner, Shipments& shipments) {
-  if (!owners_) owners_.emplace(extent_, no_rank);
-  bring(box, owner, shipments);
-  owners_->assign(box, owner);
+void Directory::give(const Box3& box, const SharedPartition& partition, Shipments& shipments) {
+  if (!is_everywhere(box)) {
+    for (const auto& [part, owner] : partition->portions())
+      bring(shifted(part, box.lo), owner, shipments, false);
+    for (const Box3& part : at_home(box))
+      copies_.update(part, [](const Box3& /*piece*/, Copies& own) { own.takes_memory = true; });
+  }
+  owners_.give(box, partition);
   forget_copies(box);
 }
 
 void Directory::forget_copies(const Box3& box) {
-  if (!owners_) return;
-  owners_->visit(box, [&](const Box3& owned, RankId owner) {
-    if (owner == no_rank) return;
-    holders_.update(owned, [&](const Box3& /*piece*/, RankSet& holders) {
-      if (holders.first() != no_rank) holders = RankSet(owner);
+  std::vector<Box3> written;
+  owners_.visit_distributed(box, [&](const Box3& distributed) {
+    homes_.visit(distributed, [&](const Box3& piece, RankId home) {
+      if (home != no_rank) written.push_back(piece);
     });
   });
+  for (const Box3& piece : written) set_home(piece, with_owners);
 }
 
 void Directory::hand_back(const Box3& box, Shipments& shipments) {
   forget_copies(box);
-  for (const auto& [part, owner] : ownership(box)) {
-    if (owner == no_rank) read(part, every_rank, shipments);
+  if (owners_.cover(box)) return;
+  for (const auto& [part, owner] : owners_.within(box)) {
+    if (owner == no_rank) broadcast(part, shipments);
   }
+}
+
+std::vector<Box3> Directory::take_foreign(const Box3& box) {
+  RankBoxes foreign;
+  copies_.visit(box, [&](const Box3& used, const Copies& copies) {
+    if (!copies.takes_memory) return;
+    owners_.visit(used, [&](const Box3& piece, int owner) {
+      if (owner != rank_) add_or_merge(foreign, {piece});
+    });
+  });
+  for (const RankBox& piece : foreign)
+    copies_.update(piece.box, [](const Box3& /*piece*/, Copies& own) { own.takes_memory = false; });
+  return boxes_of(foreign);
 }
 
 }  // namespace hetra::detail

@@ -45,13 +45,6 @@ struct JournalEntry {
 
 }  // namespace
 
-void Journal::mix(const Box3& box) {
-  for (int d = 0; d < 3; ++d) {
-    mix(static_cast<std::uint64_t>(box.lo[d]) * 0x100000001b3U +
-        static_cast<std::uint64_t>(box.hi[d]));
-  }
-}
-
 void Journal::mix(std::string_view text) { mix(std::hash<std::string_view>{}(text)); }
 
 void Journal::close_step(Kind kind, const Label& label, Index elements) {
@@ -59,7 +52,7 @@ void Journal::close_step(Kind kind, const Label& label, Index elements) {
   const std::string_view name = label.name.substr(0, longest_text);
   std::string_view file = label.where.file != nullptr ? label.where.file : "";
   file = file.substr(file.rfind('/') + 1, longest_text);
-  const EntryHead head{hash_,
+  const EntryHead head{digest(),
                        elements,
                        label.where.line,
                        static_cast<std::uint16_t>(name.size()),

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "ranks/digest.hpp"
 #include "support/spin_lock.hpp"
 
 namespace hetra::detail {
@@ -23,17 +24,19 @@ class Journal {
   Journal(int rank, int ranks) : rank_(rank), is_last_(rank + 1 == ranks) {}
 
   // For the submitting thread. A step mixes in all that has to agree, and is then closed.
-  void mix(std::uint64_t value) { hash_ = (hash_ ^ hash_ >> 29 ^ value) * 0x9e3779b97f4a7c15U + 1; }
-  void mix(const Box3& box);
+  void mix(std::integral auto value) { hash_.mix(value); }
+  void mix(const Box3& box) { hash_.mix(box); }
   void mix(std::string_view text);
   // `label` only describes it, as does the number of elements.
   void close_step(Kind kind, const Label& label, Index elements = 0);
   std::uint64_t steps() const { return steps_; }
-  // Names a message. Ranks get the same key only if all that they did before is the same.
+  // Names a message of a collective call. Ranks get the same key only if all that they did before
+  // is the same.
   std::uint64_t new_key() {
     mix(steps_);
-    return hash_;
+    return digest();
   }
+  std::uint64_t digest() const { return hash_.value(); }
 
   // For any thread.
   // In batches that fit an envelope, and so arrive in order.
@@ -44,7 +47,7 @@ class Journal {
  private:
   const int rank_;
   const bool is_last_;
-  std::uint64_t hash_ = 0;
+  Digest hash_;
   std::uint64_t steps_ = 0;
 
   SpinLock lock_;

@@ -14,6 +14,7 @@ struct LocalParts {
   BufferRegistry& registry;
   Executor& executor;
   bool checking;
+  bool has_accelerators;
 };
 
 }  // namespace hetra::detail

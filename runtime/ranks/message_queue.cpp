@@ -11,6 +11,9 @@ namespace {
 // A shorter run costs less to pack than to send as a part of its own.
 constexpr std::size_t shortest_part = std::size_t{16} << 10;
 
+// MPI libraries send so much at once.
+constexpr std::size_t largest_bundle = 3900;
+
 std::span<std::byte> bytes_in(std::string& text) { return std::as_writable_bytes(std::span(text)); }
 
 }  // namespace
@@ -20,6 +23,8 @@ struct Envelope {
   std::size_t size = 0;
   std::size_t run = 0;  // no part crosses a multiple of it
   std::size_t note_size = 0;
+  int origin = 0;     // the rank that it is expected from
+  int passed_on = 0;  // the recipients that follow the note
 
   bool encloses() const { return size <= MessageQueue::most_enclosed; }
   std::size_t parts() const {
@@ -37,22 +42,26 @@ struct MessageQueue::Parcel {
   std::optional<HostBox> box;
   Delivered delivered;
 
-  std::string written;  // the envelope, the note and what is enclosed
+  std::vector<Recipient> further;
+
+  // The envelope, the note, the further recipients and what is enclosed. On arrival, only the last.
+  std::string written;
+  std::vector<Owned> bundled;  // those that travel after it in `written`
   HostMemory packed;
   std::vector<Transport::Arrival> parts;
   std::size_t in_flight = 0;
 };
 
 MessageQueue::MessageQueue(Transport& transport, OnNotice on_notice)
-    : transport_(transport),
-      on_notice_(std::move(on_notice)),
-      incomplete_(static_cast<std::size_t>(transport.ranks())) {}
+    : transport_(transport), on_notice_(std::move(on_notice)) {}
 
 MessageQueue::~MessageQueue() = default;
 
-void MessageQueue::send(int to, Key key, std::string note, const HostBox& contents,
+void MessageQueue::send(std::span<const Recipient> to, std::string note, const HostBox& contents,
                         std::function<void()> sent) {
-  auto parcel = std::make_unique<Parcel>(true, to, key);
+  auto parcel = std::make_unique<Parcel>(true, static_cast<int>(to.front().rank), to.front().key);
+  parcel->envelope.origin = transport_.rank();
+  parcel->further.assign(to.begin() + 1, to.end());
   parcel->received.note = std::move(note);
   parcel->box = contents;
   parcel->delivered = [sent = std::move(sent)](Message&& /*received*/) { sent(); };
@@ -61,6 +70,7 @@ void MessageQueue::send(int to, Key key, std::string note, const HostBox& conten
 
 void MessageQueue::send_text(int to, Key key, std::string note, std::string text) {
   auto parcel = std::make_unique<Parcel>(true, to, key);
+  parcel->envelope.origin = transport_.rank();
   parcel->received = {false, std::move(note), std::move(text)};
   queue(std::move(parcel));
 }
@@ -94,6 +104,7 @@ void MessageQueue::poll() {
     for (Owned& order : orders) {
       order->is_outgoing ? post(std::move(order)) : expect(std::move(order));
     }
+    post_bundles();
     while (const auto arrival = transport_.probe()) take_in(*arrival);
     transport_.collect(ended_);
     for (void* token : ended_) {
@@ -110,25 +121,63 @@ void MessageQueue::post(Owned parcel) {
   HostBox contents = parcel->box.value_or(HostBox(bytes_in(parcel->received.text)));
   const std::string_view note = std::string_view(parcel->received.note).substr(0, longest_note);
   Envelope& envelope = parcel->envelope;
-  envelope = {envelope.key, contents.size(), contents.run(), note.size()};
+  envelope = {envelope.key, contents.size(), contents.run(),
+              note.size(),  envelope.origin, static_cast<int>(parcel->further.size())};
   if (!envelope.encloses() && envelope.run < std::min(shortest_part, envelope.size)) {
     parcel->packed = allocate_host_memory(envelope.size);
     contents.pack_into(parcel->packed.get());
     contents = HostBox({parcel->packed.get(), envelope.run = envelope.size});
   }
   std::string& written = parcel->written.append(bytes_of(envelope)).append(note);
+  for (const Recipient& recipient : parcel->further) written.append(bytes_of(recipient));
   if (envelope.encloses()) {
     written.resize(written.size() + envelope.size);
     contents.pack_into(bytes_in(written).last(envelope.size).data());
+    const int peer = parcel->peer;
+    bundles_.emplace(peer, std::move(parcel));
+    return;
   }
   parcel->in_flight = 1 + envelope.parts();
   Parcel* const token = parcel.release();
   transport_.send(token->peer, bytes_in(written), token);
-  for (std::size_t done = 0; done < envelope.size && !envelope.encloses();) {
+  for (std::size_t done = 0; done < envelope.size;) {
     const std::size_t size =
         std::min(Transport::largest_message, envelope.run - done % envelope.run);
     transport_.send(token->peer, {contents.at(done), size}, token);
     done += size;
+  }
+}
+
+void MessageQueue::post_bundles() {
+  for (auto next = bundles_.begin(); next != bundles_.end();) {
+    Parcel* const token = (next++)->second.release();
+    for (; next != bundles_.end() && next->first == token->peer &&
+           token->written.size() + next->second->written.size() <= largest_bundle;
+         ++next) {
+      token->written += next->second->written;
+      token->bundled.push_back(std::move(next->second));
+    }
+    token->in_flight = 1;
+    transport_.send(token->peer, bytes_in(token->written), token);
+  }
+  bundles_.clear();
+}
+
+// From a copy, so that the tasks here need not wait until the others have it.
+void MessageQueue::pass_on(const Parcel& arrived) {
+  const std::shared_ptr<std::byte[]> copy =
+      std::make_shared_for_overwrite<std::byte[]>(arrived.envelope.size);
+  arrived.box.value().pack_into(copy.get());
+  const std::span<const Recipient> all = arrived.further;
+  for (const auto half : {all.first((all.size() + 1) / 2), all.last(all.size() / 2)}) {
+    if (half.empty()) continue;
+    auto parcel = std::make_unique<Parcel>(true, static_cast<int>(half[0].rank), half[0].key);
+    parcel->envelope.origin = arrived.envelope.origin;
+    parcel->further.assign(half.begin() + 1, half.end());
+    parcel->received.note = arrived.received.note;
+    parcel->box = HostBox({copy.get(), arrived.envelope.size});
+    parcel->delivered = [copy](Message&& /*received*/) {};
+    queue(std::move(parcel));
   }
 }
 
@@ -140,22 +189,35 @@ void MessageQueue::expect(Owned parcel) {
 }
 
 void MessageQueue::take_in(const Transport::Arrival& arrival) {
-  Owned& parcel = incomplete_[static_cast<std::size_t>(arrival.source)];
-  if (parcel) {
-    parcel->parts.push_back(arrival);
-  } else {
-    parcel = std::make_unique<Parcel>(false, arrival.source, notice);
-    parcel->written.resize(arrival.bytes);
-    transport_.receive_now(arrival, bytes_in(parcel->written).data());
-    std::string_view written = parcel->written;
-    parcel->envelope = take<Envelope>(written);
-    parcel->received = {true, std::string(take_text(written, parcel->envelope.note_size))};
+  if (const auto found = incomplete_.find(arrival.source); found != incomplete_.end()) {
+    Parcel& parcel = *found->second;
+    parcel.parts.push_back(arrival);
+    if (parcel.parts.size() == parcel.envelope.parts())
+      match(std::move(incomplete_.extract(found).mapped()));
+    return;
   }
-  if (parcel->parts.size() == parcel->envelope.parts()) match(std::move(parcel));
+  std::string bundle(arrival.bytes, '\0');
+  transport_.receive_now(arrival, bytes_in(bundle).data());
+  open_envelopes(arrival.source, bundle);
+}
+
+void MessageQueue::open_envelopes(int from, std::string_view bundle) {
+  while (!bundle.empty()) {
+    auto parcel = std::make_unique<Parcel>(false, from, notice);
+    const Envelope& envelope = parcel->envelope = take<Envelope>(bundle);
+    parcel->received = {true, std::string(take_text(bundle, envelope.note_size))};
+    for (int i = 0; i < envelope.passed_on; ++i) parcel->further.push_back(take<Recipient>(bundle));
+    if (envelope.encloses()) {
+      parcel->written = take_text(bundle, envelope.size);
+      match(std::move(parcel));
+    } else {
+      incomplete_.emplace(from, std::move(parcel));
+    }
+  }
 }
 
 void MessageQueue::match(Owned arrived) {
-  const Address address{arrived->peer, arrived->envelope.key};
+  const Address address{arrived->envelope.origin, arrived->envelope.key};
   if (const auto order = expected_.extract(address)) {
     arrived->box = order.mapped()->box;
     arrived->delivered = std::move(order.mapped()->delivered);
@@ -182,7 +244,7 @@ void MessageQueue::fetch(Owned arrived) {
   }
   HostBox target = *arrived->box;
   if (envelope.encloses()) {
-    target.unpack_from(bytes_in(arrived->written).last(envelope.size).data());
+    target.unpack_from(bytes_in(arrived->written).data());
     return finish(*arrived);
   }
   if (target.run() % envelope.run != 0) {
@@ -207,7 +269,9 @@ void MessageQueue::finish(Parcel& parcel) {
   if (!parcel.is_outgoing && parcel.packed && parcel.box) {
     parcel.box->unpack_from(parcel.packed.get());
   }
+  if (!parcel.is_outgoing && !parcel.further.empty()) pass_on(parcel);
   if (parcel.delivered) parcel.delivered(std::move(parcel.received));
+  for (const Owned& other : parcel.bundled) finish(*other);
   --unfinished_;
 }
 

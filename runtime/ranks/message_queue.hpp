@@ -16,19 +16,27 @@
 
 namespace hetra::detail {
 
-// A received is an envelope, and then its contents in parts, unless they fit inside. A part that
-// nobody expects yet stays with its sender, so it takes no memory here.
+// A message is an envelope, and then its contents in parts, unless they fit inside. A part that
+// nobody expects yet stays with its sender, so it takes no memory here. Envelopes that
+// enclose their contents travel together if they are queued for one rank at the same time.
 class MessageQueue {
  public:
   using Key = std::uint64_t;
-  // Letters with this key go to the handler at once.
+  // Messages with this key go to the handler at once.
   static constexpr Key notice = 0;
   // With both, an envelope stays under the size up to which MPI libraries send at once.
   static constexpr std::size_t most_enclosed = 2048;
   static constexpr std::size_t longest_note = 1500;
 
+  // A receiver passes a message on to at most so many others, whom its envelope lists.
+  static constexpr std::size_t most_passed_on = 63;
+
+  struct Recipient {
+    Key key = 0;
+    std::int64_t rank = 0;
+  };
   struct Message {
-    bool has_arrived = false;  // false: the messages was closed
+    bool has_arrived = false;  // false: the queue was closed
     std::string note;
     std::string text;  // the contents, if they had no box to go to
   };
@@ -39,10 +47,12 @@ class MessageQueue {
   ~MessageQueue();
 
   // Any thread may call these, which only queue the work. The callbacks run inside poll().
-  void send(int to, Key key, std::string note, const HostBox& contents, std::function<void()> sent);
+  // The first recipient passes the message on to the others, down a tree. All expect it from here.
+  void send(std::span<const Recipient> to, std::string note, const HostBox& contents,
+            std::function<void()> sent);
   void send_text(int to, Key key, std::string note, std::string text);
   void receive(int from, Key key, std::optional<HostBox> into, Delivered delivered);
-  // From now on, only notices are delivered, and whoever expects another received hears so.
+  // From now on, only notices are delivered, and whoever expects another message hears so.
   void close();
 
   // Does what can be done without waiting, unless another thread is at it.
@@ -57,6 +67,9 @@ class MessageQueue {
 
   void queue(Owned parcel);
   void post(Owned parcel);
+  void post_bundles();
+  void pass_on(const Parcel& arrived);
+  void open_envelopes(int from, std::string_view bundle);
   void expect(Owned parcel);
   void take_in(const Transport::Arrival& arrival);
   void match(Owned arrived);
@@ -78,7 +91,8 @@ class MessageQueue {
   bool is_closed_ = false;
   std::map<Address, Owned> expected_;
   std::map<Address, Owned> unclaimed_;
-  std::vector<Owned> incomplete_;  // by sender: its parts are still being probed
+  std::map<int, Owned> incomplete_;    // by sender: its parts are still being probed
+  std::multimap<int, Owned> bundles_;  // by receiver: envelopes that are about to be sent
   std::vector<void*> ended_;
 };
 

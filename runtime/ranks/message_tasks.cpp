@@ -2,6 +2,8 @@
 
 #include <hetra/detail/host_task.hpp>
 
+#include <algorithm>
+#include <array>
 #include <climits>
 
 #include "check/checked_run.hpp"
@@ -29,51 +31,105 @@ void note_written(const LocalParts& local, const Label& label,
 
 }  // namespace
 
-MessageQueue::Key MessageTasks::key_for(const BufferState& buffer, const Shipment& shipment) {
-  Journal& journal = peers_.journal();
-  journal.mix(shipment.box);
-  journal.mix(static_cast<std::uint64_t>(shipment.from) << 32 |
-              static_cast<std::uint64_t>(shipment.to));
-  journal.mix(buffer.element_size);
-  if (shipment.from == peers_.rank()) {
-    ++sent_.count;
-    sent_.bytes += buffer.bytes(shipment.box);
-  }
-  return journal.new_key();
+MessageTasks::Partner MessageTasks::enter(const BufferState& buffer, const Shipment& shipment) {
+  const bool sends = shipment.from == peers_.rank();
+  const int partner = sends ? shipment.to : shipment.from;
+  const std::uint64_t contents =
+      Digest::of(shipment.box, shipment.from, shipment.to, buffer.element_size);
+  MessageCount& count = sends ? sent_ : received_;
+  ++count.count;
+  count.bytes += buffer.bytes(shipment.box);
+  count.checksum += static_cast<std::uint32_t>(contents >> 32);
+  const std::uint64_t description =
+      Digest::of(peers_.journal().digest(), buffer.find<Directory>()->number, contents);
+  return {peers_.ledger().enter(partner, description), partner};
 }
 
+// What is sent comes last, since a rank that passes a box on has to receive it first.
 void MessageTasks::ship(BufferState& buffer, const Shipments& shipments) {
+  std::vector<std::pair<Box3, Partner>> outgoing;
   for (const Shipment& shipment : shipments) {
-    const auto& [box, from, to] = shipment;
-    const MessageQueue::Key key = key_for(buffer, shipment);
-    if (from == peers_.rank()) submit_message(key, to, {&buffer, box, nullptr, Mode::in});
-    if (to == peers_.rank()) submit_message(key, from, {&buffer, box, nullptr, Mode::overwrite});
+    const Partner partner = enter(buffer, shipment);
+    if (shipment.from == peers_.rank()) {
+      outgoing.emplace_back(shipment.box, partner);
+    } else if (shipment.lacking) {
+      fill_in(buffer, shipment, partner);
+    } else {
+      submit_message({&partner, 1}, {&buffer, shipment.box, nullptr, Mode::overwrite});
+    }
+  }
+  std::ranges::sort(outgoing, {}, [](const auto& each) {
+    const auto& [lo, hi] = each.first;
+    return std::array{lo[0], lo[1], lo[2], hi[0], hi[1], hi[2], each.second.rank};
+  });
+  std::vector<Partner> recipients;
+  for (auto next = outgoing.begin(); next != outgoing.end(); recipients.clear()) {
+    const Box3 box = next->first;
+    for (; next != outgoing.end() && next->first == box; ++next) recipients.push_back(next->second);
+    send_down_trees(buffer, box, recipients);
+  }
+}
+
+// This rank sends to two, or to more if an envelope could not list the rest.
+void MessageTasks::send_down_trees(BufferState& buffer, const Box3& box,
+                                   std::span<const Partner> to) {
+  const std::size_t each = std::min((to.size() + 1) / 2, MessageQueue::most_passed_on + 1);
+  for (; !to.empty(); to = to.subspan(std::min(each, to.size())))
+    submit_message(to.first(std::min(each, to.size())), {&buffer, box, nullptr, Mode::in});
+}
+
+BufferRef MessageTasks::receive_aside(BufferState& buffer, const Box3& box, Partner from) {
+  BufferRef aside = local_.registry.allocate(
+      {.element_size = buffer.element_size, .rank = buffer.rank, .extent = box.extent()},
+      buffer.where, 0);
+  submit_message({&from, 1}, {aside.buffer(), aside.box(), nullptr, Mode::overwrite});
+  return aside;
+}
+
+// What this rank has already must not be written again, since a host view may be open on it.
+void MessageTasks::fill_in(BufferState& buffer, const Shipment& shipment, Partner from) {
+  const BufferRef aside = receive_aside(buffer, shipment.box, from);
+  const Extent3& corner = shipment.box.lo;
+  for (const Box3& part : shipment.lacking.value()) {
+    const Box3 there = shifted(part, {-corner[0], -corner[1], -corner[2]});
+    const AccessRecord accesses[]{{&buffer, part, nullptr, Mode::overwrite},
+                                  {aside.buffer(), there, nullptr, Mode::in}};
+    submit_chore("fill in copy", accesses,
+                 [to = host_box_of(buffer, part), source = host_box_of(state_of(aside), there)] {
+                   std::vector<std::byte> packed(to.size());
+                   source.pack_into(packed.data());
+                   to.unpack_from(packed.data());
+                 });
   }
 }
 
 BufferRef MessageTasks::ship_aside(BufferState& buffer, const Shipment& shipment) {
-  const auto& [box, from, to] = shipment;
-  const MessageQueue::Key key = key_for(buffer, shipment);
-  if (from == peers_.rank()) submit_message(key, to, {&buffer, box, nullptr, Mode::in});
-  if (to != peers_.rank()) return {};
-  BufferRef aside = local_.registry.allocate(
-      {.element_size = buffer.element_size, .rank = buffer.rank, .extent = box.extent()},
-      buffer.where, 0);
-  submit_message(key, from, {aside.buffer(), aside.box(), nullptr, Mode::overwrite});
-  return aside;
+  const Partner partner = enter(buffer, shipment);
+  if (shipment.to == peers_.rank()) return receive_aside(buffer, shipment.box, partner);
+  submit_message({&partner, 1}, {&buffer, shipment.box, nullptr, Mode::in});
+  return {};
 }
 
-void MessageTasks::submit_message(MessageQueue::Key key, int peer, const AccessRecord& access) {
+void MessageTasks::submit_message(std::span<const Partner> partners, const AccessRecord& access) {
+  // The message may end, and its closure go, before the call returns. So the partners follow the
+  // closure in the task's own memory, and nothing has to be destroyed.
+  struct Start {
+    MessageTasks* messages;
+    Task* task;
+    std::span<const Partner> partners;
+
+    void operator()() const { messages->start(*task, partners); }
+  };
   Task& task = local_.submitter.draft(TaskKind::message, {"message", state_of(access).where}, 1,
-                                      sizeof(Body));
+                                      sizeof(Start) + partners.size_bytes());
   new (task.first_access) AccessRecord(access);
   task.step = peers_.journal().steps();
   task.runs_on = peers_.rank();
-  // The message may end, and its closure go, before the call returns.
-  const auto begin = [this, &task, key, peer] { start(task, key, peer); };
-  static_assert(std::is_trivially_destructible_v<decltype(begin)> && sizeof begin <= sizeof(Body));
-  new (task.closure) auto(begin);
-  task.closure_type = &closure_type<std::remove_const_t<decltype(begin)>>;
+  const std::span kept(reinterpret_cast<Partner*>(static_cast<Start*>(task.closure) + 1),
+                       partners.size());
+  std::ranges::uninitialized_copy(partners, kept);
+  new (task.closure) Start{this, &task, kept};
+  task.closure_type = &closure_type<Start>;
   note_written(local_, task.label, task.accesses());
   local_.submitter.submit(task);
 }
@@ -83,7 +139,7 @@ void MessageTasks::submit_chore(std::string_view name, std::span<const AccessRec
   Task& task = local_.submitter.draft(TaskKind::host, {name, state_of(accesses.front()).where},
                                       accesses.size(), sizeof(Body));
   std::ranges::uninitialized_copy(accesses, task.accesses());
-  new (task.closure) Body(std::move(body));
+  new (task.closure) Body(peers_.are_real() ? std::move(body) : [] {});
   task.closure_type = &closure_type<Body>;
   task.is_chore = true;
   task.step = peers_.journal().steps();
@@ -93,26 +149,27 @@ void MessageTasks::submit_chore(std::string_view name, std::span<const AccessRec
   local_.submitter.submit(task);
 }
 
-void MessageTasks::start(Task& message, MessageQueue::Key key, int peer) {
+void MessageTasks::start(Task& message, std::span<const Partner> partners) {
+  if (!peers_.are_real()) return local_.dispatcher.end_message(message, nullptr);
   const AccessRecord& access = message.accesses().front();
-  const BufferState& buffer = state_of(access);
-  const HostBox memory(buffer.host, buffer.strides, buffer.element_size, access.box);
-  if (access.mode == Mode::in) return send(message, key, peer, memory);
-  peers_.queue().receive(peer, key, memory,
-                         [this, &message, from = peer](MessageQueue::Message&& received) {
+  const HostBox memory = host_box_of(state_of(access), access.box);
+  if (access.mode == Mode::in) return send(message, partners, memory);
+  const auto from = static_cast<int>(partners.front().rank);
+  peers_.queue().receive(from, partners.front().key, memory,
+                         [this, &message, from](MessageQueue::Message&& received) {
                            arrived(message, from, received);
                          });
 }
 
 // Spoilt data travels too, so that the copies are alike once the poison is lifted.
-void MessageTasks::send(Task& task, MessageQueue::Key key, int to, const HostBox& contents) {
+void MessageTasks::send(Task& task, std::span<const Partner> to, const HostBox& contents) {
   const Poison& poison = local_.dispatcher.poison();
   std::shared_ptr<Cause> cause = task.failed ? task.cold_extras.own_cause : nullptr;
   if (!cause && poison.any()) cause = poison.read_by(task.accesses());
   std::string note(bytes_of(
       Stamp{task.id(), local_.dispatcher.tracer() ? local_.dispatcher.tracer()->seconds() : 0}));
   if (cause) note += written_blame(*cause, peers_.rank());
-  peers_.queue().send(to, key, std::move(note), contents,
+  peers_.queue().send(to, std::move(note), contents,
                       [this, &task] { local_.dispatcher.end_message(task, nullptr); });
 }
 

@@ -14,11 +14,15 @@
 
 namespace hetra::detail {
 
+inline HostBox host_box_of(const BufferState& buffer, const Box3& box) {
+  return {buffer.host, buffer.strides, buffer.element_size, box};
+}
+
 class MessageTasks {
  public:
   MessageTasks(const LocalParts& local, Peers& peers) : local_(local), peers_(peers) {}
 
-  // Every rank calls these for every shipment, so that they agree on the keys.
+  // Both ends of a shipment call these, in the same order, so that they agree on the keys.
   void ship(BufferState& buffer, const Shipments& shipments);
   // Returns the new buffer that it arrives in, on the rank that gets it.
   BufferRef ship_aside(BufferState& buffer, const Shipment& shipment);
@@ -28,17 +32,26 @@ class MessageTasks {
                     std::function<void()> body);
 
   MessageCount messages_sent() const { return sent_; }
+  MessageCount messages_received() const { return received_; }
 
  private:
-  MessageQueue::Key key_for(const BufferState& buffer, const Shipment& shipment);
-  void submit_message(MessageQueue::Key key, int peer, const AccessRecord& access);
-  void start(Task& message, MessageQueue::Key key, int peer);
-  void send(Task& task, MessageQueue::Key key, int to, const HostBox& contents);
+  // The other end of a shipment.
+  using Partner = MessageQueue::Recipient;
+
+  Partner enter(const BufferState& buffer, const Shipment& shipment);
+  void send_down_trees(BufferState& buffer, const Box3& box, std::span<const Partner> to);
+  BufferRef receive_aside(BufferState& buffer, const Box3& box, Partner from);
+  void fill_in(BufferState& buffer, const Shipment& shipment, Partner from);
+  // Only a message that is sent may have several partners.
+  void submit_message(std::span<const Partner> partners, const AccessRecord& access);
+  void start(Task& message, std::span<const Partner> partners);
+  void send(Task& task, std::span<const Partner> to, const HostBox& contents);
   void arrived(Task& task, int from, const MessageQueue::Message& received);
 
   const LocalParts& local_;
   Peers& peers_;
   MessageCount sent_;
+  MessageCount received_;
 };
 
 }  // namespace hetra::detail

@@ -20,20 +20,13 @@ struct Layout {
   Index thinnest = INT64_MAX;
 };
 
-// A rank with two portions would compute their common edge twice in the same memory.
-std::optional<Layout> layout_of(const RankBoxes& portions, const Box3& range) {
+Layout layout_of(const Division& division) {
   Layout layout;
-  std::vector<bool> has_one;
-  for (const auto& [box, rank] : portions) {
-    const auto number = static_cast<std::size_t>(rank.number());
-    has_one.resize(std::max(has_one.size(), number + 1));
-    if (has_one[number]) return std::nullopt;
-    has_one[number] = true;
-    for (int d = 0; d < 3; ++d) {
-      if (box.extent()[d] == range.extent()[d]) continue;
-      layout.is_cut[d] = 1;
-      layout.thinnest = std::min(layout.thinnest, box.extent()[d]);
-    }
+  const Extent3 size = division.typical().extent();
+  for (int d = 0; d < 3; ++d) {
+    if (size[d] == division.range().extent()[d]) continue;
+    layout.is_cut[d] = 1;
+    layout.thinnest = std::min(layout.thinnest, size[d]);
   }
   return layout;
 }
@@ -120,35 +113,38 @@ Index best_depth(std::span<const LoopAccess> accesses, const Layout& layout, Ind
 
 }  // namespace
 
-RankBoxes Overlaps::grown(const Submission& submission, const Touches& touches,
-                          const RankBoxes& portions) {
-  const Box3& range = submission.call.range;
-  if (forced_depth_ == 0 || portions.size() < 2 || touches.analysis() == nullptr) return {};
-  const std::optional<Layout> layout = layout_of(portions, range);
-  if (!layout) return {};
-  const std::vector<LoopAccess> accesses = shared_accesses(submission, touches, *layout);
+Index Overlaps::next(const Submission& submission, const Touches& touches,
+                     const Division& division) {
+  // A rank with two portions would compute their common edge twice in the same memory.
+  if (forced_depth_ == 0 || touches.analysis() == nullptr ||
+      !division.partition().has_one_for_each_rank()) {
+    forget_outputs(submission.accesses);
+    return 0;
+  }
+  const Layout layout = layout_of(division);
+  const std::vector<LoopAccess> accesses = shared_accesses(submission, touches, layout);
   if (std::ranges::any_of(accesses, &LoopAccess::reads_halo)) {
     depth_ = forced_depth_.value_or(
-        exchanges_to_sit_out_ > 0 ? 0 : best_depth(accesses, *layout, portions.front().box.size()));
+        exchanges_to_sit_out_ > 0 ? 0 : best_depth(accesses, layout, division.typical().size()));
     ++stencils_;
     ++all_stencils_;
   }
   const auto is_shared = [](const AccessRecord& access) {
     return access.mode == Mode::in || state_of(access).find<Directory>() != nullptr;
   };
-  const bool may_repeat = submission.portions.empty() && is_repeatable(submission) &&
+  const bool may_repeat = !submission.portions && is_repeatable(submission) &&
                           std::ranges::all_of(submission.accesses, is_shared);
-  const Index overlap = margins_.next(accesses, may_repeat ? depth_ : 0).overlap;
-  if (overlap == 0) return {};
-  deepest_ = std::max(deepest_, overlap);
-  RankBoxes result = portions;
-  for (RankBox& portion : result) {
-    for (int d = 0; d < 3; ++d) {
-      portion.box.lo[d] = std::max(range.lo[d], portion.box.lo[d] - overlap);
-      portion.box.hi[d] = std::min(range.hi[d], portion.box.hi[d] + overlap);
-    }
+  const HaloMargins::Advice advice = margins_.next(accesses, may_repeat ? depth_ : 0);
+  if (advice.exchanged > 0) note_exchange();
+  deepest_ = std::max(deepest_, advice.overlap);
+  return advice.overlap;
+}
+
+void Overlaps::forget_outputs(std::span<const AccessRecord> accesses) {
+  for (const AccessRecord& access : accesses) {
+    const Directory* directory = state_of(access).find<Directory>();
+    if (directory != nullptr && writes(access.mode)) forget(directory->number);
   }
-  return result;
 }
 
 void Overlaps::note_exchange() {

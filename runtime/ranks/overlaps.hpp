@@ -8,6 +8,7 @@
 #include "launch/touches.hpp"
 #include "loops/halo_margins.hpp"
 #include "ranks/directory.hpp"
+#include "ranks/division.hpp"
 
 namespace hetra::detail {
 
@@ -16,15 +17,18 @@ class Overlaps {
   // Without a depth, it chooses one.
   explicit Overlaps(std::optional<Index> depth) : forced_depth_(depth) {}
 
-  // The portions of the next launch, each grown by the overlap; none if there is no overlap.
-  RankBoxes grown(const Submission& submission, const Touches& touches, const RankBoxes& portions);
-  // That launch has turned out to need messages.
-  void note_exchange();
+  // The rows that each rank computes beyond its portion of the next launch.
+  Index next(const Submission& submission, const Touches& touches, const Division& division);
+  // Something else than such a launch has written the buffer, or dropped its copies.
+  void forget(std::uint64_t buffer) { margins_.forget(buffer); }
+  void forget_outputs(std::span<const AccessRecord> accesses);
 
   // For --explain.
   std::string explanation() const;
 
  private:
+  void note_exchange();
+
   const std::optional<Index> forced_depth_;
   HaloMargins margins_;
   Index depth_ = 0;  // as suits the latest stencil

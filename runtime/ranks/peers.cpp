@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 #include "ranks/bytes.hpp"
 
@@ -16,8 +17,14 @@ constexpr std::chrono::milliseconds busy_tick{1};
 constexpr std::chrono::milliseconds idle_tick{20};
 constexpr int ticks_until_idle = 50;
 constexpr double between_tendings = 10e-3;
+constexpr double between_statements = 0.1;
+// Programs that differ also plan different messages, and the journal can say better how they
+// differ.
+constexpr double wait_for_the_journal = 1;
 
 constexpr std::string_view entries_note = "entries";
+constexpr std::string_view statement_note = "statement";
+constexpr std::string_view receipt_note = "receipt";
 constexpr std::string_view verdict_note = "verdict";
 constexpr std::string_view farewell_note = "farewell";
 
@@ -27,7 +34,9 @@ Peers::Peers(Transport& transport, Executor& executor, std::function<void()> pre
     : transport_(transport),
       executor_(executor),
       allows_any_thread_(transport.allows_any_thread()),
-      journal_(rank(), ranks()),
+      are_real_(transport.has_peers()),
+      journal_(are_real_ ? rank() : 0, are_real_ ? ranks() : 1),
+      ledger_(rank(), are_real_),
       queue_(transport, [this](int from, const MessageQueue::Message& received) {
         on_notice(from, received);
       }) {
@@ -61,12 +70,12 @@ void Peers::tick() {
 }
 
 bool Peers::poll() {
-  if (!allows_any_thread_ && !is_program_thread()) return false;
+  if (!are_real_ || (!allows_any_thread_ && !is_program_thread())) return false;
   const double now = host_seconds();
   last_poll_.store(now, std::memory_order_relaxed);
   if (double last = last_tending_.load(std::memory_order_relaxed);
       now - last > between_tendings && last_tending_.compare_exchange_strong(last, now)) {
-    send_journal();
+    compare_notes(now);
   }
   queue_.poll();
   return queue_.is_busy();
@@ -74,32 +83,56 @@ bool Peers::poll() {
 
 void Peers::poll_if_due() {
   if (queue_.has_queued_work() ||
-      ((queue_.is_busy() || !allows_any_thread_) &&
+      ((queue_.is_busy() || (are_real_ && !allows_any_thread_)) &&
        host_seconds() - last_poll_.load(std::memory_order_relaxed) > between_polls)) {
     poll();
   }
 }
 
-void Peers::send_journal() {
+void Peers::compare_notes(double now) {
   const std::scoped_lock lock(mutex_);
   if (is_leaving_ || has_verdict_) return;
   for (std::string& entries : journal_.take_unsent()) {
     queue_.send_text(rank() - 1, MessageQueue::notice, std::string(entries_note),
                      std::move(entries));
   }
-  const auto difference = journal_.first_difference();
-  if (!difference) return;
+  if (const auto difference = journal_.first_difference()) return announce(rank() + 1, *difference);
+  if (now - last_statements_ > between_statements) {
+    last_statements_ = now;
+    for (auto& [to, entries] : ledger_.take_unsent()) {
+      ++unanswered_;
+      queue_.send_text(to, MessageQueue::notice, std::string(statement_note), std::move(entries));
+    }
+  }
+  const auto disagreement = ledger_.first_difference();
+  if (!disagreement) return;
+  if (!first_disagreement_) first_disagreement_ = now;
+  if (now - *first_disagreement_ > wait_for_the_journal && std::isfinite(last_statements_))
+    announce(std::max(rank(), disagreement->partner), disagreement->text);
+}
+
+void Peers::announce(int culprit, const std::string& verdict) {
   for (int other = 0; other < ranks(); ++other) {
     if (other != rank())
-      queue_.send_text(other, MessageQueue::notice, std::string(verdict_note), *difference);
+      queue_.send_text(other, MessageQueue::notice, std::string(verdict_note),
+                       std::string(bytes_of(culprit)) + verdict);
   }
-  accept_verdict(rank() + 1, *difference);
+  accept_verdict(culprit, verdict);
 }
 
 void Peers::on_notice(int from, const MessageQueue::Message& received) {
   if (received.note == entries_note) return journal_.add_next_ranks(received.text);
+  if (received.note == receipt_note) --unanswered_;
   const std::scoped_lock lock(mutex_);
-  if (received.note == verdict_note) accept_verdict(from + 1, received.text);
+  if (received.note == statement_note && !is_leaving_) {
+    ledger_.add_statement(from, received.text);
+    queue_.send_text(from, MessageQueue::notice, std::string(receipt_note), {});
+  }
+  if (received.note == verdict_note) {
+    std::string_view text = received.text;
+    const auto culprit = take<int>(text);
+    accept_verdict(culprit, std::string(text));
+  }
   if (received.note == farewell_note) ++farewells_;
 }
 
@@ -131,6 +164,7 @@ std::string Peers::receive_text(int from, MessageQueue::Key key) {
 
 // Each round doubles the run of following ranks whose values this one knows.
 std::vector<std::string> Peers::all_gather(std::string own) {
+  if (!are_real_) return transport_.all_gather(own);
   std::vector<std::string> values{std::move(own)};
   const int size = ranks();
   for (int known = 1; known < size; known *= 2) {
@@ -145,8 +179,32 @@ std::vector<std::string> Peers::all_gather(std::string own) {
   return values;
 }
 
+std::string Peers::all_combine(std::string own, Combine combine) {
+  const int size = ranks();
+  for (int known = 1; are_real_ && known < size; known *= 2) {
+    const MessageQueue::Key key = journal_.new_key();
+    queue_.send_text((rank() + size - known) % size, key, {}, own);
+    own = combine(own, receive_text((rank() + known) % size, key));
+  }
+  return own;
+}
+
+// No rank knows which others have sent it statements, so each waits until its own have arrived.
+void Peers::meet_at_the_end() {
+  {
+    const std::scoped_lock lock(mutex_);
+    last_statements_ = INFINITY;
+  }
+  while (unanswered_ > 0 && !has_verdict_) {
+    poll();
+    std::this_thread::yield();
+  }
+  all_combine({}, [](const std::string& own, const std::string& /*other*/) { return own; });
+}
+
 // In step, only the journal can still be on its way.
 void Peers::take_leave() {
+  if (!are_real_) return;
   stop_ticker();
   {
     const std::scoped_lock lock(mutex_);

@@ -21,10 +21,6 @@ constexpr std::size_t least_released = std::size_t{64} << 10;
 // A huge page at either end of a run is then a small part of it.
 constexpr std::size_t least_for_huge_pages = std::size_t{8} << 20;
 
-HostBox memory_of(const BufferState& buffer, const Box3& box) {
-  return {buffer.host, buffer.strides, buffer.element_size, box};
-}
-
 // For the whole pages of each run. It is only advice, so a refusal does not matter.
 void advise(const HostBox& memory, int advice) {
   const auto page = static_cast<std::size_t>(getpagesize());
@@ -55,6 +51,7 @@ void RankGroup::begin_step(const Label& label) {
   peers_.require_no_verdict();
   uses_.clear();
   peers_.journal().mix(label.name);
+  peers_.ledger().begin_step(peers_.journal().steps() + 1, label.where);
 }
 
 void RankGroup::call(std::string_view name, SourceLine where, const BufferRef& buffer, Mode mode) {
@@ -67,8 +64,8 @@ void RankGroup::call(std::string_view name, SourceLine where, const BufferRef& b
 Directory* RankGroup::directory_of(BufferState& buffer) {
   if (!buffer.find<Directory>()) {
     if (buffer.creator != 0 || !buffer.writable || !buffer.is_plain) return nullptr;
-    buffer.attach<Directory>(buffer.extent, buffer.owned() && buffer.first_user == 0, ranks(),
-                             ++buffers_);
+    buffer.attach<Directory>(buffer.extent, buffer.owned() && buffer.first_user == 0, rank(),
+                             ranks(), ++buffers_);
   }
   if (!buffer.owned() && !std::exchange(buffer.find<Directory>()->is_lent, true)) {
     lent_.push_back(buffer.new_reference());
@@ -87,6 +84,7 @@ void RankGroup::read(BufferState& buffer, const Box3& box, RankId rank) {
 }
 
 void RankGroup::write(BufferState& buffer, const Box3& box, RankId rank) {
+  overlaps_.forget(buffer.find<Directory>()->number);
   Shipments shipments;
   buffer.find<Directory>()->write(box, rank, shipments);
   messages_.ship(buffer, shipments);
@@ -129,32 +127,29 @@ TaskHandle RankGroup::open_view(SourceLine where, const AccessRecord& access, Ra
   // A scatter's messages wait for it, and so could those after a wait() hands its memory back.
   held_.add(opened, access, where,
             buffer.find<Directory>() &&
-                (is_scatter || (!buffer.owned() && buffer.find<Directory>()->is_distributed())));
+                (is_scatter || (!buffer.owned() && buffer.find<Directory>()->owners().any())));
   return view;
 }
 
-void RankGroup::distribute(const BufferRef& buffer, const Ownership<3>& portions,
+void RankGroup::distribute(const BufferRef& buffer, const SharedPartition& portions,
                            SourceLine where) {
   BufferState& state = state_of(buffer);
-  for (const auto& [box, owner] : portions) {
-    peers_.journal().mix(box);
-    peers_.journal().mix(static_cast<std::uint64_t>(owner));
-  }
+  peers_.journal().mix(portions->digest());
   call("distribute", where, buffer, Mode::overwrite);
   reductions_.close(state, buffer.box());
   const bool is_unused = state.first_user == 0;
-  if (is_unused && state.owned() && std::ranges::count(portions, rank(), &Portion<3>::rank) == 0) {
-    state.move_to_cold_memory();
-  }
+  const std::span<const std::size_t> own = portions->positions_of(rank());
+  if (is_unused && state.owned() && own.empty()) state.move_to_cold_memory();
+  const auto has_long_runs = [&](std::size_t position) {
+    const Box3 part = shifted(portions->portions()[position].box, buffer.box().lo);
+    return host_box_of(state, part).run() >= least_for_huge_pages;
+  };
+  if (state.owned() && !own.empty() && std::ranges::all_of(own, has_long_runs))
+    advise(host_box_of(state, buffer.box()), MADV_HUGEPAGE);
+  if (buffer.box().empty()) return;
   Shipments shipments;
-  bool has_long_runs = state.owned();
-  for (const auto& [box, owner] : portions) {
-    if (box.empty()) continue;
-    const Box3 part = shifted(box, buffer.box().lo);
-    state.find<Directory>()->give(part, owner, shipments);
-    has_long_runs = has_long_runs && memory_of(state, part).run() >= least_for_huge_pages;
-  }
-  if (has_long_runs) advise(memory_of(state, buffer.box()), MADV_HUGEPAGE);
+  overlaps_.forget(state.find<Directory>()->number);
+  state.find<Directory>()->give(buffer.box(), portions, shipments);
   messages_.ship(state, shipments);
   if (!is_unused) release_foreign_pages(state, buffer.box());
 }
@@ -164,6 +159,7 @@ void RankGroup::drop_copies(const BufferRef& buffer, SourceLine where) {
   BufferState& state = state_of(buffer);
   if (!state.find<Directory>()) return;
   reductions_.close(state, buffer.box());
+  overlaps_.forget(state.find<Directory>()->number);
   state.find<Directory>()->forget_copies(buffer.box());
   release_foreign_pages(state, buffer.box());
 }
@@ -171,9 +167,9 @@ void RankGroup::drop_copies(const BufferRef& buffer, SourceLine where) {
 // Not those of wrapped memory, which the program may have pinned or mapped from a file.
 void RankGroup::release_foreign_pages(BufferState& buffer, const Box3& box) {
   if (!buffer.owned()) return;
-  for (const auto& [part, owner] : buffer.find<Directory>()->ownership(box)) {
-    const HostBox memory = memory_of(buffer, part);
-    if (owner == no_rank || owner == rank() || memory.size() < least_released) continue;
+  for (const Box3& part : buffer.find<Directory>()->take_foreign(box)) {
+    const HostBox memory = host_box_of(buffer, part);
+    if (memory.size() < least_released) continue;
     const AccessRecord access{&buffer, part, nullptr, Mode::overwrite};
     messages_.submit_chore("drop copies", {&access, 1},
                            [memory] { advise(memory, MADV_DONTNEED); });
@@ -186,7 +182,10 @@ std::vector<std::string> RankGroup::all_gather(std::string own, SourceLine where
 }
 
 void RankGroup::agree_on(const std::shared_ptr<Cause>& own) {
-  throw_earliest(peers_.all_gather(own ? written_blame(*own, rank()) : ""), own);
+  const auto earlier = [](const std::string& a, const std::string& b) {
+    return earlier_blame(a, b);
+  };
+  throw_blame(peers_.all_combine(own ? written_blame(*own, rank()) : "", earlier), own);
 }
 
 void RankGroup::share_outcome(Task& task, std::span<std::byte> result) {
@@ -197,7 +196,8 @@ void RankGroup::share_outcome(Task& task, std::span<std::byte> result) {
   if (!task.runs_on.is_one() || result.empty()) return;
   std::string own;
   if (task.runs_on == rank()) own.assign(reinterpret_cast<char*>(result.data()), result.size());
-  const std::string value = peers_.all_gather(own)[static_cast<std::size_t>(task.runs_on.number())];
+  const std::string value = peers_.all_combine(
+      own, [](const std::string& a, const std::string& b) { return a.empty() ? b : a; });
   std::ranges::copy(std::as_bytes(std::span(value)), result.begin());
 }
 
@@ -205,6 +205,7 @@ void RankGroup::hand_back(BufferState& buffer) {
   reductions_.close(buffer, buffer.box());
   Shipments shipments;
   buffer.find<Directory>()->first_step = 0;
+  if (buffer.find<Directory>()->owners().any()) overlaps_.forget(buffer.find<Directory>()->number);
   buffer.find<Directory>()->hand_back(buffer.box(), shipments);
   messages_.ship(buffer, shipments);
 }
@@ -237,7 +238,7 @@ void RankGroup::bring_home(std::span<const BufferRef> wrapped) {
     BufferState& buffer = state_of(each);
     if (!buffer.find<Directory>()) continue;
     reductions_.close(buffer, buffer.box());
-    for (const auto& [part, owner] : buffer.find<Directory>()->ownership(buffer.box())) {
+    for (const auto& [part, owner] : buffer.find<Directory>()->owners().within(buffer.box())) {
       if (owner == no_rank) read(buffer, part, every_rank);
     }
   }
@@ -258,11 +259,12 @@ std::vector<std::shared_ptr<Failure>> RankGroup::finish() {
   journal.close_step(
       Journal::Kind::call,
       {std::uncaught_exceptions() > 0 ? Journal::left_by_exception : "the runtime's end", {}});
+  peers_.ledger().begin_step(journal.steps(), {});
   const bool was_told = peers_.was_verdict_thrown();
   hand_back();
   auto failures = local_.waits.drain();
   try {
-    peers_.all_gather({});
+    peers_.meet_at_the_end();
   } catch (const RankError&) {
     std::erase_if(failures,
                   [&](const auto& failure) { return failure->cause->error == peers_.verdict(); });

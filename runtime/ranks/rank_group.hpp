@@ -6,18 +6,20 @@
 
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
+#include "function_ref.hpp"
 #include "graph/failures.hpp"
+#include "ranks/contacts.hpp"
 #include "ranks/held_views.hpp"
+#include "ranks/interior.hpp"
 #include "ranks/message_tasks.hpp"
 #include "ranks/overlaps.hpp"
 #include "ranks/peers.hpp"
 #include "ranks/reductions.hpp"
 
 namespace hetra::detail {
-
-class Touches;
 
 class RankGroup {
  public:
@@ -34,10 +36,16 @@ class RankGroup {
   // In rank_group_tasks.cpp. Both have been validated, and have no parent.
   TaskHandle submit(Task& draft);
   TaskHandle submit(const Label& label, Submission&& submission);
+  // In rank_group_launches.cpp. Calls `expand` for each of this rank's parts of the first access.
+  void submit_group(const Label& label, Submission& group, const Touches& touches,
+                    FunctionRef<void(const Box3&)> expand);
+  // For what that submits, which no other rank hears of.
+  TaskHandle submit_member(Task& draft);
+  TaskHandle submit_member(const Label& label, Submission&& submission);
 
   // A view on one rank gives the others a view of nothing.
   TaskHandle open_view(SourceLine where, const AccessRecord& access, RankId rank);
-  void distribute(const BufferRef& buffer, const Ownership<3>& portions, SourceLine where);
+  void distribute(const BufferRef& buffer, const SharedPartition& portions, SourceLine where);
   void drop_copies(const BufferRef& buffer, SourceLine where);
   std::vector<std::string> all_gather(std::string own, SourceLine where);
   // Makes the outcome of a task that has ended, or ran elsewhere, that of all ranks.
@@ -51,15 +59,17 @@ class RankGroup {
 
  private:
   // What a task, or a portion of a launch, does to a buffer that the ranks share.
-  struct Use {
-    enum class Kind : std::uint8_t { read, read_in_portion, write, repeat, reduction };
-
+  struct Use : Contact {
+    BufferState* buffer = nullptr;
+    // Only for a reduction.
     const AccessRecord* access = nullptr;
     const Operand* operand = nullptr;
-    RankId rank = no_rank;
-    Box3 box;
-    Kind kind = Kind::read;
-    BufferState* written = nullptr;
+  };
+  // Where a launch or a group runs.
+  struct Spread {
+    SharedDivision division;  // null if it stays whole
+    RankId runs_on = every_rank;
+    Index overlap = 0;
   };
 
   void begin_step(const Label& label);
@@ -76,19 +86,28 @@ class RankGroup {
   void agree_on(const std::shared_ptr<Cause>& own);
 
   Index note_accesses(std::span<const AccessRecord> accesses);
-  RankId rank_for(std::span<const AccessRecord> accesses) const;
-  RankBoxes divide(const Submission& submission, const Touches& touches, const Label& label) const;
+  bool runs_here(RankId runs_on) const { return runs_on == every_rank || runs_on == rank(); }
   void list_uses(std::span<AccessRecord> accesses, const Submission* submission, RankId rank);
-  void list_uses(const Submission& submission, const Touches& touches, const RankBox& portion,
-                 const Box3& grown);
   void require_sendable(std::span<const AccessRecord> accesses, const Label& label) const;
-  // Returns whether any input has to be sent.
-  bool before_uses();
+  void before_uses();
   TaskHandle after_uses(TaskHandle handle);
   TaskHandle submit_here(const Label& label, Submission&& submission, RankId runs_on);
-  TaskHandle submit_portions(const Label& label, Submission&& submission,
-                             const RankBoxes& portions);
+  // A task that throws the exception which is being handled.
+  TaskHandle submit_failing(const Label& label, std::vector<AccessRecord> accesses, RankId runs_on);
   TaskHandle elsewhere(RankId runs_on);
+
+  TaskHandle launch(const Label& label, Submission&& submission);
+  Index begin_launch(const Label& label, const Submission& submission);
+  SharedDivision divide(const Submission& submission, const Touches& touches, const Label& label);
+  Spread spread_of(Submission& submission, SharedDivision division, RankId otherwise);
+  void list_uses(const Submission& submission, const Touches& touches, std::size_t argument,
+                 const Spread& spread);
+  void list_reducers(const AccessRecord& access, const Operand& operand, const Spread& spread);
+  bool is_read_by_most(const Touches& touches, std::size_t argument,
+                       const Division& division) const;
+  std::vector<Box3> own_portions(const Spread& spread, const Box3& range) const;
+  TaskHandle submit_portions(const Label& label, Submission&& submission, std::span<const Box3> own,
+                             RankId runs_on);
 
   const LocalParts local_;
   Peers peers_;
@@ -99,7 +118,13 @@ class RankGroup {
   std::uint64_t buffers_ = 0;
   // Held until the next wait, or a rank that ran none of their tasks would forget them sooner.
   std::vector<BufferRef> lent_;
+  // Of the current step.
   std::vector<Use> uses_;
+  std::vector<Arriving> arriving_;
+  RankId members_run_on_ = no_rank;
+  // The plans of recent launches, by a digest of what each depends on.
+  std::unordered_map<std::uint64_t, SharedDivision> divisions_;
+  std::unordered_map<std::uint64_t, Contacts> contacts_;
 };
 
 }  // namespace hetra::detail

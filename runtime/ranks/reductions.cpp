@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 
 #include "launch/private_copies.hpp"
+#include "ranks/rank_tree.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -32,7 +32,7 @@ bool agree_to_rounding(const std::byte* own, const std::byte* theirs, std::size_
 
 void adopt_if_alike(BufferState& buffer, const Box3& box, NumberKind number,
                     const std::byte* theirs) {
-  const HostBox memory(buffer.host, buffer.strides, buffer.element_size, box);
+  const HostBox memory = host_box_of(buffer, box);
   const std::scoped_lock lock(buffer.mutex);
   const double scale = std::exchange(buffer.largest_part, 0);
   for (std::size_t done = 0; done < memory.size(); done += memory.run()) {
@@ -64,7 +64,7 @@ void Reductions::join(const AccessRecord& access, const Operand& operand, RankId
   if (open == open_.end()) {
     close(buffer, access.box);
     if (open_.size() == most_open) close(state_of(open_.front().access), open_.front().access.box);
-    const RankId owner = directory.owner_of(access.box);
+    const RankId owner = directory.owners().of(access.box);
     const RankId first = rank == every_rank || owner == no_rank ? rank : owner;
     // Only the first rank's starting value counts, and each rank has set its own wrapped memory.
     if (rank != every_rank && !buffer.owned() && directory.is_everywhere(access.box))
@@ -75,14 +75,19 @@ void Reductions::join(const AccessRecord& access, const Operand& operand, RankId
     directory.withhold(access.box, first.number());
     open = open_.insert(open_.end(), {buffer.new_reference(), access, operand, {first}});
   }
-  if (std::ranges::count(open->ranks, rank) > 0) return;
+  if (open->has_all || std::ranges::count(open->ranks, rank) > 0) return;
+  if (rank == several_ranks) {
+    open->has_all = true;
+    if (std::ranges::count(open->ranks, RankId(rank_)) == 0) clear_to_identity(access, operand);
+    return;
+  }
   open->ranks.push_back(rank);
   if (rank == rank_) clear_to_identity(access, operand);
 }
 
 void Reductions::clear_to_identity(const AccessRecord& access, const Operand& operand) {
   const BufferState& buffer = state_of(access);
-  const HostBox memory(buffer.host, buffer.strides, buffer.element_size, access.box);
+  const HostBox memory = host_box_of(buffer, access.box);
   const AccessRecord overwriting{access.buffer, access.box, nullptr, Mode::overwrite};
   messages_.submit_chore("begin reduction", {&overwriting, 1},
                          [memory, size = buffer.element_size, fill = operand.fill] {
@@ -104,16 +109,15 @@ void Reductions::close_all() {
   for (const Open& open : std::exchange(open_, {})) finish(open);
 }
 
-// Down a binomial tree. Elements that are not numbers cannot be compared, so each rank keeps its
+// Down a tree. Elements that are not numbers cannot be compared, so each rank keeps its
 // own.
 void Reductions::compare(const AccessRecord& access, NumberKind number) {
   BufferState& buffer = state_of(access);
   const Box3& box = access.box;
   if (number == NumberKind::other && buffer.element_size > 1) return;
-  for (int to = 1; to < ranks_; ++to) {
-    const int from = to - static_cast<int>(std::bit_floor(static_cast<unsigned>(to)));
-    const BufferRef theirs = messages_.ship_aside(buffer, {box, from, to});
-    if (theirs.buffer() == nullptr) continue;
+  const TreePlace place(rank_, ranks_);
+  if (const auto parent = place.parent()) {
+    const BufferRef theirs = messages_.ship_aside(buffer, {box, *parent, rank_});
     const AccessRecord accesses[]{{&buffer, box, nullptr, Mode::inout},
                                   {theirs.buffer(), theirs.box(), nullptr, Mode::in}};
     messages_.submit_chore("compare reduction", accesses,
@@ -121,25 +125,40 @@ void Reductions::compare(const AccessRecord& access, NumberKind number) {
                              adopt_if_alike(buffer, box, number, values);
                            });
   }
+  for (const int child : place.children()) messages_.ship_aside(buffer, {box, rank_, child});
 }
 
-// Up a binomial tree, in an order that depends only on the program.
+void Reductions::combine_from(const Open& open, int rank) {
+  BufferState& buffer = state_of(open.access);
+  const Box3& box = open.access.box;
+  const BufferRef part = messages_.ship_aside(buffer, {box, rank, rank_});
+  const AccessRecord accesses[]{{&buffer, box, nullptr, Mode::inout},
+                                {part.buffer(), part.box(), nullptr, Mode::in}};
+  messages_.submit_chore("combine reduction", accesses,
+                         [&buffer, box, operand = open.operand, from = part.buffer()->host] {
+                           combine_into(buffer, box, operand, from);
+                         });
+}
+
+// Up a tree, in an order that depends only on the program.
 void Reductions::finish(const Open& open) {
   BufferState& buffer = state_of(open.access);
   const Box3& box = open.access.box;
   const std::vector<RankId>& ranks = open.ranks;
-  for (std::size_t gap = 1; gap < ranks.size(); gap *= 2) {
-    for (std::size_t to = 0; to + gap < ranks.size(); to += 2 * gap) {
-      const BufferRef part =
-          messages_.ship_aside(buffer, {box, ranks[to + gap].number(), ranks[to].number()});
-      if (part.buffer() == nullptr) continue;
-      const AccessRecord accesses[]{{&buffer, box, nullptr, Mode::inout},
-                                    {part.buffer(), part.box(), nullptr, Mode::in}};
-      messages_.submit_chore("combine reduction", accesses,
-                             [&buffer, box, operand = open.operand, from = part.buffer()->host] {
-                               combine_into(buffer, box, operand, from);
-                             });
-    }
+  const int first = ranks.front().number();
+  const auto count = open.has_all ? ranks_ : static_cast<int>(ranks.size());
+  const auto own = open.has_all
+                       ? (rank_ - first + ranks_) % ranks_
+                       : static_cast<int>(std::ranges::find(ranks, RankId(rank_)) - ranks.begin());
+  const auto rank_at = [&](int place) {
+    return open.has_all ? (first + place) % ranks_
+                        : ranks[static_cast<std::size_t>(place)].number();
+  };
+  if (own < count) {
+    const TreePlace place(own, count);
+    for (const int child : place.children()) combine_from(open, rank_at(child));
+    if (const auto parent = place.parent())
+      messages_.ship_aside(buffer, {box, rank_, rank_at(*parent)});
   }
   Shipments shipments;
   if (ranks.front() == every_rank) compare(open.access, open.operand.number);

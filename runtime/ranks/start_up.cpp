@@ -13,6 +13,7 @@
 #include "ranks/blame.hpp"
 #include "ranks/bytes.hpp"
 #include "ranks/gpu_shares.hpp"
+#include "ranks/pretence.hpp"
 
 namespace hetra::detail {
 namespace {
@@ -66,7 +67,10 @@ std::vector<GpuClaim> claims_in(std::string_view bytes) {
 }  // namespace
 
 std::shared_ptr<Transport> connect(const Config& config) {
-  if (config.alone || (!config.communicator && launcher().ranks == 1)) return nullptr;
+  if (config.as_rank && config.as_rank->ranks > 1)
+    return std::make_shared<Pretence>(*config.as_rank);
+  if (config.as_rank || config.alone || (!config.communicator && launcher().ranks == 1))
+    return nullptr;
   std::shared_ptr<Transport> transport(
       open_module()(config.communicator ? &*config.communicator : nullptr));
   if (transport->ranks() > 1) return transport;

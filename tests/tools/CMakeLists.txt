@@ -22,14 +22,14 @@ if(HETRA_WITH_CUDA)
 endif()
 hetra_add_test(gpu_check COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_check.sh)
 if(HETRA_WITH_MPI AND NOT HETRA_SANITIZE)
-  hetra_add_test(cli.ranks COMMAND cli_test [ranks] LABELS mpi
-    ENVIRONMENT TEST_MPIEXEC=${MPIEXEC_EXECUTABLE} ${HETRA_MPI_ENVIRONMENT})
+  set(launcher TEST_MPIEXEC=${MPIEXEC_EXECUTABLE} ${HETRA_MPI_ENVIRONMENT})
+  hetra_add_test(cli.ranks COMMAND cli_test [ranks] LABELS mpi ENVIRONMENT ${launcher})
 endif()
 
 # The system's, since that is the one that has Debian's Selenium and yt.
 find_program(HETRA_PYTHON python3 HINTS /usr/bin)
 if(HETRA_PYTHON)
-  hetra_add_test(plotfiles ENVIRONMENT HETRA_TEST_COMMAND=$<TARGET_FILE:hetra_cli>
+  hetra_add_test(plotfiles ENVIRONMENT HETRA_TEST_COMMAND=$<TARGET_FILE:hetra_cli> ${launcher}
     COMMAND ${HETRA_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/plotfiles_test.py)
 endif()
 

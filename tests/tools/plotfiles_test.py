@@ -13,18 +13,18 @@ INPUTS = pathlib.Path(__file__).parents[2] / "examples" / "vortex.inputs"
 
 
 class Files(unittest.TestCase):
-    def run_amr(self, *words):
+    def run_amr(self, *words, launcher=()):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
-        command = [os.environ["HETRA_TEST_COMMAND"], "amr", INPUTS, "--devices", "cpu", "--json",
-                   "max_step=8", "amr.v=0", *words]
+        command = [*launcher, os.environ["HETRA_TEST_COMMAND"], "amr", INPUTS, "--devices", "cpu",
+                   "--json", "max_step=8", "amr.v=0", *words]
         return pathlib.Path(folder.name), json.loads(
             subprocess.check_output(command, cwd=folder.name))
 
-    def check_plotfile(self, *words):
+    def check_plotfile(self, *words, launcher=()):
         import yt
         yt.set_log_level("error")
-        folder, report = self.run_amr("amr.plot_int=100", *words)
+        folder, report = self.run_amr("amr.plot_int=100", *words, launcher=launcher)
         data = yt.load(str(folder / "plt00008"))
         self.assertEqual(data.dimensionality, report["dimensions"])
         self.assertEqual(float(data.current_time), report["time"])
@@ -42,6 +42,10 @@ class Files(unittest.TestCase):
 
     def test_two_dimensions(self):
         self.check_plotfile("--dim", "2", "geometry.prob_lo=-1 0", "amr.n_cell=128 64")
+
+    @unittest.skipUnless(os.environ.get("TEST_MPIEXEC"), "there is no MPI")
+    def test_a_part_from_each_rank(self):
+        self.check_plotfile("--dim", "2", launcher=(os.environ["TEST_MPIEXEC"], "-n", "3"))
 
     def test_mixed_ratios(self):
         self.check_plotfile("--dim", "2", "amr.ref_ratio=4 2")

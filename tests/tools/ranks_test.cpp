@@ -54,6 +54,45 @@ TEST_CASE("each command writes one rank's result", "[.ranks]") {
   }
 }
 
+TEST_CASE("24 ranks over TCP write what one does", "[.ranks]") {
+  const Folder folder;
+  const std::string over_tcp =
+      "OMPI_MCA_btl=tcp,self OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_pml=ob1 " + mpirun(24);
+  for (const std::string command :
+       {"cg stencil27:7", "cholesky spd:150 --block 8", "lu random:100 --block 4"}) {
+    CAPTURE(command);
+    const std::string line = command + " --devices cpu --json --output ";
+    json_of(folder.hetra(line + "one.mtx"));
+    CHECK(json_of(folder.hetra(line + "many.mtx", over_tcp)).at("ranks") == 24);
+    check_same_numbers(folder.read("many.mtx"), folder.read("one.mtx"));
+  }
+}
+
+TEST_CASE("the messages that --as-rank plans pair up") {
+  const Folder folder;
+  for (const std::string command :
+       {"cg stencil27:8 --max-iterations 3", "cg stencil5:30 --max-iterations 3",
+        "cholesky spd:200 --block 16", "qr random:200 --block 8"}) {
+    CAPTURE(command);
+    std::int64_t sent = 0;
+    std::int64_t received = 0;
+    std::uint32_t balance = 0;
+    for (int rank = 0; rank < 12; ++rank) {
+      const Json plan =
+          json_of(folder.hetra(fmt::format("{} --as-rank {}/12 --json", command, rank)));
+      CHECK(number(plan, "plan_seconds") > 0);
+      sent += plan.at("messages").get<std::int64_t>();
+      received += plan.at("messages_received").get<std::int64_t>();
+      balance += plan.at("sent_checksum").get<std::uint32_t>() -
+                 plan.at("received_checksum").get<std::uint32_t>();
+    }
+    CHECK((sent == received && balance == 0));
+    CHECK(sent > 0);
+  }
+  check_failure(folder.hetra("cg stencil5:9 --as-rank 4/4"), 2, "from 0 to 3");
+  check_failure(folder.hetra("bfs rmat:5 --as-rank 0/4"), 2, "runs on one rank");
+}
+
 TEST_CASE("amr restarts on other ranks, and ends as on one", "[.ranks]") {
   const Folder folder;
   const std::string line = small_amr + "--devices cpu --json ";
@@ -66,6 +105,29 @@ TEST_CASE("amr restarts on other ranks, and ends as on one", "[.ranks]") {
   CHECK(many.at("cell_updates") == one.at("cell_updates"));
   CHECK(near(number(many, "mass"), number(one, "mass")));
   CHECK(near(number(many, "centroid_x"), number(one, "centroid_x"), 1e-9));
+}
+
+TEST_CASE("ranks write the checkpoint that one does, and one that dies meanwhile leaves it whole",
+          "[.ranks]") {
+  const Folder folder;
+  const std::string line = small_amr + "--devices cpu --json max_step=2 amr.chk_int=2 ";
+  json_of(folder.hetra(line + "amr.chk_file=one"));
+  json_of(folder.hetra(line, mpirun(3)));
+  CHECK(folder.read("chk00002") == folder.read("one00002"));
+  // The signal for a file that is too large ends the last rank in the middle of its part.
+  const std::string other = line + "adv.cfl=0.5";
+  const Ran killed = folder.hetra(
+      fmt::format("{0} : -n 1 prlimit --core=0 --fsize=8000 '{1}' {0}", other, HETRA_TEST_COMMAND),
+      "OMPI_MCA_btl=tcp,self OMPI_MCA_btl_tcp_if_include=lo PMIX_MCA_gds=hash " + mpirun(2));
+  CHECK((killed.status != 0 && killed.status != 124));
+  CHECK(std::ranges::any_of(
+      folder.names(), [](const std::string& name) { return name.starts_with(".chk00002."); }));
+  CHECK(folder.read("chk00002") == folder.read("one00002"));
+  std::string damaged = folder.read("chk00002");
+  ++damaged[damaged.size() - 100];
+  folder.write("damaged", damaged);
+  check_said_once(folder.hetra(line + "amr.restart=damaged", mpirun(3)), 2,
+                  "its checksum is wrong");
 }
 
 TEST_CASE("ranks write one trace, in which no message arrives before it is sent", "[.ranks]") {

@@ -13,6 +13,7 @@
 #include "ranks.hpp"
 #include "run_report.hpp"
 #include "runs/dense.hpp"
+#include "streamed_output.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -88,11 +89,16 @@ void write_results(Runtime& runtime, const DenseOptions& options, const System& 
                    const dense_runs::Run<T>& run) {
   const dense_runs::Factors<T> factors = run.factors();
   std::vector<T> x;
-  const T* values = nullptr;
   if (system.b) {
     x = run.solution();
   } else if (options.output) {
-    values = factors.block({{}, {factors.cols, factors.rows}}, x).data();
+    const std::vector<Box<1>> strips = factors.strips();
+    write_in_pieces<T>(runtime, *options.output, factors.rows, factors.cols, strips.size(),
+                       [&](std::size_t piece) {
+                         const auto part = factors.block(
+                             {{strips[piece].lo[0], 0}, {strips[piece].hi[0], factors.rows}}, x);
+                         return std::span(part.data(), static_cast<std::size_t>(part.size()));
+                       });
   }
   runtime.together([&] {
     if (runtime.rank() > 0) return;
@@ -103,10 +109,6 @@ void write_results(Runtime& runtime, const DenseOptions& options, const System& 
       if (options.output) {
         sparse::write_matrix_market<T>(*options.output, x, factors.cols, system.b->cols());
       }
-    } else if (options.output) {
-      sparse::write_matrix_market<T>(*options.output,
-                                     std::span(values, factors.rows * factors.cols), factors.rows,
-                                     factors.cols);
     }
     if (options.pivots) {
       const std::vector<double> pivots(factors.pivots.begin(), factors.pivots.end());

@@ -323,6 +323,10 @@ int run(Invocation& invocation, int argc, char** argv) {
   const bool emits = !invocation.config.emit.empty();
   if (emits && invocation.json) throw UsageError("--emit prints source, so it cannot have --json");
   invocation.speaks = invocation.speaks || invocation.config.alone;
+  if (invocation.config.as_rank) {
+    if (!invocation.spans_ranks) throw UsageError("--as-rank: this command runs on one rank");
+    invocation.config.dry_run = true;
+  }
   if (!invocation.spans_ranks) {
     if (!invocation.speaks) return 0;
     invocation.config.alone = true;

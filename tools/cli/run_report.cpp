@@ -2,11 +2,35 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "tunings.hpp"
 
 namespace hetra::cli {
+namespace {
+
+// Nothing has been computed, so the figures about that are left out.
+Report as_plan(const measure::Sample& typical, RankOfJob role, Report report) {
+  constexpr std::array of_computing{"seconds",  "gflops",    "entries",
+                                    "residual", "converged", "cause"};
+  std::erase_if(report.fields, [&](const Field& field) {
+    return std::ranges::find(of_computing, field.key) != of_computing.end();
+  });
+  const Record plan{{"rank", std::int64_t{role.rank}},
+                    {"ranks", std::int64_t{role.ranks}},
+                    {"plan_seconds", typical.seconds, seconds_field(typical.seconds).shown},
+                    {"messages", static_cast<std::int64_t>(typical.messages.count)},
+                    byte_field("message_bytes", typical.messages.bytes),
+                    {"messages_received", static_cast<std::int64_t>(typical.received.count)},
+                    {"sent_checksum", std::int64_t{typical.messages.checksum}, "", true},
+                    {"received_checksum", std::int64_t{typical.received.checksum}, "", true}};
+  report.fields.insert(report.fields.end(), plan.begin(), plan.end());
+  return {std::move(report.fields)};
+}
+
+}  // namespace
 
 Field seconds_field(double seconds) { return {"seconds", seconds, fmt::format("{:.4g}", seconds)}; }
 
@@ -22,6 +46,8 @@ std::optional<int> repetitions(const Runtime& runtime, std::optional<int> asked)
 
 Report with_devices(Runtime& runtime, std::span<const measure::Sample> samples, Report report,
                     const std::function<std::string_view(DeviceKind)>& format_on) {
+  if (const auto role = runtime.config().as_rank)
+    return as_plan(measure::typical(samples), *role, std::move(report));
   std::string own;
   for (const DeviceInfo& device : runtime.devices()) {
     own += fmt::format("{} {} {} {}\n", device.id(), name_of(device.kind),

@@ -18,6 +18,8 @@
 namespace hetra::cli {
 namespace {
 
+constexpr Index planned_iterations = 100;  // under --as-rank, where none converges
+
 template <class T>
 sparse::AutomaticSolver<T> solver_for(const sparse::SparseMatrix<T>& matrix,
                                       const SparseOptions& options) {
@@ -112,7 +114,7 @@ Report solve_in(Runtime& runtime, const SparseOptions& options, SparseInput&& in
   const sparse::SparseMatrix<T> matrix(runtime, system.csr, options.formats());
   auto solver = solver_for(matrix, options);
   double setup_seconds = runtime.seconds() - start;
-  Buffer<const T> b = runtime.wrap(system.vector);
+  Buffer<const T> b = system.vector(runtime);
   if (!options.vector) {
     const auto product = system.column(runtime);
     matrix.multiply(b, product);
@@ -121,7 +123,9 @@ Report solve_in(Runtime& runtime, const SparseOptions& options, SparseInput&& in
   }
   const auto x = system.column(runtime);
   const sparse::Stopping stopping{
-      options.tolerance.value_or(sparse::DoubleScalar<T> ? 1e-8 : 1e-4), options.max_iterations,
+      options.tolerance.value_or(sparse::DoubleScalar<T> ? 1e-8 : 1e-4),
+      runtime.config().as_rank ? options.max_iterations.value_or(planned_iterations)
+                               : options.max_iterations,
       [&](Index iteration, double residual) { progress.note(iteration, residual); }};
   sparse::Solution result;
   const auto samples = measure::samples_of(repetitions(runtime, options.repeat), [&] {
@@ -152,8 +156,14 @@ Report solve_in(Runtime& runtime, const SparseOptions& options, SparseInput&& in
 }  // namespace
 
 Report solve(const Config& config, const SparseOptions& options) {
-  if (config.dry_run)
+  if (config.as_rank && options.output)
+    throw UsageError("--output: --as-rank has no solution to write");
+  if (config.dry_run && !config.as_rank)
     throw UsageError("--dry-run: the course of a solve depends on what it computes");
+  if (config.as_rank && (options.choice.method != sparse::Method::cg ||
+                         options.choice.preconditioner != sparse::Preconditioner::jacobi))
+    throw UsageError(
+        "--as-rank: only hetra cg has a course that does not depend on what it computes");
   before_runtime(config, [&] {
     require_own_files(config, {options.matrix, options.vector},
                       {{"--output", options.output}, {"--plot", options.plot}});

@@ -8,14 +8,35 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "over_ranks.hpp"
+#include "streamed_output.hpp"
 
 namespace hetra::cli {
+
+// Under --as-rank no other rank says which elements it reads, so this one needs the rows of all
+// that might. A generated grid has them within the same distance as those that this rank reads.
+inline sparse::Matrix load_share(const Runtime& runtime, const std::string& source) {
+  sparse::Share share{runtime.rank(), runtime.ranks()};
+  if (!runtime.config().as_rank) return sparse::load_matrix(source, share);
+  if (source.starts_with("rmat:") || std::filesystem::exists(source))
+    return sparse::load_matrix(source);
+  std::visit(
+      [&](const auto& own) {
+        const Index rows = std::max(1, own.rows / share.ranks);
+        const Index first = blocks(Extent{own.rows}, share.ranks)[share.rank].box.lo[0];
+        for (const Index column : own.columns)
+          share.neighbours =
+              std::max(share.neighbours, static_cast<int>(std::abs(column - first) / rows + 2));
+      },
+      sparse::load_matrix(source, share));
+  return sparse::load_matrix(source, share);
+}
 
 struct SparseInput {
   SparseInput(Runtime& runtime, const std::string& source,
@@ -24,8 +45,7 @@ struct SparseInput {
     runtime.together([&] {
       if (vector_file) vector = sparse::read_matrix_market(*vector_file);
     });
-    runtime.together(
-        [&] { matrix = sparse::load_matrix(source, {runtime.rank(), runtime.ranks()}); });
+    runtime.together([&] { matrix = load_share(runtime, source); });
   }
 
   bool is_real() const { return matrix.index() == 0 && (!vector || vector->index() == 0); }
@@ -60,13 +80,6 @@ sparse::Csr<T> converted(sparse::Matrix&& matrix) {
 }
 
 template <class T>
-std::vector<T> default_vector(std::int32_t size) {
-  std::vector<T> x(static_cast<std::size_t>(size));
-  for (std::size_t i = 0; i < x.size(); ++i) x[i] = 1 + static_cast<RealOf<T>>(i % 7) / 8;
-  return x;
-}
-
-template <class T>
 std::vector<T> as_vector(const sparse::Csr<T>& file, std::int32_t size, const std::string& name) {
   const bool is_column = file.cols == 1 && file.rows == size;
   if (!is_column && (file.rows != 1 || file.cols != size)) {
@@ -83,16 +96,17 @@ std::vector<T> as_vector(const sparse::Csr<T>& file, std::int32_t size, const st
   return x;
 }
 
-// The matrix and the vector in one type. Only the vector is whole on every rank.
+// The matrix and the vector in one type. Only a vector from a file is whole on every rank.
 template <class T>
 struct SparseSystem {
   SparseSystem(Runtime& runtime, SparseInput&& input, const std::optional<std::string>& vector_file,
                bool is_right_hand_side)
       : csr(converted<T>(std::move(input.matrix))),
-        vector(input.vector
-                   ? as_vector(converted<T>(std::move(*input.vector)),
-                               is_right_hand_side ? csr.rows : csr.cols, vector_file.value_or(""))
-                   : default_vector<T>(csr.cols)),
+        given(input.vector
+                  ? as_vector(converted<T>(std::move(*input.vector)),
+                              is_right_hand_side ? csr.rows : csr.cols, vector_file.value_or(""))
+                  : std::vector<T>()),
+        length(is_right_hand_side && input.vector ? csr.rows : csr.cols),
         entries(apps::sum_over_ranks(runtime, csr.entries())),
         rows(blocks(Extent{csr.rows}, runtime.ranks())) {}
 
@@ -102,18 +116,44 @@ struct SparseSystem {
     return made;
   }
 
+  // Of the vector that was given, or else the default one.
+  T element(Index i) const {
+    return given.empty() ? T(1 + static_cast<RealOf<T>>(i % 7) / 8)
+                         : given[static_cast<std::size_t>(i)];
+  }
+  // Each rank has its part.
+  Buffer<const T> vector(Runtime& runtime) const {
+    const auto made = runtime.buffer<T>(length);
+    runtime.distribute(made, blocks(made.extent(), runtime.ranks()));
+    runtime.submit_group("set vector", overwrite(made), [&](Box<1> part) {
+      const auto set = [this, part](View<T> to) {
+        for (Index i = 0; i < to.size(); ++i) to[i] = element(part.lo[0] + i);
+      };
+      runtime.submit("set vector", set, overwrite(made.slice(part)));
+    });
+    runtime.wait();
+    return made;
+  }
+
   sparse::Csr<T> csr;
-  std::vector<T> vector;
+  std::vector<T> given;
+  Index length;
   std::int64_t entries;
   Ownership<1> rows;
 };
 
 template <class T>
 void write_column(Runtime& runtime, const std::string& file, const Buffer<T>& column) {
-  const auto view = runtime.gather(column, 0);
-  runtime.together([&] {
-    if (runtime.rank() > 0) return;
-    sparse::write_matrix_market<T>(file, {view.begin(), view.end()}, column.size(), 1);
+  const Ownership<1> pieces = blocks(column.extent(), static_cast<int>(column.size() >> 18) + 1);
+  std::vector<T> values;
+  write_in_pieces<T>(runtime, file, column.size(), 1, pieces.size(), [&](std::size_t piece) {
+    const Buffer<T> part = column.slice(pieces[piece].box);
+    {
+      const auto view = runtime.gather(part, 0);
+      values.assign(view.begin(), view.end());
+    }
+    runtime.drop_copies(part);
+    return std::span<const T>(values);
   });
 }
 

@@ -20,8 +20,8 @@ using sparse::Csr;
 
 // Compares each row with a plain sum, within what any order of summation could change.
 template <class T>
-void check_product(const Csr<T>& a, const std::vector<T>& x, std::size_t first,
-                   std::span<const T> own) {
+void check_product(const SparseSystem<T>& system, std::size_t first, std::span<const T> own) {
+  const Csr<T>& a = system.csr;
   using Limits = std::numeric_limits<RealOf<T>>;
   using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
   for (std::size_t row = first; row < first + own.size(); ++row) {
@@ -36,7 +36,7 @@ void check_product(const Csr<T>& a, const std::vector<T>& x, std::size_t first,
     double magnitude = 0;
     for (auto j = static_cast<std::size_t>(a.starts[row]); std::cmp_less(j, a.starts[row + 1]);
          ++j) {
-      const Wide term = Wide(a.values[j]) * Wide(x[static_cast<std::size_t>(a.columns[j])]);
+      const Wide term = Wide(a.values[j]) * Wide(system.element(a.columns[j]));
       sum += term;
       magnitude += std::abs(std::real(term)) + std::abs(std::imag(term));
     }
@@ -69,7 +69,7 @@ double checked_norm(Runtime& runtime, const SparseSystem<T>& system, const Buffe
     own.insert(own.end(), view.begin(), view.end());
   }
   const auto first = static_cast<std::size_t>(system.rows[runtime.rank()].box.lo[0]);
-  runtime.together([&] { check_product<T>(system.csr, system.vector, first, own); });
+  runtime.together([&] { check_product<T>(system, first, own); });
   return static_cast<double>(std::sqrt(apps::sum_over_ranks(runtime, sum_of_squares<T>(own))));
 }
 
@@ -77,9 +77,11 @@ template <class T>
 Report multiply(Runtime& runtime, const SparseOptions& options, SparseInput&& input) {
   const SparseSystem<T> system(runtime, std::move(input), options.vector, false);
   const sparse::SparseMatrix<T> matrix(runtime, system.csr, options.formats());
-  const auto x_buffer = runtime.wrap(system.vector);
+  const auto x_buffer = system.vector(runtime);
   const auto y_buffer = system.column(runtime);
   const auto samples = measure::samples_of(repetitions(runtime, options.repeat), [&] {
+    // In a real loop x changes, so each product has to get its halos.
+    runtime.drop_copies(x_buffer);
     return measure::sample_of(runtime, [&] { matrix.multiply(x_buffer, y_buffer); });
   });
 

@@ -19,6 +19,7 @@ declare -A packages=(
   [lint]="git jq clang-format-19 clang-tidy-22 clang-tools-22 libomp-22-dev shellcheck flake8
           node-typescript"
   [gpu]="jq"
+  [hosts]="jq iproute2 vde-switch vde-wirefilter"
   [fuzz]="catch2 clang-22 libclang-rt-22-dev llvm-22"
 )
 needed=()

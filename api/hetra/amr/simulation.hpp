@@ -25,6 +25,9 @@ class Simulation {
   // Goes on from `start`, which must have the same domain, ratios and components.
   Simulation(Runtime& runtime, const Settings& settings, std::shared_ptr<const Physics> physics,
              const Snapshot& start);
+  // The same from a checkpoint, of which each rank reads only its own grids. Throws FileError too.
+  Simulation(Runtime& runtime, const Settings& settings, std::shared_ptr<const Physics> physics,
+             const std::filesystem::path& checkpoint);
   Simulation(Simulation&&) noexcept;
   Simulation& operator=(Simulation&&) noexcept;
   ~Simulation();

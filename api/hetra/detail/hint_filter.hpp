@@ -62,7 +62,9 @@ void apply_hint(Submission& submission, const A& hint) {
     };
   } else if constexpr (IsHint<A> && requires { hint.portions; }) {
     static_assert(LaunchRank > 0, "a task runs on the owner of its output: distribute that");
-    submission.portions = pad<LaunchRank>(hint.portions);
+    static_assert(LaunchRank == 0 || std::is_same_v<A, Portions<LaunchRank>>,
+                  "the portions of on() have as many dimensions as the launch");
+    submission.portions = detail_partition(hint.portions);
   } else if constexpr (IsHint<A> && requires { hint.simulated; }) {
     static_assert(LaunchRank > 0, "a task has no chunks: declare its cost");
     submission.simulated_cost = [function = hint.simulated](const Box3& chunk) -> Cost {

@@ -165,9 +165,9 @@ struct Submission {
   std::vector<AccessRecord> accesses;
   std::function<Cost(const Box3& chunk)> cost;
   std::function<Cost(const Box3& chunk)> simulated_cost;
-  bool has_even_cost = true;  // every iteration costs the same
-  std::string devices;        // empty: any
-  Ownership<3> portions;      // of the range; empty: as the arguments are owned
+  bool has_even_cost = true;                  // every iteration costs the same
+  std::string devices;                        // empty: any
+  std::shared_ptr<const Partition> portions;  // of the range; null: as the arguments are owned
   int priority = 0;
   std::shared_ptr<Stopwatch> stopwatch;  // null unless it is part of a timed sequence
 };
@@ -179,6 +179,10 @@ struct SubmissionNeeds {
 };
 
 TaskHandle hand_over(Core& core, const Label& label, Submission&& submission);
+
+// `group` has a range and footprints as a kernel does, and no code.
+void submit_group(Core& core, const Label& label, Submission&& group,
+                  const std::function<void(const Box3&)>& expand);
 
 // Returns once the box is current on the host.
 TaskHandle open_host_view(Core& core, SourceLine where, const AccessRecord& access);
@@ -201,15 +205,8 @@ BufferRef wrap_buffer(Core& core, const BufferShape& shape, SourceLine where);
 BufferRef adopt_buffer(Core& core, const BufferShape& shape, std::shared_ptr<const void> owner,
                        SourceLine where);
 
-template <int Rank>
-Ownership<3> pad(const Ownership<Rank>& portions) {
-  Ownership<3> padded;
-  for (const auto& [box, rank] : portions) padded.push_back({pad(box), rank});
-  return padded;
-}
-
-void distribute(Core& core, const BufferRef& buffer, const Ownership<3>& portions,
-                SourceLine where);
+void distribute(Core& core, const BufferRef& buffer,
+                const std::shared_ptr<const Partition>& portions, SourceLine where);
 Ownership<3> ownership_of(Core& core, const BufferRef& buffer, SourceLine where);
 void drop_copies(Core& core, const BufferRef& buffer, SourceLine where);
 // The other ranks get a view of nothing.

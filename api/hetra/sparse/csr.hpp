@@ -35,6 +35,7 @@ struct Csr {
 struct Share {
   int rank = 0;
   int ranks = 1;
+  int neighbours = 0;  // it also keeps the rows of so many ranks on either side
 };
 
 // A matrix whose source decides whether it is real or complex.

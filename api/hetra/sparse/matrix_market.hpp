@@ -5,6 +5,7 @@
 #include <hetra/sparse/csr.hpp>
 
 #include <filesystem>
+#include <functional>
 #include <span>
 
 namespace hetra::sparse {
@@ -25,5 +26,9 @@ void write_matrix_market(const std::filesystem::path& path, const Csr<T>& matrix
 template <Scalar T>
 void write_matrix_market(const std::filesystem::path& path, std::span<const T> column_major,
                          Index rows, Index cols);
+// The same, without having all values at once: `next` gives some more, until it gives none.
+template <Scalar T>
+void write_matrix_market(const std::filesystem::path& path, Index rows, Index cols,
+                         const std::function<std::span<const T>()>& next);
 
 }  // namespace hetra::sparse

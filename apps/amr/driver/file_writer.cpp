@@ -17,14 +17,22 @@ void FileWriter::offer(const Simulation& simulation, bool is_first, bool is_last
   Order order{name_for(given_.plots, true), name_for(given_.checkpoints, !is_first)};
   if (order.plot.empty() && order.checkpoint.empty()) return;
   order.is_restored = is_first && !given_.restart.empty();
-  order.snapshot = order.plot.empty() ? simulation.snapshot(Gather::on_first)
-                                      : simulation.snapshot_with_derived(Gather::on_first);
+  order.snapshot = order.plot.empty() ? simulation.snapshot(Gather::on_owner)
+                                      : simulation.snapshot_with_derived(Gather::on_owner);
   taken_ = std::move(order);
 }
 
 void FileWriter::finish() {
   start_writing();
-  if (writing_.valid()) writing_.get();
+  end_writing();
+}
+
+void FileWriter::end_writing() {
+  if (!writing_.valid()) return;
+  if (!joint_) return writing_.get();
+  runtime_.together([&] { writing_.get(); });
+  joint_->commit();
+  joint_.reset();
 }
 
 void FileWriter::start_writing() {
@@ -32,11 +40,17 @@ void FileWriter::start_writing() {
       writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   // If the last write has failed, this order is dropped, so that its failure cannot hide the first.
   std::optional<Order> next = std::exchange(taken_, std::nullopt);
-  if (has_ended || (next && writing_.valid())) writing_.get();
+  // Ranks have to end it at the same step, so they cannot go by whose disk is done.
+  if (has_ended || next || joint_) end_writing();
   if (!next) return;
   Order& order = *next;
   Snapshot taken = order.snapshot.get();
-  if (rank_ > 0 || (order.is_restored && std::filesystem::exists(order.plot))) return;
+  if (order.is_restored && runtime_.all_gather(std::filesystem::exists(order.plot)).front()) return;
+  if (runtime_.ranks() > 1) {
+    JointFiles& files = joint_.emplace(runtime_, order.plot, order.checkpoint, std::move(taken));
+    writing_ = std::async(std::launch::async, [&files] { files.write_parts(); });
+    return;
+  }
   writing_ = std::async(std::launch::async, [plot = order.plot, checkpoint = order.checkpoint,
                                              snapshot = std::move(taken)] {
     if (!checkpoint.empty()) write_checkpoint(checkpoint, snapshot);

@@ -5,6 +5,8 @@
 #include <future>
 #include <optional>
 
+#include "output/joint_files.hpp"
+
 namespace hetra::amr {
 
 // Writes on a thread of its own, so that no worker waits for the disk. One step's snapshots are
@@ -12,7 +14,7 @@ namespace hetra::amr {
 // the memory.
 class FileWriter {
  public:
-  FileWriter(const Case& given, int rank) : given_(given), rank_(rank) {}
+  FileWriter(const Case& given, Runtime& runtime) : given_(given), runtime_(runtime) {}
 
   // After each step has been submitted, by when the last one's snapshots are ready.
   void offer(const Simulation& simulation, bool is_first, bool is_last);
@@ -27,10 +29,12 @@ class FileWriter {
   };
 
   void start_writing();
+  void end_writing();
 
   const Case& given_;
-  int rank_;
+  Runtime& runtime_;
   std::optional<Order> taken_;
+  std::optional<JointFiles> joint_;  // what several ranks are writing
   std::future<void> writing_;
 };
 

@@ -13,9 +13,7 @@ namespace {
 Simulation first_state(Runtime& runtime, const Case& given,
                        const std::shared_ptr<const Physics>& physics) {
   if (given.restart.empty()) return {runtime, given.settings, physics};
-  Snapshot start;
-  runtime.together([&] { start = read_checkpoint(given.restart); });
-  return {runtime, given.settings, physics, start};
+  return {runtime, given.settings, physics, std::filesystem::path(given.restart)};
 }
 
 void print_progress(const Simulation& simulation) {
@@ -39,7 +37,7 @@ void Run::finish(const std::function<void(const Simulation&)>& after_step) {
     return progress.steps >= case_.max_step || progress.time >= case_.stop_time;
   };
   auto next_line = std::chrono::steady_clock::now();
-  FileWriter files(case_, runtime_.rank());
+  FileWriter files(case_, runtime_);
   files.offer(simulation_, true, has_ended());
   while (!has_ended()) {
     try {

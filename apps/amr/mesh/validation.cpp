@@ -107,7 +107,6 @@ void require_consistent(const Snapshot& start, const Settings& settings, const G
       is_sound =
           is_sound && !cells.empty() && common(cells, geometry.cells()) == cells &&
           common(cells, shifted({{}, geometry.along_axes(longest_grid, 1)}, cells.lo)) == cells &&
-          std::ssize(values) == cells.size() * std::ssize(start.components) &&
           refined(coarsened(cells, geometry.ratio()), geometry.ratio()) == cells &&
           (level == 0 ||
            gridding.geometry(level - 1).is_covered(gridding.support(level, cells), above));

@@ -1,5 +1,4 @@
-#include <hetra/amr/snapshot.hpp>
-#include <hetra/error.hpp>
+#include "output/plotfile.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -9,6 +8,7 @@
 #include <fstream>
 
 #include "mesh/geometry.hpp"
+#include "output/draft.hpp"
 #include "output/set_aside.hpp"
 
 namespace hetra::amr {
@@ -77,76 +77,130 @@ std::string header_text(const Snapshot& snapshot) {
   return text;
 }
 
-void write_level(const fs::path& folder, const Snapshot& snapshot, const Snapshot::Level& level) {
-  const std::size_t components = snapshot.components.size();
-  std::string boxes;
-  std::string places;
-  std::string minima;
-  std::string maxima;
-  fs::create_directory(folder);
-  write_plain(folder / "Cell_D_00000", [&](std::ostream& data) {
-    std::size_t offset = 0;
-    for (const Snapshot::Grid& grid : level.grids) {
-      const std::string box = box_text(grid.cells, snapshot.domain.dimensions);
-      boxes += box + '\n';
-      places += fmt::format("FabOnDisk: Cell_D_00000 {}\n", offset);
-      const std::string start = fmt::format(
-          "FAB ((8, (64 11 52 0 1 12 0 1023)),(8, (8 7 6 5 4 3 2 1))){} {}\n", box, components);
-      const std::string_view bytes(reinterpret_cast<const char*>(grid.values.data()),
-                                   grid.values.size() * sizeof(double));
-      data << start << bytes;
-      offset += start.size() + bytes.size();
-      const std::size_t size = grid.values.size() / components;
-      for (std::size_t n = 0; n < components; ++n) {
-        const auto [least, most] =
-            std::ranges::minmax(std::span(grid.values).subspan(n * size, size));
-        minima += fmt::format("{:.17e},", least);
-        maxima += fmt::format("{:.17e},", most);
-      }
-      minima += '\n';
-      maxima += '\n';
-    }
-  });
-  write_plain(folder / "Cell_H", [&](std::ostream& header) {
-    header << fmt::format("1\n1\n{0}\n0\n({1} 0\n{2})\n{1}\n{3}\n{1},{0}\n{4}\n{1},{0}\n{5}",
-                          components, level.grids.size(), boxes, places, minima, maxima);
-  });
+fs::path folder_of(std::size_t level) { return fmt::format("Level_{}", level); }
+
+std::string data_file_of(std::size_t rank) { return fmt::format("Cell_D_{:05}", rank); }
+
+bool have_same_bytes(const fs::path& one, const fs::path& other) {
+  std::ifstream fresh(one, std::ios::binary);
+  std::ifstream earlier(other, std::ios::binary);
+  using Bytes = std::istreambuf_iterator<char>;
+  return earlier && std::equal(Bytes(fresh), Bytes(), Bytes(earlier), Bytes());
 }
 
-// Whether every file of the draft is already there, byte for byte.
-bool is_written(const fs::path& draft, const fs::path& path) {
-  return std::ranges::all_of(
-      fs::recursive_directory_iterator(draft), [&](const fs::directory_entry& entry) {
-        if (entry.is_directory()) return true;
-        std::ifstream fresh(entry.path(), std::ios::binary);
-        std::ifstream earlier(path / entry.path().lexically_relative(draft), std::ios::binary);
-        using Bytes = std::istreambuf_iterator<char>;
-        return earlier && std::equal(Bytes(fresh), Bytes(), Bytes(earlier), Bytes());
-      });
+void write_grids(std::ostream& data, const Snapshot& snapshot, std::size_t level,
+                 std::vector<double>& records) {
+  const std::size_t components = snapshot.components.size();
+  std::size_t offset = 0;
+  for (double place = -1; const Snapshot::Grid& grid : snapshot.levels[level].grids) {
+    ++place;
+    if (grid.values.empty()) continue;
+    records.insert(records.end(), {static_cast<double>(level), place, static_cast<double>(offset)});
+    const std::string start =
+        fmt::format("FAB ((8, (64 11 52 0 1 12 0 1023)),(8, (8 7 6 5 4 3 2 1))){} {}\n",
+                    box_text(grid.cells, snapshot.domain.dimensions), components);
+    const std::string_view bytes(reinterpret_cast<const char*>(grid.values.data()),
+                                 grid.values.size() * sizeof(double));
+    data << start << bytes;
+    offset += start.size() + bytes.size();
+    const std::size_t size = grid.values.size() / components;
+    for (std::size_t n = 0; n < components; ++n) {
+      const auto [least, most] =
+          std::ranges::minmax(std::span(grid.values).subspan(n * size, size));
+      records.insert(records.end(), {least, most});
+    }
+  }
+}
+
+// A grid's lines in the header of its level.
+struct GridLines {
+  std::string place;
+  std::string minima;
+  std::string maxima;
+};
+
+std::vector<std::vector<GridLines>> lines_of(const Snapshot& snapshot,
+                                             std::span<const PlotPart> parts) {
+  std::vector<std::vector<GridLines>> lines;
+  lines.reserve(snapshot.levels.size());
+  for (const Snapshot::Level& level : snapshot.levels) lines.emplace_back(level.grids.size());
+  for (std::size_t rank = 0; rank < parts.size(); ++rank) {
+    for (auto next = parts[rank].records.begin(); next != parts[rank].records.end();) {
+      const auto whole = [&] { return static_cast<std::size_t>(*next++); };
+      std::vector<GridLines>& level = lines[whole()];
+      GridLines& grid = level[whole()];
+      grid.place = fmt::format("FabOnDisk: {} {}", data_file_of(rank), whole());
+      for (std::size_t n = 0; n < snapshot.components.size(); ++n) {
+        grid.minima += fmt::format("{:.17e},", *next++);
+        grid.maxima += fmt::format("{:.17e},", *next++);
+      }
+    }
+  }
+  return lines;
+}
+
+std::string level_header(const Snapshot& snapshot, std::size_t level,
+                         std::span<const GridLines> lines) {
+  std::string boxes;
+  for (const Snapshot::Grid& grid : snapshot.levels[level].grids)
+    boxes += box_text(grid.cells, snapshot.domain.dimensions) + '\n';
+  const auto all = [&](std::string GridLines::* line) {
+    std::string text;
+    for (const GridLines& grid : lines) text += grid.*line + '\n';
+    return text;
+  };
+  return fmt::format("1\n1\n{0}\n0\n({1} 0\n{2})\n{1}\n{3}\n{1},{0}\n{4}\n{1},{0}\n{5}",
+                     snapshot.components.size(), lines.size(), boxes, all(&GridLines::place),
+                     all(&GridLines::minima), all(&GridLines::maxima));
 }
 
 }  // namespace
 
-void write_plotfile(const fs::path& path, const Snapshot& snapshot) {
-  const fs::path draft =
-      path.parent_path() / fmt::format(".{}.{}", path.filename().string(), getpid());
-  try {
-    fs::create_directories(draft);
-    write_plain(draft / "Header", [&](std::ostream& header) { header << header_text(snapshot); });
-    for (std::size_t level = 0; level < snapshot.levels.size(); ++level) {
-      write_level(draft / fmt::format("Level_{}", level), snapshot, snapshot.levels[level]);
-    }
-    if (is_written(draft, path)) {
-      fs::remove_all(draft);
-      return;
-    }
-    set_aside(path);
-    fs::rename(draft, path);
-  } catch (const std::system_error& error) {
-    std::error_code ignored;
-    fs::remove_all(draft, ignored);
-    throw FileError(fmt::format("cannot write {}: {}", path.string(), error.code().message()));
+void make_plot_folders(const fs::path& draft, std::size_t levels) {
+  fs::create_directories(draft);
+  for (std::size_t level = 0; level < levels; ++level)
+    fs::create_directory(draft / folder_of(level));
+}
+
+PlotPart write_plot_part(const fs::path& draft, const fs::path& path, const Snapshot& snapshot,
+                         int rank) {
+  PlotPart part;
+  for (std::size_t level = 0; level < snapshot.levels.size(); ++level) {
+    const auto is_own = [](const Snapshot::Grid& grid) { return !grid.values.empty(); };
+    if (std::ranges::none_of(snapshot.levels[level].grids, is_own)) continue;
+    const fs::path file = folder_of(level) / data_file_of(static_cast<std::size_t>(rank));
+    write_plain(draft / file,
+                [&](std::ostream& data) { write_grids(data, snapshot, level, part.records); });
+    part.is_there_already = part.is_there_already && have_same_bytes(draft / file, path / file);
   }
+  return part;
+}
+
+void finish_plotfile(const fs::path& draft, const fs::path& path, const Snapshot& snapshot,
+                     std::span<const PlotPart> parts) {
+  bool is_there_already = std::ranges::all_of(parts, &PlotPart::is_there_already);
+  const auto write_header = [&](const fs::path& file, const std::string& text) {
+    write_plain(draft / file, [&](std::ostream& header) { header << text; });
+    is_there_already = is_there_already && have_same_bytes(draft / file, path / file);
+  };
+  write_header("Header", header_text(snapshot));
+  for (std::size_t level = 0; const auto& lines : lines_of(snapshot, parts)) {
+    write_header(folder_of(level) / "Cell_H", level_header(snapshot, level, lines));
+    ++level;
+  }
+  if (is_there_already) return;
+  set_aside(path);
+  fs::rename(draft, path);
+}
+
+void write_plotfile(const fs::path& path, const Snapshot& snapshot) {
+  require_all_values(snapshot, path);
+  const Draft draft(path, getpid(), true);
+  writing(path, [&] {
+    make_plot_folders(draft.path(), snapshot.levels.size());
+    const PlotPart all = write_plot_part(draft.path(), path, snapshot, 0);
+    finish_plotfile(draft.path(), path, snapshot, {&all, 1});
+  });
 }
 
 }  // namespace hetra::amr

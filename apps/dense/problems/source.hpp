@@ -26,32 +26,18 @@ class Source {
   // Throws UsageError, rounding aside. From then on, the upper triangle mirrors the lower.
   void make_symmetric();
 
-  // With whole columns, from `first` on.
+  // With all of it.
   template <class T>
-  void fill(std::span<T> column_major, Index first = 0) const {
-    if (column_major.empty()) return;
-    const Index end = first + std::ssize(column_major) / rows();
-    const auto set = [&](Index i, Index j, double value) {
-      column_major[(j - first) * rows() + i] = static_cast<T>(rounded(value));
-    };
-    if (generator_) {
-      for (Index j = first; j < end; ++j) {
-        for (Index i = 0; i < rows(); ++i) set(i, j, generator_->element(rows(), i, j));
-      }
-      return;
-    }
+  void fill(std::span<T> column_major) const {
     std::ranges::fill(column_major, 0);
-    for (Index i = 0; i < rows(); ++i) {
-      const auto row = std::span(csr_.columns).first(csr_.starts[i + 1]).subspan(csr_.starts[i]);
-      const double* values = csr_.values.data() + csr_.starts[i];
-      const Index last = is_mirrored_ ? std::min(end, i + 1) : end;
-      for (Index k = std::ranges::lower_bound(row, first) - row.begin();
-           k < std::ssize(row) && row[k] < last; ++k) {
-        set(i, row[k], values[k]);
-      }
-      if (!is_mirrored_ || i < first || i >= end) continue;
-      for (Index k = 0; k < std::ssize(row) && row[k] < i; ++k) set(row[k], i, values[k]);
-    }
+    if (column_major.empty()) return;
+    for_each([&](Index i, Index j, double value) {
+      column_major[j * rows() + i] = static_cast<T>(value);
+    });
+  }
+  // One element, in the run's precision.
+  double operator()(Index row, Index col) const {
+    return is_mirrored_ && col > row ? at(col, row) : at(row, col);
   }
 
   // Gives the row, column and value of each entry, in the run's precision.

@@ -15,6 +15,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "numbers.hpp"
+
 namespace hetra::sparse {
 namespace {
 
@@ -133,27 +135,34 @@ void write_matrix_market(const fs::path& path, const Csr<T>& matrix) {
 template <Scalar T>
 void write_matrix_market(const fs::path& path, std::span<const T> column_major, Index rows,
                          Index cols) {
-  Index size = 0;
-  if (rows < 0 || cols < 0 || __builtin_mul_overflow(rows, cols, &size) ||
-      size != std::ssize(column_major)) {
-    throw UsageError(fmt::format("cannot write {}: {} values do not make a {} x {} matrix",
-                                 path.string(), column_major.size(), rows, cols));
-  }
+  write_matrix_market<T>(path, rows, cols, [&] { return std::exchange(column_major, {}); });
+}
+
+template <Scalar T>
+void write_matrix_market(const fs::path& path, Index rows, Index cols,
+                         const std::function<std::span<const T>()>& next) {
   write_file<T>(path, "array", [&](LineSink& sink) {
     fmt::format_to(sink.text(), "{} {}\n", rows, cols);
-    for (const T value : column_major) sink.end_line_with(value);
+    double written = 0;
+    for (std::span<const T> values = next(); !values.empty(); values = next()) {
+      for (const T value : values) sink.end_line_with(value);
+      written += static_cast<double>(values.size());
+    }
+    if (rows >= 0 && cols >= 0 && written == static_cast<double>(rows) * static_cast<double>(cols))
+      return;
+    throw UsageError(fmt::format("cannot write {}: {} values do not make a {} x {} matrix",
+                                 path.string(), written, rows, cols));
   });
 }
 
-template void write_matrix_market(const fs::path&, const Csr<float>&);
-template void write_matrix_market(const fs::path&, const Csr<double>&);
-template void write_matrix_market(const fs::path&, const Csr<std::complex<float>>&);
-template void write_matrix_market(const fs::path&, const Csr<std::complex<double>>&);
-template void write_matrix_market(const fs::path&, std::span<const float>, Index, Index);
-template void write_matrix_market(const fs::path&, std::span<const double>, Index, Index);
-template void write_matrix_market(const fs::path&, std::span<const std::complex<float>>, Index,
-                                  Index);
-template void write_matrix_market(const fs::path&, std::span<const std::complex<double>>, Index,
-                                  Index);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE(T)                                                                  \
+  template void write_matrix_market(const fs::path&, const Csr<T>&);                    \
+  template void write_matrix_market(const fs::path&, std::span<const T>, Index, Index); \
+  template void write_matrix_market(const fs::path&, Index, Index,                      \
+                                    const std::function<std::span<const T>()>&);
+// NOLINTEND(bugprone-macro-parentheses)
+HETRA_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
 
 }  // namespace hetra::sparse

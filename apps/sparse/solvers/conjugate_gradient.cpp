@@ -158,6 +158,7 @@ class CgIteration final : public detail::Iteration {
   }
 
   std::string breakdown(const View<const Real>& numbers) const {
+    if (solve_.only_plans()) return {};
     if (!std::isfinite(numbers[last_curvature])) return solve_.overflow();
     if (numbers[step_length] > 0) return {};
     const bool is_matrix = numbers[last_curvature] < 0 || jacobi_ || numbers[last_rz] > 0;

@@ -58,6 +58,10 @@ Solve<T>::Solve(const System<T>& given, const Buffer<const T>& b, const Buffer<T
 
 template <Scalar T>
 Convergence Solve<T>::run(bool has_guess) {
+  if (only_plans()) {
+    result_.cause = system.start(*this)->iterate();
+    return std::move(result_);
+  }
   const double tolerance = stopping_.tolerance;
   const double largest = space.largest(b_);
   if (!has_guess || largest == 0) space.runtime().fill(x, T{});
@@ -121,7 +125,7 @@ bool Solve<T>::count(double r_length) {
   ++result_.iterations;
   if (stopping_.on_iteration) stopping_.on_iteration(result_.iterations, residual);
   // Below the second, it is no longer the residual of x.
-  return residual <= std::max(stopping_.tolerance, epsilon_of<T> / 16);
+  return !only_plans() && residual <= std::max(stopping_.tolerance, epsilon_of<T> / 16);
 }
 
 template <Scalar T>

@@ -48,6 +48,8 @@ class Solve {
         const Stopping& stopping);
 
   Convergence run(bool has_guess);
+  // No kernel runs then, so the numbers mean nothing, and it takes all the iterations it may.
+  bool only_plans() const { return space.runtime().config().as_rank.has_value(); }
 
   // Sets r from x, and returns its length over that of b.
   double true_residual();

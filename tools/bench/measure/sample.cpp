@@ -35,7 +35,28 @@ std::uint64_t Sample::bytes_moved() const {
   return bytes;
 }
 
+namespace {
+
+MessageCount since(const MessageCount& before, const MessageCount& now) {
+  return {now.count - before.count, now.bytes - before.bytes, now.checksum - before.checksum};
+}
+
+Sample sample_of_plan(Runtime& runtime, const std::function<void()>& submit) {
+  const MessageCount sent = runtime.messages_sent();
+  const MessageCount received = runtime.messages_received();
+  const double start = runtime.seconds();
+  submit();
+  runtime.wait();
+  return {runtime.seconds() - start,
+          {},
+          since(sent, runtime.messages_sent()),
+          since(received, runtime.messages_received())};
+}
+
+}  // namespace
+
 Sample sample_of(Runtime& runtime, const std::function<void()>& submit) {
+  if (runtime.config().as_rank) return sample_of_plan(runtime, submit);
   const std::vector<DeviceUsage> before = runtime.usage();
   const std::vector<MessageCount> sent = runtime.all_gather(runtime.messages_sent());
   const double start = runtime.seconds();
@@ -74,7 +95,7 @@ Sample typical(std::span<const Sample> samples) {
     std::ranges::transform(samples, values.begin(), field);
     return median(std::move(values));
   };
-  Sample result{median_of(&Sample::seconds), {}, samples.back().messages};
+  Sample result{median_of(&Sample::seconds), {}, samples.back().messages, samples.back().received};
   for (std::size_t i = 0; i < samples.front().parts.size(); ++i) {
     Part sum;
     for (const Sample& sample : samples) {

@@ -26,7 +26,8 @@ struct Part {
 struct Sample {
   double seconds = 0;
   std::vector<Part> parts;  // in the order of Runtime::devices(), rank after rank
-  MessageCount messages;    // of all ranks
+  MessageCount messages;    // of all ranks; under --as-rank, of the one
+  MessageCount received;    // only under --as-rank
 
   // The first device's finishing time over the last's, among those that took part.
   double balance() const;

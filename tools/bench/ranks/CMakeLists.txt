@@ -1,10 +1,11 @@
 hetra_add_benchmark(ranks)
-hetra_add_benchmark(rank_costs)
-target_link_libraries(bench_rank_costs PRIVATE hetra::dense)
-target_link_libraries(bench_ranks PRIVATE nlohmann_json::nlohmann_json)
+hetra_add_benchmark(halo_loop)
+hetra_add_benchmark(scaling)
+target_link_libraries(bench_scaling PRIVATE hetra::dense)
+target_link_libraries(bench_ranks PRIVATE hetra::sparse nlohmann_json::nlohmann_json)
 target_compile_definitions(bench_ranks PRIVATE HETRA_MPIEXEC="${MPIEXEC_EXECUTABLE}"
   HETRA_PROGRAMS="${PROJECT_BINARY_DIR}/bin" HETRA_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
-add_dependencies(bench_ranks bench_rank_costs hetra_cli)
+add_dependencies(bench_ranks hetra_cli)
 
 # The target exists without the library too, so that clang-tidy knows the flags of its source.
 hetra_add_benchmark(scalapack)

@@ -1,6 +1,7 @@
-// ranks [speed] [scalapack] [memory] [submission]: the `hetra` command on several ranks of one
-// node.
+// ranks [speed] [scalapack] [memory]: the `hetra` command on several ranks of one node.
 #include <hetra/error.hpp>
+#include <hetra/sparse/load.hpp>
+#include <hetra/sparse/matrix_market.hpp>
 
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -62,11 +63,11 @@ void beside_one_rank(Verdicts& verdicts) {
     fmt::print("{:<24}{:>12.3f}{:>12.3f}{:>8}\n", name, times[0], times[1],
                verdicts.at_least(times[0] / times[1], target));
   };
-  row("cholesky spd:6144", "cholesky spd:6144 --repeat 1", 0.85);
+  row("cholesky spd:6144", "cholesky spd:6144 --repeat 1", 0.92);
   row("cg stencil27:80", "cg stencil27:80 --repeat 3", 0.8);
-  row("amr, standard", std::string(standard_amr), 0.85);
-  row("amr, twice as fine", fmt::format("{}{} max_step=16", standard_amr, finer_amr), 0.85);
-  row("amr, standard in 2-D", fmt::format("{} --dim 2 --repeat 5", standard_amr), 0.85);
+  row("amr, standard", std::string(standard_amr), 0.92);
+  row("amr, twice as fine", fmt::format("{}{} max_step=16", standard_amr, finer_amr), 0.92);
+  row("amr, standard in 2-D", fmt::format("{} --dim 2 --repeat 5", standard_amr), 0.92);
 }
 
 void beside_scalapack(Verdicts& verdicts) {
@@ -99,44 +100,26 @@ double peak_megabytes(const std::string& line) {
 }
 
 void weigh_ranks(Verdicts& verdicts) {
-  fmt::print("{:<24}{:>12}{:>12}{:>8}\n", "peak memory, MB", "one rank", "of four", "ratio");
+  fmt::print("{:<24}{:>12}{:>12}{:>8}\n", "peak memory, MB", "one rank", "of eight", "ratio");
   const auto row = [&](const std::string& name, const std::string& arguments) {
     const double one = peak_megabytes(on_cores(1, 1, arguments));
-    const double four = peak_megabytes(on_cores(4, 1, arguments));
-    fmt::print("{:<24}{:>12.0f}{:>12.0f}{:>8}\n", name, one, four,
-               verdicts.at_most(four / one, 0.45));
+    const double eight = peak_megabytes(on_cores(8, 1, arguments));
+    fmt::print("{:<24}{:>12.0f}{:>12.0f}{:>8}\n", name, one, eight,
+               verdicts.at_most(eight / one, 0.2));
   };
-  for (const char* problem : {"spmv stencil27:128", "cg stencil27:128", "cholesky spd:10240",
-                              "lu random:10240", "qr random:10240", "invert random:10240"}) {
-    row(problem, problem);
-  }
-  for (const int side : {256, 384}) {
-    row(fmt::format("amr on {0} x {0} x {1}", side, side / 8),
-        fmt::format("{0} amr.n_cell={1} {1} {2} amr.max_grid_size=32 max_step=3", standard_amr,
-                    side, side / 8));
-  }
-}
-
-void time_submission() {
-  fmt::print(
-      "Microseconds of submitting. Those of the dense routines are for each block column squared.\n"
-      "{:>6}{:>10}{:>10}{:>10}{:>10}{:>10}{:>10}\n",
-      "ranks", "spmv", "cg", "cholesky", "lu", "qr", "invert");
-  for (const int ranks : {2, 4, 8}) {
-    fmt::print("{}", output_of(launched(ranks, R"("$PROGRAMS/bench/rank_costs")")));
-  }
   const measure::TemporaryDirectory folder;
-  setenv("TRACE", (folder.path() / "trace.json").c_str(), 1);
-  for (const std::string_view size : {std::string_view(), finer_amr}) {
-    output_of(
-        on_cores(2, 1, fmt::format(R"({}{} max_step=16 --trace "$TRACE")", standard_amr, size)));
-    const Json summary =
-        Json::parse(output_of(fmt::format(R"({} trace summary "$TRACE" --json)", command)));
-    std::map<std::string, double> bounds;
-    for (const Json& bound : summary.at("bounds")) bounds[bound.at("kind")] = bound.at("time");
-    fmt::print("amr{}: each rank plans and submits for {:.3f} s, of {:.3f} s of work in all\n",
-               size, bounds["submission"], 2 * bounds["work"]);
-  }
+  setenv("FOLDER", folder.path().c_str(), 1);
+  sparse::write_matrix_market(folder.path() / "a.mtx",
+                              std::get<0>(sparse::load_matrix("stencil27:128")));
+  row("spmv of a file", R"(spmv "$FOLDER/a.mtx" --output "$FOLDER/out.mtx")");
+  row("cg of a file", R"(cg "$FOLDER/a.mtx" --output "$FOLDER/out.mtx")");
+  for (const std::string problem : {"cholesky spd:10240", "lu random:10240"})
+    row(problem, problem + " --output /dev/null");
+  const std::string large = fmt::format(
+      R"({} amr.n_cell=384 384 48 amr.max_grid_size=32 amr.chk_int=2 amr.plot_int=2 amr.chk_file="$FOLDER/chk" amr.plot_file="$FOLDER/plt")",
+      standard_amr);
+  row("amr with files", large + " max_step=2");
+  row("amr, restarted", large + R"( max_step=3 amr.restart="$FOLDER/chk00002")");
 }
 
 void race_ranks(const std::vector<std::string>& given, Verdicts& verdicts) {
@@ -145,7 +128,7 @@ void race_ranks(const std::vector<std::string>& given, Verdicts& verdicts) {
   setenv("MPIEXEC", HETRA_MPIEXEC, 1);
   setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 1);
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  const std::vector<std::string> all{"speed", "scalapack", "memory", "submission"};
+  const std::vector<std::string> all{"speed", "scalapack", "memory"};
   for (const std::string& part : given.empty() ? all : given) {
     if (part == "speed") {
       beside_one_rank(verdicts);
@@ -153,10 +136,8 @@ void race_ranks(const std::vector<std::string>& given, Verdicts& verdicts) {
       beside_scalapack(verdicts);
     } else if (part == "memory") {
       weigh_ranks(verdicts);
-    } else if (part == "submission") {
-      time_submission();
     } else {
-      throw UsageError("the parts are speed, scalapack, memory and submission");
+      throw UsageError("the parts are speed, scalapack and memory");
     }
     fmt::print("\n");
   }

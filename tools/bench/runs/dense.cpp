@@ -37,29 +37,32 @@ Run<T>::Run(Runtime& runtime, Routine routine, const Source& a, const Source* b)
 
 // Cholesky leaves the other triangle alone, so that is as it will be written.
 template <class T>
-void Run<T>::fill(T* columns, Index first, Index count) const {
-  a_.fill(std::span(columns, count * a_.rows()), first);
-  for (Index j = 0; routine_ == Routine::cholesky && j < count; ++j) {
-    std::fill_n(columns + j * a_.rows(), first + j, 0);
+void Run<T>::fill(const View<T, 2>& columns, const Extent<2>& corner) const {
+  for (Index j = 0; j < columns.extent(0); ++j) {
+    for (Index i = 0; i < columns.extent(1); ++i) {
+      const bool is_unused = routine_ == Routine::cholesky && corner[1] + i < corner[0] + j;
+      columns(j, i) = is_unused ? 0 : static_cast<T>(a_(corner[1] + i, corner[0] + j));
+    }
   }
 }
 
 template <class T>
 dense::Matrix<T> Run<T>::filled(const dense::Solver& solver) {
   if (values_) {
-    if (!runtime_.config().dry_run) fill(values_.get(), 0, a_.cols());
+    if (!runtime_.config().dry_run)
+      fill({values_.get(), {a_.cols(), a_.rows()}, {a_.rows(), 1}}, {});
     return solver.wrap(values_.get(), a_.rows(), a_.cols(), a_.rows());
   }
   const Ownership<2> ownership =
       solver.ownership_for({routine_, a_.rows(), a_.cols(), std::is_same_v<T, float>});
   distributed_ = runtime_.buffer<T>(Extent{a_.cols(), a_.rows()});
   runtime_.distribute(distributed_, ownership);
-  const auto write = [this](Index first, View<T, 2> columns) {
-    fill(columns.data(), first, columns.extent(0));
-  };
-  for (const auto& [box, rank] : ownership) {
-    runtime_.submit("fill", write, box.lo[0], overwrite(distributed_.slice(box)));
-  }
+  runtime_.submit_group("fill", overwrite(distributed_), [&](Box<2> part) {
+    if (runtime_.config().dry_run) return;
+    runtime_.submit(
+        "fill", [this, part](View<T, 2> columns) { fill(columns, part.lo); },
+        overwrite(distributed_.slice(part)));
+  });
   runtime_.wait();
   return {distributed_};
 }

@@ -34,7 +34,7 @@ class Run {
   };
 
   dense::Matrix<T> filled(const dense::Solver& solver);
-  void fill(T* columns, Index first, Index count) const;
+  void fill(const View<T, 2>& columns, const Extent<2>& corner) const;
 
   Runtime& runtime_;
   dense::Routine routine_;
