@@ -40,6 +40,7 @@ TEST_CASE("the manual lists exactly the keys that the commands print") {
         "spmv random:4 --output b.mtx",
         "cg stencil5:4 --max-iterations 1",
         "solve convection:3 --tolerance 1e-30",
+        "cg stencil5:4 --as-rank 1/2",
         "bfs stencil5:4",
         "lu random:4 --rhs b.mtx",
         "lu random:64 --block sweep --simulate laptop --dry-run",

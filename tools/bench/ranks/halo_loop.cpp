@@ -14,7 +14,7 @@ constexpr Kernel smooth{"smooth", [](auto i, auto j, auto u, auto v) {
                         }};
 
 void time_steps(const Config& config) {
-  constexpr int steps = 200;
+  constexpr int steps = 100;
   Runtime runtime(config);
   const Extent<2> grid{Index{4096} * runtime.ranks(), 1024};
   auto u = runtime.buffer<double>(grid);
@@ -27,7 +27,7 @@ void time_steps(const Config& config) {
     for (int step = 0; step < steps; ++step, std::swap(u, v))
       runtime.parallel_for(Box<2>{{1, 1}, {grid[0] - 1, grid[1] - 1}}, smooth, in(u), out(v));
   };
-  const auto samples = measure::samples_of(5, [&] { return measure::sample_of(runtime, loop); });
+  const auto samples = measure::samples_of(3, [&] { return measure::sample_of(runtime, loop); });
   if (runtime.rank() == 0) fmt::print("{:.2f}\n", 1e3 * measure::typical(samples).seconds / steps);
 }
 

@@ -12,6 +12,7 @@
 
 #include "../verdicts.hpp"
 #include "measure/sample.hpp"
+#include "measure/statistics.hpp"
 
 namespace hetra::bench {
 namespace {
@@ -61,7 +62,7 @@ class ImaginedRank {
   // `submit` takes that many steps.
   Planning measure(int steps, const std::function<void()>& submit) {
     const measure::Sample sample = measure::typical(
-        measure::samples_of(9, [&] { return measure::sample_of(runtime, submit); }));
+        measure::samples_of(5, [&] { return measure::sample_of(runtime, submit); }));
     return {sample.seconds / steps, static_cast<double>(sample.received.count) / steps,
             static_cast<double>(sample.received.bytes) / steps,
             resident_bytes() - resident_before_};
@@ -199,31 +200,49 @@ std::vector<Case> cases() {
        }}};
 }
 
+struct Figures {
+  std::vector<double> seconds;  // for a task, in each round
+  double memory = 0;
+  double messages = 0;
+  double tasks = 0;
+  double efficiency = 1;  // in the last round
+};
+
+// Notes the worst of four ranks.
+void add_round(Figures& figures, const Case& own, int ranks) {
+  double& slowest = figures.seconds.emplace_back();
+  figures.efficiency = 1;
+  for (const int rank : {0, 1, ranks / 2, ranks - 1}) {
+    const Planning found = in_own_process([&] { return own.plan({rank, ranks}); });
+    slowest = std::max(slowest, found.seconds / found.tasks);
+    figures.memory = std::max(figures.memory, found.memory);
+    figures.messages = std::max(figures.messages, found.messages / found.tasks);
+    figures.tasks = std::max(figures.tasks, found.tasks);
+    const double step = own.work(ranks) + found.seconds + own.waiting(ranks, found);
+    figures.efficiency = std::min(figures.efficiency, own.work(ranks) / step);
+  }
+}
+
 void measure_scaling(const std::vector<std::string>& /*given*/, Verdicts& verdicts) {
-  fmt::print(
-      "The worst of four ranks. Efficiency is a projection.\n{:<16}{:>7}{:>10}{:>10}{:>10}{:>12}\n",
-      "", "ranks", "us", "MB", "messages", "efficiency");
+  fmt::print("{:<16}{:>7}{:>10}{:>10}{:>10}{:>22}\n", "", "ranks", "us", "MB", "messages",
+             "projected efficiency");
   for (const Case& own : cases()) {
-    std::map<int, Planning> worst;
-    for (const int ranks : {8, 64, 1024, 4096}) {
-      Planning& most = worst[ranks];
-      double efficiency = 1;
-      for (const int rank : {0, 1, ranks / 2, ranks - 1}) {
-        const Planning found = in_own_process([&] { return own.plan({rank, ranks}); });
-        most = {std::max(most.seconds, found.seconds / found.tasks),
-                std::max(most.messages, found.messages / found.tasks), 0,
-                std::max(most.memory, found.memory), std::max(most.tasks, found.tasks)};
-        efficiency = std::min(efficiency, own.work(ranks) / (own.work(ranks) + found.seconds +
-                                                             own.waiting(ranks, found)));
-      }
-      fmt::print("{:<16}{:>7}{:>10.1f}{:>10.2f}{:>10.2f}{:>12.2f}\n", own.name, ranks,
-                 1e6 * most.seconds, most.memory / 1e6, most.messages, efficiency);
+    std::map<int, Figures> all{{8, {}}, {64, {}}, {1024, {}}, {4096, {}}};
+    // They take turns, so that a change in the machine's speed hits all.
+    for (int round = 0; round < 5; ++round) {
+      for (auto& [ranks, figures] : all) add_round(figures, own, ranks);
     }
-    const Planning& few = worst[8];
-    const Planning& many = worst[1024];
-    fmt::print("{:<16}{:>7}{:>10}{:>10}\n", "", "1024/8",
-               verdicts.at_most(many.seconds / few.seconds, own.target),
-               verdicts.at_most(many.memory / many.tasks / (few.memory / few.tasks), own.target));
+    for (const auto& [ranks, figures] : all) {
+      fmt::print("{:<16}{:>7}{:>10.1f}{:>10.1f}{:>10.2f}{:>22.2f}\n", own.name, ranks,
+                 1e6 * measure::median(figures.seconds), figures.memory / 1e6, figures.messages,
+                 figures.efficiency);
+    }
+    const Figures& few = all[8];
+    const Figures& many = all[1024];
+    fmt::print(
+        "{:<16}{:>7}{:>10}{:>10}\n", "", "1024/8",
+        verdicts.at_most(measure::median(many.seconds) / measure::median(few.seconds), own.target),
+        verdicts.at_most(many.memory / many.tasks / (few.memory / few.tasks), own.target));
   }
 }
 
