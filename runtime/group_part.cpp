@@ -51,10 +51,10 @@ void GroupPart::require_declared(const Label& member,
   for (const AccessRecord& access : accesses) {
     const BufferState& buffer = state_of(access);
     if (!buffer.writable || covers(access)) continue;
-    misuse(member,
-           fmt::format("it {} {} of {}, which the group '{}' has not declared for this part",
-                       writes(access.mode) ? "writes" : "reads", describe(access.box, buffer.rank),
-                       describe(buffer), group_.name));
+    misuse(member, fmt::format("it {} {} of {}, which the group '{}' has not declared for this "
+                               "part. For a temporary, use scratch()",
+                               writes(access.mode) ? "writes" : "reads",
+                               describe(access.box, buffer.rank), describe(buffer), group_.name));
   }
 }
 

@@ -41,7 +41,7 @@ void include(auto& cover, const auto& key, const Margins& cells) {
 }
 
 std::string described(const Touch& touch) {
-  return fmt::format("component {} of argument {} after its cell", touch.component,
+  return fmt::format("component {} of argument {} (not counting the cell)", touch.component,
                      touch.argument + 1);
 }
 
@@ -79,18 +79,8 @@ void DataFlow::add(const detail::StencilCall& call, Region region, std::span<con
     if (touch.reads && !is_own_result) step.reads.push_back(use);
     if (touch.writes) step.writes.push_back(use);
   }
-  for (const Use& write : step.writes) {
-    for (const Touch& touch : touches) {
-      if (Key{call.arguments[touch.argument].field, touch.component} != write.key ||
-          touch.moves == write.touch.moves)
-        continue;
-      throw UsageError(fmt::format(
-          "the stencil '{}' writes {}, and also uses that of another cell, so its result would "
-          "depend on the order of the cells: write to another field",
-          call.name, described(write.touch)));
-    }
+  for (const Use& write : step.writes)
     include(written_, write.key, reached(step.region, write.touch));
-  }
 }
 
 bool DataFlow::need(const Field& field, int component, const Margins& cells) {

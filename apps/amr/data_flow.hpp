@@ -18,7 +18,7 @@ struct Margins {
 };
 
 // Follows the stencils of one call of the physics, and refuses those whose results would depend on
-// what was in memory before, or on the order of the cells. It lets pass what cannot reach a result,
+// what was in memory before. It lets pass what cannot reach a result,
 // since a region is the same along all axes, and so often has cells that nothing needs.
 class DataFlow {
  public:
@@ -26,7 +26,6 @@ class DataFlow {
 
   // The library has written all of its components there.
   void give(const Field& field, Region region);
-  // Throws UsageError if the stencil writes what its call for another cell touches.
   void add(const detail::StencilCall& call, Region region, std::span<const Touch> touches);
   // The library will read that. Returns whether it has been written.
   bool need(const Field& field, int component, const Margins& cells);

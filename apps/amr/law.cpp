@@ -51,7 +51,7 @@ struct DryPatches {
       if (flow.need(output, component, cells)) continue;
       throw UsageError(fmt::format(
           "{}() must write all {} components of its output over {}, even those that are 0, but on "
-          "level {} in {} dimensions no stencil writes component {} there",
+          "level {} in {} dimensions no stencil writes component {} over all of that",
           function, output.array.extent(0), region == own_faces ? "own_faces" : "own_cells",
           inside.geometry.level(), inside.law.dimensions, component));
     }

@@ -93,6 +93,7 @@ void Level::initialise() {
   for (std::size_t index = 0; const Batch& batch : layout_->batches()) {
     const auto write = [layout = layout_, &batch](Sequence& sequence, const Local<double, 2>& to) {
       Patches::Inside inside{layout->law(), layout->geometry(), sequence, 0, &batch};
+      inside.state_is_given = false;
       Patches patches(inside);
       const Field state = patches.field(layout->law().components);
       layout->law().physics->initialise(patches, state);

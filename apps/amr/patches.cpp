@@ -15,6 +15,24 @@ detail::StencilTable table_of(const Batch& batch, Region region, int dimensions)
   return detail::StencilTable(std::move(rows));
 }
 
+constexpr Kernel clear_component{"clear",
+                                 [](auto i, auto component, auto to) { to(component, i) = 0; }};
+
+// A field's memory has been used before. Clearing all of it would cost a pass, so only those
+// components are cleared that a stencil might leave unwritten, or reads first.
+void clear_what_may_be_missed(Patches::Inside& inside, const detail::StencilCall& call) {
+  for (const Touch& touch : inside.law.reaches.of(call)) {
+    auto& [field, components] =
+        inside.fresh.at(static_cast<std::size_t>(call.arguments[touch.argument].field));
+    auto is_fresh = components.at(static_cast<std::size_t>(touch.component));
+    if (is_fresh && (touch.reads || touch.may_be_skipped)) {
+      inside.sequence.parallel_for(Box<1>{0, field.array.extent(1)}, clear_component,
+                                   Index{touch.component}, out(field.array));
+    }
+    is_fresh = false;
+  }
+}
+
 void launch_stencil(Patches::Inside& inside, const detail::StencilCall& call,
                     const detail::StencilTable& table) {
   if (inside.before_next_stencil) std::exchange(inside.before_next_stencil, nullptr)();
@@ -56,7 +74,11 @@ Field Patches::field(int components) {
   if (components < 1) throw UsageError("a field needs a component");
   if (inside_.tally != nullptr) inside_.tally->temporaries += components;
   const Index cells = inside_.batch != nullptr ? inside_.batch->padded_cells : 0;
-  return {inside_.sequence.temporary<double>(Extent{components, cells}), inside_.fields++};
+  const auto number = static_cast<int>(inside_.fresh.size());
+  const Field made{inside_.sequence.temporary<double>(Extent{components, cells}), number};
+  inside_.fresh.push_back({made, std::vector(static_cast<std::size_t>(components),
+                                             number > 0 || !inside_.state_is_given)});
+  return made;
 }
 
 void Patches::run_call(Region region, const detail::StencilCall& call) {
@@ -66,6 +88,7 @@ void Patches::run_call(Region region, const detail::StencilCall& call) {
     inside_.tally->flops.emplace_back(region, call.flops);
     return inside_.flow->add(call, region, inside_.law.reaches.of(call));
   }
+  clear_what_may_be_missed(inside_, call);
   const Batch& batch = *inside_.batch;
   const int dimensions = inside_.law.dimensions;
   // Several of the CPU's tasks may work on a batch at once. Only the submitting thread launches on

@@ -21,9 +21,15 @@ struct Patches::Inside {
   // These two are there only while it is tried out.
   StencilTally* tally = nullptr;
   DataFlow* flow = nullptr;
-  int fields = 0;  // that it has made
+  bool state_is_given = true;  // which is the first field
   bool has_ghost_cells = true;
   std::function<void()> before_next_stencil;
+  // The components of each field that no stencil has touched yet.
+  struct Fresh {
+    Field field;
+    std::vector<bool> components;
+  };
+  std::vector<Fresh> fresh;
 };
 
 // The region's cells for a patch of that size, from the patch's low corner.

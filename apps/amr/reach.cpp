@@ -23,6 +23,8 @@ struct NotedAccess {
 
 thread_local std::deque<NotedAccess>* noted = nullptr;
 
+thread_local int branches_before_body = 0;
+
 void note_update(const void* element) {
   for (NotedAccess& access : *noted) access.is_updated |= &access.element == element;
 }
@@ -43,6 +45,13 @@ std::vector<Touch> touches_of(const detail::StencilCall& call) {
 }
 
 }  // namespace
+
+void detail::note_body(bool has_ended) {
+  if (noted == nullptr) return;
+  const int branches = hetra::detail::symbolic::Replay::active()->branches;
+  if (!has_ended) branches_before_body = branches;
+  for (NotedAccess& access : *noted) access.touch.may_be_skipped = branches > branches_before_body;
+}
 
 detail::StandIn& detail::note_access(std::size_t argument, const Moves& moves, int component,
                                      const StandIn& element) {
@@ -73,11 +82,23 @@ void Reaches::require_within(const detail::StencilCall& call, std::optional<Regi
     refuse(fmt::format("has the region {{{}, {}}}, which goes past the {} ghost cells",
                        region->below, region->above, ghost_cells));
   }
-  for (const Touch& touch : of(call)) {
+  const std::vector<Touch>& touches = of(call);
+  for (const Touch& touch : touches) {
+    const auto races = [&](const Touch& other) {
+      return other.component == touch.component && other.moves != touch.moves &&
+             call.arguments[other.argument].field == call.arguments[touch.argument].field;
+    };
+    if (region && touch.writes && std::ranges::any_of(touches, races)) {
+      refuse(
+          fmt::format("writes component {} of argument {} (not counting the cell), and also uses "
+                      "that of another cell, so its "
+                      "result would depend on the order of the cells: write to another field",
+                      touch.component, touch.argument + 1));
+    }
     const Index components = call.arguments[touch.argument].components;
     if (touch.component < 0 || touch.component >= components) {
       refuse(fmt::format(
-          "uses component {} of argument {} after its cell, which has components 0 to {}",
+          "uses component {} of argument {} (not counting the cell), which has components 0 to {}",
           touch.component, touch.argument + 1, components - 1));
     }
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -90,7 +111,7 @@ void Reaches::require_within(const detail::StencilCall& call, std::optional<Regi
       const int needed = move < 0 ? own.below - move : own.above + move;
       if (needed <= ghost_cells) continue;
       refuse(fmt::format(
-          "moves by {} along {} in argument {} after its cell, from a region "
+          "moves by {} along {} in argument {} (not counting the cell), from a region "
           "{{{}, {}}}: that needs {} ghost cells, but there are {}",
           move, "xyz"[axis], touch.argument + 1, own.below, own.above, needed, ghost_cells));
     }

@@ -18,6 +18,7 @@ struct Touch {
   bool is_in_plane = false;
   bool reads = true;
   bool writes = false;
+  bool may_be_skipped = false;  // the stencil has a branch
 
   bool operator==(const Touch&) const = default;
 };
@@ -27,8 +28,8 @@ class Reaches {
  public:
   explicit Reaches(int dimensions) : dimensions_(dimensions) {}
 
-  // Throws UsageError unless the stencil stays within the ghost cells and its fields' components.
-  // Without a region it is a boundary's, and must not move at all.
+  // Throws UsageError unless the stencil stays within the ghost cells and its fields' components,
+  // and its cells are independent. Without a region it is a boundary's, and must not move at all.
   void require_within(const detail::StencilCall& call, std::optional<Region> region,
                       int ghost_cells) const;
   // In the order of its code, each once.

@@ -27,8 +27,12 @@ class Group {
   auto updates(Reaching reach) const {
     return inout(a_.stored.columns, footprint(std::move(reach)));
   }
+  // Of another matrix, which is stored as this one is.
+  auto overwrites(const Part<T>& other, Reaching reach) const {
+    return hetra::overwrite(other.stored.columns, footprint(std::move(reach)));
+  }
 
-  // `others` come from those two, or are accesses of other buffers.
+  // `others` come from those three, or are accesses of other buffers.
   void submit(const char* name, const std::function<void(Rectangle part)>& expand,
               const auto&... others) const {
     runtime_.submit_group(

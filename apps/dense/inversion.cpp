@@ -2,6 +2,7 @@
 // into W, which is -P D^-1 but D^-1 on the diagonal. Every other column C gives up its rows B
 // beside D, and gains W B. So all but the panel is one product, of the same size at every step.
 #include "checks.hpp"
+#include "group.hpp"
 #include "pivot_test.hpp"
 #include "routines.hpp"
 
@@ -37,8 +38,8 @@ class Inversion {
     const std::vector<Span> panels = tiling_.panels();
     for (const Span panel : panels) {
       transform(panel);
-      for (const Span column : tiling_.columns_after(panel)) eliminate(panel, column);
-      for (const Span column : cut({0, panel.begin}, tiling_.outer)) eliminate(panel, column);
+      eliminate_in(panel, {panel.end, a_.cols()});
+      eliminate_in(panel, {0, panel.begin});
       graph_.drop_copies(a_({0, a_.rows()}, panel));
     }
     for (const Span column : panels) graph_.send_home(a_({0, a_.rows()}, column));
@@ -78,6 +79,21 @@ class Inversion {
           },
           read(lifted(panel, panel)), update(a_(rows, panel)));
     }
+  }
+
+  void eliminate_in(Span panel, Span columns) const {
+    const Span all{0, a_.rows()};
+    const Span lifted_rows{0, tiling_.height >= all.end ? 0 : panel.size()};
+    const Group<T> group(graph_, a_, {{panel.begin, panel.begin + 1}, columns});
+    const auto expand = [&](Rectangle part) {
+      for (const Span column : cut(part.cols, tiling_.outer)) eliminate(panel, column);
+    };
+    group.submit("update", expand,
+                 group.updates([=](Rectangle part) { return Rectangle{all, part.cols}; }),
+                 group.overwrites(
+                     lifted_, [=](Rectangle part) { return Rectangle{lifted_rows, part.cols}; }),
+                 group.reads([=](Rectangle /*part*/) { return Rectangle{all, panel}; }),
+                 in(pivots_.slice(panel.begin, panel.end)));
   }
 
   void eliminate(Span panel, Span column) const {

@@ -14,7 +14,6 @@ struct Tiling {
   Tiling(const Problem& problem, Blocks blocks, std::span<const DeviceInfo> devices);
 
   std::vector<Span> panels() const { return cut({0, std::min(rows, cols)}, outer); }
-  std::vector<Span> columns_after(Span panel) const { return cut({panel.end, cols}, outer); }
   std::vector<Span> pieces_from(Index row) const { return cut({row, rows}, height); }
 
   // The rows or columns of a task in a last pass over the matrix, which every core should share.

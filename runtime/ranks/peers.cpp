@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 
 #include "ranks/bytes.hpp"
 
@@ -97,18 +96,20 @@ void Peers::compare_notes(double now) {
                      std::move(entries));
   }
   if (const auto difference = journal_.first_difference()) return announce(rank() + 1, *difference);
-  if (now - last_statements_ > between_statements) {
-    last_statements_ = now;
-    for (auto& [to, entries] : ledger_.take_unsent()) {
-      ++unanswered_;
-      queue_.send_text(to, MessageQueue::notice, std::string(statement_note), std::move(entries));
-    }
-  }
+  if (now - last_statements_ > between_statements) send_statements(now);
   const auto disagreement = ledger_.first_difference();
   if (!disagreement) return;
   if (!first_disagreement_) first_disagreement_ = now;
-  if (now - *first_disagreement_ > wait_for_the_journal && std::isfinite(last_statements_))
+  if (now - *first_disagreement_ > wait_for_the_journal)
     announce(std::max(rank(), disagreement->partner), disagreement->text);
+}
+
+void Peers::send_statements(double now) {
+  last_statements_ = now;
+  for (auto& [to, entries] : ledger_.take_unsent()) {
+    ++unanswered_;
+    queue_.send_text(to, MessageQueue::notice, std::string(statement_note), std::move(entries));
+  }
 }
 
 void Peers::announce(int culprit, const std::string& verdict) {
@@ -193,7 +194,7 @@ std::string Peers::all_combine(std::string own, Combine combine) {
 void Peers::meet_at_the_end() {
   {
     const std::scoped_lock lock(mutex_);
-    last_statements_ = INFINITY;
+    if (!has_verdict_) send_statements(host_seconds());
   }
   while (unanswered_ > 0 && !has_verdict_) {
     poll();

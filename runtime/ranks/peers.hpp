@@ -53,6 +53,7 @@ class Peers final : public Poller {
  private:
   void tick();
   void compare_notes(double now);
+  void send_statements(double now);
   void announce(int culprit, const std::string& verdict);
   void on_notice(int from, const MessageQueue::Message& received);
   void accept_verdict(int culprit, const std::string& text);
@@ -76,7 +77,7 @@ class Peers final : public Poller {
   std::atomic<bool> has_verdict_{false};
   bool was_verdict_thrown_ = false;
   bool is_leaving_ = false;
-  double last_statements_ = 0;  // infinite once no more are to be sent
+  double last_statements_ = 0;
   std::optional<double> first_disagreement_;
   bool is_stopping_ = false;
   std::condition_variable stop_;

@@ -20,7 +20,12 @@ target_compile_definitions(runtime_test PRIVATE
 
 # What the sanitizer builds make, and run as the label `runtime`.
 add_custom_target(runtime_tests DEPENDS runtime_test)
-hetra_add_test(runtime COMMAND runtime_test LABELS runtime)
+if(HETRA_SANITIZE)
+  # These repeat what shorter tests do, millions of times, which takes a sanitizer minutes.
+  set(shorter ~[lengthy])
+  set(chosen ~[.]${shorter})
+endif()
+hetra_add_test(runtime COMMAND runtime_test ${chosen} LABELS runtime)
 set_tests_properties(runtime PROPERTIES TIMEOUT 1200)  # ThreadSanitizer on a busy machine
 
 # A sanitizer has handlers of its own for the signals.
@@ -46,12 +51,12 @@ if(HETRA_WITH_MPI AND NOT HETRA_SANITIZE)
 endif()
 
 if(HETRA_WITH_OPENCL)
-  hetra_add_test(runtime.opencl COMMAND runtime_test [opencl],[everywhere]
+  hetra_add_test(runtime.opencl COMMAND runtime_test [opencl],[everywhere]${shorter}
     ENVIRONMENT "POCL_DEVICES=pthread pthread" TEST_ACCELERATOR=opencl LABELS runtime)
 endif()
 if(HETRA_WITH_CUDA)
   add_dependencies(runtime_test cuda_double)
-  hetra_add_test(runtime.cuda_double COMMAND runtime_test [cuda_double],[everywhere]
+  hetra_add_test(runtime.cuda_double COMMAND runtime_test [cuda_double],[everywhere]${shorter}
     ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT} TEST_ACCELERATOR=cuda LABELS runtime)
   hetra_add_mpi_test(runtime.mpi2_cuda_double 2 COMMAND runtime_test [cuda_double_ranks]
     ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT})

@@ -50,7 +50,7 @@ TEST_CASE("wait rethrows the earliest submitted failure, not the first to happen
   CHECK_NOTHROW(rt.wait());
 }
 
-TEST_CASE("a failure can skip a chain of any length") {
+TEST_CASE("a failure can skip a chain of any length", "[lengthy]") {
   Runtime rt = runtime_with(1, 1, {.window = 1 << 20});
   const auto cell = rt.buffer<int>(1);
   Gate gate;

@@ -191,6 +191,21 @@ TEST_CASE("ranks whose footprints differ hear of the step and its line") {
             });
 }
 
+TEST_CASE("footprints that differ are also noticed by a rank that has come to its end") {
+  static constexpr Kernel pick{"pick", [](auto i, auto by, auto x, auto y) { y[i] = x[i + by]; }};
+  // Rank 1 sends another box than rank 0 expects, and has nothing to wait for.
+  std::atomic<int> told = 0;
+  const Config config{.on_unobserved_failure = [&](const std::exception_ptr&) { ++told; }};
+  on_ranks({.ranks = 2, .cores = 1, .config = config}, [](Runtime& runtime) {
+    const auto x = dealt(runtime, Extent{20}, blocks(Extent{20}, 2));
+    const auto y = dealt(runtime, Extent{20}, blocks(Extent{20}, 2));
+    runtime.parallel_for(20, count_up, out(x));
+    runtime.parallel_for(15, pick, 2 + runtime.rank(), in(x), out(y));
+    return "";
+  });
+  CHECK(told == 2);
+}
+
 TEST_CASE("a view on all ranks leaves alone the copy that one of them is looking at", "[ranks]") {
   for (const int ranks : rank_counts(2)) {
     expect_on(ranks, "45", [](Runtime& runtime) {
@@ -203,7 +218,7 @@ TEST_CASE("a view on all ranks leaves alone the copy that one of them is looking
   }
 }
 
-TEST_CASE("the messages that imagined ranks plan pair up, and are few for each") {
+TEST_CASE("the messages that imagined ranks plan pair up, and are few for each", "[lengthy]") {
   constexpr int ranks = 100;
   MessageCount balance;
   std::uint64_t most = 0;

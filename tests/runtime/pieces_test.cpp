@@ -76,7 +76,7 @@ bool are_near(const std::vector<int>& counts, const std::vector<int>& expected, 
                             [=](int a, int b) { return std::abs(a - b) <= slack; });
 }
 
-TEST_CASE("pieces go by learned speeds, and leave a device that slows down") {
+TEST_CASE("pieces go by learned speeds, and leave a device that slows down", "[lengthy]") {
   const TemporaryDirectory folder;
   Config config = GENERATE(Config{}, Config{.split = "dynamic"}, Config{.scheduler = "heft"});
   config.simulate = slowing_platform(folder);

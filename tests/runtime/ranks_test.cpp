@@ -143,7 +143,7 @@ TEST_CASE("one rank scatters and another gathers", "[ranks]") {
   }
 }
 
-TEST_CASE("more messages are under way than MPI need have tags", "[ranks]") {
+TEST_CASE("more messages are under way than MPI need have tags", "[ranks][lengthy]") {
   for (const int ranks : rank_counts(2)) {
     if (ranks > 2) continue;
     static constexpr int count = 40000;

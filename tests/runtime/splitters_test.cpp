@@ -53,7 +53,8 @@ TEST_CASE("auto finds work that lies unevenly, which nothing has declared") {
   CHECK(is_near(Launcher({.simulate = platform.path()}).last_of(5, uneven), 1, 0.02));
 }
 
-TEST_CASE("auto follows a slowdown, and the recovery of a device that it had dropped") {
+TEST_CASE("auto follows a slowdown, and the recovery of a device that it had dropped",
+          "[lengthy]") {
   const auto platform = plain_platform(
       R"("launch_us": 1e5, "slowdowns": [{"at": 20, "speed": 0.3333}, {"at": 60, "speed": 5e-3},
                                           {"at": 600, "speed": 1}])");

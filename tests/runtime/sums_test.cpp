@@ -24,7 +24,7 @@ void check_pairwise(double found, Index terms, float term) {
   CHECK(std::abs(found / exact - 1) < std::log2(terms) * 0x1p-24);
 }
 
-TEST_CASE("a long sum of floats has the error of pairwise summation", "[everywhere]") {
+TEST_CASE("a long sum of floats has the error of pairwise summation", "[everywhere][lengthy]") {
   const Index n = is_on_cuda_double() ? 300'000 : 20'000'000;
   const float term = GENERATE(1.0F, 0.1F);
   for (const Config& config : configs_under_test()) {

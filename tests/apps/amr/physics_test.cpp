@@ -252,6 +252,24 @@ TEST_CASE("a result that depends on cells that nothing wrote is refused") {
   CHECK_THROWS_WITH(set_up(2, adding), contains("'add' reads component 1"));
 }
 
+TEST_CASE("where a branch skips a write, the value is 0") {
+  struct Choosy : Still {
+    void tag(Patches& patches, const Field& state, const Field& tags) const override {
+      constexpr amr::Stencil corner{"corner", 0, [](auto cell, auto /*u*/, auto to) {
+                                      k::when(cell.centre[0] + cell.centre[1] < 0.1,
+                                              [&] { to(cell) = 1; });
+                                    }};
+      patches.run(own_cells, corner, in(state), out(tags));
+    }
+  };
+  Runtime runtime({.devices = "cpu", .cpus = 1});
+  amr::Simulation simulation(runtime, walled(32, 32, 2), std::make_shared<Choosy>());
+  const Index refined = simulation.levels().at(1).cells;
+  CHECK(refined <= 16 * 16);
+  for (int step = 0; step < 4; ++step) simulation.step();
+  CHECK(simulation.levels().at(1).cells == refined);
+}
+
 TEST_CASE("a field that was written in one plane is read only there") {
   const auto reading = [](const auto& stencil) {
     set_up(3, [=](Patches& patches, const Field& state, const Field& flux) {

@@ -71,6 +71,9 @@ Ghost<I, Real> ghost_at(const I& z, const I& y, const I& x, const auto& box, Rea
           {centre_x, centre_y, centre_z}};
 }
 
+// Tells the check of a stencil, if this thread is making one, that its body begins or has ended.
+void note_body(bool has_ended);
+
 template <class Body, class Where, class... Args>
 void call_with_fields(const Where& where, const Args&... args) {
   const auto given = []<std::size_t Position, class A>(
@@ -81,9 +84,12 @@ void call_with_fields(const Where& where, const Args&... args) {
       return argument;
     }
   };
+  constexpr bool is_symbolic = !std::is_arithmetic_v<decltype(where.offset)>;
+  if constexpr (is_symbolic) note_body(false);
   [&]<std::size_t... Position>(std::index_sequence<Position...>) {
     Body{}(where, given(std::integral_constant<std::size_t, Position>{}, args)...);
   }(std::index_sequence_for<Args...>{});
+  if constexpr (is_symbolic) note_body(true);
 }
 
 // The kernel of a stencil, or with `IsAtBoundary` that of a boundary's stencil.

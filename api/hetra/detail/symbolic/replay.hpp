@@ -72,6 +72,8 @@ class Replay {
 
   // If set, it is called for each value that is changed with += or the like, and so is also read.
   void (*on_update)(const void* value) = nullptr;
+  // The branches, loops and exits so far, any of which may skip a write.
+  int branches = 0;
 
  private:
   static void mix(std::uint64_t& hash, std::uint64_t word) {

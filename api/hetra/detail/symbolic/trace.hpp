@@ -127,6 +127,7 @@ template <class... Blocks>
 void nest(Op op, std::initializer_list<Id> operands, const Blocks&... blocks) {
   Replay* const replay = Replay::active();
   if (replay == nullptr) return recorder::nest(op, operands, {BlockCode(blocks)...});
+  ++replay->branches;
   const Id owner = replay->effect<Id>(op, Replay::name_of_list(operands));
   ((blocks(owner), replay->effect(owner)), ...);
 }
@@ -154,7 +155,9 @@ inline Cell choice(Id index, const Cell* first, std::size_t stride, std::size_t 
 
 inline void begin_when(Id condition) {
   Replay* const replay = Replay::active();
-  replay ? replay->effect(Op::when, condition) : recorder::begin_when(condition);
+  if (replay == nullptr) return recorder::begin_when(condition);
+  ++replay->branches;
+  replay->effect(Op::when, condition);
 }
 
 inline void end_when() {
@@ -165,6 +168,7 @@ inline void end_when() {
 inline bool exit_if(Id condition) {
   Replay* const replay = Replay::active();
   if (replay == nullptr) return recorder::exit_if(condition);
+  ++replay->branches;
   replay->effect(Op::logical_not, condition);
   return false;
 }
