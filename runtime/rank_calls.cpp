@@ -28,17 +28,17 @@ int ranks_of(const Core& core) { return core.group() ? core.group()->ranks() : 1
 
 }  // namespace
 
-void distribute(Core& core, const BufferRef& buffer, const SharedPartition& given,
+void distribute(Core& core, const BufferRef& buffer, const SharedPartition& portions,
                 SourceLine where) {
   runtime_call([&] {
-    const SharedPartition portions = given ? given : partition_of({});
+    const SharedPartition owners = portions ? portions : partition_of({});
     core.require_program(where, "distribute", &buffer);
     require_shared(buffer, where, "distribute");
     const std::string flaw =
-        portions->flaw({{}, buffer.box().extent()},
-                       static_cast<BufferState*>(buffer.buffer())->rank, ranks_of(core));
+        owners->flaw({{}, buffer.box().extent()}, static_cast<BufferState*>(buffer.buffer())->rank,
+                     ranks_of(core));
     if (!flaw.empty()) refuse_call(where, "distribute", flaw);
-    if (RankGroup* group = core.begin_spanning()) group->distribute(buffer, portions, where);
+    if (RankGroup* group = core.begin_spanning()) group->distribute(buffer, owners, where);
   });
 }
 

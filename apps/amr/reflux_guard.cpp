@@ -111,8 +111,9 @@ void RefluxGuard::submit(const Arrays& coarse_state, const Arrays& coarse_sums,
     const Index faces = fine_sums[batch].extent(1);
     fine_->batches()[batch].site.submit(
         "guard refluxing", guard, accesses.list(), priority(1),
-        cost(cost_of_moving(faces * (2 * fine_->geometry().ratio().size() + 3 * MixingList::trials),
-                            fine_->law().components)));
+        cost(cost_of_moving(
+            faces * (2 * fine_->geometry().ratio().size() + Index{3} * MixingList::trials),
+            fine_->law().components)));
   }
 }
 

@@ -97,6 +97,9 @@ Buffer<Pivot> submit_verdicts(const Graph<T>& graph, Routine routine, Index bloc
         },
         read(routine == Routine::lu ? a(before, panel) : a(panel, panel)), read(beside),
         overwrite(verdicts.slice(at, at + 1)));
+    // A block row takes a page of every column. The next one on that rank waits until those are
+    // free.
+    graph.drop_copies(a({0, a.rows()}, before));
     ++at;
   }
   return verdicts;

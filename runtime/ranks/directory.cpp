@@ -1,6 +1,7 @@
 #include "ranks/directory.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "ranks/rank_tree.hpp"
 
@@ -100,9 +101,8 @@ void Directory::add_holder(const Box3& box, int rank) {
 std::vector<Box3> Directory::missing_on(int rank, const Box3& box, bool accepts_repeats) const {
   std::vector<Box3> pieces;
   copies_.visit(box, [&](const Box3& piece, const Copies& copies) {
-    if (!std::ranges::binary_search(copies.holders, rank) &&
-        !(accepts_repeats && std::ranges::count(copies.repeaters, rank) > 0))
-      pieces.push_back(piece);
+    const bool has_repeat = accepts_repeats && std::ranges::count(copies.repeaters, rank) > 0;
+    if (!has_repeat && !std::ranges::binary_search(copies.holders, rank)) pieces.push_back(piece);
   });
   return in_standard_form(std::move(pieces), extent_);
 }
@@ -215,17 +215,27 @@ void Directory::hand_back(const Box3& box, Shipments& shipments) {
   }
 }
 
-std::vector<Box3> Directory::take_foreign(const Box3& box) {
-  RankBoxes foreign;
-  copies_.visit(box, [&](const Box3& used, const Copies& copies) {
-    if (!copies.takes_memory) return;
-    owners_.visit(used, [&](const Box3& piece, int owner) {
-      if (owner != rank_) add_or_merge(foreign, {piece});
-    });
+std::vector<Box3> Directory::take_foreign(const Box3& box, Index page) {
+  std::vector<Box3> used;
+  copies_.visit(box, [&](const Box3& piece, const Copies& copies) {
+    if (copies.takes_memory) used.push_back(piece);
   });
-  for (const RankBox& piece : foreign)
-    copies_.update(piece.box, [](const Box3& /*piece*/, Copies& own) { own.takes_memory = false; });
-  return boxes_of(foreign);
+  // Only whole pages can be freed, so it takes all of each portion that shares a page with a copy.
+  std::vector<Box3> foreign;
+  for (Box3 piece : used) {
+    copies_.update(piece, [](const Box3& /*piece*/, Copies& own) { own.takes_memory = false; });
+    piece.lo[2] -= page;
+    piece.hi[2] += page;
+    owners_.visit_around(intersection(piece, box), box, [&](const Box3& part, int owner) {
+      if (owner != rank_) foreign.push_back(part);
+    });
+  }
+  std::ranges::sort(
+      foreign, {}, [](const Box3& part) { return std::array{part.lo[0], part.lo[1], part.lo[2]}; });
+  foreign.erase(std::unique(foreign.begin(), foreign.end()), foreign.end());
+  RankBoxes merged;
+  for (const Box3& part : foreign) add_or_merge(merged, {part});
+  return boxes_of(merged);
 }
 
 }  // namespace hetra::detail

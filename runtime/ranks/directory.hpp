@@ -59,7 +59,8 @@ class Directory : public Attachment {
   void repeat(const Box3& box, int rank);
 
   // The parts of the box that other ranks own, and that have taken memory here since the last call.
-  std::vector<Box3> take_foreign(const Box3& box);
+  // `page` counts elements.
+  std::vector<Box3> take_foreign(const Box3& box, Index page);
 
   const std::uint64_t number;  // the same on all ranks
   bool is_lent = false;        // wrapped, and used since the last wait

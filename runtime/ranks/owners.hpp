@@ -53,7 +53,14 @@ class Owners {
       if (owner == rank) visit(piece, rank);
     });
   }
-  // Calls visit(piece) for the same elements, in as few pieces as it knows.
+  // The same for those pieces of `box` that meet `near`. They may be cut to `near`.
+  template <class Visit>
+  void visit_around(const Box3& near, const Box3& box, const Visit& visit) const {
+    if (!whole_) return this->visit(near, visit);
+    whole_->for_each_meeting(
+        near, [&](const Portion<3>& each) { visit(intersection(each.box, box), each.rank); });
+  }
+  // Calls visit(piece) for the distributed elements of the box, in as few pieces as it knows.
   template <class Visit>
   void visit_distributed(const Box3& box, const Visit& visit) const {
     if (whole_) return visit(box);

@@ -18,7 +18,7 @@ namespace {
 
 // Less is not worth a system call, nor the page faults if it is needed again.
 constexpr std::size_t least_released = std::size_t{64} << 10;
-// A huge page at either end of a run is then a small part of it.
+// A shorter run would have few huge pages, and the kernel keeps an entry for each run.
 constexpr std::size_t least_for_huge_pages = std::size_t{8} << 20;
 
 // For the whole pages of each run. It is only advice, so a refusal does not matter.
@@ -140,12 +140,12 @@ void RankGroup::distribute(const BufferRef& buffer, const SharedPartition& porti
   const bool is_unused = state.first_user == 0;
   const std::span<const std::size_t> own = portions->positions_of(rank());
   if (is_unused && state.owned() && own.empty()) state.move_to_cold_memory();
-  const auto has_long_runs = [&](std::size_t position) {
+  // Only for what this rank owns. Elsewhere a small copy would take a whole huge page.
+  for (const std::size_t position : own) {
     const Box3 part = shifted(portions->portions()[position].box, buffer.box().lo);
-    return host_box_of(state, part).run() >= least_for_huge_pages;
-  };
-  if (state.owned() && !own.empty() && std::ranges::all_of(own, has_long_runs))
-    advise(host_box_of(state, buffer.box()), MADV_HUGEPAGE);
+    const HostBox memory = host_box_of(state, part);
+    if (state.owned() && memory.run() >= least_for_huge_pages) advise(memory, MADV_HUGEPAGE);
+  }
   if (buffer.box().empty()) return;
   Shipments shipments;
   overlaps_.forget(state.find<Directory>()->number);
@@ -167,7 +167,8 @@ void RankGroup::drop_copies(const BufferRef& buffer, SourceLine where) {
 // Not those of wrapped memory, which the program may have pinned or mapped from a file.
 void RankGroup::release_foreign_pages(BufferState& buffer, const Box3& box) {
   if (!buffer.owned()) return;
-  for (const Box3& part : buffer.find<Directory>()->take_foreign(box)) {
+  const Index page = getpagesize() / static_cast<Index>(buffer.element_size) + 1;
+  for (const Box3& part : buffer.find<Directory>()->take_foreign(box, page)) {
     const HostBox memory = host_box_of(buffer, part);
     if (memory.size() < least_released) continue;
     const AccessRecord access{&buffer, part, nullptr, Mode::overwrite};

@@ -54,7 +54,7 @@ TEST_CASE("random programs give the sequential result on many ranks") {
   }
 }
 
-constexpr Kernel count_up{"count up", [](auto i, auto x) { x[i] = i; }};
+constexpr Kernel own_indices{"count up", [](auto i, auto x) { x[i] = i; }};
 constexpr Kernel around_ring{"ring", [](auto i, auto n, auto x, auto y) {
                                y[i] = (x[(i + 1) % n] + 3 * x[(i + n - 1) % n]) % 1009;
                              }};
@@ -70,7 +70,7 @@ constexpr Kernel spread_out{"spread", [](auto i, auto x, auto y) {
 Buffer<Index> ring_loop(Runtime& runtime, Index n) {
   auto x = dealt(runtime, Extent{n}, blocks(Extent{n}, runtime.ranks()));
   auto y = dealt(runtime, Extent{n}, blocks(Extent{n}, runtime.ranks()));
-  runtime.parallel_for(n, count_up, out(x));
+  runtime.parallel_for(n, own_indices, out(x));
   for (int step = 0; step < 3; ++step) {
     runtime.parallel_for(n, around_ring, n, in(x), out(y));
     const auto sum = runtime.buffer<Index>(1);
@@ -133,8 +133,8 @@ TEST_CASE("a rank expands only its own parts of a group, and passes on what othe
                 const auto b = runtime.buffer<Index>(size[1]);
                 const auto c =
                     dealt(runtime, size, block_cyclic(size, Extent{tile, Index{2}}, grid));
-                runtime.parallel_for(a.size(), count_up, out(a));
-                runtime.parallel_for(b.size(), count_up, out(b));
+                runtime.parallel_for(a.size(), own_indices, out(a));
+                runtime.parallel_for(b.size(), own_indices, out(b));
                 int parts = 0;
                 outer_product(runtime, a, b, c, parts);
                 const auto result = runtime.host_view(in(c));
@@ -184,7 +184,7 @@ TEST_CASE("ranks whose footprints differ hear of the step and its line") {
             [](Runtime& runtime) {
               const auto x = dealt(runtime, Extent{30}, blocks(Extent{30}, 3));
               const auto y = dealt(runtime, Extent{30}, blocks(Extent{30}, 3));
-              runtime.parallel_for(30, count_up, out(x));
+              runtime.parallel_for(30, own_indices, out(x));
               runtime.parallel_for(25, shift, runtime.rank() == 1 ? 2 : 0, in(x), out(y));
               runtime.wait();
               return "nothing was thrown";
@@ -199,7 +199,7 @@ TEST_CASE("footprints that differ are also noticed by a rank that has come to it
   on_ranks({.ranks = 2, .cores = 1, .config = config}, [](Runtime& runtime) {
     const auto x = dealt(runtime, Extent{20}, blocks(Extent{20}, 2));
     const auto y = dealt(runtime, Extent{20}, blocks(Extent{20}, 2));
-    runtime.parallel_for(20, count_up, out(x));
+    runtime.parallel_for(20, own_indices, out(x));
     runtime.parallel_for(15, pick, 2 + runtime.rank(), in(x), out(y));
     return "";
   });
@@ -210,7 +210,7 @@ TEST_CASE("a view on all ranks leaves alone the copy that one of them is looking
   for (const int ranks : rank_counts(2)) {
     expect_on(ranks, "45", [](Runtime& runtime) {
       const auto x = dealt(runtime, Extent{10}, blocks(Extent{10}, 1));
-      runtime.parallel_for(10, count_up, out(x));
+      runtime.parallel_for(10, own_indices, out(x));
       const auto some = runtime.gather(x.slice(3, 6), 1);
       const auto all = runtime.host_view(in(x));
       return std::to_string(std::reduce(all.begin(), all.end()));

@@ -8,11 +8,18 @@ endif()
 
 find_package(OpenMP REQUIRED)
 
+set(bench_folder ${PROJECT_BINARY_DIR}/bin/bench)
+# That builds much faster. They go elsewhere, so that nobody takes their figures for real.
+if(HETRA_BENCHMARKS STREQUAL UNOPTIMISED)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  set(bench_folder ${PROJECT_BINARY_DIR}/bin/unoptimised-bench)
+endif()
+
 # Builds bin/bench/NAME.
 function(hetra_add_benchmark name)
   add_executable(bench_${name} ${name}.cpp ${ARGN})
   set_target_properties(bench_${name} PROPERTIES
-    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/bench)
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${bench_folder})
   target_link_libraries(bench_${name} PRIVATE hetra::sparse hetra_measure fmt::fmt OpenMP::OpenMP_CXX)
 endfunction()
 

@@ -265,7 +265,7 @@ TEST_CASE("where a branch skips a write, the value is 0") {
   Runtime runtime({.devices = "cpu", .cpus = 1});
   amr::Simulation simulation(runtime, walled(32, 32, 2), std::make_shared<Choosy>());
   const Index refined = simulation.levels().at(1).cells;
-  CHECK(refined <= 16 * 16);
+  CHECK(refined <= 256);
   for (int step = 0; step < 4; ++step) simulation.step();
   CHECK(simulation.levels().at(1).cells == refined);
 }

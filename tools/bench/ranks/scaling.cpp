@@ -172,7 +172,7 @@ double transfer_seconds(double messages, double bytes) {
 
 // The sparse cases are projected for 80 x 80 x 80 points on each rank, whose planning is the same.
 std::vector<Case> cases() {
-  static constexpr double halo_bytes = 2 * 81 * 80 * sizeof(double);
+  static constexpr double halo_bytes = 2.0 * 81 * 80 * sizeof(double);
   static constexpr double tile_seconds =
       2.0 * cholesky_block * cholesky_block * cholesky_block / 40e9;
   const auto measured = [](int /*ranks*/, const Planning& own) {
