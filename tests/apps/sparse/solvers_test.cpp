@@ -162,8 +162,13 @@ TEST_CASE("an iteration of CG on one GPU allocates nothing, and makes one copy")
     return machine->calls(name) - before;
   };
   const auto added_by_ten = [&](const char* name) {
-    const int for_ten = calls_for(10, name);
-    return calls_for(20, name) - for_ten;
+    // A kernel that has just been compiled may cause a call of its own, once.
+    const auto fewest = [&](Index iterations) {
+      return std::min(
+          {calls_for(iterations, name), calls_for(iterations, name), calls_for(iterations, name)});
+    };
+    const int for_ten = fewest(10);
+    return fewest(20) - for_ten;
   };
   // The host combines the sums until the kernel that does it on the GPU has been compiled.
   for (int round = 0; round < 500 && calls_for(20, "cuMemcpyDtoHAsync") > 35; ++round) {
