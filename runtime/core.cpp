@@ -31,6 +31,17 @@ Config as_applied(Config config, const Machine& machine) {
   return config;
 }
 
+// Whether work with these accesses concerns this rank alone.
+bool are_private(std::span<const AccessRecord> accesses) {
+  bool has_private = false;
+  for (const AccessRecord& access : accesses) {
+    const BufferState& buffer = state_of(access);
+    if (!buffer.is_private && buffer.writable) return false;
+    has_private = has_private || buffer.is_private;
+  }
+  return has_private;
+}
+
 }  // namespace
 
 // Before anything that may throw on one rank only, since the ranks make its setting together.
@@ -151,8 +162,10 @@ TaskHandle Core::submit(Task& draft) {
     throw;
   }
   if (group_ && draft.parent == nullptr) [[unlikely]] {
-    if (spanning_group() != nullptr)
+    if (spanning_group() != nullptr) {
+      if (are_private(draft.accesses())) return group_->submit_own(draft);
       return part != nullptr ? group_->submit_member(draft) : group_->submit(draft);
+    }
     draft.step = 0;
     draft.runs_on = every_rank;
   }
@@ -177,6 +190,8 @@ TaskHandle Core::submit(const Label& label, Submission&& submission) {
   }
   if (spanning_group() == nullptr || parent != nullptr)
     return launches_.submit(label, std::move(submission));
+  if (!submission.portions && are_private(submission.accesses))
+    return group_->submit_own(label, std::move(submission));
   return part != nullptr ? group_->submit_member(label, std::move(submission))
                          : group_->submit(label, std::move(submission));
 }
@@ -194,13 +209,12 @@ void Core::submit_group(const Label& label, Submission& group,
       misuse(label, "its parts are not independent: what one writes, another touches too");
   }
   const auto expand_part = [&](const Box3& box) {
-    const GroupPart part(*this, parent, label, accesses_of_chunk(group, touches, box));
-    ++open_groups_;
-    const std::unique_ptr<std::atomic<int>, void (*)(std::atomic<int>*)> closing(
-        &open_groups_, [](std::atomic<int>* count) { --*count; });
+    const GroupPart part(*this, open_groups_, parent, label,
+                         accesses_of_chunk(group, touches, box));
     expand(box);
   };
-  if (spanning_group() == nullptr || parent != nullptr) return expand_part(range);
+  if (spanning_group() == nullptr || parent != nullptr || are_private(group.accesses))
+    return expand_part(range);
   group_->submit_group(label, group, touches, expand_part);
 }
 
@@ -228,7 +242,7 @@ TaskHandle Core::open_view(SourceLine where, const AccessRecord& access) {
   Task* const parent = submitter_.current_parent("submit");
   require_outside_group(parent, where, "host_view");
   submitter_.validate({"host view", where}, {&access, 1}, parent);
-  if (spanning_group() != nullptr && parent == nullptr)
+  if (spanning_group() != nullptr && parent == nullptr && !state_of(access).is_private)
     return group_->open_view(where, access, every_rank);
   return waits_.open_view(where, access);
 }
@@ -255,19 +269,6 @@ BufferRef Core::wrap(const BufferShape& shape, SourceLine where) {
     if (std::ranges::count(ids, buffer.id) == 0) ids.push_back(buffer.id);
   }
   return ref;
-}
-
-const Core::JobSurvey& Core::survey_job(SourceLine where) {
-  if (group_) require_program(where, "Placement");
-  std::call_once(is_surveyed_, [&] {
-    const std::string own = fmt::format("{}{}", devices_[devices_.cpu()].info().compute_units,
-                                        devices_.has_accelerators() ? "+" : "");
-    for (const std::string& answer : group_ ? all_gather(*this, own, where) : std::vector{own}) {
-      job_.cores.push_back(std::stoi(answer));
-      job_.has_accelerators = job_.has_accelerators || answer.ends_with('+');
-    }
-  });
-  return job_;
 }
 
 void Core::wait() {

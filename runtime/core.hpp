@@ -41,12 +41,6 @@ class Core {
 
   void place(const std::shared_ptr<PieceSet>& pieces) { coordinator_.place(pieces); }
   DeviceTable& device_table() { return devices_; }
-  struct JobSurvey {
-    bool has_accelerators = false;  // on any rank
-    std::vector<int> cores;         // of each rank
-  };
-  // With several ranks, all call it together. Only the first call sends messages.
-  const JobSurvey& survey_job(SourceLine where);
 
   // Waiting.
   void wait();
@@ -109,8 +103,6 @@ class Core {
   std::unique_ptr<RankGroup> group_;
   std::atomic<bool> spans_ranks_{false};
   std::atomic<int> open_groups_{0};
-  std::once_flag is_surveyed_;
-  JobSurvey job_;
 };
 
 }  // namespace hetra::detail

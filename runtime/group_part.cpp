@@ -15,15 +15,21 @@ thread_local const GroupPart* innermost_part = nullptr;
 
 }  // namespace
 
-GroupPart::GroupPart(const Core& core, const Task* parent, const Label& group,
-                     std::vector<AccessRecord> declared)
+GroupPart::GroupPart(const Core& core, std::atomic<int>& open, const Task* parent,
+                     const Label& group, std::vector<AccessRecord> declared)
     : core_(core),
+      open_(open),
       parent_(parent),
       group_(group),
       declared_(std::move(declared)),
-      outer_(std::exchange(innermost_part, this)) {}
+      outer_(std::exchange(innermost_part, this)) {
+  ++open_;
+}
 
-GroupPart::~GroupPart() { innermost_part = outer_; }
+GroupPart::~GroupPart() {
+  --open_;
+  innermost_part = outer_;
+}
 
 const GroupPart* GroupPart::current(const Core& core, const Task* parent) {
   const GroupPart* part = innermost_part;
@@ -50,9 +56,9 @@ void GroupPart::require_declared(const Label& member,
                                  std::span<const AccessRecord> accesses) const {
   for (const AccessRecord& access : accesses) {
     const BufferState& buffer = state_of(access);
-    if (!buffer.writable || covers(access)) continue;
+    if (!buffer.writable || buffer.is_private || covers(access)) continue;
     misuse(member, fmt::format("it {} {} of {}, which the group '{}' has not declared for this "
-                               "part. For a temporary, use scratch()",
+                               "part. For a temporary, use scratch() or a private_buffer()",
                                writes(access.mode) ? "writes" : "reads",
                                describe(access.box, buffer.rank), describe(buffer), group_.name));
   }

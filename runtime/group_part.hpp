@@ -1,6 +1,7 @@
 // The part of a group of tasks that a thread is expanding.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "graph/task.hpp"
@@ -12,7 +13,8 @@ namespace hetra::detail {
 // members, so those have to keep to what the group has declared.
 class GroupPart {
  public:
-  GroupPart(const Core& core, const Task* parent, const Label& group,
+  // It counts itself in `open`, so that a runtime without groups need not look for one.
+  GroupPart(const Core& core, std::atomic<int>& open, const Task* parent, const Label& group,
             std::vector<AccessRecord> declared);
   GroupPart(const GroupPart&) = delete;
   GroupPart& operator=(const GroupPart&) = delete;
@@ -29,6 +31,7 @@ class GroupPart {
   bool covers(const AccessRecord& access) const;
 
   const Core& core_;
+  std::atomic<int>& open_;
   const Task* parent_;
   Label group_;
   std::vector<AccessRecord> declared_;

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <numeric>
 
 #include "core.hpp"
 #include "site_state.hpp"
@@ -20,7 +18,6 @@ struct PlacementState {
   SourceLine where;
   Cost for_each_item;
   std::vector<Index> items;
-  std::vector<Segment> runs;  // of the pieces, for each rank
 };
 
 namespace {
@@ -30,58 +27,20 @@ namespace {
       fmt::format("{}: the placement '{}': {}", describe(name.where), name.name, cause));
 }
 
-// Runs that are as near to equal as whole pieces allow.
-std::vector<Segment> equal_runs(std::span<const Index> items, int ranks) {
-  double total = 0;
-  for (const Index own : items) total += static_cast<double>(own);
-  std::vector<Segment> runs(static_cast<std::size_t>(ranks));
-  std::size_t rank = 0;
-  double due = total / ranks;
-  for (Index piece = 0; const Index own : items) {
-    while (due < static_cast<double>(own) / 2 && rank + 1 < runs.size()) {
-      runs[++rank] = {piece, piece};
-      due += total / ranks;
-    }
-    runs[rank].end = ++piece;
-    due -= static_cast<double>(own);
-  }
-  return runs;
-}
-
 std::shared_ptr<const PlacementState> checked_state(Runtime& runtime, const Label& name,
                                                     std::span<const Index> items, Cost each) {
   if (std::ranges::any_of(items, [](Index own) { return own <= 0; }))
     refuse_placement(name, "each piece needs at least one item");
   if (each.flops < 0 || each.bytes < 0 || !std::isfinite(each.flops + each.bytes))
     refuse_placement(name, "the cost of an item must be finite, and not negative");
-  return std::make_shared<PlacementState>(PlacementState{runtime,
-                                                         std::string(name.name),
-                                                         name.where,
-                                                         each,
-                                                         {items.begin(), items.end()},
-                                                         equal_runs(items, runtime.ranks())});
+  return std::make_shared<PlacementState>(PlacementState{
+      runtime, std::string(name.name), name.where, each, {items.begin(), items.end()}});
 }
 
-// One for each of the pieces.
-std::vector<SiteFacts> facts_of(const PieceSet& pieces, int rank, DeviceTable& devices) {
-  PerDevice<SiteFacts> sites(devices.size());
-  for (std::size_t piece = 0; const DeviceId device : pieces.devices) {
-    const DeviceInfo& info = devices[device].info();
-    const auto items =
-        static_cast<Index>(pieces.items_before[piece + 1] - pieces.items_before[piece]);
-    sites[device] = {rank,
-                     number_of(device),
-                     info.kind,
-                     info.index,
-                     devices.budget(device),
-                     sites[device].items + items,
-                     info.compute_units};
-    ++piece;
-  }
-  std::vector<SiteFacts> facts;
-  facts.reserve(pieces.count());
-  for (const DeviceId device : pieces.devices) facts.push_back(sites[device]);
-  return facts;
+SiteFacts facts_of(DeviceId device, Index items, DeviceTable& devices) {
+  const DeviceInfo& info = devices[device].info();
+  return {number_of(device),      info.kind, info.index,
+          devices.budget(device), items,     info.compute_units};
 }
 
 }  // namespace
@@ -94,52 +53,30 @@ Placement::Placement(Runtime& runtime, detail::Label name, std::span<const Index
 Placement::Placement(std::shared_ptr<const detail::PlacementState> state, const Placement* earlier)
     : state_(std::move(state)) {
   using namespace detail;
-  const auto& [runtime, name, where, for_each_item, items, runs] = *state_;
-  Core& core = *runtime.core_;
+  if (state_->items.empty()) return;
+  Core& core = *state_->runtime.core_;
   const auto pieces = std::make_shared<PieceSet>();
-  pieces->name = name;
-  pieces->for_each_item = for_each_item;
-  const Segment own = runs[static_cast<std::size_t>(runtime.rank())];
-  for (auto piece = static_cast<std::size_t>(own.begin); std::cmp_less(piece, own.end); ++piece) {
-    pieces->items_before.push_back(pieces->items() + static_cast<double>(items[piece]));
-    if (earlier != nullptr) pieces->devices.push_back(DeviceId{(*earlier)[piece].device()});
+  pieces->name = state_->name;
+  pieces->for_each_item = state_->for_each_item;
+  for (std::size_t piece = 0; const Index items : state_->items) {
+    pieces->items_before.push_back(pieces->items() + static_cast<double>(items));
+    if (earlier != nullptr) pieces->devices.push_back(DeviceId{(*earlier)[piece++].device()});
   }
-  const Core::JobSurvey& job = core.survey_job(where);
-  std::vector<SiteFacts> facts;
-  const auto decide = [&, rank = runtime.rank()] {
-    runtime_call([&] {
-      if (!own.empty()) core.place(pieces);
-      facts = facts_of(*pieces, rank, core.device_table());
-    });
-  };
-  std::vector<std::vector<SiteFacts>> of_ranks;
-  if (job.has_accelerators) {
-    runtime.together(decide, where);
-    of_ranks = runtime.all_gather(facts, where);
-  } else {
-    decide();
-    // All of them have only a CPU, so there is nothing to ask.
-    for (const Segment& run : runs) {
-      const Index sum = std::reduce(items.begin() + run.begin, items.begin() + run.end);
-      of_ranks.emplace_back(run.size(), SiteFacts{.rank = static_cast<int>(of_ranks.size()),
-                                                  .items = sum,
-                                                  .cores = job.cores[of_ranks.size()]});
-    }
-  }
-
-  std::map<std::pair<int, int>, Site> made;
-  for (const std::vector<SiteFacts>& of_rank : of_ranks) {
-    for (const SiteFacts& site : of_rank) {
-      auto found = made.find({site.rank, site.device});
-      if (found == made.end()) {
-        const bool is_timed = site.rank == runtime.rank() && pieces->family != nullptr;
-        const Site fresh(
-            std::make_shared<SiteState>(runtime, site, for_each_item, is_timed ? pieces : nullptr));
-        found = made.emplace(std::pair(site.rank, site.device), fresh).first;
+  runtime_call([&] {
+    core.place(pieces);
+    PerDevice<Index> items(core.device_table().size());
+    for (std::size_t piece = 0; const DeviceId device : pieces->devices)
+      items[device] += state_->items[piece++];
+    PerDevice<std::shared_ptr<SiteState>> made(core.device_table().size());
+    for (const DeviceId device : pieces->devices) {
+      if (!made[device]) {
+        made[device] = std::make_shared<SiteState>(
+            state_->runtime, facts_of(device, items[device], core.device_table()),
+            state_->for_each_item, pieces->family != nullptr ? pieces : nullptr);
       }
-      sites_.push_back(found->second);
+      sites_.push_back(Site(made[device]));
     }
-  }
+  });
 }
 
 const Site& Placement::operator[](std::size_t piece) const {
@@ -152,7 +89,7 @@ const Site& Placement::operator[](std::size_t piece) const {
 }
 
 std::optional<Placement> Placement::revised() const {
-  if (!state_->runtime.core_->survey_job(state_->where).has_accelerators) return std::nullopt;
+  if (!state_->runtime.core_->device_table().has_accelerators()) return std::nullopt;
   Placement next(state_, this);
   if (next.sites_ == sites_) return std::nullopt;
   return next;

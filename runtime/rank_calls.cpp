@@ -20,11 +20,18 @@ namespace {
 
 void require_shared(const BufferRef& buffer, SourceLine where, std::string_view call) {
   const auto& state = static_cast<const BufferState&>(*buffer.buffer());
+  if (state.is_private) refuse_call(where, call, describe(state) + " is private to this rank");
   if (state.creator == 0) return;
   refuse_call(where, call, describe(state) + " was made in a task, so each rank has its own");
 }
 
 int ranks_of(const Core& core) { return core.group() ? core.group()->ranks() : 1; }
+
+void require_rank(const Core& core, int rank, SourceLine where, std::string_view call) {
+  if (rank >= 0 && rank < ranks_of(core)) return;
+  refuse_call(where, call,
+              fmt::format("there is no rank {}; they are 0 to {}", rank, ranks_of(core) - 1));
+}
 
 }  // namespace
 
@@ -68,10 +75,7 @@ TaskHandle open_host_view_on(Core& core, SourceLine where, const BufferRef& buff
     const std::string_view call = mode == Mode::in ? "gather" : "scatter";
     core.require_program(where, call, &buffer);
     require_shared(buffer, where, call);
-    if (rank < 0 || rank >= ranks_of(core)) {
-      refuse_call(where, call,
-                  fmt::format("there is no rank {}; they are 0 to {}", rank, ranks_of(core) - 1));
-    }
+    require_rank(core, rank, where, call);
     const AccessRecord access{buffer.buffer(), buffer.box(), nullptr, mode};
     RankGroup* const group = core.begin_spanning();
     return group != nullptr ? group->open_view(where, access, rank) : core.open_view(where, access);
@@ -81,8 +85,43 @@ TaskHandle open_host_view_on(Core& core, SourceLine where, const BufferRef& buff
 std::vector<std::string> all_gather(Core& core, std::string own, SourceLine where) {
   return runtime_call([&]() -> std::vector<std::string> {
     core.require_program(where, "all_gather");
-    if (core.group()) return core.group()->all_gather(std::move(own), where);
-    return {std::move(own)};
+    if (!core.group()) return {std::move(own)};
+    return core.group()->collective("all_gather", where).all_gather(std::move(own));
+  });
+}
+
+std::string all_reduce(Core& core, std::string own, const CombineBytes& combine, SourceLine where) {
+  return runtime_call([&] {
+    core.require_program(where, "all_reduce");
+    if (!core.group()) return std::move(own);
+    return core.group()->collective("all_reduce", where).all_reduce(std::move(own), combine);
+  });
+}
+
+BytesByRank all_to_all(Core& core, BytesByRank own, SourceLine where) {
+  return runtime_call([&] {
+    core.require_program(where, "all_to_all");
+    for (const auto& [to, bytes] : own) require_rank(core, to, where, "all_to_all");
+    if (!core.group()) return std::move(own);
+    return core.group()->collective("all_to_all", where).all_to_all(std::move(own));
+  });
+}
+
+void exchange(Core& core, std::span<const RankAndBuffer> sends,
+              std::span<const RankAndBuffer> receives, SourceLine where) {
+  runtime_call([&] {
+    core.require_program(where, "exchange");
+    for (const auto list : {sends, receives}) {
+      for (const auto& [other, buffer] : list) {
+        core.require_program(where, "exchange", &buffer);
+        require_rank(core, other, where, "exchange");
+        if (other == (core.group() ? core.group()->rank() : 0))
+          refuse_call(where, "exchange", fmt::format("rank {} cannot be its own partner", other));
+        if (!state_of(buffer).is_private)
+          refuse_call(where, "exchange", describe(state_of(buffer)) + " is not a private_buffer()");
+      }
+    }
+    if (RankGroup* group = core.begin_spanning()) group->exchange(sends, receives, where);
   });
 }
 
@@ -95,9 +134,18 @@ int Runtime::ranks() const { return detail::ranks_of(*core_); }
 void Runtime::together(const std::function<void()>& work, detail::SourceLine where) {
   if (!core_->group()) return work();
   detail::runtime_call([&] {
-    detail::succeed_together(
-        [&] { work(); },
-        [&](const std::string& own) { return detail::all_gather(*core_, own, where); });
+    detail::succeed_together([&] { work(); },
+                             [&](const std::string& own) {
+                               core_->require_program(where, "together");
+                               detail::Peers& peers = core_->group()->collective("together", where);
+                               const auto either = [](const std::string& a, const std::string& b) {
+                                 return std::max(a, b);
+                               };
+                               // Only a failure is worth hearing from every rank.
+                               return peers.all_combine(own.substr(0, 1), either).empty()
+                                          ? std::vector<std::string>{}
+                                          : peers.all_gather(own);
+                             });
   });
 }
 

@@ -30,10 +30,6 @@ thread_local ThreadBlocks thread_blocks;
 
 }  // namespace
 
-int Site::rank() const { return state_->facts.rank; }
-
-bool Site::is_local() const { return rank() == runtime().rank(); }
-
 int Site::device() const { return state_->facts.device; }
 
 bool Site::is_cpu() const { return state_->facts.kind == DeviceKind::cpu; }
@@ -101,8 +97,6 @@ Sequence::~Sequence() {
 Runtime& Sequence::runtime() const { return site_->runtime; }
 
 const std::string& Sequence::device() const { return site_->id; }
-
-int Sequence::rank() const { return site_->facts.rank; }
 
 bool Sequence::take_spare(const void* type, const detail::Extent3& extent) {
   const std::scoped_lock lock(site_->mutex);

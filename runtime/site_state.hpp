@@ -9,9 +9,7 @@
 
 namespace hetra::detail {
 
-// What all ranks know of a site.
 struct SiteFacts {
-  int rank = 0;
   int device = 0;
   DeviceKind kind = DeviceKind::cpu;
   int index = 0;  // among its kind
@@ -33,7 +31,7 @@ struct SiteState {
   const SiteFacts facts;
   const Cost for_each_item;
   const std::string id;
-  const std::shared_ptr<PieceSet> pieces;  // null unless it is local, and its times are wanted
+  const std::shared_ptr<PieceSet> pieces;  // null unless its times are wanted
 
   std::mutex mutex;
   // An accelerator's temporaries that no sequence is using, with their types.

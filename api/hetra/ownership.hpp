@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hetra/box.hpp>
+#include <hetra/buffer.hpp>
 #include <hetra/detail/box3.hpp>
 #include <hetra/error.hpp>
 
@@ -94,6 +95,14 @@ class Distribution {
 
  private:
   std::shared_ptr<const detail::Partition> partition_;
+};
+
+// One end of a message, for Runtime::exchange: the rank at the other end, and what is sent or
+// overwritten here.
+template <class T, int Rank = 1>
+struct Transfer {
+  int rank = 0;
+  Buffer<T, Rank> buffer;
 };
 
 // The boxes of buffers that one rank has sent to others, or has received.

@@ -52,19 +52,12 @@ auto as_local(const T& given) {
 // The runtime learns each device's speed from those that say so.
 inline detail::Share share(Index items) { return {{}, items}; }
 
-// One device of one rank, as a place for pieces. It is a handle, and any thread may use it.
+// One of this rank's devices, as a place for pieces. It is a handle, and any thread may use it.
 class Site {
  public:
-  int rank() const;
-  bool is_local() const;  // to the calling rank
-  int device() const;     // its place in that rank's Runtime::devices(), or after them for the CPU
+  int device() const;  // its place in Runtime::devices(), or after them for the CPU
   bool is_cpu() const;
-  bool operator==(const Site& other) const {
-    return rank() == other.rank() && device() == other.device();
-  }
-  // Whether this rank calls the bodies of its sequences, and so needs what they use. All ranks
-  // call those of an accelerator.
-  bool runs_bodies() const { return is_local() || !runs_tasks(); }
+  bool operator==(const Site& other) const { return device() == other.device(); }
 
   // How many items one sequence should have at most, if its arrays and temporaries take so many
   // bytes for each: what suits a core's cache and leaves work for every core, or what fits the
@@ -72,13 +65,6 @@ class Site {
   Index most_items(std::size_t bytes_for_each) const;
   // Groups consecutive boxes, with so many items each, into batches that are worth a sequence.
   std::vector<Segment> batches(std::span<const Index> items, std::size_t bytes_for_each) const;
-
-  // A buffer that this site's rank owns. A sequence runs where its output is owned.
-  template <class T, int Rank>
-  Buffer<T, Rank> buffer(Extent<Rank> extent,
-                         detail::SourceLine where = {__builtin_FILE(), __builtin_LINE()}) const {
-    return detail::buffer_on<T>(runtime(), rank(), extent, where);
-  }
 
   // Runs body(sequence, arguments...) on this site. It gets a Local for each access, and a vector
   // of those for a vector. The hints are share(), and for the CPU cost() and priority(). The body
@@ -102,7 +88,9 @@ class Site {
           },
           args...);
     }
-    auto run = [body = std::move(body), line = name.where](const auto&... given) {
+    auto run = [body = std::move(body), line = name.where,
+                is_dry = runtime().config().dry_run](const auto&... given) {
+      if (is_dry) return;
       Sequence sequence(Sequence::Where::task, line);
       body(sequence, detail::as_local(given)...);
     };
@@ -131,9 +119,9 @@ class Site {
   std::shared_ptr<detail::SiteState> state_;
 };
 
-// A site for each of a list of pieces. Ranks get equal runs of them. Each rank's run is then shared
-// among its devices as a launch is, by --split and the speeds learned under this name, or piece by
-// piece if --scheduler names a policy. All ranks make these calls together, outside any task.
+// A site for each of a list of pieces. They are shared among this rank's devices as a launch is, by
+// --split and the speeds learned under this name, or piece by piece if --scheduler names a policy.
+// Each rank places its own pieces, and keeps their data in private buffers.
 class Placement {
  public:
   // `items` has each piece's size, with neighbours near each other. `for_each_item` is the cost of

@@ -3,6 +3,7 @@
 #include <hetra/access.hpp>
 #include <hetra/buffer.hpp>
 #include <hetra/config.hpp>
+#include <hetra/detail/collectives.hpp>
 #include <hetra/detail/host_task.hpp>
 #include <hetra/detail/launch_check.hpp>
 #include <hetra/device.hpp>
@@ -67,9 +68,7 @@ class Runtime {
   //   auto grid = rt.buffer<float>(Extent{rows, columns});
   template <class T, int Rank>
   Buffer<T, Rank> buffer(Extent<Rank> extent, HETRA_CALLER) {
-    static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T> && alignof(T) <= 64,
-                  "the runtime owns only non-const, trivially copyable elements: wrap others");
-    return Buffer<T, Rank>(detail::allocate_buffer(*core_, shape_of<T>(nullptr, extent), where));
+    return allocate<T>(extent, false, where);
   }
   template <class T>
   Buffer<T> buffer(Index size, HETRA_CALLER) {
@@ -302,31 +301,65 @@ class Runtime {
     return host_view_on(root, out(buffer), where);
   }
 
+  // A buffer() that no other rank knows of. A task, launch or host view that has one, and else only
+  // constant buffers, is this rank's own: the others do not make that call, and spend nothing on
+  // it.
+  template <class T, int Rank>
+  Buffer<T, Rank> private_buffer(Extent<Rank> extent, HETRA_CALLER) {
+    return allocate<T>(extent, true, where);
+  }
+  template <class T>
+  Buffer<T> private_buffer(Index size, HETRA_CALLER) {
+    return allocate<T>(Extent{size}, true, where);
+  }
+
+  // Submits messages between private buffers or their slices, and waits for none. All ranks call
+  // it, each with its own lists. One's n-th send to another is that one's n-th receive from it, and
+  // has the same extent. Throws UsageError.
+  //
+  //   rt.exchange<double>({{next, u.slice(n - 2, n - 1)}}, {{previous, u.slice(0, 1)}});
+  template <class T, int Rank = 1>
+  void exchange(const std::vector<Transfer<T, Rank>>& sends,
+                const std::vector<Transfer<T, Rank>>& receives, HETRA_CALLER) {
+    const auto untyped = [](const std::vector<Transfer<T, Rank>>& transfers) {
+      std::vector<detail::RankAndBuffer> ends;
+      ends.reserve(transfers.size());
+      for (const auto& [other, data] : transfers) ends.push_back({other, detail_ref(data)});
+      return ends;
+    };
+    detail::exchange(*core_, untyped(sends), untyped(receives), where);
+  }
+
   // Every rank's value, in the order of the ranks: a trivially copyable one, or a std::vector or
   // std::string of those. For choices that shape the graph, which all have to make alike.
   template <class T>
   std::vector<T> all_gather(const T& own, HETRA_CALLER) {
-    const auto bytes_in = []<class Value>(Value& value) {
-      if constexpr (std::is_trivially_copyable_v<T>) {
-        return std::span(&value, 1);
-      } else {
-        static_assert(std::is_trivially_copyable_v<typename T::value_type>,
-                      "only trivially copyable values can be sent to another rank");
-        return std::span(value);
-      }
-    };
-    const auto sent = std::as_bytes(bytes_in(own));
     std::vector<T> values;
-    for (const std::string& bytes : detail::all_gather(
-             *core_, {reinterpret_cast<const char*>(sent.data()), sent.size()}, where)) {
-      T value = own;
-      if constexpr (!std::is_trivially_copyable_v<T>) {
-        value.resize(bytes.size() / sizeof(typename T::value_type));
-      }
-      const auto place = std::as_writable_bytes(bytes_in(value));
-      bytes.copy(reinterpret_cast<char*>(place.data()), place.size());
-      values.push_back(std::move(value));
-    }
+    for (const std::string& bytes : detail::all_gather(*core_, detail::to_bytes(own), where))
+      values.push_back(detail::from_bytes(bytes, own));
+    return values;
+  }
+  // Such values of all ranks, combined in their order by an associative function. All get the same.
+  //
+  //   const double fastest = rt.all_reduce(own_speed, std::ranges::max);
+  template <class T, class Combine>
+  T all_reduce(const T& own, const Combine& combine, HETRA_CALLER) {
+    const auto of_bytes = [&](const std::string& a, const std::string& b) {
+      return detail::to_bytes<T>(combine(detail::from_bytes(a, own), detail::from_bytes(b, own)));
+    };
+    return detail::from_bytes(detail::all_reduce(*core_, detail::to_bytes(own), of_bytes, where),
+                              own);
+  }
+  // Gives each of these values to the rank that is its key, which need not expect one. Returns
+  // those for this rank, by their senders. A rank sends log P messages, however many values there
+  // are.
+  template <class T>
+  std::map<int, T> all_to_all(const std::map<int, T>& own, HETRA_CALLER) {
+    detail::BytesByRank sent;
+    for (const auto& [to, value] : own) sent.emplace(to, detail::to_bytes(value));
+    std::map<int, T> values;
+    for (const auto& [from, bytes] : detail::all_to_all(*core_, std::move(sent), where))
+      values.emplace(from, detail::from_bytes(bytes, T{}));
     return values;
   }
 
@@ -376,6 +409,15 @@ class Runtime {
             {},
             !std::is_const_v<T>,
             std::is_trivially_copyable_v<T>};
+  }
+
+  template <class T, int Rank>
+  Buffer<T, Rank> allocate(const Extent<Rank>& extent, bool is_private, detail::SourceLine where) {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T> && alignof(T) <= 64,
+                  "the runtime owns only non-const, trivially copyable elements: wrap others");
+    detail::BufferShape shape = shape_of<T>(nullptr, extent);
+    shape.is_private = is_private;
+    return Buffer<T, Rank>(detail::allocate_buffer(*core_, shape, where));
   }
 
   template <class T, int Rank>

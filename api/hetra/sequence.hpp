@@ -35,13 +35,6 @@ struct Passed<LocalAccess<T, Rank>> {
   static Access<T, Rank> to_launch(const LocalAccess<T, Rank>& local) { return local.access; }
 };
 
-template <class T, int Rank>
-Buffer<T, Rank> buffer_on(Runtime& runtime, int rank, Extent<Rank> extent, SourceLine where) {
-  const auto made = runtime.buffer<T>(extent, where);
-  if (runtime.ranks() > 1) runtime.distribute(made, Ownership<Rank>{{{{}, extent}, rank}}, where);
-  return made;
-}
-
 template <class T>
 using OnCpu = std::decay_t<decltype(Passed<T>::on_cpu(std::declval<T>()))>;
 
@@ -96,8 +89,7 @@ class Sequence {
     }
     const void* const type = &detail::type_tag<Buffer<T, Rank>>;
     if (!take_spare(type, padded))
-      buffers_.emplace_back(type,
-                            detail_ref(detail::buffer_on<T>(runtime(), rank(), extent, line_)));
+      buffers_.emplace_back(type, detail_ref(runtime().template private_buffer<T>(extent, line_)));
     return Local<T, Rank>(Buffer<T, Rank>(buffers_.back().second));
   }
 
@@ -168,7 +160,6 @@ class Sequence {
 
   Runtime& runtime() const;
   const std::string& device() const;
-  int rank() const;
   // Adds one to `buffers_`, if the site has such a one.
   bool take_spare(const void* type, const detail::Extent3& extent);
   void* take_memory(const detail::Extent3& extent, std::size_t element_size);

@@ -1,12 +1,12 @@
 hetra_add_app(amr
-  boundaries.cpp capture.cpp coupling.cpp data_flow.cpp edges.cpp exchange.cpp fill.cpp
-  hierarchy.cpp law.cpp layout.cpp level.cpp patches.cpp reach.cpp refinement.cpp
-  reflux_guard.cpp simulation.cpp survey.cpp
+  boundaries.cpp capture.cpp coupling.cpp data_flow.cpp device_exchange.cpp edges.cpp
+  exchange.cpp fill.cpp hierarchy.cpp law.cpp layout.cpp level.cpp patches.cpp reach.cpp
+  refinement.cpp reflux_guard.cpp register.cpp regrid.cpp routes.cpp simulation.cpp survey.cpp
   driver/case.cpp driver/file_writer.cpp driver/inputs.cpp driver/run.cpp driver/unused_keys.cpp
   kernels/interpolation.cpp kernels/maxima.cpp kernels/mixing.cpp kernels/moves.cpp
   kernels/update.cpp
   mesh/box_index.cpp mesh/boxes.cpp mesh/cluster.cpp mesh/geometry.cpp mesh/gridding.cpp
-  mesh/validation.cpp
+  mesh/level_grids.cpp mesh/validation.cpp
   output/checkpoint.cpp output/joint_files.cpp output/picture.cpp output/plotfile.cpp
   output/snapshot.cpp)
 target_link_libraries(hetra_amr PRIVATE hetra_apps_common ZLIB::ZLIB FastFloat::fast_float)

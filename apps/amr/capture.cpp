@@ -27,75 +27,128 @@ void for_each_row(const Cells& cells, const Patch& patch, const State& state, Gr
   }
 }
 
-using States = std::vector<Access<const double, 2>>;
-
-// Negative `owner`s stand for all.
-States states_of(std::span<const LevelValues> levels, int owner) {
-  States states;
-  for (const LevelValues& level : levels) {
-    for (std::size_t batch = 0; batch < level.arrays.size(); ++batch) {
-      if (owner >= 0 && level.layout->batches()[batch].site.rank() != owner) continue;
-      states.push_back(in(level.arrays[batch]));
-    }
-  }
-  return states;
+BoxIndex grids_of(const Snapshot::Level& level) {
+  std::vector<Cells> boxes(level.grids.size());
+  std::ranges::transform(level.grids, boxes.begin(), &Snapshot::Grid::cells);
+  return BoxIndex(std::move(boxes));
 }
 
-void fill(Snapshot& snapshot, const std::vector<SharedLayout>& layouts, int owner,
-          const auto& views) {
-  for (std::size_t level = 0, next = 0; level < layouts.size(); ++level) {
-    const Layout& layout = *layouts[level];
-    const BoxIndex grids(layout.grids());
-    for (const Batch& batch : layout.batches()) {
-      if (owner >= 0 && batch.site.rank() != owner) continue;
-      const View<const double, 2>& state = views[next++];
-      for_each_part(grids, batch, [&](std::size_t place, const Cells& cells, const Patch& patch) {
-        Snapshot::Grid& grid = snapshot.levels[level].grids[place];
-        grid.values.resize(static_cast<std::size_t>(grid.cells.size() * state.extent(0)));
-        for_each_row(cells, patch, state, grid, [](const double* row, double* to, Index length) {
-          std::copy_n(row, length, to);
-        });
-      });
+// A snapshot while tasks fill it.
+struct Taking {
+  // Calls visit(the grid, its rank, the number of its values).
+  void for_each_grid(const auto& visit) {
+    for (auto owner = owners.begin(); Snapshot::Level & level : snapshot.levels) {
+      for (Snapshot::Grid& grid : level.grids)
+        visit(grid, *owner++, grid.cells.size() * std::ssize(snapshot.components));
     }
   }
+  void fill_own(const auto& views) {
+    for (std::size_t level = 0, next = 0; level < layouts.size(); ++level) {
+      const BoxIndex grids = grids_of(snapshot.levels[level]);
+      for (const Batch& batch : layouts[level]->batches()) {
+        const View<const double, 2>& state = views[next++];
+        for_each_part(grids, batch, [&](std::size_t place, const Cells& cells, const Patch& patch) {
+          Snapshot::Grid& grid = snapshot.levels[level].grids[place];
+          grid.values.resize(static_cast<std::size_t>(grid.cells.size() * state.extent(0)));
+          for_each_row(cells, patch, state, grid, [](const double* row, double* to, Index length) {
+            std::copy_n(row, length, to);
+          });
+        });
+      }
+    }
+  }
+
+  Snapshot snapshot;
+  std::vector<SharedLayout> layouts;
+  std::vector<int> owners;  // of the grids of all levels
+};
+
+// Each rank's values travel as one message. The tasks take turns through `turn`.
+void share_values(Runtime& runtime, const std::shared_ptr<Taking>& taking, Gather gather,
+                  const Buffer<char>& turn) {
+  const int own = runtime.rank();
+  const auto gets_all = [&](int rank) { return gather == Gather::on_all || rank == 0; };
+  std::vector<Index> sizes(static_cast<std::size_t>(runtime.ranks()));
+  taking->for_each_grid([&](const Snapshot::Grid& /*grid*/, int rank, Index values) {
+    sizes[static_cast<std::size_t>(rank)] += values;
+  });
+  std::vector<Buffer<double>> parts;
+  std::vector<Transfer<double>> sends;
+  std::vector<Transfer<double>> receives;
+  for (int rank = 0; const Index size : sizes) {
+    const bool is_needed = rank == own ? gather == Gather::on_all || own > 0 : gets_all(own);
+    parts.push_back(runtime.private_buffer<double>(is_needed ? size : 0));
+    if (rank != own && gets_all(own)) receives.push_back({rank, parts.back()});
+    ++rank;
+  }
+  const Buffer<double>& leaving = parts[static_cast<std::size_t>(own)];
+  for (int rank = 0; rank < runtime.ranks(); ++rank) {
+    if (rank != own && gets_all(rank)) sends.push_back({rank, leaving});
+  }
+
+  const auto pack = [taking, own, keeps = gets_all(own)](View<char> /*turn*/, View<double> part) {
+    double* next = part.data();
+    taking->for_each_grid([&](Snapshot::Grid& grid, int rank, Index /*values*/) {
+      if (rank == own) next = std::ranges::copy(grid.values, next).out;
+      if (!keeps) grid.values = std::vector<double>();
+    });
+  };
+  if (!sends.empty()) runtime.submit("pack snapshot", pack, inout(turn), overwrite(leaving));
+  runtime.exchange(sends, receives);
+  if (receives.empty()) return;
+
+  std::vector<Access<const double, 1>> arrived;
+  arrived.reserve(parts.size());
+  for (const Buffer<double>& part : parts) arrived.push_back(in(part));
+  const auto unpack = [taking, own](View<char> /*turn*/, const auto& views) {
+    std::vector<Index> used(views.size());
+    taking->for_each_grid([&](Snapshot::Grid& grid, int rank, Index values) {
+      if (rank == own) return;
+      const auto sender = static_cast<std::size_t>(rank);
+      const double* const first = views[sender].data() + used[sender];
+      grid.values.assign(first, first + values);
+      used[sender] += values;
+    });
+  };
+  runtime.submit("unpack snapshot", unpack, inout(turn), arrived);
 }
 
 }  // namespace
 
 Future<Snapshot> capture(Runtime& runtime, std::span<const LevelValues> levels, Snapshot frame,
-                         Gather gather) {
-  std::vector<SharedLayout> layouts;
+                         Gather gather, const Buffer<char>& soundness) {
+  const auto taking = std::make_shared<Taking>(Taking{std::move(frame)});
+  std::vector<Access<const double, 2>> states;
   for (const LevelValues& level : levels) {
-    for (const Cells& cells : level.layout->grids()) {
-      frame.levels[layouts.size()].grids.push_back({cells});
+    for (const auto& [cells, rank] : level.layout->grids()->all()) {
+      taking->snapshot.levels[taking->layouts.size()].grids.push_back({cells});
+      taking->owners.push_back(rank);
     }
-    layouts.push_back(level.layout);
+    taking->layouts.push_back(level.layout);
+    for (const Array& array : level.arrays) states.push_back(in(array));
   }
-  const auto snapshot = std::make_shared<Snapshot>(std::move(frame));
-  const int holders = gather == Gather::on_first ? 1 : runtime.ranks();
-  // Writing its anchor puts a task on a rank. Nobody owns `done`, so all run the task that reads
-  // it.
-  const auto anchors = runtime.buffer<char>(holders);
-  const auto done = runtime.buffer<char>(holders);
-  runtime.distribute(anchors, blocks(Extent{holders}, holders));
-  for (int rank = 0; rank < holders; ++rank) {
-    const int owner = gather == Gather::on_owner && holders > 1 ? rank : -1;
-    const auto copy = [snapshot, layouts, owner](View<char> anchor, View<char> mark,
-                                                 const auto& views) {
-      fill(*snapshot, layouts, owner, views);
-      anchor[0] = mark[0] = 1;
-    };
-    runtime.submit("snapshot", copy, overwrite(anchors.slice(rank, rank + 1)),
-                   overwrite(done.slice(rank, rank + 1)), states_of(levels, owner));
-  }
-  return runtime.submit(
-      "hand over snapshot", [snapshot](View<const char>) { return std::move(*snapshot); },
-      in(done));
+  const bool has_values = !runtime.config().dry_run;
+  const auto turn = runtime.private_buffer<char>(1);
+  const auto copy = [taking, has_values](View<char> mark, View<const char> /*soundness*/,
+                                         const auto& views) {
+    if (has_values) taking->fill_own(views);
+    mark[0] = 1;
+  };
+  runtime.submit("snapshot", copy, overwrite(turn), in(soundness), states);
+  if (runtime.ranks() > 1 && gather != Gather::on_owner && has_values)
+    share_values(runtime, taking, gather, turn);
+  // A buffer that all ranks know makes this a task of all, whose future fails on all or on none.
+  const auto hand_over = [taking](View<const char> /*turn*/, View<char> shared) {
+    shared[0] = 1;
+    return std::move(taking->snapshot);
+  };
+  return runtime.submit("hand over snapshot", hand_over, in(turn),
+                        overwrite(runtime.buffer<char>(1)));
 }
 
 void restore(Runtime& runtime, const Level& level, const Snapshot::Level& from) {
   const SharedLayout& layout = level.layout();
-  const auto grids = std::make_shared<const BoxIndex>(layout->grids());
+  const auto grids = std::make_shared<const BoxIndex>(grids_of(from));
   for (std::size_t batch = 0; batch < level.state().size(); ++batch) {
     const auto write = [layout, grids, batch, &from](View<double, 2> state) {
       const auto copy = [](double* row, const double* given, Index length) {

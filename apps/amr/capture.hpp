@@ -12,9 +12,10 @@ struct LevelValues {
   Arrays arrays;  // one for each batch
 };
 
-// Adds the grids to `frame`, which has all else.
+// Adds the grids to `frame`, which has all else. It fails if the last task that wrote `soundness`
+// did.
 Future<Snapshot> capture(Runtime& runtime, std::span<const LevelValues> levels, Snapshot frame,
-                         Gather gather);
+                         Gather gather, const Buffer<char>& soundness);
 
 // `from` has the level's grids, and must last until the tasks have ended.
 void restore(Runtime& runtime, const Level& level, const Snapshot::Level& from);

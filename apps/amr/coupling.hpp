@@ -9,28 +9,25 @@ namespace hetra::amr {
 // What a level gives back to the one above: its averages, and its fluxes through the edge between.
 class Coupling {
  public:
-  // For each batch of one of the two, what its fluxes add to the coarse cells outside that edge.
-  struct Register {
-    std::vector<MoveList> faces;
-    Arrays sums;  // none for a batch without such faces
-  };
-
-  Coupling(SharedLayout coarse, const SharedLayout& fine_layout);
+  Coupling(const SharedLayout& coarse, const SharedLayout& fine)
+      : Coupling(coarse, fine, Edges(*coarse, *fine)) {}
 
   const Register& coarse_side() const { return coarse_side_; }
   const Register& fine_side() const { return fine_side_; }
 
   // Averages down, and after a step replaces the coarse fluxes by the fine ones.
   void correct(const Arrays& coarse_state, const Arrays& fine_state,
-               std::optional<double> end_of_step) const;
+               const std::optional<EndOfStep>& end) const;
 
  private:
+  Coupling(SharedLayout coarse, const SharedLayout& fine, const Edges& edges);
+
   SharedLayout coarse_;
   double average_weight_;
-  SharedExchange averages_;
   Register coarse_side_;
   Register fine_side_;
-  SharedExchange fine_sums_;                  // into the coarse side's
+  Exchange averages_;
+  Exchange fine_sums_;                        // into the coarse side's
   std::vector<MoveList> corrections_;         // from there into each coarse batch's state
   std::shared_ptr<const RefluxGuard> guard_;  // null if the physics allows every state
 };

@@ -1,148 +1,104 @@
 #include "exchange.hpp"
 
-#include <map>
-
 namespace hetra::amr {
 namespace {
 
-constexpr Index cells_worth_a_task = 8192;
+// Beyond this, the first part of a route can travel while the rest is being computed.
+constexpr Index cells_in_a_message = 16384;
 
-// A sender or receiver of messages: a batch on an accelerator, or all those on one rank's CPU.
-using Party = std::pair<int, std::size_t>;
+DeviceExchange::Sites sites_of(const Layout& layout) {
+  DeviceExchange::Sites sites;
+  sites.reserve(layout.batches().size());
+  for (const Batch& batch : layout.batches()) sites.push_back(&batch.site);
+  return sites;
+}
 
-Party party_of(const Layout& layout, std::size_t batch) {
-  const Site& site = layout.batches()[batch].site;
-  return {site.rank(), site.is_cpu() ? SIZE_MAX : batch};
+void add_links(std::vector<DeviceExchange::Link>& links, const Exchange::Supply& supply,
+               const Exchange::Demand& demand) {
+  const Point& span = supply.span;
+  supply.index.for_each_meeting(
+      refined(demand.cells, span), [&](std::size_t at, const Cells& given) {
+        const Patch& patch = supply.patches[at];
+        const Cells cells = span == ones ? given : coarsened(given, span);
+        links.push_back({patch.batch,
+                         demand.batch,
+                         {cells.extent(), {demand.to, cells.lo}, {patch.stored, given.lo}, span}});
+      });
 }
 
 }  // namespace
 
-Exchange::Exchange(const Layout& from, const Layout& to, const std::vector<Link>& links)
-    : runtime_(&to.runtime()), components_(to.law().components), inboxes_(to.batches().size()) {
-  std::vector<MovesByArray> received(to.batches().size());
-  std::map<Party, std::map<Party, LinksByBatch>> remote;  // by sender and receiver
-  for (const Link& link : links) {
-    const Site& target = to.batches()[link.to].site;
-    inboxes_[link.to].cells += link.move.size.size();
-    if (from.batches()[link.from].site == target) {
-      std::vector<Move>& moves = received[link.to][link.from];
-      if (target.runs_bodies()) moves.push_back(link.move);
-      inboxes_[link.to].cells += link.move.source_cells();
-    } else {
-      remote[party_of(from, link.from)][party_of(to, link.to)][link.from].push_back(&link);
-      inboxes_[link.to].cells += link.move.size.size();
-    }
-  }
-  for (const auto& [sender, messages] : remote) {
-    outbox_cells_.push_back(0);
-    for (const auto& [receiver, message] : messages) add_message(from, message, received);
-  }
-  for (Packing& packing : packings_) {
-    for (const auto& [batch, moves] : std::exchange(packing.planned, {}))
-      packing.parts.push_back({{batch}, packing.site.runs_bodies() ? MoveList(moves) : MoveList()});
-  }
-  for (std::size_t batch = 0; batch < inboxes_.size(); ++batch)
-    inboxes_[batch].parts = parts_for(to.batches()[batch].site, received[batch]);
-}
-
-void Exchange::add_message(const Layout& from, const LinksByBatch& links,
-                           std::vector<MovesByArray>& received) {
-  Index& end = outbox_cells_.back();
-  const Index begin = end;
-  const std::size_t array = from.batches().size() + messages_.size();
-  for (const auto& [batch, own] : links) {
-    // An accelerator packs all its messages in one launch. The CPU's need not wait for each other.
-    const Site& site = from.batches()[batch].site;
-    if (end == 0 ||
-        (site.is_cpu() && (end == begin || packings_.back().source_cells >= cells_worth_a_task)))
-      packings_.push_back({site, {outbox_cells_.size() - 1, end, end}});
-    Packing& packing = packings_.back();
-    for (const Link* link : own) {
+std::vector<Patch> Exchange::add_messages(std::vector<Message>& messages,
+                                          const std::map<int, std::vector<Cells>>& boxes,
+                                          const Point& span, std::size_t first) {
+  std::vector<Patch> places;
+  for (const auto& [rank, route] : boxes) {
+    for (const Cells& box : route) {
+      if (messages.empty() || messages.back().rank != rank ||
+          messages.back().cells >= cells_in_a_message)
+        messages.push_back({rank});
       // The sender adds up, so that less travels.
-      const Move& move = link->move;
-      const Cells box{{}, move.size};
-      packing.planned[batch].emplace_back(move).to = {Window::dense(end - packing.run.begin, box)};
-      received[link->to][array].push_back({move.size, move.to, {Window::dense(end - begin, box)}});
-      packing.run.end = end += box.size();
-      packing.source_cells += move.source_cells();
+      const Cells cells = coarsened(box, span);
+      places.push_back(
+          {cells, first + messages.size() - 1, Window::dense(messages.back().cells, cells)});
+      messages.back().cells += cells.size();
     }
   }
-  messages_.push_back({outbox_cells_.size() - 1, begin, end});
+  return places;
 }
 
-// On an accelerator the host's time for each launch counts, so plain copies from several arrays
-// share one.
-std::vector<Exchange::Part> Exchange::parts_for(const Site& site, const MovesByArray& moves) {
-  std::vector<Part> parts;
-  std::vector<std::size_t> arrays;
-  std::vector<Move> shared;
-  const auto end_shared = [&] {
-    if (!arrays.empty()) parts.push_back({std::exchange(arrays, {}), MoveList(shared)});
-    shared.clear();
-  };
-  for (const auto& [array, own] : moves) {
-    if (site.is_cpu() || !std::ranges::all_of(own, &Move::is_plain)) {
-      parts.push_back({{array}, site.runs_bodies() ? MoveList(own) : MoveList()});
-      continue;
+// Among the devices, what arrives is a further source, and what leaves a further target.
+Exchange::Exchange(const Supply& supply, const Layout& to, std::span<const Demand> demands,
+                   const std::optional<Routes>& routes)
+    : runtime_(&to.runtime()),
+      components_(to.law().components),
+      spans_ranks_(routes.has_value()),
+      targets_(to.batches().size()) {
+  DeviceExchange::Sites sources = sites_of(supply.layout);
+  DeviceExchange::Sites targets = sites_of(to);
+  std::vector<DeviceExchange::Link> links;
+  for (const Demand& demand : demands) add_links(links, supply, demand);
+  if (routes) {
+    const std::vector<Patch> arrived =
+        add_messages(incoming_, routes->in, supply.span, sources.size());
+    sources.resize(sources.size() + incoming_.size());
+    const BoxIndex index = index_of(arrived);
+    for (const Demand& demand : demands) add_links(links, {to, arrived, index}, demand);
+
+    for (const Patch& leaving : add_messages(outgoing_, routes->out, supply.span, targets_)) {
+      add_links(links, supply, {leaving.cells, leaving.batch, leaving.stored});
+      if (leaving.batch < targets.size()) continue;
+      packers_.push_back(*targets.emplace_back(sources[links.back().from]));
     }
-    for (const Move& move : own) shared.emplace_back(move).source = static_cast<int>(arrays.size());
-    arrays.push_back(array);
-    if (arrays.size() == MoveList::most_sources) end_shared();
   }
-  end_shared();
-  return parts;
+  devices_ = std::make_shared<DeviceExchange>(sources, targets, components_, links);
 }
 
 Arrays Exchange::send(Arrays sources) const {
-  Arrays outboxes;
-  for (const Index cells : outbox_cells_)
-    outboxes.push_back(runtime_->buffer<double>(Extent{components_, cells}));
-  const auto slice_for = [&](const Run& run) {
-    return outboxes[run.outbox].slice({{0, run.begin}, {components_, run.end}});
+  const auto transfer_for = [&](const Message& message) {
+    return Transfer<double, 2>{
+        message.rank, runtime_->private_buffer<double>(Extent{components_, message.cells})};
   };
-  for (const Packing& packing : packings_) {
+  std::vector<Transfer<double, 2>> receives;
+  receives.reserve(incoming_.size());
+  for (const Message& message : incoming_)
+    sources.push_back(receives.emplace_back(transfer_for(message)).buffer);
+  Arrays sent = devices_->send(std::move(sources));
+
+  std::vector<Transfer<double, 2>> sends;
+  sends.reserve(outgoing_.size());
+  for (std::size_t i = 0; i < outgoing_.size(); ++i) {
     Accesses accesses;
-    accesses.add(slice_for(packing.run), Mode::overwrite);
-    for (const Part& part : packing.parts) accesses.add(sources[part.arrays[0]], Mode::in);
-    const auto pack = [self = shared_from_this(), &packing](Sequence& sequence,
-                                                            const Locals& locals) {
-      for (std::size_t i = 0; i < packing.parts.size(); ++i)
-        packing.parts[i].moves.run(sequence, {locals[0]}, {locals[1 + i]}, {1, 0, 0}, false);
+    accesses.add(sends.emplace_back(transfer_for(outgoing_[i])).buffer, Mode::overwrite);
+    const auto pack = [delivery = receive(accesses, targets_ + i, sent)](Sequence& sequence,
+                                                                         const Locals& locals) {
+      delivery.into(sequence, {locals[0]}, locals, 1, false);
     };
-    const Index cells = packing.source_cells + packing.run.end - packing.run.begin;
-    packing.site.submit("pack", pack, accesses.list(), cost(cost_of_moving(cells, components_)),
-                        priority(2));
+    packers_[i].submit("pack", pack, accesses.list(), priority(2),
+                       cost(cost_of_moving(cells_for(targets_ + i), components_)));
   }
-  for (const Run& message : messages_) sources.push_back(slice_for(message));
-  return sources;
-}
-
-Exchange::Delivery Exchange::receive(Accesses& accesses, std::size_t batch,
-                                     const Arrays& sent) const {
-  const Delivery delivery{shared_from_this(), batch, accesses.list().size()};
-  for (const Part& part : inboxes_[batch].parts) {
-    for (const std::size_t array : part.arrays) accesses.add(sent[array], Mode::in);
-  }
-  return delivery;
-}
-
-void Exchange::Delivery::into(Sequence& sequence, const Field& target, const Locals& locals,
-                              double weight, bool adds) const {
-  if (!exchange) return;
-  for (std::size_t next = first_local; const Part& part : exchange->inboxes_[batch].parts) {
-    const auto sources = std::span(locals).subspan(next, part.arrays.size());
-    next += sources.size();
-    if (sources.size() == 1) {
-      part.moves.run(sequence, target, {sources[0]}, {weight, 0, 0}, adds);
-    } else {
-      part.moves.gather(sequence, target, sources, weight, adds);
-    }
-  }
-}
-
-Cost cost_of_moving(Index cells, int components) {
-  const auto values = static_cast<double>(cells * components);
-  return {values, sizeof(double) * values};
+  if (spans_ranks_) runtime_->exchange(sends, receives);
+  return sent;
 }
 
 }  // namespace hetra::amr

@@ -1,89 +1,66 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <vector>
-
-#include "layout.hpp"
+#include "device_exchange.hpp"
+#include "routes.hpp"
 
 namespace hetra::amr {
 
-// Moves cells from the arrays of one layout's batches into those of another's. On one device a
-// batch reads its sources in place. Between two, all that one batch needs of another travels as one
-// message, and each CPU's many small batches count as one.
-class Exchange : public std::enable_shared_from_this<Exchange> {
+// Gives the batches of one layout cells from those of another, on whichever rank and device.
+class Exchange {
  public:
-  struct Link {
-    std::size_t from = 0;
-    std::size_t to = 0;
-    Move move;
-  };
+  using Delivery = DeviceExchange::Delivery;
 
-  // What one batch gets, for the body of its sequence.
-  struct Delivery {
-    std::shared_ptr<const Exchange> exchange;
+  // What this rank has: the stored cells of these patches, in the arrays of that layout's batches.
+  struct Supply {
+    const Layout& layout;
+    std::span<const Patch> patches;
+    const BoxIndex& index;
+    Point span = ones;  // so many of them add up to one that is demanded
+  };
+  static Supply state_of(const Layout& layout, const Point& span = ones) {
+    return {layout, layout.patches(), layout.index(), span};
+  }
+  // It gets those of these cells that any rank has.
+  struct Demand {
+    Cells cells;
     std::size_t batch = 0;
-    std::size_t first_local = 0;
-
-    void into(Sequence& sequence, const Field& target, const Locals& locals, double weight,
-              bool adds) const;
+    Window to;
   };
 
-  Exchange(const Layout& from, const Layout& to, const std::vector<Link>& links);
+  // Without routes, no other rank takes part.
+  Exchange(const Supply& supply, const Layout& to, std::span<const Demand> demands,
+           const std::optional<Routes>& routes);
 
-  // Submits the packing, and returns `sources` followed by the messages.
+  // Submits the packing and the messages. All ranks call it, if there are routes.
   Arrays send(Arrays sources) const;
   // Adds what send() returned for that batch to `accesses`.
-  Delivery receive(Accesses& accesses, std::size_t batch, const Arrays& sent) const;
+  Delivery receive(Accesses& accesses, std::size_t batch, const Arrays& sent) const {
+    return devices_->receive(accesses, batch, sent);
+  }
 
-  bool reaches(std::size_t batch) const { return !inboxes_[batch].parts.empty(); }
-  // That its delivery reads and writes.
-  Index cells_for(std::size_t batch) const { return inboxes_[batch].cells; }
+  bool reaches(std::size_t batch) const { return devices_->reaches(batch); }
+  Index cells_for(std::size_t batch) const { return devices_->cells_for(batch); }
 
  private:
-  using MovesByArray = std::map<std::size_t, std::vector<Move>>;
-  using LinksByBatch = std::map<std::size_t, std::vector<const Link*>>;
-
-  // One launch, and the arrays that it reads.
-  struct Part {
-    std::vector<std::size_t> arrays;
-    MoveList moves;
-  };
-  struct Inbox {
-    std::vector<Part> parts;
+  struct Message {
+    int rank = 0;
     Index cells = 0;
   };
-  // Cells of an outbox, which is one array with all the messages of a sender.
-  struct Run {
-    std::size_t outbox = 0;
-    Index begin = 0;
-    Index end = 0;
-  };
-  // What one sequence writes.
-  struct Packing {
-    Site site;
-    Run run;
-    Index source_cells = 0;
-    MovesByArray planned;  // until they are all known, and become the parts
-    std::vector<Part> parts;
-  };
 
-  // To the last outbox.
-  void add_message(const Layout& from, const LinksByBatch& links,
-                   std::vector<MovesByArray>& received);
-  static std::vector<Part> parts_for(const Site& site, const MovesByArray& moves);
+  // Adds the messages that carry these boxes, and returns where each box lies in them. They count
+  // as batches from `first` on.
+  static std::vector<Patch> add_messages(std::vector<Message>& messages,
+                                         const std::map<int, std::vector<Cells>>& boxes,
+                                         const Point& span, std::size_t first);
 
   Runtime* runtime_;
   int components_;
-  std::vector<Inbox> inboxes_;
-  std::vector<Packing> packings_;
-  std::vector<Index> outbox_cells_;
-  std::vector<Run> messages_;
+  bool spans_ranks_;
+  std::size_t targets_;  // the batches of `to`
+  std::vector<Message> incoming_;
+  std::vector<Message> outgoing_;
+  std::vector<Site> packers_;  // of those
+  std::shared_ptr<const DeviceExchange> devices_;
 };
-
-using SharedExchange = std::shared_ptr<const Exchange>;
-
-// Of reading and writing that many cells in all, on the CPU.
-Cost cost_of_moving(Index cells, int components);
 
 }  // namespace hetra::amr

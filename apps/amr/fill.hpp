@@ -55,8 +55,8 @@ class Fill : public std::enable_shared_from_this<Fill> {
 
   SharedLayout layout_;
   std::optional<Geometry> coarse_geometry_;
-  SharedExchange own_;
-  SharedExchange coarse_;
+  std::optional<Exchange> own_;
+  std::optional<Exchange> coarse_;
   std::vector<Rest> rests_;
 };
 

@@ -5,6 +5,7 @@
 #include "available_memory.hpp"
 #include "capture.hpp"
 #include "mesh/validation.hpp"
+#include "regrid.hpp"
 #include "survey.hpp"
 
 namespace hetra::amr {
@@ -15,16 +16,17 @@ Hierarchy::Hierarchy(Runtime& runtime, const Settings& settings,
       settings_(settings),
       gridding_(settings, checked(physics).ghost_cells()),
       law_(std::make_shared<Law>(std::move(physics), settings, gridding_.geometries())) {
-  if (runtime.config().dry_run)
-    throw UsageError(fmt::format("--{}: the grids of an adaptive run depend on what it computes",
-                                 runtime.config().as_rank ? "as-rank" : "dry-run"));
+  if (runtime.config().dry_run && !runtime.config().as_rank)
+    throw UsageError("--dry-run: the grids of an adaptive run depend on what it computes");
+  // From here on the ranks work together, so that a failure on one ends all.
+  runtime.exchange<double>({}, {});
 }
 
 void Hierarchy::require_memory(std::size_t level, double cells, double grids) {
   // The states of a step and a snapshot; a grid's plans and pending tasks.
+  const double copies = runtime_.config().dry_run ? 0 : law_->stages > 1 ? 4 : 3;
   const double bytes =
-      (law_->stages > 1 ? 4 : 3) * cells * law_->components * sizeof(double) / runtime_.ranks() +
-      16384 * grids;
+      (copies * cells * law_->components * sizeof(double) + 16384 * grids) / runtime_.ranks();
   if (bytes <= 1.25 * largest_level_bytes_) return;
   if (const auto shortage = apps::shortage_of(bytes)) {
     throw UsageError(fmt::format(
@@ -34,28 +36,32 @@ void Hierarchy::require_memory(std::size_t level, double cells, double grids) {
   largest_level_bytes_ = bytes;
 }
 
-Level Hierarchy::make_level(std::size_t level, std::vector<Cells> grids) {
-  require_memory(level, cells_in(grids), static_cast<double>(grids.size()));
-  std::vector<Index> sizes(grids.size());
-  std::ranges::transform(grids, sizes.begin(), &Cells::size);
+Level Hierarchy::make_level(std::size_t level, LevelGrids grids) {
+  require_memory(level, static_cast<double>(grids.cells()), static_cast<double>(grids.count()));
+  const std::vector<Cells> own = grids.own();
+  std::vector<Index> sizes(own.size());
+  std::ranges::transform(own, sizes.begin(), &Cells::size);
   const Geometry& geometry = gridding_.geometry(level);
   const Point sample = geometry.along_axes(32, 1);
   const Cost for_each_cell{
       law_->step.flops_on(sample, law_->dimensions) / static_cast<double>(sample.size()),
       static_cast<double>(law_->components) * sizeof(double)};
   const std::string name = fmt::format("the grids of level {}", level);
-  return Level(std::make_shared<Layout>(law_, geometry, std::move(grids),
+  return Level(std::make_shared<Layout>(runtime_, law_, geometry,
+                                        std::make_shared<LevelGrids>(std::move(grids)), own,
                                         Placement(runtime_, name, sizes, for_each_cell)));
 }
 
 void Hierarchy::rebalance(double time) {
   for (std::size_t level = 0; level < levels_.size(); ++level) {
     const Layout& layout = *levels_[level].layout();
+    // A rank whose grids move has to send again, and then all have to.
+    levels_[level].forget_messages();
     std::optional<Placement> better = layout.placement().revised();
     if (!better) continue;
     const Phase phase = runtime_.phase("move grids");
-    Level moved(
-        std::make_shared<Layout>(law_, layout.geometry(), layout.grids(), std::move(*better)));
+    Level moved(std::make_shared<Layout>(runtime_, law_, layout.geometry(), layout.grids(),
+                                         layout.grids()->own(), std::move(*better)));
     moved.take_over(&levels_[level], nullptr, time);
     levels_[level] = std::move(moved);
     if (level + 1 < levels_.size()) levels_[level + 1].forget_coarse_level();
@@ -72,7 +78,7 @@ void Hierarchy::initialise() {
         divided_up(settings_.domain.n_cell[d], settings_.levels[0].max_grid_size[d]));
   }
   require_memory(0, cells, grids);
-  levels_.push_back(make_level(0, gridding_.coarsest_grids()));
+  levels_.push_back(make_level(0, {gridding_.coarsest_districts(), gridding_.cutting(0), role()}));
   levels_[0].initialise();
   // Each round can add one level.
   for (std::size_t count = 1; count == levels_.size() && count < settings_.levels.size(); ++count) {
@@ -85,6 +91,7 @@ void Hierarchy::initialise() {
 
 void Hierarchy::restart(const Snapshot& start,
                         const std::function<void(std::size_t level, std::size_t grid)>& load) {
+  if (runtime_.config().dry_run) throw UsageError("--as-rank cannot plan a restart");
   if (start.components != physics().components()) {
     throw UsageError("the checkpoint has other components than this problem");
   }
@@ -92,12 +99,13 @@ void Hierarchy::restart(const Snapshot& start,
   for (const Snapshot::Level& level : start.levels) {
     std::vector<Cells> grids(level.grids.size());
     std::ranges::transform(level.grids, grids.begin(), &Snapshot::Grid::cells);
-    levels_.push_back(make_level(levels_.size(), std::move(grids)));
+    levels_.push_back(make_level(levels_.size(), LevelGrids::as_listed(grids, role())));
   }
   runtime_.together([&] {
     for (std::size_t level = 0; level < levels_.size(); ++level) {
+      const std::vector<LevelGrids::Grid> owners = levels_[level].layout()->grids()->all();
       for (std::size_t place = 0; const Snapshot::Grid& grid : start.levels[level].grids) {
-        if (!levels_[level].layout()->placement()[place++].is_local()) continue;
+        if (owners[place++].rank != runtime_.rank()) continue;
         load(level, place - 1);
         if (std::ssize(grid.values) == grid.cells.size() * law_->components) continue;
         throw UsageError(fmt::format(
@@ -121,20 +129,27 @@ void Hierarchy::refine(std::size_t base, double time, bool initialises) {
   }
   std::vector<std::vector<Point>> tags;
   tags.reserve(answers.size());
-  for (auto& answer : answers) tags.push_back(answer());
+  runtime_.together([&] {
+    for (auto& answer : answers) tags.push_back(answer());
+  });
+  const LevelGrids& kept = *levels_[base].layout()->grids();
+  if (base == 0) have_bands_moved_ = !have_bands_moved_;
+  std::vector<Districts> finer =
+      runtime_.config().dry_run
+          ? imagined_clusters(gridding_, base, kept, tags.size(), have_bands_moved_ == (base == 0))
+          : finer_clusters(runtime_, gridding_, base, kept, std::move(tags));
 
   std::size_t level = base;
   bool has_changed = false;
-  for (auto& grids :
-       gridding_.finer_grids(base, levels_[base].layout()->index(), std::move(tags))) {
+  for (Districts& districts : finer) {
     Level* const old = ++level < levels_.size() ? &levels_[level] : nullptr;
     const bool is_under_change = has_changed;
-    has_changed = old == nullptr || old->layout()->grids() != grids;
+    has_changed = old == nullptr || old->layout()->grids()->districts() != districts;
     if (!has_changed) {
       if (is_under_change) old->forget_coarse_level();
       continue;
     }
-    Level made = make_level(level, std::move(grids));
+    Level made = make_level(level, {std::move(districts), gridding_.cutting(level), role()});
     initialises ? made.initialise() : made.take_over(old, &levels_[level - 1], time);
     if (old != nullptr) {
       *old = std::move(made);

@@ -23,13 +23,15 @@ class Hierarchy {
   // Between two steps of level 0: moves grids if the runtime now has better sites for them.
   void rebalance(double time);
 
+  const Law& law() const { return *law_; }
   const Physics& physics() const { return *law_->physics; }
   std::vector<Level>& levels() { return levels_; }
   const Level* above(std::size_t level) const { return level == 0 ? nullptr : &levels_[level - 1]; }
 
  private:
   void refine(std::size_t base, double time, bool initialises);
-  Level make_level(std::size_t level, std::vector<Cells> grids);
+  RankOfJob role() const { return {runtime_.rank(), runtime_.ranks()}; }
+  Level make_level(std::size_t level, LevelGrids grids);
   void require_memory(std::size_t level, double cells, double grids);
 
   Runtime& runtime_;
@@ -37,6 +39,7 @@ class Hierarchy {
   Gridding gridding_;
   SharedLaw law_;
   std::vector<Level> levels_;
+  bool have_bands_moved_ = false;   // under --as-rank
   double largest_level_bytes_ = 0;  // that there was memory for
 };
 

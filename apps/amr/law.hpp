@@ -28,6 +28,7 @@ struct Law {
     return boundaries[static_cast<std::size_t>(side.axis) * 2 + (side.is_high ? 1 : 0)]
                      [static_cast<std::size_t>(component)];
   }
+  bool guards_refluxing() const { return refluxes && tests_states; }
   // Of all the fields of a step.
   std::size_t bytes_for_each_cell() const;
 

@@ -30,14 +30,13 @@ std::vector<Cells> patches_in(const Cells& box, Index most_cells, const Geometry
   cut(0, geometry.dimensions() == 3 ? 4 * std::cbrt(left) : 2 * std::sqrt(left));
   cut(2, 1.2 * std::sqrt(left));
   cut(1, left);
-  return chopped(box, most, unit);
+  return chopped(box, {most, unit});
 }
 
-// Neighbouring grids are joined first, since each patch repeats work in its ghost cells.
-std::vector<Cells> patches_for(const Site& site, std::vector<Cells> grids, const Law& law,
+std::vector<Cells> patches_for(const Site& site, std::span<const Cells> territory, const Law& law,
                                const Geometry& geometry) {
   std::vector<Cells> boxes;
-  for (const Cells& box : joined(std::move(grids))) {
+  for (const Cells& box : territory) {
     std::ranges::copy(patches_in(box, site.most_items(law.bytes_for_each_cell()), geometry),
                       std::back_inserter(boxes));
   }
@@ -46,6 +45,12 @@ std::vector<Cells> patches_for(const Site& site, std::vector<Cells> grids, const
 }
 
 }  // namespace
+
+BoxIndex index_of(std::span<const Patch> patches) {
+  std::vector<Cells> boxes(patches.size());
+  std::ranges::transform(patches, boxes.begin(), &Patch::cells);
+  return BoxIndex(std::move(boxes));
+}
 
 MoveList Batch::unpadding() const {
   std::vector<Move> moves;
@@ -57,22 +62,26 @@ MoveList Batch::unpadding() const {
   return MoveList(moves);
 }
 
-Layout::Layout(SharedLaw law, const Geometry& geometry, std::vector<Cells> grids,
-               Placement placement)
-    : law_(std::move(law)),
+Layout::Layout(Runtime& runtime, SharedLaw law, const Geometry& geometry, SharedGrids grids,
+               std::span<const Cells> own, Placement placement)
+    : runtime_(runtime),
+      law_(std::move(law)),
       geometry_(geometry),
       grids_(std::move(grids)),
       placement_(std::move(placement)) {
-  std::map<std::pair<int, int>, std::pair<const Site*, std::vector<Cells>>> by_site;
-  for (std::size_t grid = 0; grid < grids_.size(); ++grid) {
+  std::map<int, std::pair<const Site*, std::vector<Cells>>> by_site;
+  for (std::size_t grid = 0; grid < own.size(); ++grid) {
     const Site& site = placement_[grid];
-    auto& entry = by_site[{site.rank(), site.device()}];
+    auto& entry = by_site[site.device()];
     entry.first = &site;
-    entry.second.push_back(grids_[grid]);
+    entry.second.push_back(own[grid]);
   }
   std::vector<Cells> all;
   for (auto& [key, entry] : by_site) {
-    entry.second = patches_for(*entry.first, std::move(entry.second), *law_, geometry);
+    // Neighbouring grids are joined first, since each patch repeats work in its ghost cells.
+    const std::vector<Cells> boxes = joined(std::move(entry.second));
+    std::ranges::copy(boxes, std::back_inserter(territory_));
+    entry.second = patches_for(*entry.first, boxes, *law_, geometry);
     std::ranges::copy(entry.second, std::back_inserter(all));
   }
   patches_.reserve(all.size());  // batches point into it
@@ -101,9 +110,13 @@ void Layout::add_batch(const Site& site, std::span<const Cells> boxes) {
     batch.padded_cells += window.plane * padded.extent()[2] + vector_length;
   }
   batch.patches = std::span(patches_).last(boxes.size());
-  if (site.runs_bodies()) batch.updates = UpdateList(std::move(rows));
-  cells_ += batch.cells;
+  batch.updates = UpdateList(std::move(rows));
   batches_.push_back(std::move(batch));
+}
+
+std::vector<Cells> Layout::gaps_in(const Cells& box) const {
+  if (runtime_.ranks() == 1) return index_.uncovered(box);
+  return index_.covers(box) ? std::vector<Cells>{} : grids_->uncovered(box);
 }
 
 Arrays Layout::make_arrays(int components,
@@ -111,7 +124,7 @@ Arrays Layout::make_arrays(int components,
   Arrays arrays(batches_.size());
   for (std::size_t batch = 0; batch < arrays.size(); ++batch) {
     const Extent<2> extent{components, cells_of(batch)};
-    if (extent.size() > 0) arrays[batch] = batches_[batch].site.buffer<double>(extent);
+    if (extent.size() > 0) arrays[batch] = runtime_.private_buffer<double>(extent);
   }
   return arrays;
 }

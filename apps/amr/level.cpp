@@ -36,7 +36,7 @@ struct Tally {
   std::array<double, 3> weights{};
   bool adds = false;
 
-  Tally in(Accesses& accesses, const Coupling::Register& side, std::size_t batch) const {
+  Tally in(Accesses& accesses, const Register& side, std::size_t batch) const {
     if (side.sums[batch].size() == 0) return {};
     return {owner, &side.faces[batch],
             accesses.add(side.sums[batch], adds ? Mode::inout : Mode::overwrite), weights, adds};
@@ -214,8 +214,8 @@ void Level::submit_stage(const Stage& stage, const Level* coarse, Level* fine) {
   }
 }
 
-void Level::correct(Level& coarse, std::optional<double> end_of_step) {
-  coupling_to(coarse)->correct(coarse.state_, state_, end_of_step);
+void Level::correct(Level& coarse, const std::optional<EndOfStep>& end) {
+  coupling_to(coarse)->correct(coarse.state_, state_, end);
   ++coarse.version_;
   ++version_;
 }

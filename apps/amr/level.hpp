@@ -16,9 +16,10 @@ class Level {
   void take_over(const Level* old, const Level* coarse, double time);
   void forget_coarse_level() {
     ghosts_.reset();
-    sent_coarse_.clear();
     coupling_.reset();
+    forget_messages();
   }
+  void forget_messages() { sent_coarse_.clear(); }
 
   const SharedLayout& layout() const { return layout_; }
   const Arrays& state() const { return state_; }
@@ -27,7 +28,7 @@ class Level {
   // together make the coarse level's last one.
   void advance(double time, double dt, const Level* coarse, Level* fine);
   void begin_substeps(int substeps) { substeps_ = substeps_left_ = substeps; }
-  void correct(Level& coarse, std::optional<double> end_of_step);
+  void correct(Level& coarse, const std::optional<EndOfStep>& end);
 
   // Submits what gives each batch its present state with ghost cells, through receive().
   Fill::Sources send_state(double time, const Level* coarse) {

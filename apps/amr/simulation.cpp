@@ -23,7 +23,20 @@ struct Simulation::State {
       : runtime(own_runtime),
         settings(own_settings),
         hierarchy(runtime, settings, std::move(physics)),
-        updates(runtime.devices().size()) {}
+        updates(runtime.devices().size()),
+        soundness(runtime.private_buffer<char>(1)) {
+    runtime.submit("begin", [](View<char> mark) { mark[0] = 1; }, overwrite(soundness));
+  }
+
+  // What fails in one batch mostly fails in all, and each would be reported at the end of the run.
+  void with_one_error(const std::function<void()>& work) const {
+    try {
+      work();
+    } catch (...) {
+      runtime.wait();
+      throw;
+    }
+  }
 
   int substeps_of(std::size_t level) const {
     return settings.do_subcycle && level > 0 ? settings.levels[level - 1].ref_ratio : 1;
@@ -44,10 +57,15 @@ struct Simulation::State {
       rates.push_back(ask_rate(level, hierarchy.above(rates.size()), progress.time, ahead));
     }
     double dt = progress.dt > 0 ? fastest_growth_of_dt * progress.dt : INFINITY;
-    for (std::size_t level = 0; level < rates.size(); ++level) {
-      dt = std::min(dt, settings.cfl * static_cast<double>(steps_of(level)) / rates[level]());
-    }
-    return dt;
+    runtime.together([&] {
+      for (std::size_t level = 0; level < rates.size(); ++level)
+        dt = std::min(dt, settings.cfl * static_cast<double>(steps_of(level)) / rates[level]());
+      if (hierarchy.law().guards_refluxing()) (void)runtime.host_view(in(soundness));
+    });
+    dt = runtime.all_reduce(dt, std::ranges::min);
+    // Nothing has computed the rates then, so they are taken for a speed of 1.
+    if (!runtime.config().dry_run) return dt;
+    return settings.cfl * hierarchy.levels()[0].layout()->geometry().spacing(0);
   }
 
   // `step` counts this level's. Returns whether the finer levels are new.
@@ -69,9 +87,9 @@ struct Simulation::State {
     for (const Batch& batch : levels[level].layout()->batches()) {
       // A CPU that is not among the devices has no entry.
       const auto device = static_cast<std::size_t>(batch.site.device());
-      if (batch.site.is_local() && device < updates.size()) updates[device] += batch.cells;
-      progress.cell_updates += batch.cells;
+      if (device < updates.size()) updates[device] += batch.cells;
     }
+    progress.cell_updates += levels[level].layout()->grids()->cells();
     barrier();
     if (is_finest) return;
     const int substeps = substeps_of(level + 1);
@@ -80,7 +98,7 @@ struct Simulation::State {
       advance(level + 1, step * substeps + i, time + i * dt / substeps, dt / substeps,
               are_grids_new && i == 0);
     }
-    levels[level + 1].correct(levels[level], time + dt);
+    levels[level + 1].correct(levels[level], EndOfStep{time + dt, soundness});
     barrier();
   }
 
@@ -98,7 +116,7 @@ struct Simulation::State {
                                           ? with_derived(own, hierarchy.above(level), progress.time)
                                           : own.state()});
     }
-    return capture(runtime, values, std::move(frame), gather);
+    return capture(runtime, values, std::move(frame), gather, soundness);
   }
 
   Runtime& runtime;
@@ -107,16 +125,18 @@ struct Simulation::State {
   Progress progress;
   std::vector<double> initial_totals;
   std::vector<Index> updates;
+  Buffer<char> soundness;
 };
 
 Simulation::Simulation(Runtime& runtime, const Settings& settings,
                        std::shared_ptr<const Physics> physics)
     : state_(std::make_unique<State>(runtime, settings, std::move(physics))) {
-  state_->hierarchy.initialise();
-  const Snapshot coarsest = state_->snapshot(1, Gather::on_owner, false).get();
-  for (int component = 0; component < std::ssize(coarsest.components); ++component) {
-    state_->initial_totals.push_back(apps::sum_over_ranks(runtime, coarsest.total(component)));
-  }
+  state_->with_one_error([&] {
+    state_->hierarchy.initialise();
+    const Snapshot coarsest = state_->snapshot(1, Gather::on_owner, false).get();
+    for (int component = 0; component < std::ssize(coarsest.components); ++component)
+      state_->initial_totals.push_back(apps::sum_over_ranks(runtime, coarsest.total(component)));
+  });
 }
 
 Simulation::Simulation(Runtime& runtime, const Settings& settings,
@@ -153,14 +173,7 @@ void Simulation::step(double stop_time) {
     throw UsageError(
         fmt::format("a step from time {} cannot stop at {}", progress().time, stop_time));
   }
-  try {
-    state_->step(stop_time);
-  } catch (...) {
-    // What fails in one batch mostly fails in all, and each would be reported at the end of the
-    // run.
-    state_->runtime.wait();
-    throw;
-  }
+  state_->with_one_error([&] { state_->step(stop_time); });
 }
 
 void Simulation::State::step(double stop_time) {
@@ -197,7 +210,7 @@ const Progress& Simulation::progress() const { return state_->progress; }
 std::vector<Simulation::LevelSize> Simulation::levels() const {
   std::vector<LevelSize> sizes;
   for (const Level& level : state_->hierarchy.levels()) {
-    sizes.push_back({std::ssize(level.layout()->grids()), level.layout()->cells()});
+    sizes.push_back({level.layout()->grids()->count(), level.layout()->grids()->cells()});
   }
   return sizes;
 }

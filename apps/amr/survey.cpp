@@ -20,6 +20,7 @@ struct Question {
 struct BlockMaxima {
   template <class Visit>
   void for_each(const Visit& visit) const {
+    if (blocks.empty()) return;
     const auto view = runtime->host_view(in(values));
     const double* value = view.data();
     for (const Cells& box : blocks)
@@ -37,7 +38,6 @@ BlockMaxima ask(const Level& level, const Fill::Sources* sent, const Question& q
   BlockMaxima answer{&layout->runtime()};
   std::vector<std::vector<Maxima>> all_parts;
   std::vector<Box<2>> places;
-  Ownership<2> owners;
   Index end = 0;
   for (const Batch& batch : layout->batches()) {
     std::vector<Maxima>& parts = all_parts.emplace_back();
@@ -48,12 +48,9 @@ BlockMaxima ask(const Level& level, const Fill::Sources* sent, const Question& q
       count += parts.back().blocks.size();
     }
     places.push_back({{0, end}, {1, end + count}});
-    if (owners.empty() || owners.back().rank != batch.site.rank())
-      owners.push_back({places.back(), batch.site.rank()});
-    owners.back().box.hi[1] = end += count;
+    end += count;
   }
-  answer.values = answer.runtime->buffer<double>(Extent{1, end});
-  answer.runtime->distribute(answer.values, owners);
+  answer.values = answer.runtime->private_buffer<double>(Extent{1, end});
   for (std::size_t index = 0; index < places.size(); ++index) {
     const Batch& batch = layout->batches()[index];
     Accesses accesses;

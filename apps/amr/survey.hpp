@@ -8,7 +8,8 @@
 
 namespace hetra::amr {
 
-// These submit the work, and return what waits for the answer. `coarse` is null for level 0.
+// These submit the work, and return what waits for this rank's answer. `coarse` is null for level
+// 0.
 
 // The largest rate, for a state of `time`. The physics is told a time that is `ahead` of that.
 std::function<double()> ask_rate(Level& level, const Level* coarse, double time, double ahead);

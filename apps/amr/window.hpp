@@ -19,6 +19,8 @@ struct Window {
     const Window at_zero{0, size[0], size[0] * size[1]};
     return {offset - at_zero(box.lo), at_zero.row, at_zero.plane};
   }
+  // It has at `cell` what this one has at `cell + by`.
+  Window looking_ahead(const Point& by) const { return {(*this)(by), row, plane}; }
   Index operator()(const Point& cell) const {
     return origin + cell[0] + cell[1] * row + cell[2] * plane;
   }

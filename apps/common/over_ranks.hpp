@@ -13,9 +13,7 @@ inline void privately(Runtime& runtime, const char* name, const std::function<vo
 
 template <class T>
 T sum_over_ranks(Runtime& runtime, T own) {
-  T sum{};
-  for (const T& part : runtime.all_gather(own)) sum += part;
-  return sum;
+  return runtime.all_reduce(own, std::plus());
 }
 
 }  // namespace hetra::apps

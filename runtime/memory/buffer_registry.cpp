@@ -33,8 +33,8 @@ std::optional<Box3> place_in(const BufferState& whole, const BufferState& part) 
 }  // namespace
 
 BufferRef BufferRegistry::allocate(const BufferShape& shape, SourceLine where, TaskId creator) {
-  auto buffer = std::make_shared<BufferState>(shape, where, [this](std::size_t bytes) {
-    return is_sparse_ ? reserve_addresses(bytes) : spare_blocks_.take(bytes);
+  auto buffer = std::make_shared<BufferState>(shape, where, [&](std::size_t bytes) {
+    return is_sparse_ && !shape.is_private ? reserve_addresses(bytes) : spare_blocks_.take(bytes);
   });
   const std::scoped_lock lock(mutex_);
   return enrol(std::move(buffer), creator);

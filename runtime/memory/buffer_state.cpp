@@ -56,6 +56,7 @@ BufferState::BufferState(const BufferShape& shape, SourceLine line, const Alloca
       rank(shape.rank),
       where(line),
       is_plain(shape.is_plain),
+      is_private(shape.is_private),
       writable(shape.writable) {
   strides = strides_of(shape, where);
   is_wrapped = shape.host != nullptr;

@@ -96,6 +96,7 @@ struct BufferState : BufferHeader, std::enable_shared_from_this<BufferState> {
   const int rank;
   const SourceLine where;
   const bool is_plain;
+  const bool is_private;
   std::atomic<bool> writable;
   TaskId creator = 0;  // the task that made it, whose children may use it freely
   std::shared_ptr<BufferRegistry> registry;

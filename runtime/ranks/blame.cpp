@@ -100,7 +100,7 @@ void throw_blame(const std::string& earliest, const std::shared_ptr<Cause>& own)
 void succeed_together(FunctionRef<void()> work,
                       FunctionRef<std::vector<std::string>(const std::string&)> all_gather) {
   std::exception_ptr own;
-  std::string written;  // a received for its type, and the message
+  std::string written;  // a letter for its type, and the message
   const auto note = [&](char type, const std::exception& error) {
     own = std::current_exception();
     written = fmt::format("{}{}", type, error.what());
@@ -111,6 +111,9 @@ void succeed_together(FunctionRef<void()> work,
     note('u', error);
   } catch (const FileError& error) {
     note('f', error);
+  } catch (const RankError& error) {
+    note('r', error);
+    written.insert(1, bytes_of(error.rank()));
   } catch (const std::exception& error) {
     note('e', error);
   }
@@ -118,6 +121,11 @@ void succeed_together(FunctionRef<void()> work,
   const auto first = std::ranges::find_if_not(all, &std::string::empty);
   if (first == all.end()) return;
   if (std::ranges::count(all, written) == std::ssize(all)) std::rethrow_exception(own);
+  if (first->front() == 'r') {
+    std::string_view rest = std::string_view(*first).substr(1);
+    const int culprit = take<int>(rest);
+    throw RankError(culprit, std::string(rest));
+  }
   const auto rank = static_cast<int>(first - all.begin());
   const std::string message = fmt::format("rank {}: {}", rank, first->substr(1));
   if (first->front() == 'u') throw UsageError(message);

@@ -74,11 +74,12 @@ std::optional<Ledger::Difference> Ledger::compare(int partner, Account& account)
   const auto at = [&](std::uint64_t step, std::string_view file, int line) {
     return Difference{
         partner,
-        fmt::format(
-            "the ranks run different programs: step {}{} touches other elements on rank {} "
-            "than on rank {}. A footprint, or a value that one depends on, differs between them",
-            step, file.empty() ? "" : fmt::format(" ({}:{})", file, line), std::min(rank_, partner),
-            std::max(rank_, partner))};
+        fmt::format("the ranks run different programs: step {}{} touches other elements on rank {} "
+                    "than on rank {}. A footprint, a value that one depends on, or a list of "
+                    "transfers differs "
+                    "between them",
+                    step, file.empty() ? "" : fmt::format(" ({}:{})", file, line),
+                    std::min(rank_, partner), std::max(rank_, partner))};
   };
   std::optional<Difference> difference;
   std::string_view left = account.theirs;

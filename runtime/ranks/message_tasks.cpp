@@ -40,8 +40,9 @@ MessageTasks::Partner MessageTasks::enter(const BufferState& buffer, const Shipm
   ++count.count;
   count.bytes += buffer.bytes(shipment.box);
   count.checksum += static_cast<std::uint32_t>(contents >> 32);
+  const Directory* const directory = buffer.find<Directory>();
   const std::uint64_t description =
-      Digest::of(peers_.journal().digest(), buffer.find<Directory>()->number, contents);
+      Digest::of(peers_.journal().digest(), directory ? directory->number : 0, contents);
   return {peers_.ledger().enter(partner, description), partner};
 }
 
@@ -67,6 +68,32 @@ void MessageTasks::ship(BufferState& buffer, const Shipments& shipments) {
     const Box3 box = next->first;
     for (; next != outgoing.end() && next->first == box; ++next) recipients.push_back(next->second);
     send_down_trees(buffer, box, recipients);
+  }
+}
+
+// Partners enter their messages in one order: those that go to the higher rank, and then the
+// others. All sends are submitted first, so they have the values from before the exchange.
+void MessageTasks::exchange(std::span<const RankAndBuffer> sends,
+                            std::span<const RankAndBuffer> receives) {
+  const int own = peers_.rank();
+  std::vector<Partner> partners(sends.size() + receives.size());
+  const auto end_at = [&](std::size_t i) -> const RankAndBuffer& {
+    return i < sends.size() ? sends[i] : receives[i - sends.size()];
+  };
+  for (const bool goes_up : {true, false}) {
+    for (std::size_t i = 0; i < partners.size(); ++i) {
+      const auto& [other, buffer] = end_at(i);
+      const auto [from, to] = i < sends.size() ? std::pair(own, other) : std::pair(other, own);
+      if ((from < to) == goes_up)
+        partners[i] =
+            enter(state_of(buffer), {.box = {{}, buffer.box().extent()}, .from = from, .to = to});
+    }
+  }
+  for (std::size_t i = 0; i < partners.size(); ++i) {
+    const BufferRef& buffer = end_at(i).buffer;
+    if (buffer.box().empty()) continue;
+    submit_message({&partners[i], 1}, {buffer.buffer(), buffer.box(), nullptr,
+                                       i < sends.size() ? Mode::in : Mode::overwrite});
   }
 }
 

@@ -27,6 +27,8 @@ class MessageTasks {
   // Returns the new buffer that it arrives in, on the rank that gets it.
   BufferRef ship_aside(BufferState& buffer, const Shipment& shipment);
 
+  void exchange(std::span<const RankAndBuffer> sends, std::span<const RankAndBuffer> receives);
+
   // A task of the runtime's own, on this rank.
   void submit_chore(std::string_view name, std::span<const AccessRecord> accesses,
                     std::function<void()> body);

@@ -163,33 +163,6 @@ std::string Peers::receive_text(int from, MessageQueue::Key key) {
   return text;
 }
 
-// Each round doubles the run of following ranks whose values this one knows.
-std::vector<std::string> Peers::all_gather(std::string own) {
-  if (!are_real_) return transport_.all_gather(own);
-  std::vector<std::string> values{std::move(own)};
-  const int size = ranks();
-  for (int known = 1; known < size; known *= 2) {
-    std::string received;
-    for (int i = 0; i < std::min(known, size - known); ++i) received += with_size(values[i]);
-    const MessageQueue::Key key = journal_.new_key();
-    queue_.send_text((rank() + size - known) % size, key, {}, std::move(received));
-    const std::string answer = receive_text((rank() + known) % size, key);
-    for (std::string_view rest = answer; !rest.empty();) values.emplace_back(take_sized(rest));
-  }
-  std::ranges::rotate(values, values.end() - rank());
-  return values;
-}
-
-std::string Peers::all_combine(std::string own, Combine combine) {
-  const int size = ranks();
-  for (int known = 1; are_real_ && known < size; known *= 2) {
-    const MessageQueue::Key key = journal_.new_key();
-    queue_.send_text((rank() + size - known) % size, key, {}, own);
-    own = combine(own, receive_text((rank() + known) % size, key));
-  }
-  return own;
-}
-
 // No rank knows which others have sent it statements, so each waits until its own have arrived.
 void Peers::meet_at_the_end() {
   {

@@ -1,6 +1,8 @@
 // One rank's line to the others: it keeps the messages moving, and watches that they stay in step.
 #pragma once
 
+#include <hetra/detail/collectives.hpp>
+
 #include <atomic>
 #include <condition_variable>
 #include <thread>
@@ -44,6 +46,9 @@ class Peers final : public Poller {
   // `combine` must give the same for any order of the values, and if it gets some of them twice.
   using Combine = FunctionRef<std::string(const std::string&, const std::string&)>;
   std::string all_combine(std::string own, Combine combine);
+  // Here it only has to be associative, which takes twice as many rounds.
+  std::string all_reduce(std::string own, Combine combine);
+  BytesByRank all_to_all(BytesByRank own);
   void meet_at_the_end();
   std::string receive_text(int from, MessageQueue::Key key);
 

@@ -41,7 +41,7 @@ RankGroup::RankGroup(const LocalParts& local, Transport& transport, std::optiona
       reductions_(messages_, peers_.rank(), peers_.ranks()),
       overlaps_(halos) {}
 
-void RankGroup::begin_step(const Label& label) {
+void RankGroup::require_program_thread(const Label& label) {
   if (!peers_.is_program_thread()) {
     throw UsageError(
         fmt::format("{}: with several ranks, only the thread that made the runtime may use it "
@@ -49,6 +49,10 @@ void RankGroup::begin_step(const Label& label) {
                     label.name));
   }
   peers_.require_no_verdict();
+}
+
+void RankGroup::begin_step(const Label& label) {
+  require_program_thread(label);
   uses_.clear();
   peers_.journal().mix(label.name);
   peers_.ledger().begin_step(peers_.journal().steps() + 1, label.where);
@@ -63,7 +67,8 @@ void RankGroup::call(std::string_view name, SourceLine where, const BufferRef& b
 
 Directory* RankGroup::directory_of(BufferState& buffer) {
   if (!buffer.find<Directory>()) {
-    if (buffer.creator != 0 || !buffer.writable || !buffer.is_plain) return nullptr;
+    if (buffer.creator != 0 || buffer.is_private || !buffer.writable || !buffer.is_plain)
+      return nullptr;
     buffer.attach<Directory>(buffer.extent, buffer.owned() && buffer.first_user == 0, rank(),
                              ranks(), ++buffers_);
   }
@@ -177,9 +182,16 @@ void RankGroup::release_foreign_pages(BufferState& buffer, const Box3& box) {
   }
 }
 
-std::vector<std::string> RankGroup::all_gather(std::string own, SourceLine where) {
-  call("all_gather", where);
-  return peers_.all_gather(std::move(own));
+Peers& RankGroup::collective(std::string_view name, SourceLine where) {
+  call(name, where);
+  return peers_;
+}
+
+void RankGroup::exchange(std::span<const RankAndBuffer> sends,
+                         std::span<const RankAndBuffer> receives, SourceLine where) {
+  call("exchange", where);
+  messages_.exchange(sends, receives);
+  keep_pace();
 }
 
 void RankGroup::agree_on(const std::shared_ptr<Cause>& own) {

@@ -43,11 +43,18 @@ class RankGroup {
   TaskHandle submit_member(Task& draft);
   TaskHandle submit_member(const Label& label, Submission&& submission);
 
+  // For work on private buffers, which is no step.
+  TaskHandle submit_own(Task& draft);
+  TaskHandle submit_own(const Label& label, Submission&& submission);
+  void exchange(std::span<const RankAndBuffer> sends, std::span<const RankAndBuffer> receives,
+                SourceLine where);
+
   // A view on one rank gives the others a view of nothing.
   TaskHandle open_view(SourceLine where, const AccessRecord& access, RankId rank);
   void distribute(const BufferRef& buffer, const SharedPartition& portions, SourceLine where);
   void drop_copies(const BufferRef& buffer, SourceLine where);
-  std::vector<std::string> all_gather(std::string own, SourceLine where);
+  // Takes the step of a call that passes values among all ranks, which the peers then do.
+  Peers& collective(std::string_view name, SourceLine where);
   // Makes the outcome of a task that has ended, or ran elsewhere, that of all ranks.
   void share_outcome(Task& task, std::span<std::byte> result);
   // For an exception that may free this wrapped memory: starts the messages that wait() would send
@@ -72,6 +79,7 @@ class RankGroup {
     Index overlap = 0;
   };
 
+  void require_program_thread(const Label& label);
   void begin_step(const Label& label);
   void call(std::string_view name, SourceLine where, const BufferRef& buffer = {},
             Mode mode = Mode::in);
@@ -91,6 +99,7 @@ class RankGroup {
   void require_sendable(std::span<const AccessRecord> accesses, const Label& label) const;
   void before_uses();
   TaskHandle after_uses(TaskHandle handle);
+  void keep_pace();
   TaskHandle submit_here(const Label& label, Submission&& submission, RankId runs_on);
   // A task that throws the exception which is being handled.
   TaskHandle submit_failing(const Label& label, std::vector<AccessRecord> accesses, RankId runs_on);
@@ -122,6 +131,7 @@ class RankGroup {
   std::vector<Use> uses_;
   std::vector<Arriving> arriving_;
   RankId members_run_on_ = no_rank;
+  bool is_expanding_ = false;  // a group
   // The plans of recent launches, by a digest of what each depends on.
   std::unordered_map<std::uint64_t, SharedDivision> divisions_;
   std::unordered_map<std::uint64_t, Contacts> contacts_;

@@ -238,6 +238,7 @@ void RankGroup::submit_group(const Label& label, Submission& group, const Touche
   overlaps_.forget_outputs(group.accesses);
 
   members_run_on_ = spread.division ? no_rank : every_rank;
+  is_expanding_ = true;
   for (const Box3& part : own_portions(spread, range)) {
     try {
       expand(part);
@@ -246,6 +247,7 @@ void RankGroup::submit_group(const Label& label, Submission& group, const Touche
       submit_failing(label, accesses_of_chunk(group, touches, part), members_run_on_);
     }
   }
+  is_expanding_ = false;
   after_uses({});
 }
 

@@ -96,9 +96,15 @@ TaskHandle RankGroup::after_uses(TaskHandle handle) {
       messages_.ship(*use.buffer, shipments);
     }
   }
+  keep_pace();
+  return handle;
+}
+
+// Only between steps: within one, the tasks that fill the window may wait for a message that this
+// rank has yet to submit.
+void RankGroup::keep_pace() {
   peers_.poll_if_due();
   if (held_.in_the_way() == nullptr) local_.submitter.make_room();
-  return handle;
 }
 
 TaskHandle RankGroup::elsewhere(RankId runs_on) {
@@ -156,6 +162,28 @@ TaskHandle RankGroup::submit_member(const Label& label, Submission&& submission)
   keep_one_order(submission.accesses, members_run_on_);
   return local_.launches.submit(label, std::move(submission),
                                 {members_run_on_, peers_.journal().steps()});
+}
+
+TaskHandle RankGroup::submit_own(Task& draft) {
+  try {
+    require_program_thread(draft.label);
+  } catch (...) {
+    local_.submitter.abandon(draft);
+    throw;
+  }
+  draft.runs_on = no_rank;
+  draft.step = peers_.journal().steps();
+  TaskHandle handle = local_.submitter.submit(draft);
+  if (!is_expanding_) keep_pace();
+  return handle;
+}
+
+TaskHandle RankGroup::submit_own(const Label& label, Submission&& submission) {
+  require_program_thread(label);
+  TaskHandle handle =
+      local_.launches.submit(label, std::move(submission), {no_rank, peers_.journal().steps()});
+  if (!is_expanding_) keep_pace();
+  return handle;
 }
 
 // If only this rank refused it, the others would wait for its outputs. So it fails as a task.

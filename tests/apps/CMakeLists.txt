@@ -6,6 +6,8 @@ add_subdirectory(sparse)
 
 hetra_add_test_program(apps_ranks_test SOURCES ranks_test.cpp solvers_on_ranks_test.cpp
   LIBRARIES hetra::dense hetra::sparse hetra_amr_runs hetra_apps_common)
+target_compile_definitions(apps_ranks_test PRIVATE
+  HETRA_TEST_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 foreach(ranks 1 2 3 4)
   hetra_add_mpi_test(apps.mpi${ranks} ${ranks} COMMAND apps_ranks_test ENVIRONMENT HETRA_DEVICES=cpu)
 endforeach()

@@ -146,5 +146,15 @@ TEST_CASE("an adaptive run gives one rank's cells, and each rank its share", "[d
   CHECK(own * job.ranks() > all / 2);
 }
 
+TEST_CASE("a blast that is mixed at the edges of its levels has one rank's bits") {
+  const std::vector<std::string> words{
+      "amr.v=0 amr.regrid_int=0 amr.blocking_factor=2 amr.max_grid_size=6 max_step=16",
+      GENERATE("amr.n_cell=24 24 amr.ref_ratio=4 amr.max_level=1 amr.max_grid_size=8",
+               "amr.n_cell=18 18 amr.ref_ratio=3 amr.regrid_int=3 euler.order=3",
+               "amr.n_cell=8 8 8 amr.max_level=1 amr.grid_eff=1")};
+  const amr::Example given(amr::Inputs(HETRA_TEST_EXAMPLES "/sedov.inputs", words), std::nullopt);
+  CHECK((run_on(Config::from_environment(), given).last == run_on(on_own(), given).last));
+}
+
 }  // namespace
 }  // namespace hetra::test

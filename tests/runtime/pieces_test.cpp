@@ -28,7 +28,7 @@ class Rods {
   explicit Rods(const Config& config)
       : rt(config), placement(rt, "rods", std::vector<Index>(40, size), for_each_item) {
     for (std::size_t piece = 0; piece < placement.size(); ++piece)
-      rt.fill(rods_.emplace_back(placement[piece].buffer<double>(Extent{size})), 1);
+      rt.fill(rods_.emplace_back(rt.private_buffer<double>(size)), 1);
   }
 
   // Returns how many pieces each device has after them.
@@ -130,7 +130,7 @@ TEST_CASE("--check finds a sequence's kernel that leaves its array") {
   Runtime rt({.devices = "cpu", .check = true});
   const Placement placement(rt, "one", std::vector<Index>{8}, {});
   CHECK_THROWS_WITH(placement[1], contains("'one': it has 1 pieces"));
-  const auto x = placement[0].buffer<double>(Extent{8});
+  const auto x = rt.private_buffer<double>(8);
   rt.fill(x, 1);
   const auto too_far = [](Sequence& sequence, const auto& from) {
     sequence.parallel_for(Box<1>{0, 9}, halve_piece, in(from),

@@ -70,9 +70,10 @@ TEST_CASE("24 ranks over TCP write what one does", "[.ranks]") {
 
 TEST_CASE("the messages that --as-rank plans pair up") {
   const Folder folder;
-  for (const std::string command :
-       {"cg stencil27:8 --max-iterations 3", "cg stencil5:30 --max-iterations 3",
-        "cholesky spd:200 --block 16", "qr random:200 --block 8"}) {
+  for (const std::string& command : std::vector<std::string>{
+           small_amr + "--devices cpu max_step=3", "cg stencil27:8 --max-iterations 3",
+           "cg stencil5:30 --max-iterations 3", "cholesky spd:200 --block 16",
+           "qr random:200 --block 8"}) {
     CAPTURE(command);
     std::int64_t sent = 0;
     std::int64_t received = 0;

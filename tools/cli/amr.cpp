@@ -33,6 +33,7 @@ Field figure(std::string key, double value, int digits) {
 amr::Example case_of(const Config& config, const AmrOptions& options) {
   amr::Example given(amr::Inputs(options.inputs, options.overrides), options.dimensions);
   given.settings.is_synchronous = options.is_synchronous;
+  if (config.as_rank && options.picture) throw UsageError("--png: --as-rank has no values to draw");
   const std::optional<std::string> restart =
       given.restart.empty() ? std::nullopt : std::optional(given.restart);
   require_own_files(config, {options.inputs, restart}, {{"--png", options.picture}});
@@ -61,6 +62,11 @@ Report run_amr(const Config& config, const AmrOptions& options) {
     return outcome->steps;
   });
   const amr::Snapshot& last = outcome->last;
+  Record fields{{"inputs", options.inputs},
+                {"dimensions", std::int64_t{last.domain.dimensions}},
+                {"steps", last.progress.steps},
+                {"cell_updates", last.progress.cell_updates}};
+  if (config.as_rank) return with_devices(runtime, samples, {std::move(fields)});
   runtime.together([&] {
     if (options.picture && runtime.rank() == 0) write_picture(*options.picture, last);
   });
@@ -70,13 +76,9 @@ Report run_amr(const Config& config, const AmrOptions& options) {
   double updates = 0;
   for (const measure::Part& part : samples.back().parts) updates += part.work;
   const double rate = updates > 0 ? updates / seconds : 0;
-  Record fields{{"inputs", options.inputs},
-                {"dimensions", std::int64_t{last.domain.dimensions}},
-                {"steps", last.progress.steps},
-                figure("time", last.progress.time, 6),
-                {"cell_updates", last.progress.cell_updates},
-                figure("mass", accuracy.mass, 15),
-                figure("mass_drift", accuracy.mass_drift, 2)};
+  fields.push_back(figure("time", last.progress.time, 6));
+  fields.push_back(figure("mass", accuracy.mass, 15));
+  fields.push_back(figure("mass_drift", accuracy.mass_drift, 2));
   if (given.gas) {
     fields.push_back(figure("energy", accuracy.energy, 15));
     fields.push_back(figure("energy_drift", accuracy.energy_drift, 2));

@@ -196,7 +196,8 @@ struct BufferShape {
   Extent3 extent;
   std::optional<Extent3> strides;  // of all dimensions but the last, padded; else dense
   bool writable = true;
-  bool is_plain = true;  // its elements are trivially copyable
+  bool is_plain = true;     // its elements are trivially copyable
+  bool is_private = false;  // no other rank knows of it
 };
 
 BufferRef allocate_buffer(Core& core, const BufferShape& shape, SourceLine where);
@@ -212,7 +213,13 @@ void drop_copies(Core& core, const BufferRef& buffer, SourceLine where);
 // The other ranks get a view of nothing.
 TaskHandle open_host_view_on(Core& core, SourceLine where, const BufferRef& buffer, Mode mode,
                              int rank);
-std::vector<std::string> all_gather(Core& core, std::string own, SourceLine where);
+
+struct RankAndBuffer {
+  int rank = 0;
+  BufferRef buffer;
+};
+void exchange(Core& core, std::span<const RankAndBuffer> sends,
+              std::span<const RankAndBuffer> receives, SourceLine where);
 
 // Throws UsageError unless `extent` has exactly `size` elements.
 void require_size(const Extent3& extent, int rank, std::size_t size, SourceLine where);

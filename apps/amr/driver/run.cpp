@@ -10,6 +10,8 @@
 namespace hetra::amr {
 namespace {
 
+constexpr Index most_planned_steps = 8;
+
 Simulation first_state(Runtime& runtime, const Case& given,
                        const std::shared_ptr<const Physics>& physics) {
   if (given.restart.empty()) return {runtime, given.settings, physics};
@@ -27,7 +29,14 @@ void print_progress(const Simulation& simulation) {
 }  // namespace
 
 Run::Run(Runtime& runtime, const Case& given, const std::shared_ptr<const Physics>& physics)
-    : runtime_(runtime), case_(given), simulation_(first_state(runtime, case_, physics)) {}
+    : runtime_(runtime), case_(given), simulation_(first_state(runtime, case_, physics)) {
+  if (!runtime.config().dry_run) return;
+  // The steps that are planned have no true times, and no values to write.
+  case_.max_step = std::min(case_.max_step, most_planned_steps);
+  case_.stop_time = Case().stop_time;
+  case_.plots.interval = case_.checkpoints.interval = 0;
+  case_.shows_progress = false;
+}
 
 void Run::finish(const std::function<void(const Simulation&)>& after_step) {
   if (case_.max_step == Case().max_step && case_.stop_time == Case().stop_time)

@@ -4,7 +4,8 @@ namespace hetra::amr {
 namespace {
 
 // Of a face's share of the fine cells.
-constexpr std::array<double, MixingList::trials> borrowed_in_trial{0, 1.0 / 64, 1.0 / 8, 1};
+constexpr std::array<double, MixingList::trials - 1> borrowed_in_trial{0, 1.0 / 64, 1.0 / 8, 1};
+constexpr int last_trial = MixingList::trials - 1;
 
 // Calls body(the cell's offset in the fine state, its offset in the copy).
 void for_each_borrowed(const auto& z, const auto& y, const auto& x, const auto& part,
@@ -24,7 +25,7 @@ void for_each_borrowed(const auto& z, const auto& y, const auto& x, const auto& 
 constexpr Kernel propose_mixtures{
     "propose mixtures",
     [](auto z, auto y, auto x, auto n, const auto& part, auto ratio, auto volume, auto states,
-       auto fine_before, auto fine, auto fine_sums, auto coarse, auto coarse_sums) {
+       auto fine_before, auto fine, auto fine_sums, auto coarse, auto coarse_sums, auto failures) {
       auto total = k::var(x, 0.0);
       auto count = k::var(x, 0.0);
       for_each_borrowed(z, y, x, part, ratio, [&](auto cell, auto copy) {
@@ -40,22 +41,26 @@ constexpr Kernel propose_mixtures{
         states(n, trial++ * coarse.extent(1) + face) =
             (refluxed + borrowed * share * total) / (1 + borrowed * share * count);
       }
+      states(n, last_trial * coarse.extent(1) + face) = coarse(n, face);
+      k::when(face + n == 0, [&] { failures(0, 0) = 0.0; });
     }};
 
 constexpr Kernel apply_mixtures{
     "apply mixtures", [](auto z, auto y, auto x, auto /*layer*/, const auto& part, auto ratio,
                          auto fine, auto fine_sums, auto states, auto verdicts, auto fine_before,
-                         auto coarse, auto coarse_sums) {
+                         auto coarse, auto coarse_sums, auto failures) {
       const auto face = offset_in(part.sums, z, y, x);
       auto chosen = k::var(x, face);
-      auto borrowed = k::var(x, 0.0);
-      for (int trial = MixingList::trials; trial-- > 0;) {
+      auto borrowed = k::var(x, -1.0);
+      for (int trial = last_trial; trial-- > 0;) {
         const auto at = trial * coarse.extent(1) + face;
         const auto is_admitted = verdicts(0, at) > 0;
         chosen = k::select(is_admitted, at, chosen);
         borrowed =
             k::select(is_admitted, borrowed_in_trial[static_cast<std::size_t>(trial)], borrowed);
       }
+      k::when(k::all(borrowed < 0, verdicts(0, last_trial * coarse.extent(1) + face) > 0),
+              [&] { k::atomic_add(failures(0, 0), 1.0); });
       k::when(borrowed > 0, [&] {
         k::loop(0, fine.extent(0), [&](auto n) {
           const auto mixture = states(n, chosen);
@@ -99,7 +104,7 @@ Field MixingList::propose(Sequence& sequence, const Fields& fields, const Field&
                         1 / static_cast<double>(ratio_.size()), out(states.array),
                         out(fine_before.array), in(fields.fine_state.array),
                         in(fields.fine_sums.array), in(fields.coarse_cells.array),
-                        in(fields.coarse_sums.array),
+                        in(fields.coarse_sums.array), out(fields.failures.array),
                         cost(cost_for(components, 2 * fine_cells_of_face() + trials + 3)));
   return fine_before;
 }
@@ -109,7 +114,8 @@ void MixingList::apply(Sequence& sequence, const Fields& fields, const Field& st
   sequence.parallel_for(table_, 1, apply_mixtures, static_cast<int>(ratio_[0]),
                         out(fields.fine_state.array), out(fields.fine_sums.array), in(states.array),
                         in(verdicts.array), in(fine_before.array), in(fields.coarse_cells.array),
-                        in(fields.coarse_sums.array), cost(cost_for(1, trials)));
+                        in(fields.coarse_sums.array), out(fields.failures.array),
+                        cost(cost_for(1, trials)));
 }
 
 }  // namespace hetra::amr

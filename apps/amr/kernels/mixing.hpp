@@ -37,15 +37,16 @@ class MixingList {
  public:
   // Of the fine cells that are borrowed from. Nesting keeps a still finer level off so many.
   static constexpr int depth = 2;
-  // Plain refluxing, and then ever more mixing.
-  static constexpr int trials = 4;
+  // Plain refluxing, and then ever more mixing. The last is the coarse cell as it was.
+  static constexpr int trials = 5;
 
-  // All but the first have a value for each face.
   struct Fields {
     Field fine_state;
+    // These three have a value for each face.
     Field fine_sums;
     Field coarse_cells;
     Field coarse_sums;
+    Field failures;  // one number: the faces where only the last trial is admitted
   };
 
   MixingList() = default;
@@ -54,7 +55,7 @@ class MixingList {
   // Writes the state that each trial would give, one trial after another. Returns a copy of the
   // fine cells, for apply().
   Field propose(Sequence& sequence, const Fields& fields, const Field& states) const;
-  // Carries out each face's first trial with a positive verdict, if there is one.
+  // Carries out each face's first trial with a positive verdict, unless that is the last.
   void apply(Sequence& sequence, const Fields& fields, const Field& states, const Field& verdicts,
              const Field& fine_before) const;
 

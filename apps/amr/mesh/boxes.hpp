@@ -44,6 +44,13 @@ inline Cells common(const Cells& a, const Cells& b) {
           each_axis([&](int d) { return std::min(a.hi[d], b.hi[d]); })};
 }
 
+// The smallest box that holds both.
+inline Cells hull(const Cells& a, const Cells& b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  return {each_axis([&](int d) { return std::min(a.lo[d], b.lo[d]); }),
+          each_axis([&](int d) { return std::max(a.hi[d], b.hi[d]); })};
+}
+
 // With x fastest.
 template <class Visit>
 void for_each_point(const Cells& box, const Visit& visit) {
@@ -67,12 +74,22 @@ double cells_in(std::span<const Cells> boxes);
 void subtract(std::vector<Cells>& boxes, const Cells& hole);
 
 // Nearly equal parts of at most `most` cells, cut at multiples of `unit`, as the box's edges are.
-std::vector<Cells> chopped(const Cells& box, const Point& most, const Point& unit);
+struct Cutting {
+  Point most;
+  Point unit;
+};
+Point parts_of(const Cells& box, const Cutting& cutting);  // along each axis
+// Up to `together` neighbouring parts stay one box.
+std::vector<Cells> chopped(const Cells& box, const Cutting& cutting, const Point& together = ones);
 
 // The same cells in fewer boxes: neighbours that together make a box become one.
 std::vector<Cells> joined(std::vector<Cells> boxes);
 
+// Disjoint boxes with the cells of these. Any boxes that have the same cells give the same list.
+std::vector<Cells> disjoint_union(std::vector<Cells> boxes);
+
 // Along a Morton curve, which is the same for every level of a domain.
+bool comes_before(const Point& a, const Point& b);
 void sort_along_curve(std::vector<Cells>& boxes);
 
 }  // namespace hetra::amr

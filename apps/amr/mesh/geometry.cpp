@@ -48,9 +48,4 @@ std::vector<Image> Geometry::images_of(const Cells& box) const {
   return images;
 }
 
-bool Geometry::is_covered(const Cells& box, const BoxIndex& by) const {
-  return std::ranges::all_of(images_of(box),
-                             [&](const Image& image) { return by.covers(image.source); });
-}
-
 }  // namespace hetra::amr

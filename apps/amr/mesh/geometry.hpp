@@ -36,7 +36,10 @@ class Geometry {
 
   // None stands for what lies beyond a side that is not periodic.
   std::vector<Image> images_of(const Cells& box) const;
-  bool is_covered(const Cells& box, const BoxIndex& by) const;
+  bool is_covered(const Cells& box, const auto& by) const {
+    return std::ranges::all_of(images_of(box),
+                               [&](const Image& image) { return by.covers(image.source); });
+  }
 
  private:
   Domain domain_;

@@ -1,7 +1,7 @@
 #include "mesh/gridding.hpp"
 
+#include <bit>
 #include <numeric>
-#include <tuple>
 
 #include "mesh/cluster.hpp"
 #include "mesh/validation.hpp"
@@ -29,13 +29,39 @@ Point Gridding::tag_buffer(std::size_t level) const {
   return geometry(level).along_axes(settings_.levels[level].n_error_buf, 0);
 }
 
-std::vector<Cells> Gridding::coarsest_grids() const {
-  const LevelSettings& own = settings_.levels[0];
-  std::vector<Cells> grids =
-      chopped(geometry(0).cells(), geometry(0).along_axes(own.max_grid_size, 1),
-              geometry(0).along_axes(own.blocking_factor, 1));
-  sort_along_curve(grids);
-  return grids;
+Cutting Gridding::cutting(std::size_t level) const {
+  const Geometry& own = geometry(level);
+  const LevelSettings& given = settings_.levels[level];
+  const Point unit =
+      level == 0 ? own.along_axes(given.blocking_factor, 1) : block(level - 1) * own.ratio();
+  // With a ratio of 3, a block may be larger than the blocking factor and the largest grid.
+  return {own.along_axes(
+              each_axis([&](int d) { return std::max(given.max_grid_size[d], unit[d]); }), 1),
+          unit};
+}
+
+std::vector<LevelGrids::District> Gridding::coarsest_districts() const {
+  const Cutting grids = cutting(0);
+  const Index side = geometry(0).dimensions() == 3 ? 64 : 256;
+  std::vector<Cells> boxes =
+      chopped(geometry(0).cells(), grids,
+              each_axis([&](int d) { return std::max<Index>(side / grids.most[d], 1); }));
+  sort_along_curve(boxes);
+  std::vector<LevelGrids::District> districts;
+  districts.reserve(boxes.size());
+  for (const Cells& box : boxes) districts.push_back({box});
+  return districts;
+}
+
+Point Gridding::district(std::size_t level) const {
+  constexpr double most_blocks = 4096;
+  const Point blocks = coarsened(geometry(level).cells(), block(level)).hi;
+  Point sides = each_axis([&](int d) {
+    return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(blocks[d])));
+  });
+  while (static_cast<double>(sides[0] * sides[1]) * static_cast<double>(sides[2]) > most_blocks)
+    sides[std::ranges::max({0, 1, 2}, {}, [&](int d) { return sides[d]; })] /= 2;
+  return sides;
 }
 
 Cells Gridding::support(std::size_t level, const Cells& grid) const {
@@ -44,7 +70,6 @@ Cells Gridding::support(std::size_t level, const Cells& grid) const {
   return grown(under, fine.along_axes(1, 0));
 }
 
-// The cells that a level must have for those blocks to be refined.
 Cells Gridding::surroundings(std::size_t level, const Cells& blocks) const {
   const Cells cells = refined(blocks, block(level));
   const Point needed =
@@ -53,48 +78,23 @@ Cells Gridding::surroundings(std::size_t level, const Cells& blocks) const {
   return grown(cells, each_axis([&](int d) { return std::max(needed[d], wanted[d]); }));
 }
 
-std::vector<std::vector<Cells>> Gridding::finer_grids(std::size_t base, const BoxIndex& base_cells,
-                                                      std::vector<std::vector<Point>> tags) const {
-  const auto blocks_above = [&](std::size_t level, const Cells& blocks) {
-    return coarsened(surroundings(level, blocks), geometry(level).ratio() * block(level - 1));
-  };
-  std::vector<std::vector<Cells>> grids(tags.size());
-  // From the finest up, since each level has to hold the next.
-  for (std::size_t level = base + tags.size(); level-- > base;) {
-    const Point unit = block(level);
-    std::vector<Point> inside;
-    for (const Point& tag : tags[level - base]) {
-      for (const Image& image : geometry(level).images_of(refined({tag, tag + ones}, unit))) {
-        inside.push_back(coarsened(image.source, unit).lo);
-      }
-    }
-    std::ranges::sort(inside, {}, [](const Point& p) { return std::tuple(p[2], p[1], p[0]); });
-    inside.erase(std::unique(inside.begin(), inside.end()), inside.end());
+Cells Gridding::blocks_above(std::size_t level, const Cells& blocks) const {
+  return coarsened(surroundings(level, blocks), geometry(level).ratio() * block(level - 1));
+}
 
-    const auto is_nested = [&](Cells blocks) {
-      for (std::size_t above = level; above > base; --above) blocks = blocks_above(above, blocks);
-      return base == 0 || geometry(base).is_covered(surroundings(base, blocks), base_cells);
-    };
-    const Geometry& fine = geometry(level + 1);
-    const Point fine_unit = unit * fine.ratio();
-    // With a ratio of 3, a block may be larger than the blocking factor and the largest grid.
-    const Point most = fine.along_axes(
-        each_axis([&](int d) {
-          return std::max(settings_.levels[level + 1].max_grid_size[d], fine_unit[d]);
-        }),
-        1);
-    for (const Cells& blocks : clustered(std::move(inside), settings_.grid_eff, is_nested)) {
-      for (const Cells& grid : chopped(refined(blocks, fine_unit), most, fine_unit)) {
-        grids[level - base].push_back(grid);
-      }
-      if (level == base) continue;
-      for_each_point(blocks_above(level, blocks),
-                     [&](const Point& tag) { tags[level - base - 1].push_back(tag); });
-    }
-    sort_along_curve(grids[level - base]);
-  }
-  while (!grids.empty() && grids.back().empty()) grids.pop_back();
-  return grids;
+Cells Gridding::blocks_needed_by(std::size_t level, const Cells& cluster) const {
+  return blocks_above(level - 1, coarsened(cluster, cutting(level).unit));
+}
+
+std::vector<Cells> Gridding::clusters(std::size_t level, std::vector<Point> tags, std::size_t base,
+                                      const LevelGrids& base_grids) const {
+  const auto is_nested = [&](Cells blocks) {
+    for (std::size_t above = level; above > base; --above) blocks = blocks_above(above, blocks);
+    return base == 0 || geometry(base).is_covered(surroundings(base, blocks), base_grids);
+  };
+  std::vector<Cells> boxes = clustered(std::move(tags), settings_.grid_eff, is_nested);
+  for (const Point unit = cutting(level + 1).unit; Cells & box : boxes) box = refined(box, unit);
+  return boxes;
 }
 
 }  // namespace hetra::amr

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "mesh/geometry.hpp"
+#include "mesh/level_grids.hpp"
 
 namespace hetra::amr {
 
@@ -17,19 +18,27 @@ class Gridding {
   const std::vector<Geometry>& geometries() const { return geometries_; }
   Point block(std::size_t level) const;
   Point tag_buffer(std::size_t level) const;
+  Cutting cutting(std::size_t level) const;
 
-  std::vector<Cells> coarsest_grids() const;
+  std::vector<LevelGrids::District> coarsest_districts() const;
+  // How many blocks of a level are clustered together, along each axis. It does not depend on the
+  // ranks, and so neither do the grids.
+  Point district(std::size_t level) const;
 
-  // The grids of the levels under `base`, which keeps its own. `tags` has the tagged blocks of
-  // `base` and of each further level, in any order, and may repeat them or go past the domain.
-  std::vector<std::vector<Cells>> finer_grids(std::size_t base, const BoxIndex& base_cells,
-                                              std::vector<std::vector<Point>> tags) const;
+  // Boxes of the next level's cells around these blocks of `level`, which are distinct. Those that
+  // `base` could not hold are left out, since that level keeps its grids.
+  std::vector<Cells> clusters(std::size_t level, std::vector<Point> tags, std::size_t base,
+                              const LevelGrids& base_grids) const;
+  // The blocks of level - 2 that must be refined if `level` is to have this cluster.
+  Cells blocks_needed_by(std::size_t level, const Cells& cluster) const;
+  // The cells that a level must have for those blocks to be refined.
+  Cells surroundings(std::size_t level, const Cells& blocks) const;
 
   // The cells of the level above that the ghost cells of `grid` are interpolated from.
   Cells support(std::size_t level, const Cells& grid) const;
 
  private:
-  Cells surroundings(std::size_t level, const Cells& blocks) const;
+  Cells blocks_above(std::size_t level, const Cells& blocks) const;
 
   Settings settings_;
   int ghost_cells_;

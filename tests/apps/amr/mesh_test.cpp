@@ -4,7 +4,7 @@
 #include <random>
 
 #include "mesh/cluster.hpp"
-#include "mesh/gridding.hpp"
+#include "regrid.hpp"
 #include "support/catch.hpp"
 
 namespace hetra::amr {
@@ -118,24 +118,72 @@ TEST_CASE("new levels are nested, and respect the blocking factor and the larges
       ++level;
     }
   };
-  const BoxIndex coarsest(gridding.coarsest_grids());
-  CHECK(volume_of(coarsest.boxes()) == gridding.geometry(0).cells().size());
+  Runtime rt({.devices = "cpu"});
+  const auto finer_grids = [&](std::size_t base, const std::vector<Cells>& kept, const auto& tags) {
+    std::vector<std::vector<Cells>> levels;
+    for (const Districts& districts :
+         finer_clusters(rt, gridding, base, LevelGrids::as_listed(kept, {0, 1}), tags))
+      levels.push_back(
+          LevelGrids(districts, gridding.cutting(base + levels.size() + 1), {0, 1}).own());
+    return levels;
+  };
+  const auto coarsest =
+      LevelGrids(gridding.coarsest_districts(), gridding.cutting(0), {0, 1}).own();
+  CHECK(volume_of(coarsest) == gridding.geometry(0).cells().size());
   const auto tags = random_tags(0);
-  const auto levels = gridding.finer_grids(0, coarsest, tags);
+  const auto levels = finer_grids(0, coarsest, tags);
   REQUIRE(levels.size() == 3);
-  check_under(0, coarsest, levels);
+  check_under(0, BoxIndex(coarsest), levels);
   for (const Point& tag : tags[2]) {
     CHECK(BoxIndex(levels[2]).covers(
         refined({tag, tag + ones}, gridding.block(2) * gridding.geometry(3).ratio())));
   }
   // Tags that the base cannot hold are left out.
-  const BoxIndex base(levels[0]);
-  check_under(1, base, gridding.finer_grids(1, base, random_tags(1)));
+  check_under(1, BoxIndex(levels[0]), finer_grids(1, levels[0], random_tags(1)));
+}
+
+TEST_CASE("a union depends only on the cells") {
+  std::mt19937 random(GENERATE(range(0U, 20U)));
+  std::vector<Cells> boxes(12);
+  std::vector<Cells> cells;
+  for (Cells& box : boxes) {
+    box.lo = random_point(random, 10);
+    box.hi = box.lo + random_point(random, 6);
+    for_each_point(box, [&](const Point& cell) { cells.push_back({cell, cell + ones}); });
+  }
+  const std::vector<Cells> whole = disjoint_union(boxes);
+  CHECK(whole == disjoint_union(cells));
+  CHECK(are_disjoint(whole));
+  const BoxIndex given(boxes);
+  const BoxIndex found(whole);
+  for_each_point({{}, {16, 16, 16}}, [&](const Point& cell) {
+    REQUIRE(found.covers({cell, cell + ones}) == given.uncovered({cell, cell + ones}).empty());
+  });
+}
+
+TEST_CASE("ranks agree on who owns each grid, and their shares are equal") {
+  const Gridding gridding({.domain{.dimensions = 3, .n_cell{160, 96, 72}}}, 2);
+  constexpr int ranks = 7;
+  const auto as_rank = [&](int rank) {
+    return LevelGrids(gridding.coarsest_districts(), gridding.cutting(0), {rank, ranks});
+  };
+  const LevelGrids first = as_rank(0);
+  CHECK(first.count() == std::ssize(first.all()));
+  std::vector<std::vector<Cells>> seen(ranks);
+  first.for_each_foreign(gridding.geometry(0).cells(), [&](int rank, const Cells& cells) {
+    seen[static_cast<std::size_t>(rank)].push_back(cells);
+  });
+  CHECK(seen[0].empty());
+  for (int rank = 1; rank < ranks; ++rank) {
+    const std::vector<Cells> own = as_rank(rank).own();
+    CHECK(disjoint_union(own) == disjoint_union(seen[static_cast<std::size_t>(rank)]));
+    CHECK(std::abs(volume_of(own) - first.cells() / ranks) <= gridding.cutting(0).most.size());
+  }
 }
 
 TEST_CASE("joined boxes have the same cells, and a chopped box becomes whole again") {
   const Cells whole{{-4, 0, 2}, {20, 9, 10}};
-  std::vector<Cells> parts = chopped(whole, {5, 4, 3}, ones);
+  std::vector<Cells> parts = chopped(whole, {{5, 4, 3}, ones});
   CHECK(joined(parts) == std::vector{whole});
   parts.erase(parts.begin() + 7);
   const std::vector<Cells> fewer = joined(parts);

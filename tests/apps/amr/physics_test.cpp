@@ -324,6 +324,29 @@ TEST_CASE("a negative rate limits the step as a positive one does") {
   CHECK(std::abs(simulation.progress().time - 0.1) < 1e-15);
 }
 
+// The flux is that of the level, so refluxing corrects cells whose states were all admitted.
+struct Leaking : Still {
+  void fluxes(Patches& patches, double dt, const Field& /*state*/,
+              const Field& flux) const override {
+    constexpr amr::Stencil even{
+        "even", 0, [](auto face, auto value, auto to) { to(face, 0) = to(face, 1) = value; }};
+    patches.run(amr::own_faces, even, dt < 0.075 ? -1000.0 : 0.0, out(flux));
+  }
+  void admit(Patches& patches, const Field& state, const Field& verdicts) const override {
+    constexpr amr::Stencil same{"same", 0, [](auto cell, auto u, auto to) { to(cell) = u(cell); }};
+    patches.run(own_cells, same, in(state), out(verdicts));
+  }
+};
+
+TEST_CASE("a run ends where no mixture keeps refluxing among the admitted states") {
+  Runtime runtime(
+      GENERATE(Config{.devices = "cpu"}, Config{.split = "static:0,1", .simulate = "laptop"}));
+  amr::Simulation simulation(runtime, walled(8, 8, 2), std::make_shared<Leaking>());
+  simulation.step();
+  CHECK_THROWS_WITH(simulation.snapshot().get(), contains("refluxing leaves a cell of level 0"));
+  CHECK_THROWS_WITH(simulation.step(), contains("refluxing leaves a cell of level 0"));
+}
+
 TEST_CASE("boundaries that cannot apply are refused") {
   struct Wandering : Still {
     void fill_ghosts(amr::Ghosts& ghosts, const Field& state) const override {

@@ -1,7 +1,7 @@
 hetra_add_benchmark(ranks)
 hetra_add_benchmark(halo_loop)
 hetra_add_benchmark(scaling)
-target_link_libraries(bench_scaling PRIVATE hetra::dense)
+target_link_libraries(bench_scaling PRIVATE hetra::dense hetra_amr_problems)
 target_link_libraries(bench_ranks PRIVATE hetra::sparse nlohmann_json::nlohmann_json)
 target_compile_definitions(bench_ranks PRIVATE HETRA_MPIEXEC="${MPIEXEC_EXECUTABLE}"
   HETRA_PROGRAMS="${PROJECT_BINARY_DIR}/bin" HETRA_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")

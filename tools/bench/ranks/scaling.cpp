@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "../verdicts.hpp"
+#include "amr/problems/standard_case.hpp"
 #include "measure/sample.hpp"
 #include "measure/statistics.hpp"
 
@@ -156,6 +157,18 @@ Planning cholesky(RankOfJob role) {
   return planning;
 }
 
+// Three levels, with 64 x 64 x 64 cells of the first for each rank, and new grids every other step.
+Planning adaptive_step(RankOfJob role) {
+  amr::Example given = amr::standard_case(3);
+  const int doublings = std::ilogb(role.ranks);
+  for (int d = 0; d < 3; ++d) given.settings.domain.n_cell[d] = Index{64} << (doublings + d) / 3;
+  ImaginedRank rank(role);
+  amr::Simulation simulation(rank.runtime, given.settings, given.physics());
+  return rank.measure(4, [&] {
+    for (int step = 0; step < 4; ++step) simulation.step();
+  });
+}
+
 struct Case {
   const char* name;
   std::function<Planning(RankOfJob)> plan;
@@ -191,6 +204,12 @@ std::vector<Case> cases() {
        [](int ranks, const Planning& own) {
          return transfer_seconds(own.messages + 4 * std::log2(ranks), halo_bytes);
        }},
+      // 21 updates for each cell of level 0, at 100 million a second. Its dt, tags and clusters
+      // take 26 rounds over all ranks.
+      {"AMR step", adaptive_step, 2, [](int /*ranks*/) { return 21.0 * 64 * 64 * 64 / 100e6; },
+       [](int ranks, const Planning& own) {
+         return transfer_seconds(own.messages + 26 * std::log2(ranks), own.bytes);
+       }},
       // Beside its messages, it waits for the larger share of the work that the busiest rank has.
       {"Cholesky task", cholesky, 2,
        [](int ranks) { return std::pow(cholesky_tiles(ranks), 3) / 6 / ranks * tile_seconds; },
@@ -223,10 +242,11 @@ void add_round(Figures& figures, const Case& own, int ranks) {
   }
 }
 
-void measure_scaling(const std::vector<std::string>& /*given*/, Verdicts& verdicts) {
+void measure_scaling(const std::vector<std::string>& given, Verdicts& verdicts) {
   fmt::print("{:<16}{:>7}{:>10}{:>10}{:>10}{:>22}\n", "", "ranks", "us", "MB", "messages",
              "projected efficiency");
   for (const Case& own : cases()) {
+    if (!given.empty() && !std::string_view(own.name).starts_with(given[0])) continue;
     std::map<int, Figures> all{{8, {}}, {64, {}}, {1024, {}}, {4096, {}}};
     // They take turns, so that a change in the machine's speed hits all.
     for (int round = 0; round < 5; ++round) {
