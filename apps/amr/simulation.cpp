@@ -8,7 +8,7 @@
 #include "capture.hpp"
 #include "hierarchy.hpp"
 #include "output/checkpoint.hpp"
-#include "over_ranks.hpp"
+#include "output/totals.hpp"
 #include "survey.hpp"
 
 namespace hetra::amr {
@@ -133,9 +133,8 @@ Simulation::Simulation(Runtime& runtime, const Settings& settings,
     : state_(std::make_unique<State>(runtime, settings, std::move(physics))) {
   state_->with_one_error([&] {
     state_->hierarchy.initialise();
-    const Snapshot coarsest = state_->snapshot(1, Gather::on_owner, false).get();
-    for (int component = 0; component < std::ssize(coarsest.components); ++component)
-      state_->initial_totals.push_back(apps::sum_over_ranks(runtime, coarsest.total(component)));
+    state_->initial_totals =
+        coarsest_totals(runtime, state_->snapshot(1, Gather::on_owner, false).get());
   });
 }
 

@@ -72,7 +72,7 @@ void Algebra<T>::reflect(const Tile<T>& v, const Triangle& t, const Tile<T>& c,
   kernels_.trmm(1, t, work);
   multiply(-1, v.below(count), work, 1, c.below(count));
   kernels_.trmm(1, head, work);
-  kernels_.combine({-1, 1, 0}, work, c.top(count));
+  subtract(work, c.top(count));
 }
 
 // With D = diag(tau) and S the part of V^H V above its diagonal, (I + D S) t = D. That needs no

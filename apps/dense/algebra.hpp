@@ -14,6 +14,11 @@ class Algebra {
 
   // c = alpha a b + beta c. If `a` has no columns, beta must be 1.
   void multiply(T alpha, const Tile<T>& a, const Tile<T>& b, T beta, const Tile<T>& c) const;
+  // b = alpha a b, for a real alpha.
+  void multiply(T alpha, const Triangle& a, const Tile<T>& b) const { kernels_.trmm(alpha, a, b); }
+  void subtract(const Tile<T>& part, const Tile<T>& from) const {
+    kernels_.combine({-1, 1, 0}, part, from);
+  }
   void subtract_square(const Tile<T>& a, const Tile<T>& c) const { kernels_.syrk(a, c); }
   // b = alpha a^-1 b, and b = alpha b a^-1.
   void solve(T alpha, const Triangle& a, const Tile<T>& b) const;
@@ -25,6 +30,10 @@ class Algebra {
   void scale(T factor, const Tile<T>& a) const { kernels_.combine({0, factor, 0}, a, a); }
   void set_scalar(T value, const Tile<T>& a) const;  // a = value I
   void swap_rows(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) const;
+  void swap_between(const Tile<T>& a, const Tile<T>& b, const Tile<Pivot>& pivots,
+                    Index first) const {
+    kernels_.swap_between(a, b, pivots, first);
+  }
 
   void cholesky(const Tile<T>& a, const Tile<Pivot>& info) const { kernels_.potrf(a, info); }
   // These take a panel with no more columns than rows.

@@ -20,9 +20,8 @@ void solve_below(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a, 
       graph.send_home(a(rows, panel));
     }
   };
-  group.submit("trsm", solve,
-               group.updates([=](Rectangle part) { return Rectangle{part.rows, panel}; }),
-               group.reads([=](Rectangle /*part*/) { return Rectangle{panel, panel}; }));
+  group.submit("trsm", solve, group.updates(a, in_rows(panel)),
+               group.reads(a, always({panel, panel})));
 }
 
 // Only what lies on or below the diagonal.
@@ -62,7 +61,7 @@ void update_rest(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a, 
   };
   group.submit(
       "update", [&](Rectangle part) { update_part(graph, tiling, a, panel, part); },
-      group.reads(for_rows), group.reads(for_columns));
+      group.reads(a, for_rows), group.reads(a, for_columns));
 }
 
 }  // namespace

@@ -13,23 +13,34 @@ struct Rectangle {
   Span cols;
 };
 
+// The commonest reaches of a group's parts.
+inline auto always(Rectangle same) {
+  return [same](Rectangle /*part*/) { return same; };
+}
+inline auto in_columns(Span rows) {
+  return [rows](Rectangle part) { return Rectangle{rows, part.cols}; };
+}
+inline auto in_rows(Span cols) {
+  return [cols](Rectangle part) { return Rectangle{part.rows, cols}; };
+}
+
 template <class T>
 class Group {
  public:
-  // For a part of the leader, what its tasks touch. Both count from the matrix's corner.
-  using Reaching = std::function<Rectangle(Rectangle part)>;
-
   // The owners of `leader` get the tasks. If it is one row, its parts are cut only between columns.
   Group(const Graph<T>& graph, const Part<T>& a, Rectangle leader)
       : runtime_(graph.runtime()), a_(a), leader_(flipped(leader)) {}
 
-  auto reads(Reaching reach) const { return in(a_.stored.columns, footprint(std::move(reach))); }
-  auto updates(Reaching reach) const {
-    return inout(a_.stored.columns, footprint(std::move(reach)));
+  // For a part of the leader, `reach` gives the Rectangle, or the vector of them, that its tasks
+  // touch. All count from the matrix's corner. Another matrix has to be stored as this one is.
+  auto reads(const Part<T>& matrix, const auto& reach) const {
+    return in(matrix.stored.columns, footprint(reach));
   }
-  // Of another matrix, which is stored as this one is.
-  auto overwrites(const Part<T>& other, Reaching reach) const {
-    return hetra::overwrite(other.stored.columns, footprint(std::move(reach)));
+  auto updates(const Part<T>& matrix, const auto& reach) const {
+    return inout(matrix.stored.columns, footprint(reach));
+  }
+  auto overwrites(const Part<T>& matrix, const auto& reach) const {
+    return hetra::overwrite(matrix.stored.columns, footprint(reach));
   }
 
   // `others` come from those three, or are accesses of other buffers.
@@ -53,9 +64,16 @@ class Group {
     const Index col = leader_.cols.begin;
     return flipped({{row + part.lo[1], row + part.hi[1]}, {col + part.lo[0], col + part.hi[0]}});
   }
-  auto footprint(Reaching reach) const {
+  auto footprint(std::function<Rectangle(Rectangle part)> reach) const {
     return [this, reach = std::move(reach)](const Box<2>& part) {
       return box_of(flipped(reach(part_at(part))));
+    };
+  }
+  auto footprint(std::function<std::vector<Rectangle>(Rectangle part)> reach) const {
+    return [this, reach = std::move(reach)](const Box<2>& part) {
+      std::vector<Box<2>> boxes;
+      for (const Rectangle& each : reach(part_at(part))) boxes.push_back(box_of(flipped(each)));
+      return boxes;
     };
   }
 
@@ -64,18 +82,20 @@ class Group {
   Rectangle leader_;  // as it is stored
 };
 
-// Calls expand(column) for the block columns to the right of a panel, or for those parts of them
-// that this rank owns. Its tasks may read the panel and `factors`, and change the column from the
-// panel's first row down.
+// Calls expand(column) for the block columns of `changed`, or for those parts of them whose row of
+// the panel this rank owns. Its tasks may change the column there, and read the same rows of the
+// panel. more(group) gives a tuple of their further accesses.
 template <class T>
-void for_columns_after(const Graph<T>& graph, const Part<T>& a, Span panel, Index width,
-                       const auto& factors, const std::function<void(Span column)>& expand) {
-  const Span rows{panel.begin, a.rows()};
-  const Group<T> group(graph, a, {{panel.begin, panel.begin + 1}, {panel.end, a.cols()}});
-  group.submit(
-      "update", [&](Rectangle part) { std::ranges::for_each(cut(part.cols, width), expand); },
-      group.updates([=](Rectangle part) { return Rectangle{rows, part.cols}; }),
-      group.reads([=](Rectangle /*part*/) { return Rectangle{rows, panel}; }), in(factors));
+void for_columns(const Graph<T>& graph, const Part<T>& a, Span panel, Rectangle changed,
+                 Index width, const std::function<void(Span column)>& expand, const auto& more) {
+  const Group<T> group(graph, a, {{panel.begin, panel.begin + 1}, changed.cols});
+  const auto submit = [&](const auto&... further) {
+    group.submit(
+        "update", [&](Rectangle part) { std::ranges::for_each(cut(part.cols, width), expand); },
+        group.updates(a, in_columns(changed.rows)), group.reads(a, always({changed.rows, panel})),
+        further...);
+  };
+  std::apply(submit, more(group));
 }
 
 }  // namespace hetra::dense

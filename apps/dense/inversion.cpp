@@ -84,23 +84,18 @@ class Inversion {
   void eliminate_in(Span panel, Span columns) const {
     const Span all{0, a_.rows()};
     const Span lifted_rows{0, tiling_.height >= all.end ? 0 : panel.size()};
-    const Group<T> group(graph_, a_, {{panel.begin, panel.begin + 1}, columns});
-    const auto expand = [&](Rectangle part) {
-      for (const Span column : cut(part.cols, tiling_.outer)) eliminate(panel, column);
-    };
-    group.submit("update", expand,
-                 group.updates([=](Rectangle part) { return Rectangle{all, part.cols}; }),
-                 group.overwrites(
-                     lifted_, [=](Rectangle part) { return Rectangle{lifted_rows, part.cols}; }),
-                 group.reads([=](Rectangle /*part*/) { return Rectangle{all, panel}; }),
-                 in(pivots_.slice(panel.begin, panel.end)));
+    for_columns(
+        graph_, a_, panel, {all, columns}, tiling_.outer,
+        [&](Span column) { eliminate(panel, column); },
+        [&](const Group<T>& group) {
+          return std::tuple(group.overwrites(lifted_, in_columns(lifted_rows)),
+                            in(pivots_.slice(panel.begin, panel.end)));
+        });
   }
 
   void eliminate(Span panel, Span column) const {
     const Span all{0, a_.rows()};
-    // No later panel waits for a column to the left.
-    const Index priority =
-        tiling_.priority(panel, column.begin < panel.begin ? Span{all.end, all.end} : column);
+    const Index priority = tiling_.priority(panel, column);
     const double product = 2 * panel.length() * column.length();
     const double swapped = swapped_elements(panel.length(), column.length());
     const auto lift = [panel](const Algebra<T>& algebra, Tile<Pivot> rows, Tile<T> b,

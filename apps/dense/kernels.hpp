@@ -40,6 +40,9 @@ class Kernels {
   // Exchanges row i with the one that pivots(i) names, in turn. Row 0 of `a`, which is not
   // transposed, is row `first` of the matrix, counted from 0.
   virtual void swap_rows(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) = 0;
+  // The same for those pivots that name a row of `b`, which starts at row `first` and may be `a`.
+  virtual void swap_between(const Tile<T>& a, const Tile<T>& b, const Tile<Pivot>& pivots,
+                            Index first) = 0;
 
   // LAPACK's routines, which no task asks of OpenCL. Pivots are counted as for swap_rows.
   virtual void potrf(const Tile<T>& /*a*/, const Tile<Pivot>& /*info*/) { refuse(); }

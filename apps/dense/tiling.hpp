@@ -24,7 +24,8 @@ struct Tiling {
   // only two panels ahead, since each holds a copy of every panel in use.
   Index priority(Span panel, Span column) const {
     const Index step = panel.begin / outer;
-    const Index distance = column.begin / outer - step;
+    // No later panel waits for a column to the left.
+    const Index distance = (column.begin < panel.begin ? cols : column.begin) / outer - step;
     return 2 * (cols / outer + 1 - step) - (ranks > 1 ? std::min<Index>(distance, 5) : distance);
   }
 

@@ -11,6 +11,11 @@ target_compile_definitions(apps_ranks_test PRIVATE
 foreach(ranks 1 2 3 4)
   hetra_add_mpi_test(apps.mpi${ranks} ${ranks} COMMAND apps_ranks_test ENVIRONMENT HETRA_DEVICES=cpu)
 endforeach()
+if(HETRA_WITH_CUDA)
+  add_dependencies(apps_ranks_test cuda_double)
+  hetra_add_mpi_test(apps.mpi2_cuda_double 2 COMMAND apps_ranks_test [grid]
+    ENVIRONMENT ${HETRA_CUDA_DOUBLE_ENVIRONMENT} HETRA_DEVICES=cuda)
+endif()
 if(HETRA_WITH_OPENCL)
   hetra_add_mpi_test(apps.mpi2_opencl 2 COMMAND apps_ranks_test [devices]
     ENVIRONMENT HETRA_DEVICES=cpu,opencl HETRA_SPLIT=static:1,1)

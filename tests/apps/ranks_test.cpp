@@ -122,6 +122,28 @@ TEST_CASE("the dense routines give one rank's result under any ownership") {
   check_near(result(job), result(own));
 }
 
+TEST_CASE("LU and QR of any shape give one rank's factors on a grid of ranks", "[grid]") {
+  const auto [rows, cols] = GENERATE(table<Index, Index>({{75, 75}, {101, 37}, {43, 90}}));
+  const bool is_lu = GENERATE(true, false);
+  const Index dealt_rows = GENERATE(8, 16);
+  CAPTURE(rows, cols, is_lu, dealt_rows);
+  const auto factors = [&, m = rows, n = cols](Runtime& runtime) {
+    Doubles a = uniform(m, n);
+    const dense::Solver solver(runtime, {8, 4});
+    const dense::Matrix<double> matrix = a.in(solver);
+    const int across = runtime.ranks() == 4 ? 2 : 1;
+    runtime.distribute(matrix.columns, block_cyclic(Extent{n, m}, Extent{8, dealt_rows},
+                                                    Extent{across, runtime.ranks() / across}));
+    is_lu ? (void)solver.lu(matrix) : (void)solver.qr(matrix);
+    std::vector<double> all = contents(runtime, matrix.columns);
+    runtime.wait();
+    return all;
+  };
+  Runtime job;
+  Runtime own(on_own());
+  check_near(factors(job), factors(own));
+}
+
 TEST_CASE("an adaptive run gives one rank's cells, and each rank its share", "[devices]") {
   const amr::Example given = small_case(GENERATE(2, 3), 5);
   const auto physics = given.physics();

@@ -73,7 +73,7 @@ TEST_CASE("the messages that --as-rank plans pair up") {
   for (const std::string& command : std::vector<std::string>{
            small_amr + "--devices cpu max_step=3", "cg stencil27:8 --max-iterations 3",
            "cg stencil5:30 --max-iterations 3", "cholesky spd:200 --block 16",
-           "qr random:200 --block 8"}) {
+           "qr random:200 --block 8", "lu random:200 --block 16"}) {
     CAPTURE(command);
     std::int64_t sent = 0;
     std::int64_t received = 0;

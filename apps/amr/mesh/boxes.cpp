@@ -23,7 +23,7 @@ std::vector<Cells> swept(std::vector<Cells> boxes, int axis) {
   std::vector<std::size_t> growing;
   Index begin = 0;
   for (auto next = boxes.begin(); next != boxes.end() || !active.empty();) {
-    if (active.empty()) {
+    if (active.empty() && next->lo[axis] != begin) {
       begin = next->lo[axis];
       growing.clear();
     }

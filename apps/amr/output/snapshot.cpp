@@ -5,8 +5,24 @@
 #include <utility>
 
 #include "mesh/geometry.hpp"
+#include "output/totals.hpp"
 
 namespace hetra::amr {
+namespace {
+
+// Kahan's, since the drift that a total shows is itself near rounding.
+struct CompensatedSum {
+  void add(double value) {
+    const double term = value + lost;
+    const double before = std::exchange(sum, sum + term);
+    lost = term - (sum - before);
+  }
+
+  double sum = 0;
+  double lost = 0;
+};
+
+}  // namespace
 
 void Snapshot::for_each_cell(const std::function<void(const Sample&)>& visit) const {
   const std::vector<Geometry> geometries = geometries_of(domain, levels);
@@ -42,15 +58,33 @@ double Snapshot::total(int component) const {
   if (component < 0 || component >= std::ssize(components)) {
     throw UsageError("there is no component " + std::to_string(component));
   }
-  // Kahan's sum, since the drift that it shows is itself near rounding.
-  double sum = 0;
-  double lost = 0;
+  CompensatedSum total;
   for_each_cell([&](const Sample& sample) {
-    const double term = sample.values[static_cast<std::size_t>(component)] * sample.volume + lost;
-    const double before = std::exchange(sum, sum + term);
-    lost = term - (sum - before);
+    total.add(sample.values[static_cast<std::size_t>(component)] * sample.volume);
   });
-  return sum;
+  return total.sum;
+}
+
+std::vector<double> coarsest_totals(Runtime& runtime, const Snapshot& own) {
+  const double volume = Geometry(own.domain).cell_volume();
+  std::vector<double> totals;
+  for (std::size_t component = 0; component < own.components.size(); ++component) {
+    std::vector<double> of_grids;
+    for (const auto& [cells, values] : own.levels[0].grids) {
+      if (values.empty()) continue;
+      const auto size = static_cast<std::size_t>(cells.size());
+      CompensatedSum total;
+      for (const double value : std::span(values).subspan(component * size, size))
+        total.add(value * volume);
+      of_grids.push_back(total.sum);
+    }
+    CompensatedSum total;
+    for (const std::vector<double>& of_rank : runtime.all_gather(of_grids)) {
+      for (const double part : of_rank) total.add(part);
+    }
+    totals.push_back(total.sum);
+  }
+  return totals;
 }
 
 }  // namespace hetra::amr

@@ -121,6 +121,18 @@ class CpuKernels final : public Kernels<T> {
     }
   }
 
+  void swap_between(const Tile<T>& a, const Tile<T>& b, const Tile<Pivot>& pivots,
+                    Index first) override {
+    std::vector<std::pair<Index, Index>> pairs;
+    for (Index i = 0; i < pivots.rows; ++i) {
+      const Index other = pivots(i, 0) - 1 - first;
+      if (other >= 0 && other < b.rows) pairs.emplace_back(i, other);
+    }
+    for (Index j = 0; j < a.cols; ++j) {
+      for (const auto& [i, other] : pairs) std::swap(a(i, j), b(other, j));
+    }
+  }
+
   void potrf(const Tile<T>& a, const Tile<Pivot>& info) override {
     LAPACK(potrf)(a.is_transposed ? "U" : "L", ByAddress(a.rows), a.data(), ByAddress(a.ld),
                   info.data(), 1);

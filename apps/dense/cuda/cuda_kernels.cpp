@@ -95,6 +95,10 @@ class CudaKernels final : public Kernels<T> {
   void swap_rows(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) override {
     elementwise_.swap_rows(a, pivots, first);
   }
+  void swap_between(const Tile<T>& a, const Tile<T>& b, const Tile<Pivot>& pivots,
+                    Index first) override {
+    elementwise_.swap_between(a, b, pivots, first);
+  }
 
   // cuSOLVER may use the other triangle as workspace, which a caller of LAPACK counts on keeping.
   // So it factorises a copy, and only the wanted triangle comes back.

@@ -73,6 +73,19 @@ extern "C" __global__ void swap_rows(TILE(a), int cols, const int* pivots, int c
   }
 }
 
+extern "C" __global__ void swap_between(TILE(a), TILE(b), int rows, int cols, const int* pivots,
+                                        int count, int first) {
+  const Index j = (Index)blockIdx.x * threads + threadIdx.x;
+  if (j >= cols) return;
+  for (int i = 0; i < count; ++i) {
+    const int other = pivots[i] - 1 - first;
+    if (other < 0 || other >= rows) continue;
+    const T value = AT(a, i, j);
+    AT(a, i, j) = AT(b, other, j);
+    AT(b, other, j) = value;
+  }
+}
+
 extern "C" __global__ void shift(int* pivots, int count, int by) {
   const int item = blockIdx.x * threads + threadIdx.x;
   if (item < count) pivots[item] += by;
@@ -165,6 +178,14 @@ void Elementwise<T>::swap_rows(const Tile<T>& a, const Tile<Pivot>& pivots, Inde
   launch(swap_rows_, std::min<Index>(a.cols, 256), a.data(), a.row_step(), a.col_step(),
          static_cast<int>(a.cols), pivots.data(), static_cast<int>(pivots.rows),
          static_cast<int>(first));
+}
+
+template <class T>
+void Elementwise<T>::swap_between(const Tile<T>& a, const Tile<T>& b, const Tile<Pivot>& pivots,
+                                  Index first) const {
+  launch(swap_between_, blocks_for(a.cols), a.data(), a.row_step(), a.col_step(), b.data(),
+         b.row_step(), b.col_step(), static_cast<int>(b.rows), static_cast<int>(a.cols),
+         pivots.data(), static_cast<int>(pivots.rows), static_cast<int>(first));
 }
 
 template <class T>

@@ -15,6 +15,8 @@ class Elementwise {
   void combine(Combination<T> how, const Tile<T>& source, const Tile<T>& target) const;
   void copy_lower(const Tile<T>& source, const Tile<T>& target) const;
   void swap_rows(const Tile<T>& a, const Tile<Pivot>& pivots, Index first) const;
+  void swap_between(const Tile<T>& a, const Tile<T>& b, const Tile<Pivot>& pivots,
+                    Index first) const;
   void shift(const Tile<Pivot>& pivots, Index by) const;
 
  private:
@@ -27,6 +29,7 @@ class Elementwise {
   CUfunction combine_ = function("combine");
   CUfunction copy_lower_ = function("copy_lower");
   CUfunction swap_rows_ = function("swap_rows");
+  CUfunction swap_between_ = function("swap_between");
   CUfunction shift_ = function("shift");
 };
 

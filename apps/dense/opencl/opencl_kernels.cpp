@@ -80,6 +80,19 @@ __kernel void swap_rows(TILE(a), __global const int* pivots, long pivots_at, int
     barrier(CLK_GLOBAL_MEM_FENCE);
   }
 }
+
+__kernel void swap_between(TILE(a), TILE(b), int rows, int cols, __global const int* pivots,
+                           long pivots_at, int count, int first) {
+  const long j = get_global_id(0);
+  if (j >= cols) return;
+  for (int i = 0; i < count; ++i) {
+    const int other = pivots[pivots_at + i] - 1 - first;
+    if (other < 0 || other >= rows) continue;
+    const T value = AT(a, i, j);
+    AT(a, i, j) = AT(b, other, j);
+    AT(b, other, j) = value;
+  }
+}
 )";
 
 template <class Status>
@@ -134,6 +147,7 @@ class OpenClKernels final : public Kernels<T> {
     substitute_ = kernel("substitute");
     combine_ = kernel("combine");
     swap_rows_ = kernel("swap_rows");
+    swap_between_ = kernel("swap_between");
   }
 
   void gemm(T alpha, const Tile<T>& a, const Tile<T>& b, T beta, const Tile<T>& c) override {
@@ -191,6 +205,12 @@ class OpenClKernels final : public Kernels<T> {
     launch(swap_rows_, a.cols * Index{group_size}, a, pivots.memory, pivots.offset,
            static_cast<cl_int>(pivots.rows), static_cast<cl_int>(first));
   }
+  void swap_between(const Tile<T>& a, const Tile<T>& b, const Tile<Pivot>& pivots,
+                    Index first) override {
+    launch(swap_between_, a.cols, a, b, static_cast<cl_int>(b.rows), static_cast<cl_int>(a.cols),
+           pivots.memory, pivots.offset, static_cast<cl_int>(pivots.rows),
+           static_cast<cl_int>(first));
+  }
 
  private:
   template <class... Arguments>
@@ -221,6 +241,7 @@ class OpenClKernels final : public Kernels<T> {
   OwnedKernel substitute_;
   OwnedKernel combine_;
   OwnedKernel swap_rows_;
+  OwnedKernel swap_between_;
 };
 
 }  // namespace
