@@ -4,7 +4,7 @@ add_subdirectory(simulated)
 
 # Only these two name the back ends.
 hetra_add_part(hetra_devices builtin.cpp)
-target_link_libraries(hetra_devices PRIVATE hetra_cpu hetra_simulated)
+target_link_libraries(hetra_devices PRIVATE hetra_cpu hetra_device_common hetra_simulated)
 add_executable(hetra_compiler_process compiler_main.cpp)
 target_link_libraries(hetra_compiler_process PRIVATE hetra_device_common)
 foreach(kind opencl cuda)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "common/meters.hpp"
 #include "common/xdg.hpp"
 #include "cpu/core_plan.hpp"
 #include "cpu/cpu_device.hpp"
@@ -90,6 +91,14 @@ void select_devices(const std::vector<DeviceName>& names, Devices found, Machine
   for (const DeviceName& name : names) select_named(name, found, machine);
 }
 
+std::unique_ptr<EnergyMeter> open_real_meter(const Device& device, const std::string& powercap) {
+  const DeviceInfo& info = device.info();
+  if (info.kind == DeviceKind::cpu) return open_powercap(powercap, info.compute_units);
+  if (info.kind != DeviceKind::cuda && info.name.find("NVIDIA") == std::string::npos)
+    throw DeviceError("among GPUs, only NVIDIA's have a meter");
+  return open_nvml(device.card());
+}
+
 Machine simulated_machine(const Config& config, const std::vector<DeviceName>& names) {
   Platform platform = load_platform(config.simulate);
   if (config.cpus > 0) platform.cores = std::min(platform.cores, config.cpus);
@@ -102,6 +111,10 @@ Machine simulated_machine(const Config& config, const std::vector<DeviceName>& n
                     return make_simulated_cpu(platform, own);
                   }};
   machine.simulation = std::move(executor);
+  machine.open_meter = [](Device& device) {
+    if (auto meter = device.meter()) return meter;
+    throw DeviceError("the platform's file gives no watts for it");
+  };
   for (const BackEnd& back_end : back_ends) {
     const auto is_of_kind = [&](const auto& gpu) { return gpu->info().kind == back_end.kind; };
     if (std::ranges::any_of(gpus, is_of_kind)) continue;
@@ -155,6 +168,10 @@ Machine discover_machine(const Config& config, const NodeShare& share) {
     machine.spare_cores = plan.spare_cores;
   machine.bind = [plan](int core) { bind_thread(plan.threads_for(core)); };
   machine.make_cpu = [topology](Workers& workers) { return make_cpu_device(topology, workers); };
+  machine.open_meter = [folder = config.powercap](Device& device) {
+    return open_real_meter(device, folder);
+  };
+  machine.ranks_on_node = share.ranks;
   return machine;
 }
 

@@ -240,7 +240,15 @@ std::vector<DeviceInfo> Runtime::devices() const {
   return core_->devices();
 }
 
-std::vector<DeviceUsage> Runtime::usage() const { return core_->usage(); }
+std::vector<DeviceUsage> Runtime::usage() const {
+  const detail::RuntimeCall inside;
+  return core_->usage();
+}
+
+Energy Runtime::energy() const {
+  const detail::RuntimeCall inside;
+  return core_->energy();
+}
 
 std::vector<AbsentDevice> Runtime::absent_devices() const { return core_->absent_devices(); }
 

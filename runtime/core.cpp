@@ -74,7 +74,9 @@ Core::Core(const Config& given, Machine found)
                                           machine_.cores + machine_.spare_cores, machine_.bind)),
       devices_(machine_, *executor_, config_.device_memory),
       tracer_(make_tracer()),
-      coordinator_(devices_, *executor_, tracer_.get(), config_, machine_, mode_),
+      energy_(devices_, *executor_, tracer_.get(), config_, machine_),
+      coordinator_(devices_, *executor_, tracer_.get(), config_, machine_, mode_,
+                   [this] { return energy_.powers(); }),
       registry_(std::make_shared<BufferRegistry>(
           this, [this](auto buffer) { coordinator_.discard(std::move(buffer)); },
           config_.dry_run || machine_.transport)),
@@ -113,6 +115,7 @@ Core::~Core() {
   // The thread that ended the last task may still be on its way out of these parts.
   coordinator_.stop(dispatcher_.chains().explanation() +
                     (group_ ? group_->overlaps().explanation() : ""));
+  energy_.finish();
   if (group_ && tracer_ && !group_->peers().verdict()) merge_traces(*tracer_, group_->peers());
   executor_->stop();
   if (group_) group_->peers().take_leave();
@@ -310,10 +313,12 @@ std::vector<DeviceInfo> Core::devices() {
   return {selected.begin(), selected.end()};
 }
 
-std::vector<DeviceUsage> Core::usage() const {
+std::vector<DeviceUsage> Core::usage() {
   std::vector<DeviceUsage> usage(devices_.selected().size());
-  for (std::size_t i = 0; i < usage.size(); ++i)
+  for (std::size_t i = 0; i < usage.size(); ++i) {
     usage[i] = coordinator_.usage(static_cast<DeviceId>(i));
+    static_cast<Energy&>(usage[i]) = energy_.of(static_cast<DeviceId>(i));
+  }
   return usage;
 }
 

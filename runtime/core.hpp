@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "energy/energy_monitor.hpp"
 #include "group_part.hpp"
 #include "ranks/rank_group.hpp"
 #include "registry.hpp"
@@ -71,7 +72,8 @@ class Core {
   const std::shared_ptr<Tracer>& tracer() const { return tracer_; }
   double seconds() const { return devices_.seconds(); }
   std::vector<DeviceInfo> devices();
-  std::vector<DeviceUsage> usage() const;
+  std::vector<DeviceUsage> usage();
+  Energy energy() { return energy_.total(); }
   const std::vector<AbsentDevice>& absent_devices() const { return machine_.absent; }
   std::vector<Tuning> tunings() { return coordinator_.tuner().reports(); }
 
@@ -93,6 +95,7 @@ class Core {
   const std::unique_ptr<Executor> executor_;
   DeviceTable devices_;
   const std::shared_ptr<Tracer> tracer_;  // null unless --trace; a Phase may outlive it
+  EnergyMonitor energy_;
   Coordinator coordinator_;
   std::shared_ptr<BufferRegistry> registry_;
   Dispatcher dispatcher_;

@@ -54,7 +54,7 @@ Placement::Placement(std::shared_ptr<const detail::PlacementState> state, const 
     : state_(std::move(state)) {
   using namespace detail;
   if (state_->items.empty()) return;
-  Core& core = *state_->runtime.core_;
+  Core& core = detail_core(state_->runtime);
   const auto pieces = std::make_shared<PieceSet>();
   pieces->name = state_->name;
   pieces->for_each_item = state_->for_each_item;
@@ -89,7 +89,7 @@ const Site& Placement::operator[](std::size_t piece) const {
 }
 
 std::optional<Placement> Placement::revised() const {
-  if (!state_->runtime.core_->device_table().has_accelerators()) return std::nullopt;
+  if (!detail_core(state_->runtime).device_table().has_accelerators()) return std::nullopt;
   Placement next(state_, this);
   if (next.sites_ == sites_) return std::nullopt;
   return next;

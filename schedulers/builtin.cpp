@@ -60,33 +60,34 @@ constexpr std::array scheduler_rows{
                  policies::heft_scheduler},
 };
 
-using DeviceList = std::span<const DeviceInfo>;
-
 struct SplitterRow {
   PolicyInfo info;
   bool takes_shares = false;
-  std::unique_ptr<Splitter> (*make)(DeviceList, std::vector<double> shares);
+  std::unique_ptr<Splitter> (*make)(const PolicyContext&, std::vector<double> shares);
 };
 
 constexpr std::array splitter_rows{
-    SplitterRow{
-        {"split", "auto", "learns each device's speed, and settles on one range for each"},
-        false,
-        [](DeviceList devices, std::vector<double>) { return policies::auto_splitter(devices); }},
+    SplitterRow{{"split", "auto", "learns each device's speed, and settles on one range for each"},
+                false,
+                [](const PolicyContext& context, std::vector<double>) {
+                  return policies::auto_splitter(context);
+                }},
     SplitterRow{
         {"split", "static", "one range for each device, by nominal speed or as static:0.3,0.7"},
         true,
-        [](DeviceList, std::vector<double> shares) {
+        [](const PolicyContext&, std::vector<double> shares) {
           return policies::static_splitter(std::move(shares));
         }},
     SplitterRow{{"split", "dynamic", "equal chunks, for whichever device is idle"},
                 false,
-                [](DeviceList devices, std::vector<double>) {
-                  return policies::dynamic_splitter(devices);
+                [](const PolicyContext& context, std::vector<double>) {
+                  return policies::dynamic_splitter(context.devices);
                 }},
     SplitterRow{{"split", "hguided", "shrinking chunks, by nominal speed or as hguided:0.3,0.7"},
                 true,
-                policies::hguided_splitter},
+                [](const PolicyContext& context, std::vector<double> shares) {
+                  return policies::hguided_splitter(context.devices, std::move(shares));
+                }},
 };
 
 template <class Rows, class Policy>
@@ -115,7 +116,7 @@ std::unique_ptr<Splitter> named_splitter(const Config& config, const PolicyConte
   const std::string_view split = config.split;
   for (const SplitterRow& row : splitter_rows) {
     if (split.substr(0, row.takes_shares ? split.find(':') : split.npos) != row.info.name) continue;
-    return row.make(context.devices, shares_in(split, context.devices));
+    return row.make(context, shares_in(split, context.devices));
   }
   refuse_policy(split, splitter_rows, config.splitters);
 }

@@ -41,6 +41,9 @@ struct RankOfJob {
   int ranks = 1;
 };
 
+// What the `auto` policies minimise. The last is the product of the first two.
+enum class Objective : std::uint8_t { time, energy, edp };
+
 class Scheduler;
 class Splitter;
 struct PolicyContext;
@@ -98,6 +101,9 @@ struct Config {
 
   // Plans as that rank would, with no MPI, kernels or copies. It implies `dry_run` and `cold`.
   std::optional<RankOfJob> as_rank;
+
+  Objective objective = Objective::time;
+  std::string powercap = "/sys/class/powercap";  // where the CPU's energy counters are
 
   // The defaults, changed by the HETRA_* variables.
   static Config from_environment();

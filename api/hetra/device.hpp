@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -43,8 +44,16 @@ struct DeviceInfo {
   }
 };
 
-// What a device has done since the runtime started. Plain CPU tasks are not counted.
-struct DeviceUsage {
+// All that some hardware has drawn since the runtime started, for plain tasks, other programs and
+// idling too: docs/energy.md.
+struct Energy {
+  std::optional<double> joules;
+  double meter_seconds = 0;  // between two updates of that
+  std::string why_no_joules;
+};
+
+// What a device has done since the runtime started. Plain CPU tasks count only in the joules.
+struct DeviceUsage : Energy {
   double work = 0;  // the declared flops plus bytes of its chunks, or else their iterations
   std::uint64_t chunks = 0;
   double last_end = 0;               // when its latest chunk ended, by Runtime::seconds()

@@ -3,9 +3,11 @@
 #pragma once
 
 #include <hetra/box.hpp>
+#include <hetra/config.hpp>
 #include <hetra/device.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -35,6 +37,22 @@ struct Forecast {
   double spread = 0;      // how much the measurements vary, as a part of their mean
   int samples = 0;        // how often the device has been measured
   int age = 0;            // launches since the last of them
+  double computing = 0;   // the part of `seconds` in which the device is busy
+};
+
+// What --objective asks for, and what the meters have shown of the devices' power.
+struct Powers {
+  // Of running for so long, if being busy adds so many joules to idling. Lower is better. It is in
+  // seconds, so that it grows in proportion to the work under any objective.
+  double score(double seconds, double busy_joules) const {
+    if (objective == Objective::time) return seconds;
+    const double energy = seconds + busy_joules / idle_watts;
+    return objective == Objective::energy ? energy : std::sqrt(seconds * energy);
+  }
+
+  Objective objective = Objective::time;  // also while a device's power is not yet known
+  double idle_watts = 1;                  // of all devices together
+  std::vector<double> busy_watts;         // what each adds when all of it computes; none for time
 };
 
 // What a policy can ask about a kernel launch or a task that is ready. Only Hetra implements
@@ -132,6 +150,7 @@ struct PolicyContext {
   std::span<const DeviceInfo> devices;
   std::function<double()> clock;  // seconds, which in a simulation are virtual
   int ranks = 1;                  // a policy sees only the work and the devices of its own
+  std::function<Powers()> powers = [] { return Powers{}; };
 };
 
 inline Index ReadyWork::position_at(Segment within, double wanted) const {

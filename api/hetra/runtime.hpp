@@ -391,14 +391,17 @@ class Runtime {
   std::vector<DeviceInfo> devices() const;
   // What each of those has done so far, in the same order.
   std::vector<DeviceUsage> usage() const;
+  // That of them all, and of the CPU even if it is not among them. It has joules if each is
+  // measured.
+  Energy energy() const;
   // The kinds of device that are not in use, each with the reason.
   std::vector<AbsentDevice> absent_devices() const;
   // A report for each kernel that this runtime has tuned: what was tried, and what won.
   std::vector<Tuning> tunings() const;
 
- private:
-  friend class Placement;
+  friend detail::Core& detail_core(const Runtime& runtime) { return *runtime.core_; }
 
+ private:
   template <class T, int Rank>
   static detail::BufferShape shape_of(const T* data, const Extent<Rank>& extent) {
     return {data,

@@ -12,7 +12,7 @@ set_target_properties(hetra_sparse PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 # These only submit kernels.
 add_library(hetra_sparse_launches OBJECT
-  graph.cpp inspected.cpp linear_operator.cpp products.cpp sparse_matrix.cpp vector_space.cpp
+  c_calls.cpp graph.cpp inspected.cpp linear_operator.cpp products.cpp sparse_matrix.cpp vector_space.cpp
   solvers/candidates.cpp preconditioners/amg.cpp preconditioners/ilu.cpp preconditioners/jacobi.cpp
   solvers/automatic.cpp solvers/bicgstab.cpp solvers/conjugate_gradient.cpp solvers/gmres.cpp
   solvers/solve.cpp)

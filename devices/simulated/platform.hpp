@@ -4,6 +4,7 @@
 #include <hetra/device.hpp>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,14 @@ namespace hetra::detail {
 struct SpeedChange {
   double at = 0;
   double speed = 1;  // from then on, as a part of the stated one
+};
+
+struct Watts {
+  // From the figures of a whole device with so many processors.
+  static Watts of(double idle, double busy, int count = 1) { return {idle, (busy - idle) / count}; }
+
+  double idle = 0;             // of the whole device
+  double added_when_busy = 0;  // by one processor
 };
 
 // A CPU's core, or a GPU.
@@ -23,6 +32,7 @@ struct Processor {
   std::vector<SpeedChange> changes;  // earliest first
   double cache_bytes = 0;            // for the CPU, of all its cores
   double cache_speedup = 4;          // of the bandwidth, for what stays in it
+  std::optional<Watts> watts;
 };
 
 struct SimulatedGpu {

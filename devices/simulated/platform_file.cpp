@@ -34,6 +34,12 @@ void read_cache(const JsonField& device, Processor& processor) {
     processor.cache_speedup = device["cache_speedup"].number(1, 1000);
 }
 
+std::optional<Watts> watts_of(const JsonField& device, int processors) {
+  if (!device.has("idle_watts") && !device.has("busy_watts")) return std::nullopt;
+  const double idle = device["idle_watts"].number(0, 1e6);
+  return Watts::of(idle, device["busy_watts"].number(idle, 1e6), processors);
+}
+
 DeviceKind kind_of(const JsonField& field) {
   for (const DeviceKind kind : {DeviceKind::cuda, DeviceKind::opencl}) {
     if (field.text() == name_of(kind)) return kind;
@@ -43,13 +49,15 @@ DeviceKind kind_of(const JsonField& field) {
 
 void add_gpus(const JsonField& entry, std::vector<SimulatedGpu>& gpus) {
   entry.allow_only({"count", "kind", "gflops", "gb_per_s", "memory_gib", "launch_us", "items",
-                    "link_gb_per_s", "link_us", "slowdowns", "cache_mib", "cache_speedup"});
+                    "link_gb_per_s", "link_us", "slowdowns", "cache_mib", "cache_speedup",
+                    "idle_watts", "busy_watts"});
   SimulatedGpu gpu;
   if (entry.has("kind")) gpu.kind = kind_of(entry["kind"]);
   gpu.processor = {rate_of(entry["gflops"]), rate_of(entry["gb_per_s"]),
                    microseconds_or(entry, "launch_us", 0),
                    entry.has("items") ? entry["items"].number(1, 1e12) : 1, changes_of(entry)};
   read_cache(entry, gpu.processor);
+  gpu.processor.watts = watts_of(entry, 1);
   gpu.memory = static_cast<std::size_t>(entry["memory_gib"].number(1e-6, 1e6) * 0x1p30);
   gpu.link_bandwidth = rate_of(entry["link_gb_per_s"]);
   gpu.link_latency = microseconds_or(entry, "link_us", gpu.link_latency);
@@ -75,11 +83,12 @@ Platform read_platform(const std::filesystem::path& file) {
 
   const JsonField cpu = root["cpu"];
   cpu.allow_only({"cores", "gflops_per_core", "gb_per_s", "launch_us", "slowdowns", "cache_mib",
-                  "cache_speedup"});
+                  "cache_speedup", "idle_watts", "busy_watts"});
   platform.cores = static_cast<int>(cpu["cores"].whole_number(1, 4096));
   platform.core = {rate_of(cpu["gflops_per_core"]), rate_of(cpu["gb_per_s"]) / platform.cores,
                    microseconds_or(cpu, "launch_us", 0), 1, changes_of(cpu)};
   read_cache(cpu, platform.core);
+  platform.core.watts = watts_of(cpu, platform.cores);
   if (root.has("gpus")) {
     for (const JsonField& entry : root["gpus"].items(most_gpus)) add_gpus(entry, platform.gpus);
   }

@@ -63,6 +63,7 @@ class VirtualCpu final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   std::optional<Roof> roof() const override { return roof_; }
+  std::unique_ptr<EnergyMeter> meter() override { return executor_.cpu_meter(); }
 
   // The runtime keeps no copies on the CPU.
   bool reaches(const Device& /*peer*/) const override { return false; }
@@ -103,6 +104,7 @@ class VirtualGpu final : public Device {
 
   const DeviceInfo& info() const override { return info_; }
   std::optional<Roof> roof() const override { return roof_of(gpu_.processor, 1); }
+  std::unique_ptr<EnergyMeter> meter() override { return busy_.meter(gpu_.processor, 1); }
   bool reaches(const Device& peer) const override { return &peer == this; }
 
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
@@ -140,6 +142,7 @@ class VirtualGpu final : public Device {
                                   std::max(computing_until_, end_of(order)) + latency / 4);
     computing_until_ =
         end_of_work(processor, start, roofline_seconds(processor, launch.demand) * noise);
+    busy_.add(start, computing_until_);
     return run_until(
         start, computing_until_, std::move(order),
         [launch = std::move(launch)] { run_cpu_code(launch); }, std::move(done));
@@ -175,6 +178,7 @@ class VirtualGpu final : public Device {
   VirtualExecutor& executor_;
   Noise noise_;
   bool holds_data_;
+  BusyTime busy_{executor_};
   double computing_until_ = 0;
   double receiving_until_ = 0;
   double sending_until_ = 0;

@@ -39,6 +39,7 @@ bool VirtualExecutor::run_next_event(double latest) {
   auto event = events_.extract(events_.begin());
   now_ = std::max(now_.load(), event.key());
   lock.unlock();
+  if (watcher_) watcher_();
   event.mapped()();
   resume_waiters();
   return true;
@@ -76,7 +77,9 @@ void VirtualExecutor::fill_cores() {
     if (gang->job != nullptr) hooks_.note_core(*gang->job, cores.front());
     const double start = now_ + platform_.core.latency;
     gang->start = std::min(gang->start, start);
-    events_.emplace(end_of_work(platform_.core, start, gang->seconds), [this, gang, cores, start] {
+    const double end = end_of_work(platform_.core, start, gang->seconds);
+    busy_.add(start, end, static_cast<int>(cores.size()));
+    events_.emplace(end, [this, gang, cores, start] {
       for (const int core : cores) {
         if (gang->on_share) gang->on_share(core, start, now_);
         --gang->unfinished;

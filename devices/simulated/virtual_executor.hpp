@@ -13,6 +13,7 @@
 #include "executor.hpp"
 #include "simulated/coroutine.hpp"
 #include "simulated/pace.hpp"
+#include "simulated/virtual_meter.hpp"
 
 namespace hetra::detail {
 
@@ -36,6 +37,8 @@ class VirtualExecutor final : public Executor {
   // Divides its demand among that many cores, as they become free. `ended` gets the first's start.
   void run_on_cores(const Launch& launch, int cores, std::function<void(double start)> ended);
 
+  std::unique_ptr<EnergyMeter> cpu_meter() { return busy_.meter(platform_.core, platform_.cores); }
+
   int cores() const override { return platform_.cores; }
   int current_core() const override { return -1; }
   void push(Job& job) override;
@@ -48,6 +51,7 @@ class VirtualExecutor final : public Executor {
   void note_submission() override;
   void note_polling() override;
   bool adopts(const std::function<void()>& function, double delay) override;
+  void watch_clock(const std::function<void()>& function) override { watcher_ = function; }
   void stop() override;
 
  private:
@@ -75,6 +79,8 @@ class VirtualExecutor final : public Executor {
 
   const Platform platform_;
   const JobHooks hooks_;
+  std::function<void()> watcher_;
+  BusyTime busy_{*this};
 
   std::recursive_mutex driver_;  // held while an event runs; it guards the next three
   std::list<Coroutine> coroutines_;

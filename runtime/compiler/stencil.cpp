@@ -48,9 +48,13 @@ bool are_arms_of_one_stencil(const StencilAccess& a, const StencilAccess& b) {
 
 }  // namespace
 
-std::optional<Stencil> stencil_of(const Instance& instance) {
+bool can_have_stencil(const Box3& range) {
   constexpr Index far = largest_stencil_index;
-  if (!contains({{-far, -far, -far}, {far, far, far}}, instance.range)) return std::nullopt;
+  return contains({{-far, -far, -far}, {far, far, far}}, range);
+}
+
+std::optional<Stencil> stencil_of(const Instance& instance) {
+  if (!can_have_stencil(instance.range)) return std::nullopt;
   Stencil stencil;
   for (std::size_t a = 0; a < instance.whole.size(); ++a) {
     const Box3 box = instance.whole[a].box(instance.view_of(a).extent);

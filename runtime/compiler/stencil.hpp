@@ -22,8 +22,10 @@ struct StencilAccess {
 
 using Stencil = std::vector<StencilAccess>;
 
-// The arms of a stencil become one access, and reduced arguments are left out. Nothing if the
-// range lies so far from zero that sums of products could overflow.
+// False if the range lies so far from zero that sums of products could overflow.
+bool can_have_stencil(const Box3& range);
+
+// The arms of a stencil become one access, and reduced arguments are left out.
 std::optional<Stencil> stencil_of(const Instance& instance);
 
 }  // namespace hetra::detail

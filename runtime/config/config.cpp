@@ -88,6 +88,16 @@ constexpr std::array rows{
     Row{{"split", "POLICY",
          "how a kernel is shared: auto, static, static:0.3,0.7, dynamic or hguided"},
         [](Config& config, std::string_view value) { config.split = value; }},
+    Row{{"objective", "GOAL", "what auto minimises: time, energy, or edp, which is their product"},
+        [](Config& config, std::string_view value) {
+          constexpr std::array<std::string_view, 3> names{"time", "energy", "edp"};
+          const auto* const found = std::ranges::find(names, value);
+          if (found == names.end())
+            throw UsageError(fmt::format("'{}' is not time, energy or edp", value));
+          config.objective = static_cast<Objective>(found - names.begin());
+        }},
+    Row{{"powercap", "FOLDER", "with the CPU's energy counters; by default /sys/class/powercap"},
+        [](Config& config, std::string_view value) { config.powercap = value; }},
     Row{{"explain", "", "at the end, say where each kernel ran and why, on the standard error"},
         [](Config& config, std::string_view value) { config.explain = truth(value); }},
     Row{{"nested", "FORM",

@@ -284,6 +284,7 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     if (engine_.tracer != nullptr && !on_cpu() && outcome.end > 0)
       engine_.tracer->record(as_traced().during(outcome.start, outcome.end));
     if (result_.error) return;
+    if (!on_cpu()) engine_.devices.count_busy(order_.device, outcome.end - outcome.start);
     launch_ended_ = engine_.executor.now();
     stall_ = stall_from_now();
     result_.unblocked = launch.unblocked - waited_for_room_;

@@ -33,14 +33,14 @@ Store store_for(const Config& config, const Machine& machine) {
 }
 
 PolicyContext context_for(std::span<const DeviceInfo> infos, const DeviceTable& devices,
-                          const Machine& machine) {
+                          const Machine& machine, const std::function<Powers()>& powers) {
   return {infos, [&devices] { return devices.seconds(); },
-          machine.transport ? machine.transport->ranks() : 1};
+          machine.transport ? machine.transport->ranks() : 1, powers};
 }
 
 SchedulerFactory scheduler_factory(const Config& config, const DeviceTable& devices,
-                                   const Machine& machine) {
-  return [config, context = context_for(devices.infos(), devices, machine)] {
+                                   const Machine& machine, const std::function<Powers()>& powers) {
+  return [config, context = context_for(devices.infos(), devices, machine, powers)] {
     return make_scheduler(config, context);
   };
 }
@@ -48,7 +48,8 @@ SchedulerFactory scheduler_factory(const Config& config, const DeviceTable& devi
 }  // namespace
 
 Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* tracer,
-                         const Config& config, const Machine& machine, RunMode mode)
+                         const Config& config, const Machine& machine, RunMode mode,
+                         const std::function<Powers()>& powers)
     : devices_(devices),
       explaining_(config.explain),
       times_everything_(mode.times_everything),
@@ -72,11 +73,11 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
               tracer},
       families_(devices.infos(), links_of(devices, stager_),
                 ModelCache(store_for(config, machine), config.on_warning)),
-      splitter_(make_splitter(config, context_for(devices.selected(), devices, machine))),
-      placer_(devices, scheduler_factory(config, devices, machine)),
-      loops_(engine_, config, links_of(devices, stager_)),
-      pieces_(engine_, families_, *splitter_, scheduler_factory(config, devices, machine), config) {
-}
+      splitter_(make_splitter(config, context_for(devices.selected(), devices, machine, powers))),
+      placer_(devices, scheduler_factory(config, devices, machine, powers)),
+      loops_(engine_, config, links_of(devices, stager_), powers),
+      pieces_(engine_, families_, *splitter_, scheduler_factory(config, devices, machine, powers),
+              config) {}
 
 void Coordinator::stop(std::string_view chains) {
   // Evictions belong to no task, so some may still be on their way.

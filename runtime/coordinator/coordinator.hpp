@@ -37,7 +37,7 @@ class Coordinator {
   };
 
   Coordinator(DeviceTable& devices, Executor& executor, Tracer* tracer, const Config& config,
-              const Machine& machine, RunMode mode);
+              const Machine& machine, RunMode mode, const std::function<Powers()>& powers);
   // Joins the strand's thread, and keeps and explains what was learned. All work has ended.
   // `chains` is what --explain says of the launches that did not come here.
   void stop(std::string_view chains);

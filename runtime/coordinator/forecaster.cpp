@@ -92,6 +92,7 @@ std::optional<Forecast> Forecaster::forecast(DeviceId device, Segment segment) c
   }
   const Pipeline pipeline{wire, in.divided * portion.size(), out, computation(device, portion),
                           model.refreshed_buffers};
+  result.computing = pipeline.computation.seconds;
   result.staging = wire.seconds(in.of(portion.size()));
   result.seconds =
       result.staging - wire.seconds(pipeline.bytes_in) + pipeline.seconds(pipeline.best_chunks());

@@ -23,12 +23,12 @@ bool may_be_heavy(const Workload& workload, const LoopStep& step) {
 }  // namespace
 
 LoopPlacer::LoopPlacer(const Engine& engine, const Config& config,
-                       const PerDevice<LinkModel*>& links)
+                       const PerDevice<LinkModel*>& links, std::function<Powers()> powers)
     : engine_(engine),
       chooses_cuts_(config.one_cut && engine.splits_freely && !config.check),
       may_fuse_(config.fusion.value_or(true)),
       depth_(config.halos),
-      machine_{.cpu = engine.devices.cpu()} {
+      machine_{.cpu = engine.devices.cpu(), .latest_powers = std::move(powers)} {
   for (const DeviceId device : engine.devices.all())
     machine_.devices.push_back({&engine.devices.infos()[index_of(device)], links[device]});
 }

@@ -22,7 +22,8 @@ class LoopPlacer {
     std::optional<Loop::Prediction> prediction;  // once it has begun
   };
 
-  LoopPlacer(const Engine& engine, const Config& config, const PerDevice<LinkModel*>& links);
+  LoopPlacer(const Engine& engine, const Config& config, const PerDevice<LinkModel*>& links,
+             std::function<Powers()> powers);
 
   // Changes nothing, since the launch may yet be postponed. Empty for work that no loop can have.
   // It calls the program's cost and footprint functions, which may throw.

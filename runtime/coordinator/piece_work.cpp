@@ -64,7 +64,7 @@ std::optional<Forecast> PiecesAsLaunch::forecast(int number, Segment segment) co
                   .samples = std::max(model.samples, 2),
                   .age = family_.model[device].age};
   if (segment.empty()) return result;
-  result.seconds = seconds_for(device, items_in(segment));
+  result.seconds = result.computing = seconds_for(device, items_in(segment));
   if (segment.size() < length()) {
     const DeviceInfo& first = engine_.devices[engine_.devices.with_cpu_last().front()].info();
     result.seconds +=

@@ -23,6 +23,7 @@
 #include <vector>
 
 #include "cache_location.hpp"
+#include "energy_meter.hpp"
 #include "recipe.hpp"
 
 namespace hetra::detail {
@@ -212,6 +213,9 @@ class Device {
   virtual std::optional<Roof> roof() const { return std::nullopt; }
   // None if it runs no generated code. Like `compile`, it may run beside the other calls.
   virtual std::optional<CodeTarget> target() const { return std::nullopt; }
+
+  // Only a simulated device has a meter of its own, and only if its platform gives watts.
+  virtual std::unique_ptr<EnergyMeter> meter() { return nullptr; }
 
   // The same for every process of a node that reaches this piece of hardware.
   virtual std::string card() const { return info().id(); }

@@ -66,6 +66,9 @@ class Executor : public Workers {
   // A simulation takes over what would run on a thread of its own, to keep one order of events.
   virtual bool adopts(const std::function<void()>& /*function*/, double /*delay*/) { return false; }
 
+  // A simulation calls this whenever its clock has moved. Before the first job.
+  virtual void watch_clock(const std::function<void()>& /*function*/) {}
+
   // Changes cores(), up to the number that it was made with. Jobs that have begun end where they
   // are.
   virtual void set_cores(int /*cores*/) {}

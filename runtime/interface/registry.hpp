@@ -43,6 +43,11 @@ struct Machine {
 
   int spare_cores = 0;  // of a device on the host, which the CPU may use until that has work
   std::shared_ptr<Transport> transport;  // null with one rank
+
+  // It may be slow for a GPU, and run beside the device's other calls. Throws DeviceError with the
+  // reason why there is none.
+  std::function<std::unique_ptr<EnergyMeter>(Device&)> open_meter;
+  int ranks_on_node = 1;
 };
 
 // These throw UsageError for a name that is unknown or a device that is absent.

@@ -16,8 +16,6 @@ constexpr std::size_t most_analyses = 512;
 constexpr std::size_t most_known_chunks = 32;
 constexpr Index most_trivial_operations = 512;
 
-std::atomic<Index> analyses_made{0};
-
 Footprints checked_footprints(const Submission& submission) {
   const Call& call = submission.call;
   std::vector<BoundArgument> bound(submission.operands.size());
@@ -42,7 +40,7 @@ bool has_few_operations(const Call& call) {
 
 // All that the analysis depends on. Of the buffers, that is only which arguments share one and how
 // they lie to each other, so swapped buffers and the slices of a sweep have the same key.
-void write_key(const Submission& submission, std::pmr::vector<Index>& key) {
+void write_portable_key(const Submission& submission, std::pmr::vector<Index>& key) {
   const Call& call = submission.call;
   key.resize(7 + call.portable->accesses->scalars.size() + 7 * submission.operands.size());
   Index* next = key.data();
@@ -67,14 +65,33 @@ void write_key(const Submission& submission, std::pmr::vector<Index>& key) {
   key.resize(static_cast<std::size_t>(next - key.data()));
 }
 
+// It starts with the address of the code, and so is never that of a portable kernel.
+void write_declared_key(const Submission& submission, std::pmr::vector<Index>& key) {
+  key.reserve(7 + 16 * submission.operands.size());
+  const auto add = [&](const Extent3& numbers) {
+    key.insert(key.end(), {numbers[0], numbers[1], numbers[2]});
+  };
+  key.push_back(reinterpret_cast<std::intptr_t>(submission.type));
+  add(submission.call.range.lo);
+  add(submission.call.range.hi);
+  for (const Operand& operand : submission.operands) {
+    key.push_back(operand.neighbourhood ? 1 : 0);
+    if (!operand.neighbourhood) continue;
+    const AccessRecord& access = submission.accesses[static_cast<std::size_t>(operand.access)];
+    const auto& [follows, offsets] = *operand.neighbourhood;
+    key.push_back(static_cast<Index>(access.mode));
+    for (const Extent3& numbers :
+         {{follows[0], follows[1], follows[2]}, offsets.lo, offsets.hi, access.box.extent()})
+      add(numbers);
+  }
+}
+
 }  // namespace
 
 Analysis::Analysis(const Submission& submission)
-    : footprints_(checked_footprints(submission)),
-      operations_(operations_of(*submission.call.portable)),
-      is_trivial_(has_few_operations(submission.call)),
-      serial_(++analyses_made),
-      cpu_seconds_(is_trivial_ ? 0 : -1) {}
+    : LaunchKind(has_few_operations(submission.call)),
+      footprints_(checked_footprints(submission)),
+      operations_(operations_of(*submission.call.portable)) {}
 
 Footprint Analysis::footprint(std::size_t argument, const Box3& chunk) const {
   const auto entry = [&]() -> std::optional<Footprint>& {
@@ -104,15 +121,9 @@ const std::optional<Stencil>& Analysis::stencil() const {
   return stencil_;
 }
 
-// A longer time may only mean that the thread lost its core, so it is believed a step at a time.
-void Analysis::note_cpu_seconds(double seconds) const {
-  const double before = cpu_seconds();
-  if (seconds > 0.8 * before && seconds < 1.25 * before) return;  // other cores keep the cache line
-  cpu_seconds_.store(before > 0 ? std::min(seconds, 4 * before) : seconds,
-                     std::memory_order_relaxed);
-}
-
-std::shared_ptr<const Analysis> Analyses::of(const Submission& submission) {
+template <class Kind>
+std::shared_ptr<const Kind> Analyses::find_or_make(const Submission& submission,
+                                                   const auto& write_key) {
   std::array<std::byte, 2048> room;
   std::pmr::monotonic_buffer_resource arena(room.data(), room.size());
   std::pmr::vector<Index> key(&arena);
@@ -123,14 +134,22 @@ std::shared_ptr<const Analysis> Analyses::of(const Submission& submission) {
   std::unique_lock lock(lock_);
   const auto known = entries_.find(hash);
   if (known != entries_.end() && std::ranges::equal(known->second.key, key))
-    return known->second.analysis;
+    return std::static_pointer_cast<const Kind>(known->second.kind);
   lock.unlock();
 
-  auto analysis = std::make_shared<const Analysis>(submission);
+  auto kind = std::make_shared<const Kind>(submission);
   lock.lock();
   if (entries_.size() == most_analyses) entries_.clear();
-  entries_[hash] = {{key.begin(), key.end()}, analysis};
-  return analysis;
+  entries_[hash] = {{key.begin(), key.end()}, kind};
+  return kind;
+}
+
+std::shared_ptr<const Analysis> Analyses::of(const Submission& submission) {
+  return find_or_make<Analysis>(submission, write_portable_key);
+}
+
+std::shared_ptr<const DeclaredKind> Analyses::declared_by(const Submission& submission) {
+  return find_or_make<DeclaredKind>(submission, write_declared_key);
 }
 
 }  // namespace hetra::detail

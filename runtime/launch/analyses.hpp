@@ -13,13 +13,14 @@
 
 #include "compiler/footprints.hpp"
 #include "compiler/operations.hpp"
+#include "launch/launch_kind.hpp"
 #include "support/spin_lock.hpp"
 
 namespace hetra::detail {
 
 // What is known about the launches of one portable kernel with one range and one shape of
 // arguments. Any thread may use it.
-class Analysis {
+class Analysis final : public LaunchKind {
  public:
   // The range is valid and not empty. Throws UsageError if the launch is provably wrong.
   explicit Analysis(const Submission& submission);
@@ -30,15 +31,7 @@ class Analysis {
   bool independent() const { return footprints_.independent(); }
   const std::optional<Operations>& operations() const { return operations_; }
   bool separable(int dimension) const;
-  const std::optional<Stencil>& stencil() const;
-  // No other analysis has had it, whereas an address may be used again.
-  Index serial() const { return serial_; }
-
-  // How long one core would take for such a launch; negative until one has run.
-  double cpu_seconds() const { return cpu_seconds_.load(std::memory_order_relaxed); }
-  void note_cpu_seconds(double seconds) const;
-  // Whether it has so few operations that reading the clock would take longer.
-  bool is_trivial() const { return is_trivial_; }
+  const std::optional<Stencil>& stencil() const override;
 
  private:
   enum class Answer : std::uint8_t { unknown, no, yes };
@@ -49,12 +42,9 @@ class Analysis {
 
   Footprints footprints_;
   std::optional<Operations> operations_;
-  bool is_trivial_;
-  Index serial_;
   mutable std::once_flag has_stencil_;
   mutable std::optional<Stencil> stencil_;
   mutable std::array<std::atomic<Answer>, 3> separable_{};
-  mutable std::atomic<double> cpu_seconds_;
   mutable SpinLock lock_;
   mutable std::vector<KnownChunk> chunks_;
 };
@@ -64,12 +54,16 @@ class Analyses {
  public:
   // Throws as the constructor of Analysis does.
   std::shared_ptr<const Analysis> of(const Submission& submission);
+  std::shared_ptr<const DeclaredKind> declared_by(const Submission& submission);
 
  private:
   struct Entry {
     std::vector<Index> key;
-    std::shared_ptr<const Analysis> analysis;
+    std::shared_ptr<const LaunchKind> kind;
   };
+
+  template <class Kind>
+  std::shared_ptr<const Kind> find_or_make(const Submission& submission, const auto& write_key);
 
   SpinLock lock_;
   std::unordered_map<std::uint64_t, Entry> entries_;  // by the hash of the key

@@ -114,7 +114,7 @@ void DeviceTable::count_chunk(DeviceId device, double work) {
 
 DeviceUsage DeviceTable::usage(DeviceId device) const {
   const Tally& tally = tallies_[device];
-  return {.work = tally.work, .chunks = tally.chunks, .last_end = tally.last_end};
+  return {{}, tally.work, tally.chunks, tally.last_end};
 }
 
 }  // namespace hetra::detail

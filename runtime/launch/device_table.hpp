@@ -43,12 +43,21 @@ class DeviceTable {
   void yield_host_cores();
   void count_chunk(DeviceId device, double work);
   DeviceUsage usage(DeviceId device) const;
+  // The time in which an accelerator has run kernels.
+  void count_busy(DeviceId device, double seconds) {
+    tallies_[device].busy.fetch_add(seconds, std::memory_order_relaxed);
+  }
+  double busy_seconds(DeviceId device) const { return tallies_[device].busy; }
+  std::size_t sharers(DeviceId device) const {
+    return tallies_[device].sharers;
+  }  // the ranks that use it
 
  private:
   struct Tally {
     std::atomic<double> work{0};
     std::atomic<std::uint64_t> chunks{0};
     std::atomic<double> last_end{0};
+    std::atomic<double> busy{0};
     std::size_t sharers = 1;
     std::once_flag budget_is_settled;
   };

@@ -155,7 +155,7 @@ int threads_if_brief(const Workload& workload, int cores) {
 }
 
 void run_briefly(const Workload& workload, Workers& workers, int threads) {
-  const Analysis& timing = *workload.timing();
+  const LaunchKind& timing = *workload.timing();
   const BriefRun run(workload, threads);
   const int shares = std::min(threads, run.pieces());
   workers.share(shares, [&run, &timing, shares](int share) {

@@ -63,7 +63,14 @@ Workload::Workload(Submission&& submission, TaskId task, const Label& label,
   });
   forbid_runtime_calls(submission_, core);
   if (call().range.empty()) return;
-  is_timed_on_cpu_ = submission_.cpu_is_portable && !mode.checking && !mode.dry_run;
+  if (!mode.checking && !mode.dry_run) {
+    if (submission_.cpu_is_portable) {
+      timing_ = analysis();
+    } else if (DeclaredKind::fits(submission_)) {
+      declared_ = analyses.declared_by(submission_);
+      timing_ = declared_.get();
+    }
+  }
   const bool cpu_only = eligible_ == DeviceSet(devices.cpu());
   stays_with_workers_ =
       cpu_only && (!mode.times_everything || mode.checking || submission_.form == Form::task);

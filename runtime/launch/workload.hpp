@@ -46,7 +46,7 @@ class Workload {
   // Null without a portable body, or for an empty range.
   const Analysis* analysis() const { return touches_.analysis(); }
   // What remembers how long the CPU takes for it; null if that cannot be foreseen.
-  const Analysis* timing() const { return is_timed_on_cpu_ ? touches_.analysis() : nullptr; }
+  const LaunchKind* timing() const { return timing_; }
 
   // The positions at which it can be shared among devices: 1 if it cannot.
   Index length() const { return length_; }
@@ -101,10 +101,11 @@ class Workload {
   TaskId task_;
   Label label_;
   Touches touches_;
+  std::shared_ptr<const DeclaredKind> declared_;
+  const LaunchKind* timing_ = nullptr;
   DeviceSet eligible_;
   bool stays_with_workers_ = true;
   bool shares_loops_ = false;
-  bool is_timed_on_cpu_ = false;
   bool rounds_reductions_ = false;
   Recipe recipe_;
   int dimension_ = 2;

@@ -20,6 +20,14 @@ PerDevice<double> computing_under(const Cut& cut, LoopSteps steps, const LoopMac
   return seconds;
 }
 
+double busy_joules(const Cut& cut, LoopSteps steps, const LoopMachine& machine) {
+  const PerDevice<double> seconds = computing_under(cut, steps, machine);
+  double joules = 0;
+  for (const DeviceId device : DeviceSet::first(machine.devices.size()))
+    joules += seconds[device] * machine.powers.busy_watts[index_of(device)];
+  return joules * machine.left_by_fusing(cut);
+}
+
 Cut cut_by(DeviceSet devices, const PerDevice<double>& weights) {
   double total = 0;
   for (const DeviceId device : devices) total += weights[device];
@@ -88,6 +96,11 @@ double seconds_under(const Cut& cut, LoopSteps steps, const LoopMachine& machine
   return (all + unseen) / static_cast<double>(turns);
 }
 
+double score_of(const TimedCut& timed, LoopSteps steps, const LoopMachine& machine) {
+  if (machine.powers.objective == Objective::time) return timed.seconds;
+  return machine.powers.score(timed.seconds, busy_joules(timed.cut, steps, machine));
+}
+
 std::vector<TimedCut> candidate_cuts(LoopSteps steps, const LoopMachine& machine, DeviceSet usable,
                                      std::optional<Index> depth) {
   std::vector<TimedCut> cuts;
@@ -102,12 +115,13 @@ std::vector<TimedCut> candidate_cuts(LoopSteps steps, const LoopMachine& machine
   std::ranges::stable_sort(by_speed, std::greater{},
                            [&](DeviceId device) { return speeds[device]; });
 
+  const bool saves_energy = machine.powers.objective != Objective::time;
   std::vector<DeviceSet> tried;
   const auto consider = [&](DeviceSet devices) {
     if (devices.size() < 2 || std::ranges::count(tried, devices) > 0) return;
     tried.push_back(devices);
     auto [cut, least] = balanced_cut(devices, speeds, steps, machine);
-    if (least * machine.fused_traffic >= best_alone) return;
+    if (least * machine.fused_traffic >= best_alone && !saves_energy) return;
     if (may_overlap(devices, machine)) {
       if (!depth) return cuts.push_back(with_best_depth(std::move(cut), steps, machine));
       cut.depth = *depth;
@@ -121,6 +135,14 @@ std::vector<TimedCut> candidate_cuts(LoopSteps steps, const LoopMachine& machine
     DeviceSet accelerators = fastest;
     accelerators.remove(machine.cpu);
     consider(accelerators);
+  }
+  if (!saves_energy) return cuts;
+  std::ranges::stable_sort(by_speed, {}, [&](DeviceId device) {
+    return machine.powers.busy_watts[index_of(device)] / speeds[device];
+  });
+  for (DeviceSet most_frugal; const DeviceId device : by_speed) {
+    most_frugal.add(device);
+    consider(most_frugal);
   }
   return cuts;
 }

@@ -18,8 +18,11 @@ struct TimedCut {
 // Once the data is in place.
 double seconds_under(const Cut& cut, LoopSteps steps, const LoopMachine& machine);
 
-// Each usable device alone, and the fastest ones together, with balanced bands and the best depth
-// of halos. A depth that is given is taken wherever halos can be deep.
+// What the objective makes of those seconds; for time, they stay as they are.
+double score_of(const TimedCut& timed, LoopSteps steps, const LoopMachine& machine);
+
+// Each usable device alone, and the fastest or most frugal ones together, with balanced bands and
+// the best depth of halos. A depth that is given is taken wherever halos can be deep.
 std::vector<TimedCut> candidate_cuts(LoopSteps steps, const LoopMachine& machine, DeviceSet usable,
                                      std::optional<Index> depth);
 

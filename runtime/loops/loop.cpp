@@ -47,8 +47,9 @@ std::string reason_for(const TimedCut& chosen, const TimedCut& alone, int kernel
     return machine.devices[cut.bands.front().device].info->id();
   };
   if (!chosen.cut.is_shared())
-    return fmt::format("{} stays on {}, since sharing it would not repay the copies", loop,
-                       name_of(chosen.cut));
+    return fmt::format(
+        "{} stays on {}, since sharing it would not repay the {}", loop, name_of(chosen.cut),
+        machine.powers.objective == Objective::time ? "copies" : "copies and the energy");
   return fmt::format("{} has one cut, {:.2f} times as fast as {} alone{}", loop,
                      alone.seconds / chosen.seconds, name_of(alone.cut),
                      chosen.cut.depth > 0
@@ -170,11 +171,12 @@ void Loop::review() {
       std::ranges::any_of(usable, is_too_small))
     return adopt({});
 
+  machine_.powers = machine_.latest_powers();
   if (may_fuse_) machine_.fused_traffic = traffic_when_fused(steps);
   std::vector<TimedCut> cuts = candidate_cuts(steps, machine_, usable, depth_);
   for (TimedCut& timed : cuts) timed.seconds *= correction_for(timed.cut);
   TimedCut best =
-      std::ranges::min(cuts, {}, [&](const TimedCut& timed) { return with_risk(timed); });
+      std::ranges::min(cuts, {}, [&](const TimedCut& timed) { return with_risk(timed, steps); });
   const SeparateSplits separate = separate_splits(steps, machine_, usable);
   const double predicted = best.seconds / correction_for(best.cut);
   if (!is_whole && suits_a_splitter(separate, best.cut, predicted * (timeline_ ? 0.8 : 1)))
@@ -201,7 +203,7 @@ bool Loop::is_young() const {
          (moves_ < most_young_moves && launches_ < first_cut_ + young_turns * kernels());
 }
 
-double Loop::with_risk(const TimedCut& timed) const {
+double Loop::with_risk(const TimedCut& timed, LoopSteps steps) const {
   double risk = timed.cut.is_shared() ? risk_of_sharing : 0;
   double unproven = 0;
   for (const Cut::Band& band : timed.cut.bands) {
@@ -213,7 +215,8 @@ double Loop::with_risk(const TimedCut& timed) const {
   const DeviceId first = timed.cut.bands.front().device;
   if (!timed.cut.is_shared() && number_of(first) > (machine_.cpu == DeviceId{0} ? 1 : 0))
     unproven *= is_young() ? 3 : 1;
-  return timed.seconds * (1 + risk + unproven * risk_of_unproven * (is_young() ? 0.25 : 1));
+  return score_of(timed, steps, machine_) *
+         (1 + risk + unproven * risk_of_unproven * (is_young() ? 0.25 : 1));
 }
 
 // The data leaves the old devices and reaches the new ones, and no launch runs ahead meanwhile.
@@ -235,8 +238,8 @@ double Loop::seconds_to_move(const Cut& next, LoopSteps steps) const {
 
 bool Loop::repays(const TimedCut& next, LoopSteps steps) const {
   const double now =
-      with_risk({*cut(), seconds_under(*cut(), steps, machine_) * correction_for(*cut())});
-  const double gain = now - with_risk(next);
+      with_risk({*cut(), seconds_under(*cut(), steps, machine_) * correction_for(*cut())}, steps);
+  const double gain = now - with_risk(next, steps);
   // An idle card of the same product only seems faster, unless this one has really slowed down.
   const auto product_of = [&](const Cut& each) {
     return machine_.devices[each.bands.front().device].info->name;

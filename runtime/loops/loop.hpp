@@ -70,7 +70,7 @@ class Loop {
   void learn_from_tally();
   double correction_for(const Cut& cut) const;
   bool is_young() const;
-  double with_risk(const TimedCut& timed) const;
+  double with_risk(const TimedCut& timed, LoopSteps steps) const;
   double seconds_to_move(const Cut& next, LoopSteps steps) const;
   bool repays(const TimedCut& next, LoopSteps steps) const;
   void adopt(std::optional<Cut> cut);

@@ -55,6 +55,13 @@ double LoopMachine::seconds(const LoopStep& step, const DevicePart& part) const 
                   step.cost * model[measured].time.value() * std::max(1.0, items / filling));
 }
 
+// An accelerator that has to wait for the CPU at every launch cannot fuse any, and exchanges with
+// other accelerators cut some batches short.
+double LoopMachine::left_by_fusing(const Cut& cut) const {
+  if (cut.devices().contains(cpu)) return 1;
+  return cut.is_shared() ? std::sqrt(fused_traffic) : fused_traffic;
+}
+
 Timeline::Timeline(const LoopMachine& machine, Cut cut)
     : machine_(machine),
       cut_(std::move(cut)),
@@ -216,10 +223,7 @@ Timeline::Played Timeline::play(const LoopStep& step) {
     played.computing = std::max(played.computing, own);
     const bool is_cpu = part.device == machine_.cpu;
     if (!is_cpu) planning_ += chunk_planning_seconds;
-    // An accelerator that has to wait for the CPU at every launch cannot fuse any, and exchanges
-    // with other accelerators cut some batches short.
-    double left = cut_.is_shared() ? std::sqrt(machine_.fused_traffic) : machine_.fused_traffic;
-    if (!step.is_major || cut_.devices().contains(machine_.cpu)) left = 1;
+    const double left = step.is_major ? machine_.left_by_fusing(cut_) : 1;
     double& clock = clocks_[part.device];
     clock =
         std::max(clock, planning_) + (cut_.is_shared() ? sharing_seconds : 0) +

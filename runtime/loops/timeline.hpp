@@ -21,11 +21,15 @@ struct LoopDevice {
 struct LoopMachine {
   // Of computing alone.
   double seconds(const LoopStep& step, const DevicePart& part) const;
+  // The part of the major launches' time, under that cut.
+  double left_by_fusing(const Cut& cut) const;
 
   PerDevice<LoopDevice> devices;
   DeviceId cpu{};
   DeviceSet proven;          // those that have been part of a cut
   double fused_traffic = 1;  // the part of the major launches' time that fusing should leave
+  std::function<Powers()> latest_powers = [] { return Powers{}; };
+  Powers powers;  // at the last review
 };
 
 class Timeline {

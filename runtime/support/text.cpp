@@ -22,7 +22,10 @@ std::string join_dimensions(int rank, std::string_view separator, const Format& 
 
 }  // namespace
 
-std::string describe(SourceLine where) { return fmt::format("{}:{}", where.file, where.line); }
+std::string describe(SourceLine where) {
+  // A call from C or Fortran may have only a name.
+  return where.line == 0 ? where.file : fmt::format("{}:{}", where.file, where.line);
+}
 
 std::string describe(const Label& label) {
   return fmt::format("task '{}' ({})", label.name, describe(label.where));

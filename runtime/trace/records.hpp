@@ -150,6 +150,18 @@ struct Memory {
   std::size_t bytes = 0;
 };
 
+// The mean from then until the device's next one.
+struct Power {
+  int device = 0;
+  double from = 0;
+  double watts = 0;
+};
+
+struct Unmetered {
+  int device = 0;
+  std::string reason;
+};
+
 struct Compilation {
   std::string kernel;
   int device = 0;
@@ -181,10 +193,11 @@ struct Phase {
 
 }  // namespace traced
 
-using Detail = std::variant<traced::Eligibility, traced::Join, traced::Chunk, traced::Part,
-                            traced::CpuCode, traced::Skip, traced::Fault, traced::Stall,
-                            traced::Transfer, traced::Eviction, traced::Memory, traced::Compilation,
-                            traced::Phase, traced::Message, traced::TiledChain, traced::Batch>;
+using Detail =
+    std::variant<traced::Eligibility, traced::Join, traced::Chunk, traced::Part, traced::CpuCode,
+                 traced::Skip, traced::Fault, traced::Stall, traced::Transfer, traced::Eviction,
+                 traced::Memory, traced::Compilation, traced::Phase, traced::Message,
+                 traced::TiledChain, traced::Batch, traced::Power, traced::Unmetered>;
 static_assert(alignof(Detail) <= alignof(Word));
 
 constexpr std::size_t words_of(Record kind, std::size_t small = 0) {

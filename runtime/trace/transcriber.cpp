@@ -180,6 +180,20 @@ void Transcriber::add(const traced::Memory& memory, Nanoseconds time) {
       << R"("bytes":)" << memory.bytes << "}}";
 }
 
+void Transcriber::add(const traced::Power& power, Nanoseconds /*time*/) {
+  const std::string name =
+      setting_.ranks > 1 ? "power of rank " + std::to_string(setting_.rank) : "power";
+  lanes_.counter(name, lanes_.first_of(power.device).process,
+                 std::max<Nanoseconds>(0, clock_.from_seconds(power.from)))
+      << R"("watts":)" << power.watts << "}}";
+}
+
+void Transcriber::add(const traced::Unmetered& device, Nanoseconds time) {
+  lanes_.instant("unmetered", "unmetered", lanes_.first_of(device.device), time)
+      << R"("device":)" << place_of(device.device) << R"(,"reason":)" << Quoted{device.reason}
+      << "}}";
+}
+
 void Transcriber::add(const traced::Compilation& compilation, Nanoseconds /*time*/) {
   TimeSpan time = span_of(compilation);
   const TraceLane lane = lanes_.queue(compilation.device, TraceLanes::Queue::compiler, time);

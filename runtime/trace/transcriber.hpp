@@ -55,6 +55,8 @@ class Transcriber {
   void add(const traced::Message& message, Nanoseconds time);
   void add(const traced::Eviction& eviction, Nanoseconds time);
   void add(const traced::Memory& memory, Nanoseconds time);
+  void add(const traced::Power& power, Nanoseconds time);
+  void add(const traced::Unmetered& device, Nanoseconds time);
   void add(const traced::Compilation& compilation, Nanoseconds time);
   void add(const traced::Batch& batch, Nanoseconds time);
   void add(const traced::TiledChain& chain, Nanoseconds time);

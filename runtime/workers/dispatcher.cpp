@@ -363,7 +363,7 @@ bool Dispatcher::run_planned(Task& task) {
       if (launch.shares_loops) helpers.emplace(workers_, launch.priority);
       const double start = workload.timing() != nullptr ? host_seconds() : 0;
       run_on_this_thread(workload, range);
-      if (const Analysis* timing = workload.timing())
+      if (const LaunchKind* timing = workload.timing())
         timing->note_cpu_seconds(host_seconds() - start);
     }
     if (stopwatch != nullptr) stopwatch->stop(now());
@@ -383,7 +383,7 @@ void Dispatcher::share_among_workers(const Workload& workload, Launch launch, Do
   const double cost = workload.cost(range);
   devices_[devices_.cpu()].launch(
       std::move(launch), {}, [=, this, &workload, done = std::move(done)](const Outcome& outcome) {
-        if (const Analysis* timing = workload.timing())
+        if (const LaunchKind* timing = workload.timing())
           timing->note_cpu_seconds((outcome.end - outcome.start) * threads);
         devices_.count_chunk(devices_.cpu(), cost);
         done(outcome);

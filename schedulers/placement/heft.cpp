@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "placement/device_queue.hpp"
+#include "placement/frugality.hpp"
 #include "placement/schedulers.hpp"
 #include "placement/task_times.hpp"
 
@@ -75,7 +76,7 @@ struct Bid {
 class HeftScheduler final : public Scheduler {
  public:
   explicit HeftScheduler(const PolicyContext& context)
-      : times_(context.devices), has_peers_(context.ranks > 1) {
+      : times_(context.devices), powers_(context.powers), has_peers_(context.ranks > 1) {
     for (int device = 0; device < std::ssize(context.devices); ++device)
       loads_.push_back({DeviceQueue(device)});
   }
@@ -88,7 +89,9 @@ class HeftScheduler final : public Scheduler {
   void push(ReadyWork& work) override {
     const Rank rank{-std::int64_t{work.priority()}, arrivals_++};
     const std::vector<Bid> bids = bids_for(work);
-    const Bid best = std::ranges::min(bids, {}, &Bid::finish);
+    const Frugality frugality = frugality_for(work);
+    const Bid best = std::ranges::min(
+        bids, {}, [&](const Bid& bid) { return bid.finish() + frugality.premium(bid.device); });
     for (const Bid& bid : bids) {
       if (bid.device == best.device) continue;
       if (is_due_for_trial(work, bid, best)) {
@@ -96,7 +99,8 @@ class HeftScheduler final : public Scheduler {
         trials_.insert(&work);
         return place(work, rank, bid);
       }
-      if (has_earned_its_copies(work, bid, best)) {
+      if (frugality.premium(bid.device) <= frugality.premium(best.device) &&
+          has_earned_its_copies(work, bid, best)) {
         work.explain("the device is faster, and the copies should repay themselves later");
         trials_.insert(&work);
         return place(work, rank, bid);
@@ -134,6 +138,8 @@ class HeftScheduler final : public Scheduler {
   };
 
   DeviceLoad& load_of(int device) { return loads_[static_cast<std::size_t>(device)]; }
+
+  Frugality frugality_for(const ReadyWork& work) const { return {work, times_, powers_()}; }
 
   double waiting_at(int device) {
     const Backlog& backlog = load_of(device).backlog;
@@ -193,7 +199,7 @@ class HeftScheduler final : public Scheduler {
     for (int other = 0; other < std::ssize(loads_); ++other) {
       if (other == device || !work.can_run_on(other) || 2 * waiting_at(other) > running) continue;
       const Bid bid = bid_of(work, other);
-      if (2 * bid.finish() > running) continue;
+      if (2 * bid.finish() > running || !frugality_for(work).allows(other)) continue;
       load_of(device).backlog.remove(work, running);
       place(work, rank, bid);
       return true;
@@ -210,6 +216,10 @@ class HeftScheduler final : public Scheduler {
       if (!work->can_run_on(device) || trials_.contains(work)) continue;
       const Bid bid = bid_of(*work, device);
       if (bid.finish() >= waiting_at(victim)) continue;
+      const Frugality frugality = frugality_for(*work);
+      if (!frugality.allows(device) || bid.finish() + frugality.premium(device) >=
+                                           waiting_at(victim) + frugality.premium(victim))
+        continue;
       queue.erase(rank);
       load_of(victim).backlog.remove(*work, times_.seconds(*work, victim));
       load_of(device).backlog.add(*work, bid.running);
@@ -220,6 +230,7 @@ class HeftScheduler final : public Scheduler {
   }
 
   TaskTimes times_;
+  std::function<Powers()> powers_;
   bool has_peers_;
   std::vector<DeviceLoad> loads_;
   std::set<const ReadyWork*> trials_;                        // queued where they are on purpose

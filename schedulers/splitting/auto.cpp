@@ -19,10 +19,11 @@ bool needs_exploring(const Forecasts& forecasts) {
 
 class AutoSplitter final : public Splitter {
  public:
-  explicit AutoSplitter(std::span<const DeviceInfo> devices) : devices_(devices) {}
+  explicit AutoSplitter(const PolicyContext& context)
+      : devices_(context.devices), powers_(context.powers) {}
 
   std::unique_ptr<Split> split(const ReadyWork& work) override {
-    const Forecasts forecasts(work, devices_);
+    const Forecasts forecasts(work, devices_, powers_());
     if (!needs_exploring(forecasts)) return partitions_[work.family()].next_launch(forecasts);
     partitions_.erase(work.family());
     work.explain("exploring: each device takes shrinking chunks, by the speed that it shows");
@@ -31,13 +32,14 @@ class AutoSplitter final : public Splitter {
 
  private:
   std::span<const DeviceInfo> devices_;
+  std::function<Powers()> powers_;
   std::map<std::uint64_t, StandingPartition> partitions_;  // by family
 };
 
 }  // namespace
 
-std::unique_ptr<Splitter> auto_splitter(std::span<const DeviceInfo> devices) {
-  return std::make_unique<AutoSplitter>(devices);
+std::unique_ptr<Splitter> auto_splitter(const PolicyContext& context) {
+  return std::make_unique<AutoSplitter>(context);
 }
 
 }  // namespace hetra::policies

@@ -12,8 +12,8 @@ namespace hetra::policies {
 // The forecasts for one launch, in the forms that planning needs.
 class Forecasts {
  public:
-  Forecasts(const ReadyWork& ready, std::span<const DeviceInfo> devices)
-      : work(ready), devices_(devices) {
+  Forecasts(const ReadyWork& ready, std::span<const DeviceInfo> devices, Powers latest)
+      : work(ready), powers(std::move(latest)), devices_(devices) {
     for (int device = 0; device < count(); ++device) {
       if (work.forecast(device, {})) known.push_back(device);
     }
@@ -31,11 +31,17 @@ class Forecasts {
   Partitioner partitioner(const Timing& timing) const {
     return {devices_.size(), work.length(), timing};
   }
+  bool saves_energy() const { return powers.objective != Objective::time; }
+  // What the objective makes of it; for time, its makespan.
+  double score(const Partition& partition, const Timing& timing) const;
+  // The partition with the lowest score, among these devices in this order.
+  Partition best(const Lineup& lineup, const Timing& timing) const;
   int fastest_alone() const {
     return std::ranges::min(known, {}, [&](int device) { return settled(device, all()); });
   }
 
   const ReadyWork& work;
+  const Powers powers;
   Lineup known;  // the devices that can run it and have been measured
 
   // With the data in place, and with it where it is now.
@@ -56,6 +62,8 @@ class Forecasts {
   };
 
  private:
+  double busy_joules(int device, Segment segment) const;
+
   std::span<const DeviceInfo> devices_;
 };
 

@@ -23,7 +23,7 @@ std::unique_ptr<Splitter> hguided_splitter(std::span<const DeviceInfo> devices,
                                            std::vector<double> shares);
 
 // Explores once, and then plans from the forecasts.
-std::unique_ptr<Splitter> auto_splitter(std::span<const DeviceInfo> devices);
+std::unique_ptr<Splitter> auto_splitter(const PolicyContext& context);
 
 std::unique_ptr<Splitter> random_splitter(int devices, std::uint64_t seed);
 

@@ -19,9 +19,9 @@ constexpr int watchful_launches = 8;
 constexpr double seconds_between_plans = 2e-3;
 
 // Of all the launches to come, if this one makes the move.
-double total_seconds(const Forecasts& forecasts, const Partition& partition) {
-  return makespan(partition, forecasts.moving) +
-         (forecasts.work.launches_to_come() - 1) * makespan(partition, forecasts.settled) +
+double total_score(const Forecasts& forecasts, const Partition& partition) {
+  return forecasts.score(partition, forecasts.moving) +
+         (forecasts.work.launches_to_come() - 1) * forecasts.score(partition, forecasts.settled) +
          forecasts.work.launches_to_come() * makespan(partition, forecasts.occasional);
 }
 
@@ -140,22 +140,23 @@ Partition StandingPartition::ideal_partition(const Forecasts& forecasts) {
   const Partitioner partitioner = forecasts.partitioner(forecasts.settled);
   if (forecasts.known.size() == 1 ||
       variation(paces_of(forecasts, forecasts.known.front())) < 1.2) {
-    return partitioner.best(arranged(forecasts.known, arrangement_));
+    return forecasts.best(arranged(forecasts.known, arrangement_), forecasts.settled);
   }
   const auto best_in = [&](std::size_t arrangement) {
-    return partitioner.polished(partitioner.best(arranged(forecasts.known, arrangement)));
+    return partitioner.polished(
+        forecasts.best(arranged(forecasts.known, arrangement), forecasts.settled));
   };
   Partition best = best_in(arrangement_);
   if (!order_matters(forecasts)) return best;
   // Another arrangement moves nearly all the data, and rests on what is least well known.
-  double bar = 0.94 * total_seconds(forecasts, best);
+  double bar = 0.94 * total_score(forecasts, best);
   const std::size_t current = arrangement_;
   for (std::size_t other = 0; other < (forecasts.known.size() > 2 ? arrangements : 2); ++other) {
     if (other == current) continue;
     Partition partition = best_in(other);
-    const double seconds = total_seconds(forecasts, partition);
-    if (seconds >= bar) continue;
-    bar = seconds;
+    const double score = total_score(forecasts, partition);
+    if (score >= bar) continue;
+    bar = score;
     best = std::move(partition);
     arrangement_ = other;
   }
@@ -175,20 +176,17 @@ void StandingPartition::replan(const Forecasts& forecasts) {
   if (!follows && makespan(ideal, forecasts.occasional) > 0) {
     for (const int device : forecasts.known) {
       Partition alone = forecasts.partitioner(forecasts.settled).best({device});
-      if (total_seconds(forecasts, alone) < total_seconds(forecasts, ideal))
-        ideal = std::move(alone);
+      if (total_score(forecasts, alone) < total_score(forecasts, ideal)) ideal = std::move(alone);
     }
   }
   if (partition_.empty()) {
     // With few launches to come, it matters most where the data is now.
-    const Partition nearest = forecasts.partitioner(forecasts.moving).best(forecasts.known);
-    partition_ =
-        total_seconds(forecasts, nearest) < total_seconds(forecasts, ideal) ? nearest : ideal;
+    const Partition nearest = forecasts.best(forecasts.known, forecasts.moving);
+    partition_ = total_score(forecasts, nearest) < total_score(forecasts, ideal) ? nearest : ideal;
   } else if (ideal != partition_) {
     const bool sheds = lineup_of(ideal).size() < lineup_of(partition_).size();
-    const double bar =
-        total_seconds(forecasts, partition_) * (sheds ? 1 : 1 - least_gain(forecasts));
-    if (total_seconds(forecasts, ideal) < bar) {
+    const double bar = total_score(forecasts, partition_) * (sheds ? 1 : 1 - least_gain(forecasts));
+    if (total_score(forecasts, ideal) < bar) {
       partition_ = ideal;
       moves_in_a_row_ = launches_since_move_ < watchful_launches ? moves_in_a_row_ + 1 : 1;
       launches_since_move_ = 0;
@@ -203,8 +201,8 @@ void StandingPartition::replan(const Forecasts& forecasts) {
       is_fetching || follows ? std::vector<Margin>{} : margins_for(forecasts.work, partition_);
   planned_times_ = times(forecasts);
   seconds_since_plan_ = 0;
-  reason_ = reason(forecasts, makespan(partition_, forecasts.settled) >
-                                  1.05 * makespan(ideal, forecasts.settled));
+  reason_ = reason(forecasts, forecasts.score(partition_, forecasts.settled) >
+                                  1.05 * forecasts.score(ideal, forecasts.settled));
 }
 
 std::string StandingPartition::reason(const Forecasts& forecasts, bool is_held_back) const {
@@ -227,7 +225,9 @@ std::string StandingPartition::reason(const Forecasts& forecasts, bool is_held_b
   if (!untried.empty())
     text += fmt::format("; it is too short to try {}", fmt::join(untried, ", "));
   if (is_held_back) return text + "; a better split would not yet repay its copies";
-  if (!unused.empty()) text += fmt::format("; adding {} would not help", fmt::join(unused, ", "));
+  if (!unused.empty())
+    text += fmt::format("; adding {} would not {}", fmt::join(unused, ", "),
+                        forecasts.saves_energy() ? "repay its energy" : "help");
   return text;
 }
 

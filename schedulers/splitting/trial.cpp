@@ -25,7 +25,8 @@ std::optional<Partition> trial_of(const Forecasts& forecasts, int device,
                                       static_cast<unsigned>(device % rule.launches))
     return std::nullopt;
   const auto left_out = static_cast<double>(forecasts.known.size() - lineup_of(partition).size());
-  const double affordable = rule.budget * last.age * seconds / left_out;
+  const double usual = forecasts.score(partition, forecasts.settled);
+  const double affordable = rule.budget * last.age * usual / left_out;
 
   const Index length = forecasts.work.length();
   const auto at_the_end = [&](Index parts) {
@@ -38,8 +39,8 @@ std::optional<Partition> trial_of(const Forecasts& forecasts, int device,
     const Segment own = at_the_end(parts);
     if (forecasts.settled(device, own) > limit) continue;
     Partition trial = with_room_for(device, own, partition);
-    const double loss =
-        makespan(trial, forecasts.moving) - seconds + forecasts.work.seconds_to_send(device, own);
+    const double loss = forecasts.score(trial, forecasts.moving) - usual +
+                        forecasts.work.seconds_to_send(device, own);
     if (loss <= affordable) return trial;
   }
   return std::nullopt;

@@ -175,7 +175,8 @@ TEST_CASE("a blast that is mixed at the edges of its levels has one rank's bits"
                "amr.n_cell=18 18 amr.ref_ratio=3 amr.regrid_int=3 euler.order=3",
                "amr.n_cell=8 8 8 amr.max_level=1 amr.grid_eff=1")};
   const amr::Example given(amr::Inputs(HETRA_TEST_EXAMPLES "/sedov.inputs", words), std::nullopt);
-  CHECK((run_on(Config::from_environment(), given).last == run_on(on_own(), given).last));
+  Runtime job;
+  CHECK((run_case(job, given, amr::Gather::on_all).last == run_on(on_own(), given).last));
 }
 
 }  // namespace

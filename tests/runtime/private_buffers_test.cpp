@@ -70,9 +70,9 @@ TEST_CASE("an exchange that cannot work is refused") {
     return "";
   });
   const int line = __LINE__ + 8;
-  for (const Index expected : {0, 3}) {
+  for (const Index sent : {0, 3}) {
     all_ranks_say(2, fmt::format("private_buffers_test.cpp:{}", line), [=](Runtime& rt) {
-      const auto x = rt.private_buffer<int>(rt.rank() == 0 ? 2 : expected);
+      const auto x = rt.private_buffer<int>(rt.rank() == 0 ? sent : 2);
       rt.fill(x, 1);
       std::vector<Transfer<int>> none;
       std::vector<Transfer<int>> one{{1 - rt.rank(), x}};

@@ -4,8 +4,8 @@
 //   splitters [WORD...]
 //
 // Each word narrows the cases: a platform or a platform file, a kernel, a size (tiny, small,
-// default, large or a number), resident or wrapped, settled or recovery. With the word `caches`,
-// the devices have caches, which the policies' models know nothing of.
+// default, large or a number), resident or wrapped, settled, recovery, energy or edp. With the word
+// `caches`, the devices have caches, which the policies' models know nothing of.
 #include <hetra/error.hpp>
 
 #include <fmt/format.h>
@@ -14,6 +14,7 @@
 #include <filesystem>
 #include <map>
 
+#include "studies/objectives.hpp"
 #include "studies/splitting.hpp"
 #include "verdicts.hpp"
 
@@ -100,7 +101,7 @@ struct Selection {
   Aspect kernels;
   Aspect sizes{{"tiny", "small", "default", "large"}};
   Aspect homes{{"resident", "wrapped"}};
-  Aspect parts{{"settled", "recovery"}};
+  Aspect parts{{"settled", "recovery", "energy", "edp"}};
 };
 
 std::string label_of(const studies::KernelCase& what) {
@@ -161,6 +162,28 @@ void print_recovery(const studies::PlatformFigures& platform, const Selection& s
   }
 }
 
+void print_objective(const std::string& platform, const std::string& objective,
+                     const Selection& selection, Verdicts& verdicts) {
+  Config config = studies::planning_on(platform);
+  const Config for_time = config;
+  config.set("objective", objective);
+  fmt::print("\n{}, simulated: auto's settled launch under --objective {}\n", platform, objective);
+  fmt::print("{:29} search<={} | over the fastest: time joules | shares of auto, of the search\n",
+             "", studies::most_over_frugal_search);
+  for (const auto& what : selection.cases(selection.sizes.chosen(), selection.homes.chosen())) {
+    const auto [automatic, searched] = studies::study_objective(config, what, {});
+    const measure::Sample fastest = studies::settled_launch(for_time, what);
+    const double ratio = studies::score_of(automatic, config.objective) /
+                         studies::score_of(searched, config.objective);
+    fmt::print("{} {:12} | {:22.2f} {:6.2f} | {}  {}\n", label_of(what),
+               verdicts.at_most(ratio, studies::most_over_frugal_search),
+               automatic.seconds / fastest.seconds,
+               automatic.joules.counted / fastest.joules.counted, in_percent(automatic.shares()),
+               in_percent(searched.shares()));
+    std::fflush(stdout);
+  }
+}
+
 void compare_splitters(const Words& words, Verdicts& verdicts) {
   const Selection selection(words);
   for (const std::string& platform : selection.platforms.chosen()) {
@@ -168,6 +191,10 @@ void compare_splitters(const Words& words, Verdicts& verdicts) {
     const auto figures = selection.figures_of(platform);
     if (figures && selection.parts.includes("recovery")) {
       print_recovery(*figures, selection, verdicts);
+    }
+    for (const std::string objective : {"energy", "edp"}) {
+      if ((!figures || figures->built_in) && selection.parts.includes(objective))
+        print_objective(platform, objective, selection, verdicts);
     }
   }
 }

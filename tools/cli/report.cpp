@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 #include <utility>
 
@@ -138,6 +139,17 @@ std::string as_json(const Report& report) {
 Field only_in_json(Field field) {
   field.is_only_in_json = true;
   return field;
+}
+
+Field joules_field(std::optional<double> joules) {
+  return {"joules", joules.value_or(NAN), joules ? fmt::format("{:.4g}", *joules) : "-"};
+}
+
+void add_energy(Record& fields, const Energy& energy) {
+  fields.push_back(joules_field(energy.joules));
+  if (energy.joules) return;
+  fields.back().shown = fmt::format("not measured ({})", trace::printable(energy.why_no_joules));
+  fields.push_back(only_in_json({"why_no_joules", energy.why_no_joules}));
 }
 
 Field byte_field(std::string key, std::uint64_t bytes) {

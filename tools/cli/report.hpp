@@ -1,6 +1,8 @@
 // What a command has to say, as a readable table or as one JSON object.
 #pragma once
 
+#include <hetra/device.hpp>
+
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -40,6 +42,11 @@ std::string as_text(const Report& report);
 std::string as_json(const Report& report);
 
 Field only_in_json(Field field);
+
+// `joules`, which is null without a figure.
+Field joules_field(std::optional<double> joules);
+// That, and `why_no_joules` if there are none.
+void add_energy(Record& fields, const Energy& energy);
 
 // A field of bytes, shown as 1.5 GiB.
 Field byte_field(std::string key, std::uint64_t bytes);

@@ -56,6 +56,11 @@ Report with_devices(Runtime& runtime, std::span<const measure::Sample> samples, 
   const measure::Sample typical = measure::typical(samples);
   const std::vector<double> shares = typical.shares();
   const bool is_alone = runtime.ranks() == 1;
+  const bool is_any_measured = std::ranges::any_of(
+      typical.parts, [](const measure::Part& part) { return part.joules.value().has_value(); });
+  const std::string why_none = runtime.all_reduce(runtime.energy().why_no_joules, std::ranges::max);
+  add_energy(report.fields, {typical.joules.value(), 0,
+                             !why_none.empty() ? why_none : "the run is too short for a meter"});
   Table table{"devices"};
   for (std::int64_t rank = 0; const std::string& written : runtime.all_gather(own)) {
     std::istringstream lines(written);
@@ -68,6 +73,8 @@ Report with_devices(Runtime& runtime, std::span<const measure::Sample> samples, 
                  {"kind", kind},
                  {"share", shares[i], fmt::format("{:.1f}%", 100 * shares[i])},
                  byte_field("bytes_received", typical.parts[i].bytes_received)});
+      row.push_back(joules_field(typical.parts[i].joules.value()));
+      row.back().is_only_in_json = !is_any_measured;
       if (format_on) row.push_back({"format", format});
       row.push_back({"name", name});
     }

@@ -80,15 +80,20 @@ Record TraceFile::headline(const std::string& prefix) const {
                                time_field("makespan", makespan),
                                only_in_json(time_field("seconds", makespan)),
                                length});
+  add_energy(fields, trace.energy());
   for (Field& field : fields) field.key.insert(0, prefix);
   return fields;
 }
 
 Table TraceFile::devices() const {
   Table table{"devices"};
+  const bool is_any_measured = std::ranges::any_of(
+      trace.power, [](const trace::Power& power) { return power.joules().has_value(); });
   for (std::size_t i = 0; i < trace.devices.size(); ++i) {
     const trace::Device& device = trace.devices[i];
     const trace::DeviceTime& time = analysis.devices[i];
+    Field joules = joules_field(trace.power[i].joules());
+    joules.is_only_in_json = !is_any_measured;
     table.rows.push_back(
         {{"id", device.id},
          {"kind", device.id.substr(0, device.id.find(':'))},
@@ -96,6 +101,7 @@ Table TraceFile::devices() const {
          part_field("share", time.share),
          time_field("busy", time.busy),
          part_field("utilisation", trace::part_of(time.busy, analysis.run.length() * time.lanes)),
+         joules,
          name_field("name", device.name)});
   }
   return table;

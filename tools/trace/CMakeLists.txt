@@ -1,6 +1,6 @@
 # Reads, analyses and exports traces. It needs Hetra's public headers, but not the runtime.
 add_library(hetra_trace STATIC
-  byte_source.cpp event_stream.cpp json_value.cpp read_trace.cpp text.cpp
+  byte_source.cpp energy.cpp event_stream.cpp json_value.cpp read_trace.cpp text.cpp
   trace_builder.cpp trace_events.cpp trace_finishing.cpp
   activity.cpp analysis.cpp changes.cpp coverage.cpp critical_path.cpp idleness.cpp
   kernel_times.cpp link_times.cpp lower_bounds.cpp phase_rows.cpp phase_times.cpp rank_loads.cpp

@@ -1,6 +1,8 @@
 // A trace in memory. docs/trace-format.md describes its file.
 #pragma once
 
+#include <hetra/device.hpp>
+
 #include <array>
 #include <cstdint>
 #include <filesystem>
@@ -159,6 +161,14 @@ struct Sample {
   double value = 0;
 };
 
+struct Power {
+  // Empty if a meter is missing, and for a device that the CPU's meter includes.
+  std::optional<double> joules() const;
+
+  std::vector<Sample> watts;  // each holds until the next
+  std::string why_none;
+};
+
 struct Failure {
   TaskIndex task = none;
   std::string error;
@@ -194,6 +204,10 @@ struct Trace {
   std::vector<Phase> phases;
   std::vector<Sample> ready_tasks;
   std::vector<std::vector<Sample>> memory;  // bytes, for each device
+  std::vector<Power> power;                 // for each device
+
+  // Of all devices.
+  Energy energy() const;
 
   std::span<const TaskIndex> predecessors(TaskIndex task) const {
     return std::span(edges).subspan(first_edge[task], first_edge[task + 1] - first_edge[task]);

@@ -57,6 +57,7 @@ class TraceBuilder {
   void add_eviction(JsonValue event);
   void add_phase(JsonValue event);
   void add_counter(JsonValue event);
+  Power& power_of(DeviceIndex device);
   void add_relations(TaskIndex index, JsonValue args);
 
   // trace_builder.cpp
@@ -85,6 +86,8 @@ class TraceBuilder {
   std::unordered_map<std::string, NameIndex, TextHash, std::equal_to<>> names_;
   std::unordered_map<std::uint64_t, TaskIndex> tasks_;
   std::unordered_map<std::uint64_t, LaneIndex> lanes_;
+  // The latest watts of each counter. Until the end, a sample holds only the change.
+  std::map<std::pair<DeviceIndex, NameIndex>, double> watts_;
   std::uint64_t device_lanes_ = 0;
   std::uint64_t events_ = 0;
   std::uint64_t line_ = 0;

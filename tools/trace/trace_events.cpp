@@ -45,7 +45,10 @@ void TraceBuilder::add_event(JsonValue event, std::uint64_t line) {
   if (category == "eviction") return add_eviction(event);
   if (category == "phase") return add_phase(event);
   if (category == "counter") return add_counter(event);
-  if (category == "compile") {
+  if (category == "unmetered") {
+    const JsonValue args = event.at("args");
+    power_of(device(args.at("device"))).why_none = args.at("reason").text();
+  } else if (category == "compile") {
     trace_.compilations.push_back(
         {span(event), lane(event.at("tid"), {Role::compiler}), name(event.at("name").text())});
   } else if (event.text_or_empty("ph") == "M" && event.text_or_empty("name") == "thread_name") {
@@ -213,10 +216,16 @@ void TraceBuilder::add_phase(JsonValue event) {
   }
 }
 
+Power& TraceBuilder::power_of(DeviceIndex device) {
+  if (device >= trace_.power.size()) trace_.power.resize(device + 1);
+  return trace_.power[device];
+}
+
 // Splits are left out: the parts of the launches say the same.
 void TraceBuilder::add_counter(JsonValue event) {
   const std::string_view counter = event.at("name").text();
-  if (counter != "ready tasks" && counter != "memory") return;
+  const bool is_power = counter == "power" || counter.starts_with("power of rank ");
+  if (counter != "ready tasks" && counter != "memory" && !is_power) return;
   Sample sample{time(event.at("ts"))};
   event.at("args").for_each(
       JsonType::object, [&](JsonValue value) { sample.value += value.number(greatest_figure); });
@@ -226,6 +235,11 @@ void TraceBuilder::add_counter(JsonValue event) {
   const std::uint64_t number = process.whole(first_device_process + most_devices - 1);
   if (number < first_device_process) process.reject("is not that of a device");
   const DeviceIndex owner = mention_device(static_cast<DeviceIndex>(number - first_device_process));
+  if (is_power) {
+    const double before = std::exchange(watts_[{owner, name(counter)}], sample.value);
+    sample.value -= before;
+    return power_of(owner).watts.push_back(sample);
+  }
   if (owner >= trace_.memory.size()) trace_.memory.resize(owner + 1);
   trace_.memory[owner].push_back(sample);
 }

@@ -37,6 +37,7 @@ Trace TraceBuilder::finish(const std::filesystem::path& file) && {
     trace_.names[entry.mapped()] = std::move(entry.key());
   }
   trace_.memory.resize(trace_.devices.size());
+  trace_.power.resize(trace_.devices.size());
   for (Transfer& transfer : trace_.transfers) {
     if (transfer.sender != none) transfer.from = transfer.to = trace_.cpu;
   }
@@ -133,6 +134,11 @@ void TraceBuilder::sort_by_time() {
   std::ranges::stable_sort(trace_.evictions, {}, &Eviction::time);
   std::ranges::stable_sort(trace_.ready_tasks, {}, &Sample::time);
   for (auto& samples : trace_.memory) std::ranges::stable_sort(samples, {}, &Sample::time);
+  for (Power& power : trace_.power) {
+    std::ranges::stable_sort(power.watts, {}, &Sample::time);
+    for (double sum = 0; Sample & sample : power.watts)
+      sample.value = std::max(0.0, sum += sample.value);
+  }
 }
 
 }  // namespace hetra::trace

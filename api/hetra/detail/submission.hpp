@@ -134,11 +134,30 @@ class CombiningLock {
 void add_exactly(BufferHeader& buffer, float* elements, const float* terms, Index count);
 void add_exactly(BufferHeader& buffer, double* elements, const double* terms, Index count);
 
+// A footprint that moves with the iteration, so that a launch of hand-written code can be tiled.
+struct Neighbourhood {
+  Box3 of(const Box3& chunk, const Extent3& view) const {
+    Box3 touched{{}, view};
+    for (int d = 0; d < 3 && !chunk.empty(); ++d) {
+      const int leader = follows[static_cast<std::size_t>(d)];
+      if (leader < 0) continue;
+      touched.lo[d] = chunk.lo[leader] + offsets.lo[d];
+      touched.hi[d] = chunk.hi[leader] - 1 + offsets.hi[d];
+    }
+    return chunk.empty() ? Box3{} : touched;
+  }
+
+  // For each dimension of the view, that of the launch. Along the others, all of it is touched.
+  std::array<int, 3> follows{-1, -1, -1};
+  Box3 offsets;
+};
+
 // What the runtime knows of an argument beyond Call::arguments.
 struct Operand {
   int access = -1;  // its place in Submission::accesses; none for a scalar or scratch memory
   Extent3 scratch_extent;
   std::function<std::vector<Box3>(const Box3& chunk)> footprint;
+  std::optional<Neighbourhood> neighbourhood;  // what `footprint` does, if that is known
   // For a reduction: sets `count` elements to the identity; combines `count` terms, one into each.
   std::function<void(void* elements, Index count)> fill;
   std::function<void(void* elements, const void* terms, Index count)> combine;

@@ -1,4 +1,4 @@
-# Stand-ins for libcuda, NVRTC, cuBLAS and cuSOLVER, in a folder of their own. A test selects them
+# Stand-ins for libcuda, NVML, NVRTC, cuBLAS and cuSOLVER, in a folder of their own. A test selects them
 # by passing ${HETRA_CUDA_DOUBLE_ENVIRONMENT} as its ENVIRONMENT, and depends on the target
 # cuda_double.
 set(folder ${PROJECT_BINARY_DIR}/lib/cuda_double)
@@ -37,6 +37,8 @@ endfunction()
 
 hetra_add_double(cuda 1 devices.cpp image.cpp kernels.cpp machine.cpp memory.cpp streams.cpp)
 target_link_libraries(cuda_double_cuda PRIVATE cuda_double_execution Threads::Threads)
+
+hetra_add_double(nvidia-ml 1 libraries/nvml.cpp)
 
 set(toolkit ${CUDAToolkit_VERSION_MAJOR})
 hetra_add_double(nvrtc ${toolkit} libraries/nvrtc.cpp)

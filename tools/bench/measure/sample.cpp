@@ -3,6 +3,7 @@
 #include <hetra/runtime.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "measure/statistics.hpp"
@@ -29,6 +30,11 @@ std::vector<double> Sample::shares() const {
   return result;
 }
 
+std::optional<double> Joules::value() const {
+  constexpr double least_updates = 10;
+  return updates >= least_updates ? std::optional(counted) : std::nullopt;
+}
+
 std::uint64_t Sample::bytes_moved() const {
   std::uint64_t bytes = 0;
   for (const Part& part : parts) bytes += part.bytes_received + part.bytes_sent;
@@ -39,6 +45,23 @@ namespace {
 
 MessageCount since(const MessageCount& before, const MessageCount& now) {
   return {now.count - before.count, now.bytes - before.bytes, now.checksum - before.checksum};
+}
+
+Joules since(const Energy& before, const Energy& now, double seconds) {
+  if (!before.joules || !now.joules) return {};
+  return {*now.joules - *before.joules,
+          now.meter_seconds > 0 ? seconds / now.meter_seconds : INFINITY};
+}
+
+Joules mean_of(std::span<const Sample> samples, const auto& joules_in) {
+  Joules mean;
+  for (const Sample& sample : samples) {
+    const Joules& own = std::invoke(joules_in, sample);
+    if (own.updates == 0) return {};
+    mean = {mean.counted + own.counted / static_cast<double>(samples.size()),
+            mean.updates + own.updates};
+  }
+  return mean;
 }
 
 Sample sample_of_plan(Runtime& runtime, const std::function<void()>& submit) {
@@ -59,17 +82,23 @@ Sample sample_of(Runtime& runtime, const std::function<void()>& submit) {
   if (runtime.config().as_rank) return sample_of_plan(runtime, submit);
   const std::vector<DeviceUsage> before = runtime.usage();
   const std::vector<MessageCount> sent = runtime.all_gather(runtime.messages_sent());
+  const Energy energy_before = runtime.energy();
   const double start = runtime.seconds();
   submit();
   runtime.wait();
-  Sample sample{std::ranges::max(runtime.all_gather(runtime.seconds() - start))};
+  const double seconds = runtime.seconds() - start;
+  const Joules joules = since(energy_before, runtime.energy(), seconds);
   const std::vector<DeviceUsage> after = runtime.usage();
+  Sample sample{runtime.all_reduce(seconds, std::ranges::max)};
+  sample.joules = runtime.all_reduce(joules, [](const Joules& a, const Joules& b) {
+    return Joules{a.counted + b.counted, std::min(a.updates, b.updates)};
+  });
   std::vector<Part> own(after.size());
   for (std::size_t i = 0; i < after.size(); ++i) {
     own[i] = {after[i].work - before[i].work,
               after[i].chunks > before[i].chunks ? after[i].last_end - start : 0,
               after[i].bytes_received - before[i].bytes_received,
-              after[i].bytes_sent - before[i].bytes_sent};
+              after[i].bytes_sent - before[i].bytes_sent, since(before[i], after[i], seconds)};
   }
   for (const std::vector<Part>& parts : runtime.all_gather(own)) {
     sample.parts.insert(sample.parts.end(), parts.begin(), parts.end());
@@ -95,7 +124,11 @@ Sample typical(std::span<const Sample> samples) {
     std::ranges::transform(samples, values.begin(), field);
     return median(std::move(values));
   };
-  Sample result{median_of(&Sample::seconds), {}, samples.back().messages, samples.back().received};
+  Sample result{median_of(&Sample::seconds),
+                {},
+                samples.back().messages,
+                samples.back().received,
+                mean_of(samples, &Sample::joules)};
   for (std::size_t i = 0; i < samples.front().parts.size(); ++i) {
     Part sum;
     for (const Sample& sample : samples) {
@@ -103,9 +136,11 @@ Sample typical(std::span<const Sample> samples) {
       sum.bytes_received += sample.parts[i].bytes_received;
       sum.bytes_sent += sample.parts[i].bytes_sent;
     }
-    result.parts.push_back({sum.work / static_cast<double>(samples.size()),
-                            median_of([i](const Sample& sample) { return sample.parts[i].end; }),
-                            sum.bytes_received / samples.size(), sum.bytes_sent / samples.size()});
+    result.parts.push_back(
+        {sum.work / static_cast<double>(samples.size()),
+         median_of([i](const Sample& sample) { return sample.parts[i].end; }),
+         sum.bytes_received / samples.size(), sum.bytes_sent / samples.size(),
+         mean_of(samples, [i](const Sample& sample) { return sample.parts[i].joules; })});
   }
   return result;
 }

@@ -15,12 +15,22 @@ class Runtime;
 
 namespace hetra::measure {
 
+// The energy between two readings.
+struct Joules {
+  // Empty without a meter, or if it has not been updated often enough in that time.
+  std::optional<double> value() const;
+
+  double counted = 0;
+  double updates = 0;  // of the slowest meter; 0 if one is missing
+};
+
 // What one device did.
 struct Part {
   double work = 0;
   double end = 0;  // from the sample's start; 0 if the device took no part
   std::uint64_t bytes_received = 0;
   std::uint64_t bytes_sent = 0;
+  Joules joules;
 };
 
 struct Sample {
@@ -28,6 +38,7 @@ struct Sample {
   std::vector<Part> parts;  // in the order of Runtime::devices(), rank after rank
   MessageCount messages;    // of all ranks; under --as-rank, of the one
   MessageCount received;    // only under --as-rank
+  Joules joules;            // of all devices and ranks
 
   // The first device's finishing time over the last's, among those that took part.
   double balance() const;
@@ -43,7 +54,7 @@ Sample sample_of(Runtime& runtime, const std::function<void()>& submit);
 // One sample, or `repeat` of them after a warm-up.
 std::vector<Sample> samples_of(std::optional<int> repeat, const std::function<Sample()>& run);
 
-// The median of the times, and the mean of the work and the bytes.
+// The median of the times, and the mean of the work, the bytes and the joules.
 Sample typical(std::span<const Sample> samples);
 
 }  // namespace hetra::measure

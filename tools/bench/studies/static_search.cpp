@@ -66,7 +66,7 @@ std::vector<Shares> deals(int steps, std::size_t devices) {
 
 struct Candidate {
   Shares shares;
-  double seconds = 0;
+  double score = 0;
   std::vector<double> ends;  // of each device's part
 };
 
@@ -84,7 +84,7 @@ class Search {
     }
     std::vector<Candidate> grid;
     for (const Shares& deal : deals(steps, devices_)) grid.push_back(tried(normalised(deal), 1));
-    std::ranges::stable_sort(grid, {}, &Candidate::seconds);
+    std::ranges::stable_sort(grid, {}, &Candidate::score);
     grid.resize(std::min(grid.size(), static_cast<std::size_t>(effort.finalists)));
 
     // Noise can lead a refinement astray, so its start stays in the running.
@@ -94,7 +94,7 @@ class Search {
       finalists.push_back(
           tried(refined(start.shares, 0.5 / steps, effort.finest_step), deciding_launches));
     }
-    Candidate winner = std::ranges::min(finalists, {}, &Candidate::seconds);
+    Candidate winner = std::ranges::min(finalists, {}, &Candidate::score);
     // A share that rounds to no iterations might mean more to another splitter.
     for (std::size_t d = 0; d < devices_; ++d) {
       if (winner.ends[d] == 0) winner.shares[d] = 0;
@@ -118,7 +118,7 @@ class Search {
     Candidate result{shares, 0, std::vector<double>(devices_)};
     for (int i = 0; i < launches; ++i) {
       const measure::Sample sample = trial_.launch();
-      result.seconds += sample.seconds / launches;
+      result.score += score_of(sample, trial_.runtime().config().objective) / launches;
       for (std::size_t d = 0; d < devices_; ++d) result.ends[d] += sample.parts[d].end / launches;
     }
     return result;
@@ -149,7 +149,7 @@ class Search {
         Candidate best = tried(shares, refining_launches);
         for (const Shares& next : neighbours(best, std::max(step, finest_step))) {
           Candidate other = tried(next, refining_launches);
-          if (other.seconds < best.seconds) best = std::move(other);
+          if (other.score < best.score) best = std::move(other);
         }
         if (std::exchange(shares, best.shares) == best.shares) break;
       }
@@ -163,6 +163,11 @@ class Search {
 };
 
 }  // namespace
+
+double score_of(const measure::Sample& sample, Objective objective) {
+  if (objective == Objective::time) return sample.seconds;
+  return sample.joules.counted * (objective == Objective::edp ? sample.seconds : 1);
+}
 
 std::vector<double> best_static_shares(Config config, const KernelCase& what,
                                        const SearchEffort& effort) {

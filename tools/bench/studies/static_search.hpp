@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "measure/sample.hpp"
+
 namespace hetra::studies {
 
 struct KernelCase {
@@ -19,8 +21,11 @@ struct SearchEffort {
   double finest_step = 0.001;
 };
 
-// The fixed shares with which a launch is fastest once its data has arrived. It tries every point
-// of a grid of shares, and refines the best few.
+// Its seconds, its joules, or their product.
+double score_of(const measure::Sample& sample, Objective objective);
+
+// The fixed shares with which a launch is best for the objective once its data has arrived. It
+// tries every point of a grid of shares, and refines the best few.
 std::vector<double> best_static_shares(Config config, const KernelCase& what,
                                        const SearchEffort& effort);
 

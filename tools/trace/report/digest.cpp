@@ -123,6 +123,9 @@ std::string digest_json(const Trace& trace, const Analysis& analysis, const Lege
       {"legend", legend.entries},
       {"tracks", list(tracks, track)},
       {"splits", {{"count", splits.count}, {"rows", list(splits.busiest, split_name)}}}};
+  const Energy energy = trace.energy();
+  digest["whyNoJoules"] = energy.why_no_joules;
+  digest["joules"] = energy.joules.value_or(0);
   digest.update(tables_json(trace, analysis, legend));
   return dump(digest);
 }

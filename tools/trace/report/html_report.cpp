@@ -73,10 +73,11 @@ void write_events(std::ostream& out, const Trace& trace) {
                [](const Stall& stall) { return stall.time.length(); });
 }
 
-void write_counter(std::ostream& out, const std::string& name, const std::vector<Sample>& samples) {
+void write_counter(std::ostream& out, const std::string& name, const std::vector<Sample>& samples,
+                   double scale = 1) {
   write_column(out, name + ".time", deltas, samples, &Sample::time);
   write_column(out, name + ".value", deltas, samples,
-               [](const Sample& sample) { return std::llround(sample.value); });
+               [=](const Sample& sample) { return std::llround(scale * sample.value); });
 }
 
 void write_data(std::ostream& out, const Trace& trace, const Analysis& analysis) {
@@ -93,6 +94,8 @@ void write_data(std::ostream& out, const Trace& trace, const Analysis& analysis)
   for (int device = 0; const std::vector<Sample>& samples : trace.memory) {
     write_counter(out, fmt::format("memory.{}", device++), samples);
   }
+  for (int device = 0; const Power& power : trace.power)
+    write_counter(out, fmt::format("milliwatts.{}", device++), power.watts, 1e3);
   for (int place = 0; const Split& split : splits.busiest) {
     write_column(out, fmt::format("splits.{}", place++), values, split.shares,
                  [](double share) { return std::llround(share * 1e6); });

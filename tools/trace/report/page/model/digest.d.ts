@@ -37,6 +37,8 @@ interface Digest {
   start: number;
   end: number;
   tasks: number;
+  joules: number;
+  whyNoJoules: string;  // empty if there are any
   criticalPath: number;
   causes: string[];
   bounds: { kind: string, of: string, time: number }[];

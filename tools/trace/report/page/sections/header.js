@@ -1,6 +1,6 @@
 // What ran on what, its main figures, and the findings.
 import { addNote, byId, element } from '../draw/dom.js';
-import { counted, formatCount, formatShare, formatTime } from '../draw/format.js';
+import { counted, formatAmount, formatCount, formatShare, formatTime } from '../draw/format.js';
 import { column, digest } from '../model/blocks.js';
 import { errorOf, taskTitle } from '../model/graph.js';
 
@@ -27,6 +27,7 @@ function mainFigures() {
       counted(column('criticalPath').length, 'task')),
     bound && figure('Lower bound', formatTime(bound.time), boundName(bound)),
     figure('Tasks', formatCount(digest.tasks)),
+    !digest.whyNoJoules && figure('Energy', formatAmount(digest.joules, 'J')),
     ...digest.devices.map(
       ({ id, busy, lanes }) => figure(`${id} busy`, formatShare(busy, lanes * makespan()))));
 }
@@ -46,6 +47,7 @@ export function showHeader() {
       `${counted(failures.length, 'task')} failed. ${taskTitle(failures[0])}: `,
       errorOf(failures[0])),
     mainFigures(),
+    digest.whyNoJoules && element('p.note', `Energy is not measured (${digest.whyNoJoules}).`),
   ].filter(Boolean));
 }
 

@@ -1,8 +1,10 @@
-// Each device's utilisation, the ready tasks and the devices' memory, on the timeline's axis.
+// Each device's utilisation, the ready tasks, and the devices' memory and power, on the timeline's axis.
 import { axisHeight, layOutLegend, paintXAxis, timeTicks } from '../draw/axes.js';
 import { byId, element, factList } from '../draw/dom.js';
 import { addLiveFigure } from '../draw/figure.js';
-import { formatBytes, formatInstant, formatNumber, formatShare } from '../draw/format.js';
+import {
+  formatAmount, formatBytes, formatInstant, formatNumber, formatShare,
+} from '../draw/format.js';
 import { colours, isTaskStyle, styleLayers, styleLegend } from '../draw/palette.js';
 import { fitText } from '../draw/text.js';
 import { column, digest } from '../model/blocks.js';
@@ -66,6 +68,9 @@ export function showUtilisation(view, focus) {
     ...counterCharts(
       digest.devices.map(({ id }, i) => ({ name: `memory.${i}`, label: [id, 'memory'] })),
       formatBytes),
+    ...counterCharts(
+      digest.devices.map(({ id }, i) => ({ name: `milliwatts.${i}`, label: [id, 'power'] })),
+      milliwatts => formatAmount(milliwatts / 1e3, 'W')),
   ];
   const entries = styleLegend(style => isTaskStyle(style) && usedStyles()[style]);
   const plotHeight = charts.reduce((sum, chart) => sum + chartGap + chart.height, -6);
