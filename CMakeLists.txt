@@ -8,6 +8,7 @@ project(hetra VERSION ${version} LANGUAGES CXX
 option(HETRA_CUDA "Build the CUDA back end if the toolkit is found" ON)
 option(HETRA_OPENCL "Build the OpenCL back end if its headers are found" ON)
 option(HETRA_MPI "Build for several ranks if MPI is found" ON)
+option(HETRA_FORTRAN "Build the Fortran module if a compiler is found" ON)
 option(HETRA_APPS "Build the libraries on top of the runtime, and the hetra command" ON)
 option(HETRA_TESTS "Build the tests and examples" OFF)
 option(HETRA_CUDA_DOUBLE "Build the test double of the CUDA driver, as the tests do" OFF)

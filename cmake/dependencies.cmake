@@ -36,5 +36,18 @@ if(HETRA_MPI)
   endif()
 endif()
 
+# A project that fetches Hetra and wants the module enables Fortran itself.
+if(HETRA_FORTRAN AND HETRA_APPS AND PROJECT_IS_TOP_LEVEL AND NOT HETRA_SANITIZE)
+  include(CheckLanguage)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+  endif()
+endif()
+set(HETRA_WITH_FORTRAN OFF)
+if(HETRA_FORTRAN AND CMAKE_Fortran_COMPILER_LOADED)
+  set(HETRA_WITH_FORTRAN ON)
+endif()
+
 message(STATUS
   "Hetra back ends: OpenCL ${HETRA_WITH_OPENCL}, CUDA ${HETRA_WITH_CUDA}, MPI ${HETRA_WITH_MPI}")

@@ -15,7 +15,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hetra)
 install(EXPORT hetra NAMESPACE hetra:: FILE hetra-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/hetra-config-version.cmake
   COMPATIBILITY SameMajorVersion)
-install(FILES cmake/hetra-config.cmake ${PROJECT_BINARY_DIR}/hetra-config-version.cmake
+file(RELATIVE_PATH package_to_data ${CMAKE_INSTALL_FULL_LIBDIR}/cmake/hetra ${CMAKE_INSTALL_FULL_DATADIR})
+configure_file(cmake/hetra-config.cmake package/hetra-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/hetra-config.cmake ${PROJECT_BINARY_DIR}/hetra-config-version.cmake
   DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pkgconfig_to_include

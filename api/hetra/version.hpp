@@ -2,5 +2,5 @@
 #pragma once
 
 #define HETRA_VERSION_MAJOR 1
-#define HETRA_VERSION_MINOR 0
+#define HETRA_VERSION_MINOR 1
 #define HETRA_VERSION_PATCH 0

@@ -37,8 +37,10 @@ Neighbourhood neighbourhood_of(const hetra_buffer& buffer, const hetra_footprint
   for (int d = 0; d < std::min(buffer.dimensions, launch_dimensions); ++d) {
     const Index below = footprint.below[d];
     const Index above = footprint.above[d];
+    if (below < -widest || above < -widest)
+      refuse("a footprint needs a width for each dimension of its buffer");
     if (below > widest || above > widest) continue;
-    if (below < -widest || above < -widest || below + above < 0)
+    if (below + above < 0)
       refuse(fmt::format("a footprint from {} below to {} above is empty", below, above));
     const int own = 3 - buffer.dimensions + d;
     near.follows[static_cast<std::size_t>(own)] = 3 - launch_dimensions + d;

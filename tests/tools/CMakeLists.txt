@@ -36,5 +36,6 @@ endif()
 add_subdirectory(report)
 add_subdirectory(trace)
 
-hetra_add_test_program(studies_test SOURCES shared_loops_test.cpp studies_test.cpp LIBRARIES hetra_studies)
+hetra_add_test_program(studies_test
+  SOURCES objectives_test.cpp shared_loops_test.cpp studies_test.cpp LIBRARIES hetra_studies)
 hetra_add_test(studies COMMAND studies_test)

@@ -26,6 +26,7 @@ endfunction()
 hetra_add_benchmark(amr)
 hetra_add_benchmark(applications)
 hetra_add_benchmark(blocks)
+hetra_add_benchmark(c_tasks)
 hetra_add_benchmark(coexecution)
 hetra_add_benchmark(dense)
 hetra_add_benchmark(dense_solves)
@@ -66,7 +67,7 @@ if(TBB_FOUND)
 endif()
 
 # The rivals get every advantage, and the portable kernels only what a user's build has.
-set_source_files_properties(applications.cpp by_hand.cpp cg.cpp launches.cpp loops_by_hand.cpp spmv.cpp
+set_source_files_properties(applications.cpp by_hand.cpp c_tasks.cpp cg.cpp launches.cpp loops_by_hand.cpp spmv.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-fopenmp-simd")
 set_source_files_properties(loops.cpp portable.cpp PROPERTIES COMPILE_OPTIONS -O2)
 set_source_files_properties(opencl_by_hand.cpp PROPERTIES COMPILE_OPTIONS -O0)  # it only submits

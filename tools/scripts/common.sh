@@ -14,7 +14,8 @@ declare -A packages=(
          libfast-float-dev zlib1g-dev ocl-icd-opencl-dev pocl-opencl-icd libopenblas-dev
          libclblast-dev libopenmpi-dev openmpi-bin"
   [test]="catch2 oclgrind graphviz pajeng chromium chromium-driver python3-selenium python3-yt
-          liblapack-test libeigen3-dev libtbb-dev clang-22 dpkg-dev file libboost-context-dev"
+          gfortran liblapack-test libeigen3-dev libtbb-dev clang-22 dpkg-dev file
+          libboost-context-dev"
   [double]="libboost-context-dev"
   [lint]="git jq clang-format-19 clang-tidy-22 clang-tools-22 libomp-22-dev shellcheck flake8
           node-typescript"
