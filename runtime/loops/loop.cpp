@@ -215,8 +215,8 @@ double Loop::with_risk(const TimedCut& timed, LoopSteps steps) const {
   const DeviceId first = timed.cut.bands.front().device;
   if (!timed.cut.is_shared() && number_of(first) > (machine_.cpu == DeviceId{0} ? 1 : 0))
     unproven *= is_young() ? 3 : 1;
-  return score_of(timed, steps, machine_) *
-         (1 + risk + unproven * risk_of_unproven * (is_young() ? 0.25 : 1));
+  risk += unproven * risk_of_unproven * (is_young() ? 0.25 : 1);
+  return score_of({timed.cut, timed.seconds * (1 + risk)}, steps, machine_);
 }
 
 // The data leaves the old devices and reaches the new ones, and no launch runs ahead meanwhile.

@@ -116,7 +116,7 @@ TEST_CASE("a simulated device draws its idle watts, and more for each busy core"
   {
     Runtime rt(trace.added_to({.simulate = file}));
     rt.submit("two seconds", [] {}, cost(Cost{2e9}));
-    rt.parallel_for(8, keep_busy, out(rt.buffer<int>(8)), cost(Cost{0.5e9}), on("cuda:0"));
+    rt.parallel_for(8, keep_busy, out(rt.buffer<double>(8)), cost(Cost{0.5e9}), on("cuda:0"));
     rt.wait();
     const std::vector<DeviceUsage> usage = rt.usage();
     CHECK(is_about(usage[0].joules, 2 * (10 + 10), 1e-4));

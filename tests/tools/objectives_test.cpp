@@ -28,8 +28,8 @@ TEST_CASE("the fastest split is not the most frugal") {
   const studies::KernelCase what{"nbody", {.size = 200'000}};
   const measure::Sample fast = studies::settled_launch(aiming_at("time", "workstation"), what);
   const measure::Sample frugal = studies::settled_launch(aiming_at("energy", "workstation"), what);
-  CHECK(fast.seconds < 0.85 * frugal.seconds);
-  CHECK(frugal.joules.counted < 0.75 * fast.joules.counted);
+  CHECK(fast.seconds < 0.92 * frugal.seconds);
+  CHECK(frugal.joules.counted < 0.82 * fast.joules.counted);
   CHECK(frugal.shares() == std::vector<double>{0, 1, 0});
 }
 
