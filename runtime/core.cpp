@@ -31,15 +31,23 @@ Config as_applied(Config config, const Machine& machine) {
   return config;
 }
 
-// Whether work with these accesses concerns this rank alone.
-bool are_private(std::span<const AccessRecord> accesses) {
-  bool has_private = false;
+// Whether work with these accesses concerns this rank alone. If it also touched what the ranks
+// share, it would run on some owner's private data, or leave the ranks with unequal copies.
+bool are_private(std::span<const AccessRecord> accesses, const Label& label) {
+  const BufferState* own = nullptr;
+  const BufferState* shared = nullptr;
   for (const AccessRecord& access : accesses) {
     const BufferState& buffer = state_of(access);
-    if (!buffer.is_private && buffer.writable) return false;
-    has_private = has_private || buffer.is_private;
+    if (buffer.is_private) {
+      own = &buffer;
+    } else if (buffer.writable) {
+      shared = &buffer;
+    }
   }
-  return has_private;
+  if (own == nullptr || shared == nullptr) return own != nullptr;
+  misuse(label, fmt::format("{} is private to this rank, but {} is not; only the tasks of a "
+                            "submit_group may have both kinds",
+                            describe(*own), describe(*shared)));
 }
 
 }  // namespace
@@ -93,8 +101,8 @@ Core::Core(const Config& given, Machine found)
 
 void Core::join_ranks() {
   group_ = std::make_unique<RankGroup>(
-      LocalParts{submitter_, launches_, waits_, dispatcher_, *registry_, *executor_, mode_.checking,
-                 devices_.has_accelerators()},
+      LocalParts{submitter_, launches_, waits_, dispatcher_, coordinator_, *registry_, *executor_,
+                 mode_.checking, devices_.has_accelerators()},
       *machine_.transport, config_.halos, [this] { machine_.bind(-1); });
   executor_->set_poller(group_->peers());
   dispatcher_.watch_failures([this](Cause& cause, const Task& task) {
@@ -157,16 +165,21 @@ bool Core::is_running_task_cancelled() const {
 
 TaskHandle Core::submit(Task& draft) {
   const GroupPart* const part = group_part(draft.parent);
+  bool is_own = false;
   try {
     submitter_.validate(draft.label, draft.accesses(), draft.parent);
-    if (part != nullptr) part->require_declared(draft.label, draft.accesses());
+    if (part != nullptr) {
+      part->require_declared(draft.label, draft.accesses());
+    } else if (has_private_buffers_.load(std::memory_order_relaxed) && draft.parent == nullptr) {
+      is_own = are_private(draft.accesses(), draft.label);
+    }
   } catch (...) {
     submitter_.abandon(draft);
     throw;
   }
   if (group_ && draft.parent == nullptr) [[unlikely]] {
     if (spanning_group() != nullptr) {
-      if (are_private(draft.accesses())) return group_->submit_own(draft);
+      if (is_own) return group_->submit_own(draft);
       return part != nullptr ? group_->submit_member(draft) : group_->submit(draft);
     }
     draft.step = 0;
@@ -181,6 +194,8 @@ TaskHandle Core::submit(const Label& label, Submission&& submission) {
   if (!config_.check) give_atomics_private_copies(submission);
   const GroupPart* const part = group_part(parent);
   if (part != nullptr) part->require_declared(label, submission.accesses);
+  const bool is_own =
+      part == nullptr && parent == nullptr && are_private(submission.accesses, label);
   if (submission.portions) {
     require_outside_group(parent, label.where, "on()");
     if (parent != nullptr)
@@ -193,8 +208,7 @@ TaskHandle Core::submit(const Label& label, Submission&& submission) {
   }
   if (spanning_group() == nullptr || parent != nullptr)
     return launches_.submit(label, std::move(submission));
-  if (!submission.portions && are_private(submission.accesses))
-    return group_->submit_own(label, std::move(submission));
+  if (!submission.portions && is_own) return group_->submit_own(label, std::move(submission));
   return part != nullptr ? group_->submit_member(label, std::move(submission))
                          : group_->submit(label, std::move(submission));
 }
@@ -216,7 +230,7 @@ void Core::submit_group(const Label& label, Submission& group,
                          accesses_of_chunk(group, touches, box));
     expand(box);
   };
-  if (spanning_group() == nullptr || parent != nullptr || are_private(group.accesses))
+  if (parent != nullptr || are_private(group.accesses, label) || spanning_group() == nullptr)
     return expand_part(range);
   group_->submit_group(label, group, touches, expand_part);
 }
@@ -252,6 +266,7 @@ TaskHandle Core::open_view(SourceLine where, const AccessRecord& access) {
 
 BufferRef Core::allocate(const BufferShape& shape, SourceLine where) {
   const Task* task = running_task();
+  if (shape.is_private) has_private_buffers_.store(true, std::memory_order_relaxed);
   return registry_->allocate(shape, where, task != nullptr ? task->id() : 0);
 }
 

@@ -105,6 +105,7 @@ class Core {
   Waits waits_;
   std::unique_ptr<RankGroup> group_;
   std::atomic<bool> spans_ranks_{false};
+  std::atomic<bool> has_private_buffers_{false};
   std::atomic<int> open_groups_{0};
 };
 

@@ -107,22 +107,33 @@ BytesByRank all_to_all(Core& core, BytesByRank own, SourceLine where) {
   });
 }
 
-void exchange(Core& core, std::span<const RankAndBuffer> sends,
-              std::span<const RankAndBuffer> receives, SourceLine where) {
+void begin_exchange(Core& core, std::span<const RankAndBuffer> sends,
+                    std::span<const RankAndBuffer> receives, SourceLine where) {
   runtime_call([&] {
     core.require_program(where, "exchange");
-    for (const auto list : {sends, receives}) {
+    const int own = core.group() ? core.group()->rank() : 0;
+    const auto to_itself = [&](std::span<const RankAndBuffer> list) {
+      std::vector<Extent3> extents;
       for (const auto& [other, buffer] : list) {
         core.require_program(where, "exchange", &buffer);
         require_rank(core, other, where, "exchange");
-        if (other == (core.group() ? core.group()->rank() : 0))
-          refuse_call(where, "exchange", fmt::format("rank {} cannot be its own partner", other));
         if (!state_of(buffer).is_private)
           refuse_call(where, "exchange", describe(state_of(buffer)) + " is not a private_buffer()");
+        if (other == own) extents.push_back(buffer.box().extent());
       }
-    }
-    if (RankGroup* group = core.begin_spanning()) group->exchange(sends, receives, where);
+      return extents;
+    };
+    if (to_itself(sends) != to_itself(receives))
+      refuse_call(where, "exchange",
+                  fmt::format("rank {} does not receive what it sends to itself", own));
+    core.begin_spanning();
   });
+}
+
+void exchange(Core& core, std::span<const RankAndBuffer> sends,
+              std::span<const RankAndBuffer> receives, SourceLine where) {
+  if (RankGroup* group = core.group())
+    runtime_call([&] { group->exchange(sends, receives, where); });
 }
 
 }  // namespace detail

@@ -73,9 +73,10 @@ struct Config {
   std::string nested;         // empty: auto, once a kernel has run long enough to repay measuring
   std::string passes;         // for every portable kernel, where it has none of its own
   bool tune = false;
-  int tune_seconds = 20;  // for each kernel on each device
-  std::string emit;       // cuda or opencl; empty: print no source
-  bool alone = false;     // even under a launcher
+  int tune_seconds = 20;       // for each kernel on each device
+  std::string emit;            // cuda or opencl; empty: print no source
+  bool alone = false;          // even under a launcher
+  bool host_messages = false;  // even if MPI takes a GPU's memory
   // MPI_Comm_c2f(comm), for a program that has started MPI. Empty: all ranks of the launcher.
   std::optional<int> communicator;
 

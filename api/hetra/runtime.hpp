@@ -327,7 +327,24 @@ class Runtime {
       for (const auto& [other, data] : transfers) ends.push_back({other, detail_ref(data)});
       return ends;
     };
-    detail::exchange(*core_, untyped(sends), untyped(receives), where);
+    // What a rank sends to itself goes by way of a copy, so that it too has the earlier values.
+    const auto copy = [&](const Buffer<T, Rank>& from, const Buffer<T, Rank>& to) {
+      submit(
+          detail::Label("exchange", where),
+          [](auto source, auto target) { std::copy(source.begin(), source.end(), target.begin()); },
+          in(from), overwrite(to));
+    };
+    const std::vector<detail::RankAndBuffer> leaving = untyped(sends);
+    const std::vector<detail::RankAndBuffer> arriving = untyped(receives);
+    detail::begin_exchange(*core_, leaving, arriving, where);
+    std::vector<Buffer<T, Rank>> kept;
+    for (const auto& [to, data] : sends) {
+      if (to == rank()) copy(data, kept.emplace_back(allocate<T>(data.extent(), true, where)));
+    }
+    detail::exchange(*core_, leaving, arriving, where);
+    for (auto next = kept.begin(); const auto& [from, data] : receives) {
+      if (from == rank()) copy(*next++, data);
+    }
   }
 
   // Every rank's value, in the order of the ranks: a trivially copyable one, or a std::vector or

@@ -312,6 +312,15 @@ contains
     c_string = c_loc(kept)
   end function
 
+  recursive logical function are_bounds(caller, lower, upper, stat)
+    character(*), intent(in) :: caller
+    integer, intent(in) :: lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    are_bounds = size(lower) == size(upper) .and. size(lower) >= 1 .and. size(lower) <= 3
+    if (.not. are_bounds) &
+      call refuse(caller//': there must be as many lower bounds as upper ones, from 1 to 3', stat)
+  end function
+
   ! It has no dimensions, and so is refused, unless the bounds have the same number from 1 to 3.
   recursive type(c_box) function box_of(lower, upper) result(box)
     integer, intent(in) :: lower(:), upper(:)

@@ -89,6 +89,7 @@ contains
     type(hetra_buffer), intent(out) :: buffer
     integer, intent(out), optional :: stat
     type(c_box) :: box
+    if (.not. are_bounds('hetra_allocate', lower, upper, stat)) return
     box = box_of(lower, upper)
     call finish_buffer(c_allocate(runtime%handle, element, box%dimensions, box%hi - box%lo, &
                                   buffer%handle), box, buffer, stat)
@@ -101,6 +102,7 @@ contains
     type(hetra_buffer), intent(out) :: slice
     integer, intent(out), optional :: stat
     type(c_box) :: box
+    if (.not. are_bounds('hetra_slice', lower, upper, stat)) return
     box = box_of(lower, upper)
     call finish_buffer(c_slice(buffer%handle, box, slice%handle), box, slice, stat)
   end subroutine

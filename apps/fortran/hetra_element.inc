@@ -32,7 +32,7 @@ contains
     integer(c_int64_t) :: at(1), extent(1)
     type(c_ptr) :: places(0:1)
     if (.not. associated(array)) then
-      call refuse('hetra_wrap: the pointer is not associated', stat)
+      call refuse('hetra_wrap: the array is not allocated or associated', stat)
       return
     end if
     at = lbound(array, kind=c_int64_t)
@@ -53,7 +53,7 @@ contains
     integer(c_int64_t) :: at(2), extent(2)
     type(c_ptr) :: places(0:2)
     if (.not. associated(array)) then
-      call refuse('hetra_wrap: the pointer is not associated', stat)
+      call refuse('hetra_wrap: the array is not allocated or associated', stat)
       return
     end if
     at = lbound(array, kind=c_int64_t)
@@ -75,7 +75,7 @@ contains
     integer(c_int64_t) :: at(3), extent(3)
     type(c_ptr) :: places(0:3)
     if (.not. associated(array)) then
-      call refuse('hetra_wrap: the pointer is not associated', stat)
+      call refuse('hetra_wrap: the array is not allocated or associated', stat)
       return
     end if
     at = lbound(array, kind=c_int64_t)

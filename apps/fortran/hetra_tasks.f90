@@ -125,6 +125,7 @@ contains
     character(*), intent(in), optional :: devices
     type(hetra_future), intent(out), optional :: future
     integer, intent(out), optional :: stat
+    if (.not. are_bounds('hetra_launch', lower, upper, stat)) return
     call report(hand_over(runtime, code, arguments, priority, flops, bytes, devices, future, &
                           box_of(lower, upper)), stat)
   end subroutine
@@ -223,9 +224,23 @@ contains
     integer, intent(in) :: element, dimensions
     integer, intent(out), optional :: stat
     is_view_of = view%element == element .and. view%dimensions == dimensions
-    call report(HETRA_OK, stat)
-    if (.not. is_view_of) &
-      call refuse('there is no such argument, or it has another type or rank', stat)
+    if (is_view_of) then
+      call report(HETRA_OK, stat)
+    else if (view%element == 0) then
+      call refuse('there is no such argument or view', stat)
+    else
+      call refuse('the data is '//described(view%element, view%dimensions)// &
+                  ', but is taken as '//described(element, dimensions), stat)
+    end if
+  end function
+
+  recursive function described(element, dimensions) result(text)
+    integer, intent(in) :: element, dimensions
+    character(:), allocatable :: text
+    character(*), parameter :: names(-6:0) = [character(25) :: 'complex(c_double_complex)', &
+      'complex(c_float_complex)', 'real(c_double)', 'real(c_float)', 'integer(c_int64_t)', &
+      'integer(c_int32_t)', 'a derived type']
+    text = trim(names(min(element, 0)))//' of rank '//achar(iachar('0') + dimensions)
   end function
 
   recursive subroutine hetra_get(future, stat)

@@ -17,6 +17,7 @@
 
 #include "assembler.hpp"
 #include "hash.hpp"
+#include "matrix_market/parallel_reader.hpp"
 #include "memory.hpp"
 
 namespace hetra::sparse {
@@ -252,6 +253,13 @@ Request request_in(std::string_view name) {
           !size.empty() && size.find_first_not_of("0123456789") == size.npos};
 }
 
+// A generator's name with a size means the same in every folder. Any other name may be a file's.
+bool is_file(std::string_view name) {
+  const Request request = request_in(name);
+  std::error_code ignored;
+  return (request.generator == nullptr || !request.sized) && std::filesystem::exists(name, ignored);
+}
+
 }  // namespace
 
 std::optional<DenseGenerator> dense_generator(std::string_view name) {
@@ -263,11 +271,7 @@ std::optional<DenseGenerator> dense_generator(std::string_view name) {
 Matrix load_matrix(std::string_view name, Share share) {
   const auto [generator, size, sized] = request_in(name);
   const bool known = generator != nullptr;
-  // A generator's name with a size means the same in every folder. Any other name may be a file's.
-  std::error_code ignored;
-  if (!(known && sized) && std::filesystem::exists(name, ignored)) {
-    return read_matrix_market(name, share);
-  }
+  if (is_file(name)) return read_matrix_market(name, share);
   if (known) {
     try {
       return generate(*generator, size, share);
@@ -280,6 +284,16 @@ Matrix load_matrix(std::string_view name, Share share) {
                                  generator_list()));
   }
   return read_matrix_market(name, share);
+}
+
+Matrix load_matrix(Runtime& runtime, std::string_view name) {
+  if (runtime.ranks() > 1 && !runtime.config().as_rank &&
+      runtime.all_reduce(is_file(name), std::logical_and())) {
+    if (auto matrix = read_in_parallel(runtime, name)) return std::move(*matrix);
+  }
+  Matrix matrix;
+  runtime.together([&] { matrix = load_matrix(name, {runtime.rank(), runtime.ranks()}); });
+  return matrix;
 }
 
 }  // namespace hetra::sparse

@@ -6,13 +6,18 @@
 #include <cerrno>
 #include <ctime>
 #include <fstream>
+#include <utility>
 #include <vector>
 
 #include "common/meters.hpp"
+#include "device.hpp"
 #include "parsing.hpp"
 
 namespace hetra::detail {
 namespace {
+
+// Of one package. A counter that falls has wrapped only if that takes less.
+constexpr double most_watts = 2000;
 
 std::string first_word_of(const std::filesystem::path& file) {
   std::ifstream stream(file);
@@ -60,10 +65,13 @@ class PowercapMeter final : public EnergyMeter {
   }
 
   Reading read() override {
+    const double time = host_seconds();
+    const double most_microjoules = 1e6 * most_watts * (1 + time - std::exchange(last_read_, time));
     for (auto& [file, range, last] : packages_) {
       const std::uint64_t now = microjoules_in(file);
-      if (now < last && last > range)
-        throw DeviceError(fmt::format("{} has left its range", file.string()));
+      if (now < last &&
+          (last > range || static_cast<double>(range - last + now) > most_microjoules))
+        throw DeviceError(fmt::format("{} has been reset, or has left its range", file.string()));
       microjoules_ += now >= last ? now - last : range - last + now;
       last = now;
     }
@@ -80,6 +88,7 @@ class PowercapMeter final : public EnergyMeter {
   };
 
   int cores_;
+  double last_read_ = host_seconds();
   double start_ = seconds_of_process();
   std::vector<Package> packages_;
   std::uint64_t microjoules_ = 0;

@@ -70,6 +70,17 @@ class CudaDevice final : public Device {
     return pool_.get(gpu_, context()).allocate(*this, bytes);
   }
 
+  // MPI opens it in another process through cuIpcGetMemHandle, which takes nothing from a pool.
+  std::unique_ptr<Memory> allocate_for_messages(std::size_t bytes) override {
+    Gpu without_pools = gpu_;
+    without_pools.has_pools = false;
+    return for_messages_.get(without_pools, context()).allocate(*this, bytes);
+  }
+  void run_in_context(FunctionRef<void()> work) override {
+    const ContextScope scope(context());
+    work();
+  }
+
   bool reaches(const Device& peer) const override {
     const auto* other = dynamic_cast<const CudaDevice*>(&peer);
     return other == this ||
@@ -218,6 +229,7 @@ class CudaDevice final : public Device {
   CompilerProcess compiler_;
   Lazy<PrimaryContext> context_;
   Lazy<MemoryPool> pool_;
+  Lazy<MemoryPool> for_messages_;
   Lazy<Graphs> graphs_;
   EventPool events_;
   std::atomic<int> in_flight_{0};  // in the queues

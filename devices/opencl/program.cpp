@@ -76,7 +76,6 @@ class SourceProgram final : public OpenClProgram {
     Sizes size{};
     Sizes group{};
     for (int d = 0; d < call.rank; ++d) {
-      if (launch.chunk.lo[2 - d] < 0) reject("cannot run over negative indices");
       offset[d] = static_cast<std::size_t>(launch.chunk.lo[2 - d]);
       size[d] = static_cast<std::size_t>(launch.chunk.extent()[2 - d]);
       group[d] = std::max<std::size_t>(1, asked[2] > 0 ? asked[2 - d] : declared_group_[d]);

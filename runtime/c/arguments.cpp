@@ -40,12 +40,16 @@ struct Bindings {
             static_cast<std::uintptr_t>(std::exchange(view.offset, 0)) * size_of_type(buffer.type));
       }
     }
-    call_body(body, {views.data(), static_cast<int>(views.size()), c_box(chunk, dimensions), queue,
-                     runtime});
+    call_body(
+        body,
+        {views.data(), static_cast<int>(views.size()), c_box(chunk, dimensions), queue, runtime},
+        [this] { return Label(name, where); });
   }
 
   hetra_runtime* runtime;
   int dimensions;  // of a launch
+  std::string name;
+  SourceLine where;
   std::vector<Bound> all;
 };
 
@@ -147,7 +151,7 @@ Bound add_c_argument(Submission& submission, const hetra_argument& given_argumen
     argument.kind = ArgumentKind::reduced;
     add_reduction(submission, given_argument);
   } else if (is_launch) {
-    set_footprint(operand, *buffer, footprint, submission.call.rank);
+    set_footprint(operand, *buffer, footprint, submission.call);
   }
   return bound;
 }
@@ -178,7 +182,8 @@ void describe_request(Submission& submission, const Request& request) {
   const hetra_code& code = request.code;
   Call& call = submission.call;
   const auto bindings = std::make_shared<Bindings>(
-      Bindings{&request.runtime, submission.form == Form::kernel ? call.rank : 0});
+      Bindings{&request.runtime, submission.form == Form::kernel ? call.rank : 0, code.name,
+               request.label.where});
   bindings->all.reserve(request.arguments.size());
   call.arguments.reserve(request.arguments.size());
   submission.operands.reserve(request.arguments.size());
@@ -196,6 +201,7 @@ void describe_request(Submission& submission, const Request& request) {
   if (code.cuda != nullptr) call.cuda = on_device(code.cuda, true);
   if (code.cpu != nullptr) call.cpu = std::bind_front(on_device(code.cpu, true), nullptr);
   if (request.runtime.checks) submission.checked = call.cpu;
+  submission.can_write_inputs = true;
   for (const hetra_body body : {code.opencl, code.cuda, code.cpu}) {
     if (body != nullptr) submission.type = reinterpret_cast<const void*>(body);
   }

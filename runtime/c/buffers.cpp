@@ -23,6 +23,17 @@ SourceLine called(const char* function) { return {function, 0}; }
 
 Core& core_of(hetra_runtime* runtime) { return detail_core(given(runtime, "the runtime").runtime); }
 
+// The message has the handle's own indices, and holds for any order of dimensions.
+void require_inside(const hetra_buffer& buffer, const Box3& part) {
+  const Extent3 extent = buffer.ref.box().extent();
+  for (int d = 0; d < 3; ++d) {
+    if (part.lo[d] >= 0 && part.hi[d] <= extent[d]) continue;
+    const Index first = buffer.first[d];
+    refuse(fmt::format("the indices {} to {} are not among the buffer's {} to {}",
+                       first + part.lo[d], first + part.hi[d] - 1, first, first + extent[d] - 1));
+  }
+}
+
 struct Hold {
   BufferRef buffer;
   TaskHandle task;
@@ -90,8 +101,9 @@ hetra_status hetra_slice(const hetra_buffer* buffer, const hetra_box* box, hetra
   return c::guarded(__func__, [&] {
     hetra_buffer*& made = c::cleared(slice, "the place for the slice");
     const hetra_buffer& whole = c::given(buffer, "the buffer");
-    made = new hetra_buffer{whole.ref.slice(c::box_within(whole, box, "the box"), whole.dimensions),
-                            whole.type, whole.dimensions};
+    const hetra::detail::Box3 part = c::box_within(whole, box, "the box");
+    c::require_inside(whole, part);
+    made = new hetra_buffer{whole.ref.slice(part, whole.dimensions), whole.type, whole.dimensions};
   });
 }
 

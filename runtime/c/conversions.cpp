@@ -47,7 +47,8 @@ Box3 box_within(const hetra_buffer& buffer, const hetra_box* box, const char* wh
 Mode plain_mode(int mode) {
   static constexpr std::array modes{Mode::in, Mode::out, Mode::overwrite, Mode::inout,
                                     Mode::commute};
-  if (mode < 0 || mode > HETRA_COMMUTE) refuse(fmt::format("the mode cannot be {} here", mode));
+  if (mode < 0 || mode > HETRA_COMMUTE)
+    refuse(fmt::format("the mode cannot be {} here: see hetra_mode", mode));
   return modes[static_cast<std::size_t>(mode)];
 }
 

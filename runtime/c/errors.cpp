@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "support/text.hpp"
+
 namespace hetra::detail::c {
 namespace {
 
@@ -67,13 +69,16 @@ void refuse(const std::string& why) { throw Refusal(why); }
 
 void refuse_null(const char* what) { refuse(fmt::format("{} is null", what)); }
 
-void call_body(hetra_body body, const hetra_call& call) {
+void call_body(hetra_body body, const hetra_call& call, FunctionRef<Label()> label) {
   const unsigned before = messages;
   const int result = body(&call);
   if (result == 0) [[likely]]
     return;
-  if (messages != before) throw BodyFailure(last_message);
-  throw BodyFailure(fmt::format("a body returned {}, and gave no reason with hetra_fail", result));
+  throw BodyFailure(
+      fmt::format("{}: {}", describe(label()),
+                  messages != before
+                      ? last_message
+                      : fmt::format("it returned {}, and gave no reason with hetra_fail", result)));
 }
 
 }  // namespace hetra::detail::c

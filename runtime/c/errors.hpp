@@ -2,9 +2,11 @@
 
 #include <hetra/detail/c_handles.hpp>
 
+#include "function_ref.hpp"
+
 namespace hetra::detail::c {
 
 // Calls the body, and throws what becomes HETRA_TASK_FAILED if that does not return 0.
-void call_body(hetra_body body, const hetra_call& call);
+void call_body(hetra_body body, const hetra_call& call, FunctionRef<Label()> label);
 
 }  // namespace hetra::detail::c

@@ -50,14 +50,33 @@ Neighbourhood neighbourhood_of(const hetra_buffer& buffer, const hetra_footprint
   return near;
 }
 
+// The body would run past the end of the buffer, since nothing cuts the range to fit.
+void require_within(const Neighbourhood& near, const Box3& range, const Extent3& extent,
+                    std::size_t argument) {
+  if (range.empty()) return;
+  const Box3 one{{}, {1, 1, 1}};
+  const Extent3 last{range.hi[0] - 1, range.hi[1] - 1, range.hi[2] - 1};
+  for (const Extent3& corner : {range.lo, last}) {
+    const Box3 touched = near.of(shifted(one, corner), extent);
+    for (int d = 0; d < 3; ++d) {
+      const int leader = near.follows[static_cast<std::size_t>(d)];
+      if (leader < 0 || (touched.hi[d] > 0 && touched.lo[d] < extent[d])) continue;
+      refuse(fmt::format("the range includes the index {}, where argument {} has no element",
+                         corner[leader], argument));
+    }
+  }
+}
+
 }  // namespace
 
 void set_footprint(Operand& operand, const hetra_buffer& buffer, const hetra_footprint* footprint,
-                   int launch_dimensions) {
+                   const Call& launch) {
+  const int launch_dimensions = launch.rank;
   if (footprint == nullptr) {
     operand.neighbourhood.emplace();
   } else if (footprint->function == nullptr) {
     const Neighbourhood near = neighbourhood_of(buffer, *footprint, launch_dimensions);
+    require_within(near, launch.range, buffer.ref.box().extent(), launch.arguments.size());
     operand.neighbourhood = near;
     operand.footprint = [near, extent = buffer.ref.box().extent()](const Box3& chunk) {
       return std::vector{near.of(chunk, extent)};

@@ -3,6 +3,8 @@
 
 #include "arguments.hpp"
 #include "errors.hpp"
+#include "graph/task.hpp"
+#include "support/running.hpp"
 
 namespace hetra::detail::c {
 namespace {
@@ -49,7 +51,8 @@ struct PlainTask {
         if (is_renumbered) view.first[d] = *next++;
       }
     }
-    call_body(task.body, {views.data(), static_cast<int>(task.count), {}, nullptr, task.runtime});
+    call_body(task.body, {views.data(), static_cast<int>(task.count), {}, nullptr, task.runtime},
+              [] { return Running::innermost()->task()->label; });
   }
 
   hetra_body body;

@@ -7,6 +7,7 @@
 
 #include "check/access_checker.hpp"
 #include "check/overwrites.hpp"
+#include "check/watched_inputs.hpp"
 #include "graph/scope.hpp"
 #include "launch/host_call.hpp"
 #include "launch/private_copies.hpp"
@@ -141,6 +142,7 @@ void run_checked(const Workload& workload, const Core* core) {
   std::optional<CheckedIndices> indices;
   if (submission.cpu_is_portable) indices.emplace();
 
+  const WatchedInputs inputs(workload);
   const auto promises = promises_of(workload);
   for (const auto& [access, boxes] : promises) write_pattern(*access, boxes);
   const PrivateStorage storage(submission, host_views(submission));
@@ -163,6 +165,7 @@ void run_checked(const Workload& workload, const Core* core) {
     storage.deliver(submission);
     storage.reset(submission);
   });
+  inputs.require_unchanged();
   storage.deliver(submission);
   // Children that are still to run may write the rest.
   const Task* task = Running::in(core)->task();

@@ -178,6 +178,8 @@ constexpr std::array rows{
         [](Config& config, std::string_view value) { config.dry_run = truth(value); }},
     Row{{"alone", "", "under mpirun, let each rank run by itself, without MPI"},
         [](Config& config, std::string_view value) { config.alone = truth(value); }},
+    Row{{"host-messages", "", "send through host memory, even if MPI takes a GPU's"},
+        [](Config& config, std::string_view value) { config.host_messages = truth(value); }},
     Row{{"as-rank", "R/P", "plan as rank R of P would, with no MPI, kernels or copies"},
         [](Config& config, std::string_view value) {
           const std::size_t slash = value.find('/');

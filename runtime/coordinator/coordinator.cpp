@@ -77,7 +77,16 @@ Coordinator::Coordinator(DeviceTable& devices, Executor& executor, Tracer* trace
       placer_(devices, scheduler_factory(config, devices, machine, powers)),
       loops_(engine_, config, links_of(devices, stager_), powers),
       pieces_(engine_, families_, *splitter_, scheduler_factory(config, devices, machine, powers),
-              config) {}
+              config) {
+  if (config.host_messages || !machine.transport || !machine.transport->takes_device_memory())
+    return;
+  DeviceSet gpus;
+  for (const DeviceId device : devices.all()) {
+    if (devices[device].info().kind == DeviceKind::cuda) gpus.add(device);
+  }
+  // Open MPI works in one context for each process.
+  if (gpus.size() == 1) messages_.emplace(devices, stager_, *gpus.begin());
+}
 
 void Coordinator::stop(std::string_view chains) {
   // Evictions belong to no task, so some may still be on their way.
@@ -267,6 +276,21 @@ void Coordinator::stage_chain_on_host(TaskId first, std::vector<Need> needs, End
   ended = after_stall(engine_.tracer, {first, number_of(devices_.cpu())}, std::move(ended));
   strand_.run([this, needs = std::move(needs), ended = std::move(ended)]() mutable {
     stager_.stage_on_host(std::move(needs), std::move(ended));
+  });
+}
+
+void Coordinator::prepare_message(Need need, std::function<void(DeviceMessages::Block)> prepared) {
+  strand_.run([this, need = std::move(need), prepared = std::move(prepared)] {
+    const DeviceMessages::Block block = messages_.value().block_for(need);
+    if (!block || need.reads.empty()) return prepared(block);
+    messages_.value().copy(
+        need, block, [=](const std::exception_ptr& error) { prepared(error ? nullptr : block); });
+  });
+}
+
+void Coordinator::unpack_message(Need need, DeviceMessages::Block block, Ended ended) {
+  strand_.run([this, need = std::move(need), block = std::move(block), ended = std::move(ended)] {
+    messages_.value().copy(need, block, ended);
   });
 }
 

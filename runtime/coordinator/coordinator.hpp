@@ -15,6 +15,7 @@
 #include "coordinator/placer.hpp"
 #include "coordinator/sharing.hpp"
 #include "coordinator/shortcuts.hpp"
+#include "issue/device_messages.hpp"
 
 namespace hetra::detail {
 
@@ -57,6 +58,12 @@ class Coordinator {
   void stage_on_host(TaskId task, std::vector<Need> needs, Ended ended);
   // The same for a chain. Its loop must not take that for something that the program does.
   void stage_chain_on_host(TaskId first, std::vector<Need> needs, Ended ended);
+
+  // The GPU whose memory MPI may be given, or null. The next two need one: see DeviceMessages.
+  Device* gpu_for_messages() const { return messages_ ? &messages_->device() : nullptr; }
+  // If the need reads, the block then holds the box. It is null if the message takes the host.
+  void prepare_message(Need need, std::function<void(DeviceMessages::Block)> prepared);
+  void unpack_message(Need need, DeviceMessages::Block block, Ended ended);
 
   // While one lives, launches are not held back for others to come, since its thread is waiting.
   class Waiter {
@@ -118,6 +125,7 @@ class Coordinator {
   Strand strand_;
   Programs programs_;
   Stager stager_;
+  std::optional<DeviceMessages> messages_;
   Tuner tuner_;
   StartUps start_ups_;
   Engine engine_;

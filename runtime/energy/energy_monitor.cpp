@@ -12,6 +12,8 @@ namespace {
 constexpr double periods_to_learn = 10;
 constexpr double periods_to_trace = 5;
 constexpr double shortest_real_window = 0.01;
+// Some virtual machines have a counter that stands still. A real one moves in these seconds.
+constexpr double longest_standstill = 1;
 // A simulation may last microseconds or hours, so its windows are a part of its age.
 constexpr double virtual_window = 1.0 / 200;
 constexpr double shortest_virtual_window = 1e-6;
@@ -76,12 +78,15 @@ void EnergyMonitor::open(DeviceId device, const Machine& machine) {
   gauge.share = device == devices_.cpu() ? 1.0 / machine.ranks_on_node
                                          : 1 / static_cast<double>(devices_.sharers(device));
   gauge.model = PowerModel(gauge.meter->period() == 0);
+  gauge.opened = executor_.now();
   gauge.latest = gauge.traced = gauge.learned = {executor_.now(), 0, devices_.busy_seconds(device)};
 }
 
 void EnergyMonitor::require_meters() {
   for (const DeviceId device : devices_.all()) {
-    const Energy energy = of(device);
+    Energy energy = of(device);
+    for (; energy.joules == 0.0 && energy.meter_seconds > 0; energy = of(device))
+      std::this_thread::sleep_for(std::chrono::duration<double>(energy.meter_seconds / 4));
     if (energy.joules || is_part_of_cpu(device)) continue;
     throw UsageError(fmt::format("objective: nothing measures the energy of {}: {}",
                                  devices_[device].info().id(), energy.why_no_joules));
@@ -93,6 +98,9 @@ void EnergyMonitor::read(DeviceId device) {
   if (!gauge.meter) return;
   try {
     const EnergyMeter::Reading reading = gauge.meter->read();
+    if (reading.joules == 0 && gauge.meter->period() > 0 &&
+        executor_.now() - gauge.opened > longest_standstill)
+      throw DeviceError("its counter does not advance");
     gauge.latest = {executor_.now(), gauge.share * reading.joules,
                     reading.busy.value_or(devices_.busy_seconds(device))};
   } catch (const std::exception& error) {
@@ -204,7 +212,8 @@ void EnergyMonitor::finish() {
     Gauge& gauge = gauges_[device];
     read(device);
     const bool is_too_short =
-        gauge.meter && devices_.seconds() < periods_to_learn * gauge.meter->period();
+        gauge.meter && gauge.meter->period() > 0 &&
+        (gauge.latest.joules == 0 || devices_.seconds() < periods_to_learn * gauge.meter->period());
     if (gauge.meter && !is_too_short) {
       trace(device);
       tracer_->record(traced::Power{number_of(device), gauge.latest.time, 0});

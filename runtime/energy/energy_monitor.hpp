@@ -37,6 +37,7 @@ class EnergyMonitor {
     std::unique_ptr<EnergyMeter> meter;
     std::string why_none;
     double share = 1;  // of the counter, if several ranks read it
+    double opened = 0;
     Mark latest;
     Mark traced;
     Mark learned;

@@ -24,6 +24,7 @@
 
 #include "cache_location.hpp"
 #include "energy_meter.hpp"
+#include "function_ref.hpp"
 #include "recipe.hpp"
 
 namespace hetra::detail {
@@ -224,6 +225,11 @@ class Device {
 
   // Null when the device is out of memory. Throws DeviceError for any other failure.
   virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
+
+  // The same, of the kind that a CUDA-aware MPI can reach. Null also if the device has none.
+  virtual std::unique_ptr<Memory> allocate_for_messages(std::size_t /*bytes*/) { return nullptr; }
+  // For calls into a library that is given such memory. It may run beside the other calls.
+  virtual void run_in_context(FunctionRef<void()> work) { work(); }
 
   // Whether `copy` accepts a source on `peer`. A device always reaches its own memory.
   virtual bool reaches(const Device& peer) const = 0;

@@ -33,6 +33,9 @@ class Transport {
   // If not, the other ranks are only imagined, and no message would ever come.
   virtual bool has_peers() const { return true; }
 
+  // Whether the bytes of send() and receive() may lie in a CUDA GPU's memory.
+  virtual bool takes_device_memory() const { return false; }
+
   // It blocks, so it is only for starting up.
   virtual std::vector<std::string> all_gather(const std::string& own) = 0;
 

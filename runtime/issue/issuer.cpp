@@ -30,6 +30,14 @@ DeviceStore* store_at(const Replica* replica) {
 
 }  // namespace
 
+Copy copy_between(const BufferState& buffer, const Replica* from, const Replica* to,
+                  const Box3& box) {
+  const Extent3 extent = box.extent();
+  return {place_of(buffer, from, box), place_of(buffer, to, box),
+          static_cast<std::size_t>(extent[2]) * buffer.element_size,
+          static_cast<std::size_t>(extent[1]), static_cast<std::size_t>(extent[0])};
+}
+
 Issuer::Issuer(Planner& planner, DeviceTable& devices, Executor& executor, Strand& strand,
                Programs& programs, Tracer* tracer, const Config& config,
                std::function<void(const Instruction&)> on_retired)
@@ -192,10 +200,7 @@ void Issuer::start_launch(Node& node, Done done) {
 
 void Issuer::start_copy(Node& node, const CopyBox& copy) {
   BufferState& buffer = *copy.buffer;
-  const Extent3 extent = copy.box.extent();
-  const Copy request{place_of(buffer, copy.from, copy.box), place_of(buffer, copy.to, copy.box),
-                     static_cast<std::size_t>(extent[2]) * buffer.element_size,
-                     static_cast<std::size_t>(extent[1]), static_cast<std::size_t>(extent[0])};
+  const Copy request = copy_between(buffer, copy.from, copy.to, copy.box);
   if (store_at(copy.from) != store_at(copy.to)) {
     if (copy.from != nullptr) copy.from->store->traffic().sent += request.bytes();
     if (copy.to != nullptr) copy.to->store->traffic().received += request.bytes();

@@ -16,6 +16,10 @@
 
 namespace hetra::detail {
 
+// A null replica stands for the host.
+Copy copy_between(const BufferState& buffer, const Replica* from, const Replica* to,
+                  const Box3& box);
+
 // How an instruction went. Its times are on the executor's clock.
 struct Retirement {
   Outcome outcome;

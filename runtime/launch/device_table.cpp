@@ -15,7 +15,11 @@ std::string_view obstacle(const Submission& submission, const DeviceInfo& device
   const Call& call = submission.call;
   if (device.kind == DeviceKind::cpu) return call.cpu || submission.checked ? "" : "no CPU variant";
   const bool is_cuda = device.kind == DeviceKind::cuda;
-  if (is_cuda ? bool{call.cuda} : call.opencl || !call.opencl_source.text.empty()) return "";
+  if (is_cuda ? bool{call.cuda} : bool{call.opencl}) return "";
+  if (!is_cuda && !call.opencl_source.text.empty()) {
+    const Extent3& first = call.range.lo;
+    return std::min({first[0], first[1], first[2]}) < 0 ? "no negative indices in OpenCL C" : "";
+  }
   if (call.portable == nullptr) return is_cuda ? "no CUDA variant" : "no OpenCL variant";
   return device.has_double || !ir::uses_double(*call.portable) ? "" : "no double precision";
 }

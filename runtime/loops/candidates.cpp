@@ -25,7 +25,8 @@ double busy_joules(const Cut& cut, LoopSteps steps, const LoopMachine& machine) 
   double joules = 0;
   for (const DeviceId device : DeviceSet::first(machine.devices.size()))
     joules += seconds[device] * machine.powers.busy_watts[index_of(device)];
-  return joules * machine.left_by_fusing(cut);
+  // Accelerators do the same work however many share it, so one factor serves all of their cuts.
+  return cut.share_of(machine.cpu) > 0 ? joules : joules * machine.fused_traffic;
 }
 
 Cut cut_by(DeviceSet devices, const PerDevice<double>& weights) {

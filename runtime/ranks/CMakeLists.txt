@@ -8,7 +8,7 @@ set_target_properties(hetra_ranks PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 if(HETRA_WITH_MPI)
   add_library(hetra_mpi MODULE mpi/mpi_transport.cpp)
-  target_link_libraries(hetra_mpi PRIVATE hetra_interface MPI::MPI_CXX)
+  target_link_libraries(hetra_mpi PRIVATE hetra_interface MPI::MPI_CXX ${CMAKE_DL_LIBS})
   set_target_properties(hetra_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS hetra_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

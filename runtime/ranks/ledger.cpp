@@ -75,9 +75,8 @@ std::optional<Ledger::Difference> Ledger::compare(int partner, Account& account)
     return Difference{
         partner,
         fmt::format("the ranks run different programs: step {}{} touches other elements on rank {} "
-                    "than on rank {}. A footprint, a value that one depends on, or a list of "
-                    "transfers differs "
-                    "between them",
+                    "than on rank {}. A footprint or a value that one depends on differs between "
+                    "them, or an exchange has a send without a receive of the same extent",
                     step, file.empty() ? "" : fmt::format(" ({}:{})", file, line),
                     std::min(rank_, partner), std::max(rank_, partner))};
   };

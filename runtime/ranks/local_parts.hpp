@@ -11,6 +11,7 @@ struct LocalParts {
   LaunchIntake& launches;
   Waits& waits;
   Dispatcher& dispatcher;
+  Coordinator& coordinator;
   BufferRegistry& registry;
   Executor& executor;
   bool checking;

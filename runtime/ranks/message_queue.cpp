@@ -40,6 +40,7 @@ struct MessageQueue::Parcel {
   Envelope envelope;
   Message received;
   std::optional<HostBox> box;
+  std::shared_ptr<Memory> on_device;
   Delivered delivered;
 
   std::vector<Recipient> further;
@@ -57,13 +58,14 @@ MessageQueue::MessageQueue(Transport& transport, OnNotice on_notice)
 
 MessageQueue::~MessageQueue() = default;
 
-void MessageQueue::send(std::span<const Recipient> to, std::string note, const HostBox& contents,
+void MessageQueue::send(std::span<const Recipient> to, std::string note, const Contents& contents,
                         std::function<void()> sent) {
   auto parcel = std::make_unique<Parcel>(true, static_cast<int>(to.front().rank), to.front().key);
   parcel->envelope.origin = transport_.rank();
   parcel->further.assign(to.begin() + 1, to.end());
   parcel->received.note = std::move(note);
-  parcel->box = contents;
+  parcel->box = contents.box;
+  parcel->on_device = contents.on_device;
   parcel->delivered = [sent = std::move(sent)](Message&& /*received*/) { sent(); };
   queue(std::move(parcel));
 }
@@ -75,9 +77,12 @@ void MessageQueue::send_text(int to, Key key, std::string note, std::string text
   queue(std::move(parcel));
 }
 
-void MessageQueue::receive(int from, Key key, std::optional<HostBox> into, Delivered delivered) {
+void MessageQueue::receive(int from, Key key, std::optional<Contents> into, Delivered delivered) {
   auto parcel = std::make_unique<Parcel>(false, from, key);
-  parcel->box = into;
+  if (into) {
+    parcel->box = into->box;
+    parcel->on_device = std::move(into->on_device);
+  }
   parcel->delivered = std::move(delivered);
   queue(std::move(parcel));
 }
@@ -85,6 +90,7 @@ void MessageQueue::receive(int from, Key key, std::optional<HostBox> into, Deliv
 void MessageQueue::queue(Owned parcel) {
   ++unfinished_;
   const std::scoped_lock lock(orders_mutex_);
+  if (parcel->on_device) gpu_of_orders_ = &parcel->on_device->device();
   orders_.push_back(std::move(parcel));
   has_orders_ = true;
 }
@@ -94,26 +100,35 @@ void MessageQueue::close() { has_orders_ = is_closing_ = true; }
 void MessageQueue::poll() {
   if (is_polling_.test_and_set(std::memory_order_acquire)) return;
   do {
-    std::vector<Owned> orders;
     if (has_orders_) {
       const std::scoped_lock lock(orders_mutex_);
       has_orders_ = false;
-      orders.swap(orders_);
+      taken_.swap(orders_);
+      gpu_ = gpu_of_orders_;
     }
-    if (is_closing_ && !std::exchange(is_closed_, true)) discard_all();
-    for (Owned& order : orders) {
-      order->is_outgoing ? post(std::move(order)) : expect(std::move(order));
+    // Any call may make MPI go on with such a message, for which it needs the GPU's context.
+    if (gpu_ != nullptr && is_busy()) {
+      gpu_->run_in_context([this] { advance(); });
+    } else {
+      advance();
     }
-    post_bundles();
-    while (const auto arrival = transport_.probe()) take_in(*arrival);
-    transport_.collect(ended_);
-    for (void* token : ended_) {
-      auto* parcel = static_cast<Parcel*>(token);
-      if (--parcel->in_flight == 0) finish(*Owned(parcel));
-    }
-    ended_.clear();
   } while (has_orders_);
   is_polling_.clear(std::memory_order_release);
+}
+
+void MessageQueue::advance() {
+  if (is_closing_ && !std::exchange(is_closed_, true)) discard_all();
+  for (Owned& order : taken_)
+    order->is_outgoing ? post(std::move(order)) : expect(std::move(order));
+  taken_.clear();
+  post_bundles();
+  while (const auto arrival = transport_.probe()) take_in(*arrival);
+  transport_.collect(ended_);
+  for (void* token : ended_) {
+    auto* parcel = static_cast<Parcel*>(token);
+    if (--parcel->in_flight == 0) finish(*Owned(parcel));
+  }
+  ended_.clear();
 }
 
 void MessageQueue::post(Owned parcel) {
@@ -163,11 +178,16 @@ void MessageQueue::post_bundles() {
   bundles_.clear();
 }
 
-// From a copy, so that the tasks here need not wait until the others have it.
+// From a copy, so that the tasks here need not wait until the others have it. What has arrived in
+// a device's memory is one already.
 void MessageQueue::pass_on(const Parcel& arrived) {
-  const std::shared_ptr<std::byte[]> copy =
-      std::make_shared_for_overwrite<std::byte[]>(arrived.envelope.size);
-  arrived.box.value().pack_into(copy.get());
+  HostBox contents = arrived.box.value();
+  std::shared_ptr<std::byte[]> copy;
+  if (!arrived.on_device) {
+    copy = std::make_shared_for_overwrite<std::byte[]>(contents.size());
+    contents.pack_into(copy.get());
+    contents = HostBox({copy.get(), contents.size()});
+  }
   const std::span<const Recipient> all = arrived.further;
   for (const auto half : {all.first((all.size() + 1) / 2), all.last(all.size() / 2)}) {
     if (half.empty()) continue;
@@ -175,7 +195,8 @@ void MessageQueue::pass_on(const Parcel& arrived) {
     parcel->envelope.origin = arrived.envelope.origin;
     parcel->further.assign(half.begin() + 1, half.end());
     parcel->received.note = arrived.received.note;
-    parcel->box = HostBox({copy.get(), arrived.envelope.size});
+    parcel->box = contents;
+    parcel->on_device = arrived.on_device;
     parcel->delivered = [copy](Message&& /*received*/) {};
     queue(std::move(parcel));
   }
@@ -220,6 +241,7 @@ void MessageQueue::match(Owned arrived) {
   const Address address{arrived->envelope.origin, arrived->envelope.key};
   if (const auto order = expected_.extract(address)) {
     arrived->box = order.mapped()->box;
+    arrived->on_device = std::move(order.mapped()->on_device);
     arrived->delivered = std::move(order.mapped()->delivered);
     return fetch(std::move(arrived));
   }

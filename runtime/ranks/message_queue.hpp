@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "device.hpp"
 #include "memory/host_box.hpp"
 #include "transport.hpp"
 
@@ -40,6 +41,12 @@ class MessageQueue {
     std::string note;
     std::string text;  // the contents, if they had no box to go to
   };
+  struct Contents {
+    HostBox box;
+    // If it is set, the box is one run of this memory, and larger than what an envelope encloses.
+    // Only the transport touches it then.
+    std::shared_ptr<Memory> on_device;
+  };
   using Delivered = std::function<void(Message&&)>;
   using OnNotice = std::function<void(int from, Message&&)>;
 
@@ -48,10 +55,10 @@ class MessageQueue {
 
   // Any thread may call these, which only queue the work. The callbacks run inside poll().
   // The first recipient passes the message on to the others, down a tree. All expect it from here.
-  void send(std::span<const Recipient> to, std::string note, const HostBox& contents,
+  void send(std::span<const Recipient> to, std::string note, const Contents& contents,
             std::function<void()> sent);
   void send_text(int to, Key key, std::string note, std::string text);
-  void receive(int from, Key key, std::optional<HostBox> into, Delivered delivered);
+  void receive(int from, Key key, std::optional<Contents> into, Delivered delivered);
   // From now on, only notices are delivered, and whoever expects another message hears so.
   void close();
 
@@ -66,6 +73,7 @@ class MessageQueue {
   using Address = std::pair<int, Key>;
 
   void queue(Owned parcel);
+  void advance();
   void post(Owned parcel);
   void post_bundles();
   void pass_on(const Parcel& arrived);
@@ -85,10 +93,13 @@ class MessageQueue {
   std::vector<Owned> orders_;
   std::atomic<bool> has_orders_{false};
   std::atomic<bool> is_closing_{false};
+  Device* gpu_of_orders_ = nullptr;
 
   // The rest belongs to the thread that polls.
   std::atomic_flag is_polling_;
   bool is_closed_ = false;
+  Device* gpu_ = nullptr;     // from the first message in its memory on
+  std::vector<Owned> taken_;  // of the orders
   std::map<Address, Owned> expected_;
   std::map<Address, Owned> unclaimed_;
   std::map<int, Owned> incomplete_;    // by sender: its parts are still being probed

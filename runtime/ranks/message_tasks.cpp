@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "check/checked_run.hpp"
+#include "launch/needs.hpp"
 #include "ranks/blame.hpp"
 #include "ranks/bytes.hpp"
 #include "support/text.hpp"
@@ -84,14 +85,14 @@ void MessageTasks::exchange(std::span<const RankAndBuffer> sends,
     for (std::size_t i = 0; i < partners.size(); ++i) {
       const auto& [other, buffer] = end_at(i);
       const auto [from, to] = i < sends.size() ? std::pair(own, other) : std::pair(other, own);
-      if ((from < to) == goes_up)
+      if (from != to && (from < to) == goes_up)
         partners[i] =
             enter(state_of(buffer), {.box = {{}, buffer.box().extent()}, .from = from, .to = to});
     }
   }
   for (std::size_t i = 0; i < partners.size(); ++i) {
-    const BufferRef& buffer = end_at(i).buffer;
-    if (buffer.box().empty()) continue;
+    const auto& [other, buffer] = end_at(i);
+    if (other == own || buffer.box().empty()) continue;
     submit_message({&partners[i], 1}, {buffer.buffer(), buffer.box(), nullptr,
                                        i < sends.size() ? Mode::in : Mode::overwrite});
   }
@@ -177,19 +178,43 @@ void MessageTasks::submit_chore(std::string_view name, std::span<const AccessRec
 }
 
 void MessageTasks::start(Task& message, std::span<const Partner> partners) {
+  const auto through_host = [this, &message, partners] {
+    local_.dispatcher.stage_message(
+        message, [this, &message, partners] { post(message, partners, nullptr); });
+  };
+  const AccessRecord& access = message.accesses().front();
+  const BufferState& buffer = state_of(access);
+  if (local_.coordinator.gpu_for_messages() == nullptr || !buffer.on_devices ||
+      buffer.bytes(access.box) <= MessageQueue::most_enclosed)
+    return through_host();
+  local_.coordinator.prepare_message(need_of(access), [=, this, &message](const Block& block) {
+    block ? post(message, partners, block) : through_host();
+  });
+}
+
+void MessageTasks::post(Task& message, std::span<const Partner> partners, const Block& block) {
   if (!peers_.are_real()) return local_.dispatcher.end_message(message, nullptr);
   const AccessRecord& access = message.accesses().front();
-  const HostBox memory = host_box_of(state_of(access), access.box);
-  if (access.mode == Mode::in) return send(message, partners, memory);
+  MessageQueue::Contents contents{host_box_of(state_of(access), access.box), block};
+  if (block)
+    contents.box = HostBox({static_cast<std::byte*>(block->handle()), contents.box.size()});
+  if (access.mode == Mode::in) return send(message, partners, contents);
   const auto from = static_cast<int>(partners.front().rank);
-  peers_.queue().receive(from, partners.front().key, memory,
-                         [this, &message, from](MessageQueue::Message&& received) {
-                           arrived(message, from, received);
-                         });
+  auto delivered = [this, &message, from, block](MessageQueue::Message&& received) {
+    if (!block || !received.has_arrived) return arrived(message, from, received);
+    local_.coordinator.unpack_message(
+        need_of(message.accesses().front()), block,
+        [this, &message, from, received = std::move(received)](std::exception_ptr error) {
+          if (error) local_.dispatcher.fail_message(message, std::move(error));
+          arrived(message, from, received);
+        });
+  };
+  peers_.queue().receive(from, partners.front().key, contents, std::move(delivered));
 }
 
 // Spoilt data travels too, so that the copies are alike once the poison is lifted.
-void MessageTasks::send(Task& task, std::span<const Partner> to, const HostBox& contents) {
+void MessageTasks::send(Task& task, std::span<const Partner> to,
+                        const MessageQueue::Contents& contents) {
   const Poison& poison = local_.dispatcher.poison();
   std::shared_ptr<Cause> cause = task.failed ? task.cold_extras.own_cause : nullptr;
   if (!cause && poison.any()) cause = poison.read_by(task.accesses());

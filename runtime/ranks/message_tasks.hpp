@@ -27,6 +27,7 @@ class MessageTasks {
   // Returns the new buffer that it arrives in, on the rank that gets it.
   BufferRef ship_aside(BufferState& buffer, const Shipment& shipment);
 
+  // It leaves out what this rank sends to itself.
   void exchange(std::span<const RankAndBuffer> sends, std::span<const RankAndBuffer> receives);
 
   // A task of the runtime's own, on this rank.
@@ -39,6 +40,7 @@ class MessageTasks {
  private:
   // The other end of a shipment.
   using Partner = MessageQueue::Recipient;
+  using Block = DeviceMessages::Block;
 
   Partner enter(const BufferState& buffer, const Shipment& shipment);
   void send_down_trees(BufferState& buffer, const Box3& box, std::span<const Partner> to);
@@ -47,7 +49,9 @@ class MessageTasks {
   // Only a message that is sent may have several partners.
   void submit_message(std::span<const Partner> partners, const AccessRecord& access);
   void start(Task& message, std::span<const Partner> partners);
-  void send(Task& task, std::span<const Partner> to, const HostBox& contents);
+  // Without a block, the contents are in the host's memory.
+  void post(Task& message, std::span<const Partner> partners, const Block& block);
+  void send(Task& task, std::span<const Partner> to, const MessageQueue::Contents& contents);
   void arrived(Task& task, int from, const MessageQueue::Message& received);
 
   const LocalParts& local_;

@@ -173,7 +173,24 @@ void Peers::meet_at_the_end() {
     poll();
     std::this_thread::yield();
   }
-  all_combine({}, [](const std::string& own, const std::string& /*other*/) { return own; });
+  const auto either = [](const std::string& a, const std::string& b) { return std::max(a, b); };
+  all_combine({}, either);
+  // A small message leaves although nobody expects it, so this may be the first sign of that.
+  const auto difference = ledger_.first_difference();
+  std::string text =
+      all_combine(difference ? std::string(bytes_of(rank())) + difference->text : "", either);
+  if (text.empty()) return;
+  std::string_view rest = text;
+  const auto culprit = take<int>(rest);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (culprit == rank()) announce(culprit, std::string(rest));
+  }
+  while (!has_verdict_) {
+    poll();
+    std::this_thread::yield();
+  }
+  require_no_verdict();
 }
 
 // In step, only the journal can still be on its way.

@@ -104,7 +104,8 @@ void Dispatcher::admit(Task& task, Wave& wave) {
 void Dispatcher::start(Task& task, Wave& wave) {
   if (task.kind == TaskKind::marker) return wave.ended.push(task);
   if (task.kind == TaskKind::view) return open_view(task);
-  if (task.kind == TaskKind::message) return start_message(task);
+  // Another rank counts on a message, so it is neither skipped nor cancelled.
+  if (task.kind == TaskKind::message) return task.closure_type->run(task.closure);
   const bool is_launch = task.kind == TaskKind::planned;
   if (is_launch && task.uses_extras && task.cold_extras.finish_in_chain)
     return task.is_ahead() ? postpone(task, wave) : finish_chained(task, wave);
@@ -268,14 +269,17 @@ void Dispatcher::open_view(Task& task) {
   coordinator_.stage_on_host(task.id(), {need_of(task.accesses().front())}, open);
 }
 
-// Another rank counts on it, so it is neither skipped nor cancelled.
-void Dispatcher::start_message(Task& task) {
-  if (!needs_staging(task)) return task.closure_type->run(task.closure);
+void Dispatcher::stage_message(Task& task, std::function<void()> staged) {
+  if (!needs_staging(task)) return staged();
   coordinator_.stage_on_host(task.id(), {need_of(task.accesses().front())},
-                             [this, &task](std::exception_ptr error) {
+                             [this, &task, staged = std::move(staged)](std::exception_ptr error) {
                                if (error) fail(task, std::move(error));
-                               task.closure_type->run(task.closure);
+                               staged();
                              });
+}
+
+void Dispatcher::fail_message(Task& task, std::exception_ptr error) {
+  fail(task, std::move(error));
 }
 
 void Dispatcher::end_message(Task& task, std::shared_ptr<Cause> cause) {

@@ -35,6 +35,9 @@ class Dispatcher {
   void fail(Task& task, std::exception_ptr error, bool is_cancellation = false);
   // For a task that did not end on a worker. An error makes it fail.
   void end(Task& task, std::exception_ptr error = nullptr);
+  // Makes the host's memory ready for it. If that fails, so does the task, once it has ended.
+  void stage_message(Task& task, std::function<void()> staged);
+  void fail_message(Task& task, std::exception_ptr error);
   void end_message(Task& task, std::shared_ptr<Cause> cause);
 
   // For launches that Chains has taken: starts one after all, or ends the first ones of a chain
@@ -81,7 +84,6 @@ class Dispatcher {
   void release_followers(Task& task);
   void count_retired_leader(Task& follower, Wave& wave);
   void open_view(Task& task);
-  void start_message(Task& task);
   int brief_threads(const Task& task) const;
   bool needs_staging(const Task& task) const;
   bool claim(Task& task);

@@ -120,7 +120,7 @@ contains
     call check_refused(stat, 'do not divide')
     nullify (nowhere)
     call hetra_wrap(rt, nowhere, buffer, stat)
-    call check_refused(stat, 'not associated')
+    call check_refused(stat, 'not allocated or associated')
     call hetra_wait(hetra_runtime(), stat)
     call check_refused(stat, 'the runtime is null')
 

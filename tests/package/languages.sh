@@ -15,18 +15,19 @@ check_project() {
   rm -r "$scratch/client"
 }
 
-# check_sample PAGE FILE COMPILER... runs the first program of that page of the manual.
+# check_sample PAGE FILE PACKAGE COMPILER... runs the first program of that page of the manual.
 check_sample() {
+  local flags
   awk '/^```/ { if (++fences == 2) exit; next } fences' "$prefix/share/doc/hetra/docs/$1" >"$scratch/$2"
-  (cd "$scratch" && "${@:3}" "$2" -I"$prefix/include" -I"$prefix/$LIBDIR/hetra/fortran" \
-    -L"$prefix/$LIBDIR" -Wl,-rpath,"$prefix/$LIBDIR" -l"$library" && ./a.out)
+  read -ra flags < <(PKG_CONFIG_PATH=$prefix/$LIBDIR/pkgconfig pkg-config --cflags --libs "$3")
+  (cd "$scratch" && "${@:4}" "$2" "${flags[@]}" && LD_LIBRARY_PATH=$prefix/$LIBDIR ./a.out)
 }
 
 check_project c
-library=hetra check_sample c.md sample.c cc -std=c99
+check_sample c.md sample.c hetra cc -std=c99
 [[ $WITH_FORTRAN == ON ]] || exit 0
 check_project fortran
-library=hetra_fortran check_sample fortran.md sample.f90 "$FC" -std=f2008
+check_sample fortran.md sample.f90 hetra-fortran "$FC" -std=f2008
 
 "$CMAKE" -S "$examples/fortran" -B "$scratch/own" -DCMAKE_PREFIX_PATH="$prefix" -DOWN_MODULE=ON \
   -DCMAKE_BUILD_TYPE=Debug

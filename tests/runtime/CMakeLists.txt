@@ -6,7 +6,7 @@ hetra_add_test_program(runtime_test
           schedulers_test.cpp simulation_test.cpp soak_test.cpp splitters_test.cpp sums_test.cpp
           chains_test.cpp tasks_test.cpp tiling_test.cpp trace_test.cpp tuner_test.cpp
           loop_passes_test.cpp pieces_test.cpp many_ranks_test.cpp private_buffers_test.cpp
-          c_test.cpp energy_test.cpp
+          c_test.cpp device_messages_test.cpp energy_test.cpp
           support/machines.cpp support/program_runs.cpp support/random_program.cpp
           support/random_steps.cpp support/ranks.cpp support/trace_file.cpp
   LIBRARIES hetra::hetra nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

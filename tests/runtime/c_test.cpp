@@ -123,10 +123,18 @@ TEST_CASE("a task from C can fail, and what reads its output is skipped") {
                     {hetra_use(buffer, HETRA_INOUT), hetra_value(x.data(), HETRA_INT64)},
                     &future) == HETRA_OK);
   CHECK(hetra_get(future) == HETRA_TASK_FAILED);
-  CHECK_THAT(hetra_error_message(), contains(message));
+  CHECK_THAT(hetra_error_message(), contains(message) && contains("c_runtime.hpp:"));
   hetra_free_future(future);
   CHECK(hetra_wait(rt.get()) == HETRA_TASK_FAILED);
   CHECK(x[0] == 1);
+}
+
+TEST_CASE("--check finds a body in C that writes its input") {
+  CRuntime rt({"--hetra-devices=cpu", "--hetra-check"});
+  std::vector<Index> x{1};
+  REQUIRE(rt.submit(triple_and_add, {hetra_use(rt.wrap(x, HETRA_INT64), HETRA_IN),
+                                     hetra_value(x.data(), HETRA_INT64)}) == HETRA_OK);
+  check_refused(hetra_wait(rt.get()), "it writes argument 1, which is an input");
 }
 
 TEST_CASE("a future from C can be cancelled while a view holds its task back") {
@@ -173,13 +181,16 @@ TEST_CASE("a null or wrong argument from C gives an error that names it") {
   check_refused(hetra_wrap(rt.get(), nullptr, HETRA_FLOAT, 1, &size, nullptr, &made), "null");
   check_refused(hetra_wrap(rt.get(), x.data(), HETRA_FLOAT, 1, &size, nullptr, &made),
                 "hetra_wrap");
-  check_refused(hetra_slice(buffer, &beyond, &made), "[4, 9)");
+  check_refused(hetra_slice(buffer, &beyond, &made), "4 to 8 are not among the buffer's 0 to 7");
   check_refused(hetra_slice(buffer, &flat, &made), "has 2 dimensions, but the buffer has 1");
   check_refused(hetra_submit(rt.get(), nullptr, 0, nullptr, nullptr, nullptr), "the code is null");
   check_refused(hetra_submit(rt.get(), &code, 1, nullptr, nullptr, nullptr), "arguments is null");
   check_refused(hetra_submit(rt.get(), &code, -1, nullptr, nullptr, nullptr), "-1 arguments");
   check_refused(hetra_launch(rt.get(), &code, nullptr, 0, nullptr, nullptr, nullptr),
                 "the range is null");
+  const hetra_argument near_own = hetra_use_near(buffer, HETRA_OUT, &near);
+  check_refused(hetra_launch(rt.get(), &code, &beyond, 1, &near_own, nullptr, nullptr),
+                "the index 8, where argument 1 has no element");
   check_refused(rt.submit(nullptr, {}), "has no body");
   check_refused(rt.submit(do_nothing, {hetra_use(nullptr, HETRA_IN)}), "buffer is null");
   for (const int mode : {-1, 13, 99})

@@ -50,7 +50,6 @@ bool is_about(std::optional<double> value, double expected, double part = 1e-9) 
 TEST_CASE("the CPU's joules are those of its packages, also when a counter wraps") {
   const PowercapFolder folder;
   const Runtime rt(folder.config());
-  CHECK(rt.usage()[0].joules == 0.0);
   for (const char* zone : {"intel-rapl:0:0", "intel-rapl:2", "intel-rapl-mmio:0"})
     folder.set(zone, "5");
   folder.set("intel-rapl:0", std::to_string(PowercapFolder::range - 500'000));
@@ -62,6 +61,18 @@ TEST_CASE("the CPU's joules are those of its packages, also when a counter wraps
   folder.set("intel-rapl:1", "many");
   CHECK_FALSE(rt.usage()[0].joules);
   CHECK_THAT(rt.energy().why_no_joules, contains("intel-rapl:1/energy_uj does not hold a number"));
+}
+
+TEST_CASE("a counter that stands still or is reset measures nothing") {
+  const PowercapFolder folder;
+  Config config = folder.config();
+  config.objective = Objective::energy;
+  CHECK_THROWS_WITH(Runtime(config), contains("its counter does not advance"));
+
+  folder.set("intel-rapl:0", "1000");
+  const Runtime rt(folder.config());
+  folder.set("intel-rapl:0", "0");
+  CHECK_THAT(rt.energy().why_no_joules, contains("has been reset"));
 }
 
 TEST_CASE("without a counter there are no joules, and no objective but time") {

@@ -17,7 +17,7 @@ void all_ranks_say(int ranks, const std::string& expected,
 constexpr Kernel add_one_to_own{"add one", [](auto i, auto x) { x[i] += 1; }};
 
 TEST_CASE("ranks do unequal work on private buffers, and pass them around a ring", "[ranks]") {
-  for (const int ranks : rank_counts(2)) {
+  for (const int ranks : rank_counts()) {
     all_ranks_say(ranks, "right", [](Runtime& rt) {
       const int next = (rt.rank() + 1) % rt.ranks();
       const int previous = (rt.rank() + rt.ranks() - 1) % rt.ranks();
@@ -61,7 +61,7 @@ TEST_CASE("an exchange that cannot work is refused") {
     rt.exchange<int>({{1 - rt.rank(), rt.buffer<int>(1)}}, {});
     return "";
   });
-  all_ranks_say(2, "cannot be its own partner", [](Runtime& rt) {
+  all_ranks_say(2, "does not receive what it sends to itself", [](Runtime& rt) {
     rt.exchange<int>({{rt.rank(), rt.private_buffer<int>(1)}}, {});
     return "";
   });
@@ -79,6 +79,24 @@ TEST_CASE("an exchange that cannot work is refused") {
       if (x.size() == 0) one.clear();
       rt.exchange(rt.rank() == 0 ? one : none, rt.rank() == 0 ? none : one);
       rt.wait();
+      return "nothing was thrown";
+    });
+  }
+}
+
+TEST_CASE("work cannot have both private buffers and those that the ranks share") {
+  for (const int ranks : {1, 2}) {
+    const bool is_launch = GENERATE(false, true);
+    all_ranks_say(ranks, "is private to this rank, but", [&](Runtime& rt) {
+      const auto own = rt.private_buffer<int>(2);
+      const auto shared = rt.buffer<int>(2);
+      rt.distribute(shared, blocks(Extent{2}, rt.ranks()));
+      if (is_launch) {
+        rt.parallel_for(2, Kernel{"mix", [](auto i, auto a, auto b) { b[i] = a[i]; }}, in(own),
+                        out(shared));
+      } else {
+        rt.submit("mix", [](auto, auto) {}, in(shared), out(own));
+      }
       return "nothing was thrown";
     });
   }

@@ -35,9 +35,11 @@ void check_said_once(const Ran& ran, int status, const std::string& message) {
 TEST_CASE("each command writes one rank's result", "[.ranks]") {
   const Folder folder;
   json_of(folder.hetra("spmv random:70 --output b.mtx --json"));
+  json_of(folder.hetra("invert spd:70 --output a.mtx --json"));
   int ranks = 1;
   for (const std::string command :
-       {"spmv rmat:9", "cg stencil27:9", "cholesky stencil5:9 --block 8", "lu random:70 --block 8",
+       {"cholesky a.mtx --block 8", "qr a.mtx --block 8 --rhs b.mtx", "spmv rmat:9",
+        "cg stencil27:9", "cholesky stencil5:9 --block 8", "lu random:70 --block 8",
         "qr random:70 --block 8 --rhs b.mtx", "invert random:70 --block 8",
         "invert random:70 --block 8 --rhs b.mtx", "lu random:300 --block sweep --repeat 1"}) {
     CAPTURE(command);
@@ -113,8 +115,12 @@ TEST_CASE("ranks write the checkpoint that one does, and one that dies meanwhile
   const Folder folder;
   const std::string line = small_amr + "--devices cpu --json max_step=2 amr.chk_int=2 ";
   json_of(folder.hetra(line + "amr.chk_file=one"));
+  constexpr auto only_owner = std::filesystem::perms::owner_all;
+  std::filesystem::copy(folder.path() / "one00002", folder.path() / "chk00002");
+  std::filesystem::permissions(folder.path() / "chk00002", only_owner);
   json_of(folder.hetra(line, mpirun(3)));
   CHECK(folder.read("chk00002") == folder.read("one00002"));
+  CHECK(std::filesystem::status(folder.path() / "chk00002").permissions() == only_owner);
   // The signal for a file that is too large ends the last rank in the middle of its part.
   const std::string other = line + "adv.cfl=0.5";
   const Ran killed = folder.hetra(
@@ -158,6 +164,10 @@ TEST_CASE("a failure ends the job, is reported once, and leaves no output", "[.r
   folder.write("a.mtx",
                "%%MatrixMarket matrix coordinate real general\n3 3 3\n1 1 1\n2 2 1\n3 3 -1\n");
   check_said_once(run("cholesky a.mtx --block 1"), 1, "column 3 has no positive pivot");
+  folder.write(
+      "a.mtx",
+      "%%MatrixMarket matrix coordinate real general\n3 3 4\n1 1 1\n2 2 1\n3 3 1\n3 1 2\n");
+  check_said_once(run("cholesky a.mtx"), 2, "(3, 1) is 2, but (1, 3) is 0");
   // Only the last rank lacks its file.
   const Ran uneven = folder.hetra("spmv a.mtx --output x.mtx : -n 1 '" HETRA_TEST_COMMAND
                                   "' spmv b.mtx --output x.mtx",

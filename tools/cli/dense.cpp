@@ -58,10 +58,10 @@ void require_shape(const DenseOptions& options, const System& system) {
   }
 }
 
-System load_system(const DenseOptions& options, const Runtime& runtime) {
+// What each rank does by itself, once it has its rows of the matrix.
+void complete(System& system, const DenseOptions& options, const Runtime& runtime) {
   const bool dry_run = runtime.config().dry_run;
   const bool is_single = options.precision == "float";
-  System system{{options.matrix, is_single}};
   if (options.rhs) system.b.emplace(*options.rhs, is_single);
   // As --vector does, it takes a vector that was saved as a row.
   if (system.b && system.b->rows() == 1 && system.b->cols() == system.a.rows()) {
@@ -77,11 +77,9 @@ System load_system(const DenseOptions& options, const Runtime& runtime) {
     throw UsageError(fmt::format("{}: {} x {} is too large to hold densely: it {}", options.matrix,
                                  system.a.rows(), system.a.cols(), *shortage));
   }
-  if (dry_run) return system;
+  if (dry_run) return;
   system.a.require_finite();
   if (system.b) system.b->require_finite();
-  if (options.routine == Routine::cholesky) system.a.make_symmetric();
-  return system;
 }
 
 template <class T>
@@ -182,8 +180,9 @@ Report factorise(const Config& config, const DenseOptions& options) {
                        {"--plot", options.plot}});
   });
   Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
-  System system;
-  runtime.together([&] { system = load_system(options, runtime); });
+  System system{{runtime, options.matrix, options.precision == "float"}};
+  runtime.together([&] { complete(system, options, runtime); });
+  if (options.routine == Routine::cholesky && !runtime.config().dry_run) system.a.make_symmetric();
   return options.precision == "float" ? factorise_in<float>(runtime, options, system)
                                       : factorise_in<double>(runtime, options, system);
 }

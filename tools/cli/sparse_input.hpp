@@ -21,9 +21,8 @@ namespace hetra::cli {
 
 // Under --as-rank no other rank says which elements it reads, so this one needs the rows of all
 // that might. A generated grid has them within the same distance as those that this rank reads.
-inline sparse::Matrix load_share(const Runtime& runtime, const std::string& source) {
+inline sparse::Matrix load_with_neighbours(const Runtime& runtime, const std::string& source) {
   sparse::Share share{runtime.rank(), runtime.ranks()};
-  if (!runtime.config().as_rank) return sparse::load_matrix(source, share);
   if (source.starts_with("rmat:") || std::filesystem::exists(source))
     return sparse::load_matrix(source);
   std::visit(
@@ -45,7 +44,8 @@ struct SparseInput {
     runtime.together([&] {
       if (vector_file) vector = sparse::read_matrix_market(*vector_file);
     });
-    runtime.together([&] { matrix = load_share(runtime, source); });
+    matrix = runtime.config().as_rank ? load_with_neighbours(runtime, source)
+                                      : sparse::load_matrix(runtime, source);
   }
 
   bool is_real() const { return matrix.index() == 0 && (!vector || vector->index() == 0); }

@@ -178,6 +178,7 @@ struct Submission {
   Call call;
   VariantFunction<> checked;  // Call::cpu with views that report each index
   bool cpu_is_portable = false;
+  bool can_write_inputs = false;                    // its language does not make them constant
   symbolic::Fingerprinter fingerprinter = nullptr;  // of the portable body
   symbolic::Fingerprint fingerprint;                // at submission
   std::vector<Operand> operands;                    // one for each of Call::arguments
@@ -237,6 +238,9 @@ struct RankAndBuffer {
   int rank = 0;
   BufferRef buffer;
 };
+// The first checks the lists. The second leaves out what a rank sends to itself.
+void begin_exchange(Core& core, std::span<const RankAndBuffer> sends,
+                    std::span<const RankAndBuffer> receives, SourceLine where);
 void exchange(Core& core, std::span<const RankAndBuffer> sends,
               std::span<const RankAndBuffer> receives, SourceLine where);
 

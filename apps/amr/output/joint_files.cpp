@@ -90,8 +90,13 @@ void JointFiles::commit() {
         stream.seekp(static_cast<std::streamoff>(checkpoint_part_.end));
         write_checksum(stream, std::reduce(checksums.begin(), checksums.end(), 0U, std::bit_xor()));
       });
-      writing(checkpoint_->output(),
-              [&] { std::filesystem::rename(checkpoint_->path(), checkpoint_->output()); });
+      writing(checkpoint_->output(), [&] {
+        namespace fs = std::filesystem;
+        const fs::path& target = checkpoint_->output();
+        if (fs::exists(target))
+          fs::permissions(checkpoint_->path(), fs::status(target).permissions());
+        fs::rename(checkpoint_->path(), target);
+      });
     }
     if (plot_)
       writing(plot_->output(),

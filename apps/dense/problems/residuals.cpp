@@ -39,13 +39,13 @@ Vector product(const Source& a, const Vector& x, bool transposed = false) {
   a.for_each([&](Index i, Index j, double value) {
     y[transposed ? j : i] += value * x[transposed ? i : j];
   });
-  return y;
+  return a.summed(y);
 }
 
 Wide norm(const Source& a, bool transposed = false) {
   Vector sums(transposed ? a.cols() : a.rows());
   a.for_each([&](Index i, Index j, double value) { sums[transposed ? j : i] += std::abs(value); });
-  return largest_of(sums);
+  return largest_of(a.summed(sums));
 }
 
 template <class T>

@@ -12,7 +12,7 @@ namespace hetra::dense_runs {
 // The threshold of LAPACK's own tests.
 inline constexpr double largest_residual = 30;
 
-// All ranks call those that take Factors, and get the same.
+// All ranks call these, and get the same.
 
 // |(A - the factors' product) x| / (n eps |A|), or for an inverse X, |(X A - I) x| / (n eps |A|
 // |X|). NaN if anything is not finite.

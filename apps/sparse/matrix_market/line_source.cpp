@@ -31,6 +31,7 @@ std::string_view LineSource::next_block(std::int64_t line) {
   bool after_return = delivered_ > 0 && buffer_[delivered_ - 1] == '\r';
   for (;;) {
     filled_ -= delivered_;
+    offset_ += static_cast<std::int64_t>(delivered_);
     std::memmove(buffer_.data(), buffer_.data() + delivered_, filled_);
     delivered_ = 0;
     if (filled_ == longest_line) {
@@ -48,6 +49,12 @@ std::string_view LineSource::next_block(std::int64_t line) {
     if (!block.empty()) return block;
     after_return = false;
   }
+}
+
+void LineSource::seek(std::int64_t offset) {
+  if (gzseek(file_.get(), offset, SEEK_SET) < 0) fail_to_read(path_, errno);
+  offset_ = offset;
+  filled_ = delivered_ = 0;
 }
 
 bool LineSource::read_more(std::int64_t line) {
@@ -72,7 +79,7 @@ std::optional<double> LineSource::most_bytes() const {
   std::error_code error;
   const auto size = static_cast<double>(std::filesystem::file_size(path_, error));
   if (error) return std::nullopt;
-  return gzdirect(file_.get()) != 0 ? size : size * greatest_ratio;
+  return is_compressed() ? size * greatest_ratio : size;
 }
 
 void LineSource::fail(std::int64_t line, std::string_view cause) const {

@@ -29,6 +29,11 @@ class LineSource {
   // invalidates the previous block. `line` is the number of the first, for messages.
   std::string_view next_block(std::int64_t line);
 
+  // For a plain file: the next block starts at this byte, and where a part of the last one lies.
+  void seek(std::int64_t offset);
+  std::int64_t offset_of(const char* text) const { return offset_ + (text - buffer_.data()); }
+  bool is_compressed() const { return gzdirect(file_.get()) == 0; }
+
   // An upper bound on the bytes of text; a pipe has none.
   std::optional<double> most_bytes() const;
 
@@ -45,6 +50,7 @@ class LineSource {
   std::filesystem::path path_;
   std::unique_ptr<gzFile_s, Close> file_;
   std::vector<char> buffer_;
+  std::int64_t offset_ = 0;  // of the buffer
   std::size_t filled_ = 0;
   std::size_t delivered_ = 0;
 };

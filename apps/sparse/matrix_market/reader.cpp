@@ -1,164 +1,37 @@
 #include <hetra/sparse/matrix_market.hpp>
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <cmath>
 #include <new>
-#include <type_traits>
 #include <utility>
 
-#include "assembler.hpp"
-#include "matrix_market/header.hpp"
-#include "matrix_market/scanner.hpp"
-#include "memory.hpp"
+#include "matrix_market/entry_reader.hpp"
 
 namespace hetra::sparse {
 namespace {
 
-// Reads the entries that follow the size line.
 template <class T>
-class BodyReader {
- public:
-  BodyReader(Scanner& scanner, const Header& header, Share share)
-      : scanner_(scanner),
-        header_(header),
-        assembler_(header.rows, header.cols, header.expanded(), share) {}
-
-  Csr<T> read() && {
-    try {
-      if (header_.format == Format::coordinate) {
-        read_coordinates();
-      } else {
-        read_array();
+Csr<T> read_entries(Scanner& scanner, const Header& header, Share share) {
+  Assembler<T> assembler(header.rows, header.cols, header.expanded(), share);
+  EntryReader<T, Assembler<T>> reader(scanner, header, assembler);
+  try {
+    for (std::int64_t entry = 0; entry < header.stored; ++entry) {
+      if (!scanner.next_record()) [[unlikely]] {
+        scanner.fail(
+            fmt::format("the file ends after {} of the {} entries that the size line calls for",
+                        entry, header.stored));
       }
-      if (scanner_.next_record()) {
-        scanner_.fail(fmt::format("more entries than the {} that the size line calls for: {}",
-                                  header_.stored, quote(scanner_.rest_of_line())));
-      }
-      return std::move(assembler_).finish();
-    } catch (const MirrorClash& clash) {
-      scanner_.source().fail(
-          std::max(first_line_below_, first_line_above_),
-          fmt::format("a second triangle starts here, and both ({0}, {1}) and ({1}, {0}) are "
-                      "given; keep one triangle, or declare the matrix general",
-                      clash.row + 1, clash.column + 1));
+      reader.read();
     }
-  }
-
- private:
-  static constexpr bool is_complex = !std::is_floating_point_v<T>;
-
-  void read_coordinates() {
-    for (std::int64_t entry = 0; entry < header_.stored; ++entry) {
-      start_entry(entry);
-      const std::int32_t row = index("row index", header_.rows);
-      const std::int32_t column =
-          header_.object == Object::matrix ? index("column index", header_.cols) : 0;
-      finish_entry(row, column);
+    if (scanner.next_record()) {
+      scanner.fail(fmt::format("more entries than the {} that the size line calls for: {}",
+                               header.stored, quote(scanner.rest_of_line())));
     }
-  }
-
-  // Columns run from the top, from the diagonal, or from just below it.
-  void read_array() {
-    const auto top = [&](std::int32_t column) {
-      if (header_.symmetry == Symmetry::general) return 0;
-      return header_.symmetry == Symmetry::skew ? column + 1 : column;
-    };
-    std::int32_t row = top(0), column = 0;
-    for (std::int64_t entry = 0; entry < header_.stored; ++entry) {
-      if (row == header_.rows) row = top(++column);
-      start_entry(entry);
-      finish_entry(row++, column);
-    }
-  }
-
-  void start_entry(std::int64_t entry) {
-    if (!scanner_.next_record()) [[unlikely]] {
-      scanner_.fail(
-          fmt::format("the file ends after {} of the {} entries that the size line "
-                      "calls for",
-                      entry, header_.stored));
-    }
-  }
-
-  std::int32_t index(const char* what, std::int32_t size) {
-    return static_cast<std::int32_t>(scanner_.integer(what, 1, size) - 1);
-  }
-
-  T read_value() {
-    if constexpr (is_complex) {
-      return {scanner_.real("real part"), scanner_.real("imaginary part")};
-    } else {
-      if (header_.field == Field::pattern) return 1;
-      return header_.field == Field::integer ? scanner_.whole("value") : scanner_.real("value");
-    }
-  }
-
-  [[gnu::always_inline]] void finish_entry(std::int32_t row, std::int32_t column) {
-    const T value = read_value();
-    if (scanner_.has_field()) [[unlikely]]
-      fail_on_extra_field();
-    assembler_.add(row, column, value);
-    if (header_.symmetry == Symmetry::general) return;
-    if (row == column) return check_diagonal(value);
-
-    std::int64_t& first_line = row > column ? first_line_below_ : first_line_above_;
-    if (first_line == 0) first_line = scanner_.line();
-    assembler_.add(column, row, mirror_image(value), Origin::mirrored);
-  }
-
-  [[noreturn]] void fail_on_extra_field() const {
-    const int fields = header_.fields_per_entry();
-    scanner_.fail(fmt::format("unexpected {}; the banner calls for {} field{} on a line",
-                              quote(scanner_.rest_of_line()), fields, fields == 1 ? "" : "s"));
-  }
-
-  T mirror_image(T value) const {
-    if constexpr (is_complex) {
-      if (header_.symmetry == Symmetry::hermitian) return std::conj(value);
-    }
-    return header_.symmetry == Symmetry::skew ? -value : value;
-  }
-
-  void check_diagonal(T value) const {
-    // A hermitian matrix that was computed, such as A^H A, may be off by this much.
-    constexpr double rounding = 1e-14;
-    if (header_.symmetry == Symmetry::skew && value != T{}) {
-      scanner_.fail("the diagonal of a skew-symmetric matrix must be zero");
-    }
-    if (header_.symmetry == Symmetry::hermitian &&
-        std::abs(std::imag(value)) > rounding * std::abs(std::real(value))) {
-      scanner_.fail("the diagonal of a hermitian matrix must be real");
-    }
-  }
-
-  Scanner& scanner_;
-  const Header header_;
-  Assembler<T> assembler_;
-  // Where each triangle is first seen, or 0.
-  std::int64_t first_line_below_ = 0;
-  std::int64_t first_line_above_ = 0;
-};
-
-// Refuses a size line that the file or the memory cannot back.
-template <class T>
-void check_sizes(const Scanner& scanner, const Header& header, int ranks) {
-  // A field takes at least a digit and a separator.
-  const double least_bytes = static_cast<double>(header.stored) * header.fields_per_entry() * 2;
-  if (const auto most_bytes = scanner.source().most_bytes();
-      most_bytes && least_bytes > *most_bytes) {
-    scanner.fail(
-        fmt::format("the size line calls for {} entries, but the file is too short to "
-                    "hold them",
-                    header.stored));
-  }
-  const auto entries = static_cast<double>(header.expanded()) / ranks;
-  if (const auto shortage =
-          memory_shortage({static_cast<double>(header.rows), static_cast<double>(header.cols),
-                           entries, sizeof(T), Assembler<T>::scratch_bytes(entries)})) {
-    scanner.fail(fmt::format("a {} x {} matrix with {} entries {}", header.rows, header.cols,
-                             header.stored, *shortage));
+    return std::move(assembler).finish();
+  } catch (const MirrorClash& clash) {
+    scanner.source().fail(
+        reader.line_of_second_triangle(),
+        fmt::format("a second triangle starts here, and both ({0}, {1}) and ({1}, {0}) are "
+                    "given; keep one triangle, or declare the matrix general",
+                    clash.row + 1, clash.column + 1));
   }
 }
 
@@ -166,7 +39,7 @@ template <class T>
 Csr<T> read_body(Scanner& scanner, const Header& header, Share share) {
   check_sizes<T>(scanner, header, std::max(share.ranks, 1));
   try {
-    return BodyReader<T>(scanner, header, share).read();
+    return read_entries<T>(scanner, header, share);
   } catch (const std::bad_alloc&) {
     scanner.fail("the matrix does not fit in memory");
   }

@@ -58,6 +58,13 @@ void Scanner::fail(std::string_view cause) const {
   source_.fail(std::max<std::int64_t>(line_, 1), cause);
 }
 
+void Scanner::seek(std::int64_t offset) {
+  source_.seek(offset - 1);
+  cursor_ = "\n";
+  end_ = cursor_ + 1;
+  next_line();
+}
+
 bool Scanner::refill() {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   std::string_view block = source_.next_block(line_ + 1);

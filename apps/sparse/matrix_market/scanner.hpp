@@ -32,6 +32,7 @@ class Scanner {
     if (cursor_ == end_ && !refill()) [[unlikely]]
       return false;
     ++line_;
+    line_start_ = cursor_;
     skip_blanks();
     return true;
   }
@@ -43,6 +44,11 @@ class Scanner {
     }
     return false;
   }
+
+  // For a plain file. The next line is the first that starts at this byte or later, which is not
+  // the file's first. The numbers of lines mean nothing afterwards.
+  void seek(std::int64_t offset);
+  std::int64_t offset_of_line() const { return source_.offset_of(line_start_); }
 
   // Whether the line goes on with something other than a comment.
   bool has_field() const { return !is_line_end(*cursor_) && *cursor_ != '%'; }
@@ -140,6 +146,7 @@ class Scanner {
   // Before the first block and after the last, the cursor rests on a line end of its own.
   const char* cursor_ = "\n";
   const char* end_ = cursor_ + 1;
+  const char* line_start_ = nullptr;
   std::int64_t line_ = 0;
   std::string respelt_;
 };

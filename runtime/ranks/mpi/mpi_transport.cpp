@@ -1,6 +1,7 @@
 // The only file that sees MPI. It is a module, so that a run without ranks loads none of it.
 #include <hetra/error.hpp>
 
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <algorithm>
@@ -94,6 +95,11 @@ class MpiTransport final : public Transport {
   int node() const override { return node_; }
   // At any lower level, a call from another thread could meet one of the program's own.
   bool allows_any_thread() const override { return thread_level_ == MPI_THREAD_MULTIPLE; }
+  // Open MPI and MPICH have this extension, in different headers, and other libraries lack it.
+  bool takes_device_memory() const override {
+    const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+    return query != nullptr && query() == 1;
+  }
 
   std::vector<std::string> all_gather(const std::string& own) override {
     const auto size = static_cast<int>(own.size());

@@ -60,6 +60,9 @@ class FakeGpu final : public Device {
   std::unique_ptr<Memory> allocate(std::size_t bytes) override {
     return std::make_unique<FakeMemory>(*this, bytes);
   }
+  std::unique_ptr<Memory> allocate_for_messages(std::size_t bytes) override {
+    return allocate(bytes);
+  }
   std::unique_ptr<Program> compile(const Call& /*call*/, Specialisation /*how*/,
                                    std::stop_token /*stop*/) override {
     return std::make_unique<Program>();

@@ -32,13 +32,18 @@ struct Network {
 
 class MemoryTransport final : public detail::Transport {
  public:
-  MemoryTransport(Network& network, int rank, bool allows_any_thread)
-      : network_(network), rank_(rank), allows_any_thread_(allows_any_thread), random_(rank) {}
+  MemoryTransport(Network& network, int rank, const Cluster& cluster)
+      : network_(network),
+        rank_(rank),
+        allows_any_thread_(cluster.allows_any_thread),
+        watch_memory_(cluster.watch_memory),
+        random_(rank) {}
 
   int rank() const override { return rank_; }
   int ranks() const override { return static_cast<int>(network_.queued.size()); }
   int node() const override { return rank_; }
   bool allows_any_thread() const override { return allows_any_thread_; }
+  bool takes_device_memory() const override { return bool{watch_memory_}; }
 
   std::vector<std::string> all_gather(const std::string& own) override {
     network_.posted[rank_] = own;
@@ -50,6 +55,7 @@ class MemoryTransport final : public detail::Transport {
 
   void send(int to, std::span<const std::byte> bytes, void* token) override {
     if (!allows_any_thread_ && std::this_thread::get_id() != maker_) std::abort();
+    if (watch_memory_) watch_memory_(bytes.size());
     const std::scoped_lock lock(network_.mutex);
     network_.queued[to].push_back({rank_, bytes, token});
   }
@@ -73,6 +79,7 @@ class MemoryTransport final : public detail::Transport {
   }
 
   void receive(const Arrival& arrival, std::byte* to, void* token) override {
+    if (watch_memory_) watch_memory_(arrival.bytes);
     receive_now(arrival, to);
     const std::scoped_lock lock(network_.mutex);
     network_.ended[rank_].push_back(token);
@@ -91,6 +98,7 @@ class MemoryTransport final : public detail::Transport {
   Network& network_;
   int rank_;
   bool allows_any_thread_;
+  std::function<void(std::size_t)> watch_memory_;
   std::thread::id maker_ = std::this_thread::get_id();
   std::minstd_rand random_;
   std::map<std::uintptr_t, Flight> probed_;
@@ -138,10 +146,11 @@ std::vector<std::string> on_ranks(const Cluster& cluster,
   for (int rank = 0; rank < cluster.ranks; ++rank) {
     threads.emplace_back([&, rank] {
       outcomes[rank] = outcome_of([&] {
-        detail::Machine machine = fake_machine(cluster.cores, cluster.gpus, rank + 1);
+        detail::Machine machine = cluster.has_real_devices
+                                      ? detail::discover_machine(cluster.config)
+                                      : fake_machine(cluster.cores, cluster.gpus, rank + 1);
         if (cluster.ranks > 1) {
-          machine.transport =
-              std::make_shared<MemoryTransport>(network, rank, cluster.allows_any_thread);
+          machine.transport = std::make_shared<MemoryTransport>(network, rank, cluster);
         }
         Runtime runtime(cluster.config, std::move(machine));
         return program(runtime);

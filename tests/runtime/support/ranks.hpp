@@ -16,6 +16,9 @@ struct Cluster {
   int gpus = 0;  // stand-ins, and only without mpirun
   bool allows_any_thread = true;
   Config config;
+  // With it, the transport takes a GPU's memory. It is told of each send and receive.
+  std::function<void(std::size_t bytes)> watch_memory;
+  bool has_real_devices = false;  // those of `config`, in place of the stand-ins
 };
 
 // From `least` to 4, or under mpirun just the job's.

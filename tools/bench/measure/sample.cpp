@@ -32,7 +32,7 @@ std::vector<double> Sample::shares() const {
 
 std::optional<double> Joules::value() const {
   constexpr double least_updates = 10;
-  return updates >= least_updates ? std::optional(counted) : std::nullopt;
+  return updates >= least_updates && counted > 0 ? std::optional(counted) : std::nullopt;
 }
 
 std::uint64_t Sample::bytes_moved() const {

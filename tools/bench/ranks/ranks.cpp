@@ -115,6 +115,8 @@ void weigh_ranks(Verdicts& verdicts) {
   row("cg of a file", R"(cg "$FOLDER/a.mtx" --output "$FOLDER/out.mtx")");
   for (const std::string problem : {"cholesky spd:10240", "lu random:10240"})
     row(problem, problem + " --output /dev/null");
+  output_of(on_cores(1, 1, R"(invert random:6144 --output "$FOLDER/a.mtx")"));
+  row("lu of a file, n = 6144", R"(lu "$FOLDER/a.mtx" --output /dev/null)");
   const std::string large = fmt::format(
       R"({} amr.n_cell=384 384 48 amr.max_grid_size=32 amr.chk_int=2 amr.plot_int=2 amr.chk_file="$FOLDER/chk" amr.plot_file="$FOLDER/plt")",
       standard_amr);

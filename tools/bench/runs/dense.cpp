@@ -38,11 +38,46 @@ Run<T>::Run(Runtime& runtime, Routine routine, const Source& a, const Source* b)
 // Cholesky leaves the other triangle alone, so that is as it will be written.
 template <class T>
 void Run<T>::fill(const View<T, 2>& columns, const Extent<2>& corner) const {
-  for (Index j = 0; j < columns.extent(0); ++j) {
-    for (Index i = 0; i < columns.extent(1); ++i) {
-      const bool is_unused = routine_ == Routine::cholesky && corner[1] + i < corner[0] + j;
-      columns(j, i) = is_unused ? 0 : static_cast<T>(a_(corner[1] + i, corner[0] + j));
-    }
+  a_.fill(columns, corner);
+  for (Index j = 0; routine_ == Routine::cholesky && j < columns.extent(0); ++j) {
+    for (Index i = 0; i < std::min(columns.extent(1), corner[0] + j - corner[1]); ++i)
+      columns(j, i) = 0;
+  }
+}
+
+// Each rank fills what it owns of these columns, which start at `first`.
+template <class T>
+void Run<T>::fill_in_place(const Buffer<T, 2>& columns, Index first) const {
+  runtime_.submit_group("fill", overwrite(columns), [&](Box<2> part) {
+    if (runtime_.config().dry_run) return;
+    runtime_.submit(
+        "fill", [=, this](View<T, 2> block) { fill(block, {first + part.lo[0], part.lo[1]}); },
+        overwrite(columns.slice(part)));
+  });
+}
+
+// A rank has a file's rows, and needs tiles. They go a few columns at a time, to save memory.
+template <class T>
+void Run<T>::fill_from_rows() const {
+  const auto copy = [](View<const T, 2> from, View<T, 2> to) {
+    std::ranges::copy(from, to.begin());
+  };
+  for (const auto& [strip, turn] : blocks(Extent{a_.cols()}, 32)) {
+    if (strip.empty()) continue;
+    const auto by_rows = runtime_.buffer<T>(Extent{strip.size(), a_.rows()});
+    Ownership<2> owners;
+    for (const auto& [rows, rank] : blocks(Extent{a_.rows()}, runtime_.ranks()))
+      owners.push_back({{{0, rows.lo[0]}, {strip.size(), rows.hi[0]}}, rank});
+    runtime_.distribute(by_rows, owners);
+    fill_in_place(by_rows, strip.lo[0]);
+    const auto target = distributed_.slice({{strip.lo[0], 0}, {strip.hi[0], a_.rows()}});
+    runtime_.submit_group(
+        "deal", overwrite(target),
+        [&](Box<2> part) {
+          runtime_.submit("deal", copy, in(by_rows.slice(part)), overwrite(target.slice(part)));
+        },
+        in(by_rows, [](Box<2> part) { return part; }));
+    runtime_.wait();
   }
 }
 
@@ -57,12 +92,8 @@ dense::Matrix<T> Run<T>::filled(const dense::Solver& solver) {
       solver.ownership_for({routine_, a_.rows(), a_.cols(), std::is_same_v<T, float>});
   distributed_ = runtime_.buffer<T>(Extent{a_.cols(), a_.rows()});
   runtime_.distribute(distributed_, ownership);
-  runtime_.submit_group("fill", overwrite(distributed_), [&](Box<2> part) {
-    if (runtime_.config().dry_run) return;
-    runtime_.submit(
-        "fill", [this, part](View<T, 2> columns) { fill(columns, part.lo); },
-        overwrite(distributed_.slice(part)));
-  });
+  a_.is_generated() || runtime_.config().dry_run ? fill_in_place(distributed_, 0)
+                                                 : fill_from_rows();
   runtime_.wait();
   return {distributed_};
 }

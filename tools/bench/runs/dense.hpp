@@ -35,6 +35,8 @@ class Run {
 
   dense::Matrix<T> filled(const dense::Solver& solver);
   void fill(const View<T, 2>& columns, const Extent<2>& corner) const;
+  void fill_in_place(const Buffer<T, 2>& columns, Index first) const;
+  void fill_from_rows() const;
 
   Runtime& runtime_;
   dense::Routine routine_;

@@ -1,0 +1,150 @@
+#include "matrix_market/parallel_reader.hpp"
+
+#include <numeric>
+
+#include "matrix_market/entry_reader.hpp"
+#include "over_ranks.hpp"
+
+namespace hetra::sparse {
+namespace {
+
+// Of text that a rank parses before the ranks exchange what they have found.
+constexpr std::int64_t bytes_in_a_round = std::int64_t{2} << 20;
+
+// After a failure, a rank only keeps in step with the others.
+class Attempts {
+ public:
+  void run(const auto& work) {
+    try {
+      if (!has_failed_) work();
+    } catch (const std::exception&) {
+      has_failed_ = true;
+    }
+  }
+  bool have_all_succeeded(Runtime& runtime) const {
+    return !runtime.all_reduce(has_failed_, std::logical_or());
+  }
+
+ private:
+  bool has_failed_ = false;
+};
+
+// Assembles this rank's rows, and keeps the other entries for their owners.
+template <class T>
+class Dealer {
+ public:
+  Dealer(Runtime& runtime, const Header& header)
+      : runtime_(runtime),
+        owners_(blocks(Extent{header.rows}, runtime.ranks())),
+        own_(owners_[static_cast<std::size_t>(runtime.rank())].box),
+        assembler_(header.rows, header.cols, header.expanded(), {runtime.rank(), runtime.ranks()}) {
+  }
+
+  void add(std::int32_t row, std::int32_t column, T value, Origin origin) {
+    if (row >= own_.lo[0] && row < own_.hi[0]) return assembler_.add(row, column, value, origin);
+    const auto owner = std::ranges::partition_point(
+        owners_, [&](const Portion<1>& portion) { return portion.box.hi[0] <= row; });
+    leaving_[owner->rank].push_back({row, origin == Origin::given ? column : ~column, value});
+  }
+
+  void exchange(Attempts& attempts) {
+    const auto arrived = runtime_.all_to_all(std::exchange(leaving_, {}));
+    attempts.run([&] {
+      for (const auto& [from, entries] : arrived) {
+        for (const auto& [row, column, value] : entries)
+          assembler_.add(row, std::max(column, ~column), value,
+                         column < 0 ? Origin::mirrored : Origin::given);
+      }
+    });
+  }
+
+  Csr<T> finish() && { return std::move(assembler_).finish(); }
+
+ private:
+  struct Entry {
+    std::int32_t row;
+    std::int32_t column;  // its complement, for a mirror image
+    T value;
+  };
+
+  Runtime& runtime_;
+  const Ownership<1> owners_;
+  const Box<1> own_;
+  Assembler<T> assembler_;
+  std::map<int, std::vector<Entry>> leaving_;
+};
+
+// A line belongs to the rank whose run has its first byte.
+template <class T>
+std::optional<Matrix> read_run(Runtime& runtime, Scanner& scanner, const Header& header,
+                               Box<1> body) {
+  const Index length = body.size() / runtime.ranks() + 1;
+  const Index first = body.lo[0] + runtime.rank() * length;
+  Attempts attempts;
+  bool has_record = false;
+  const auto rewind = [&] {
+    scanner.seek(first);
+    has_record = scanner.next_record();
+  };
+  const auto records_before = [&](Index end, const auto& visit) {
+    Index count = 0;
+    for (; has_record && scanner.offset_of_line() < end;
+         has_record = scanner.next_record(), ++count)
+      visit();
+    return count;
+  };
+
+  Dealer<T> dealer(runtime, header);
+  EntryReader<T, Dealer<T>> reader(scanner, header, dealer);
+  Index count = 0;
+  if (header.format == Format::array) {
+    attempts.run([&] {
+      rewind();
+      count = records_before(first + length, [] {});
+    });
+    const std::vector<Index> counts = runtime.all_gather(std::exchange(count, 0));
+    if (std::reduce(counts.begin(), counts.end()) != header.stored) return std::nullopt;
+    reader.skip(std::reduce(counts.begin(), counts.begin() + runtime.rank()));
+  }
+  attempts.run(rewind);
+  for (Index done = 0; done < length; done += bytes_in_a_round) {
+    const Index end = first + std::min(length, done + bytes_in_a_round);
+    attempts.run([&] { count += records_before(end, [&] { reader.read(); }); });
+    dealer.exchange(attempts);
+  }
+  std::optional<Matrix> matrix;
+  attempts.run([&] { matrix = std::move(dealer).finish(); });
+  if (apps::sum_over_ranks(runtime, count) != header.stored ||
+      !attempts.have_all_succeeded(runtime))
+    return std::nullopt;
+  return matrix;
+}
+
+}  // namespace
+
+std::optional<Matrix> read_in_parallel(Runtime& runtime, const std::filesystem::path& path) {
+  std::optional<Scanner> scanner;
+  Header header;
+  Box<1> body;
+  std::string summary;  // empty unless this rank is ready
+  Attempts().run([&] {
+    // It throws for a pipe, which must be opened only once.
+    body.hi[0] = static_cast<Index>(std::filesystem::file_size(path));
+    header = read_header(scanner.emplace(path));
+    if (scanner->source().is_compressed()) return;
+    body.lo[0] = scanner->offset_of_line() + 1;
+    header.field == Field::complex
+        ? check_sizes<std::complex<double>>(*scanner, header, runtime.ranks())
+        : check_sizes<double>(*scanner, header, runtime.ranks());
+    summary =
+        fmt::format("{} {} {} {} {} {} {}", body.lo[0], body.hi[0], header.rows, header.cols,
+                    header.stored, static_cast<int>(header.format), static_cast<int>(header.field));
+  });
+  const auto if_equal = [](const std::string& a, const std::string& b) { return a == b ? a : ""; };
+  if (runtime.all_reduce(summary, if_equal).empty() || !scanner) return std::nullopt;
+  return header.field == Field::complex
+             ? read_run<std::complex<double>>(runtime, *scanner, header, body)
+             : read_run<double>(runtime, *scanner, header, body);
+}
+
+}  // namespace hetra::sparse
