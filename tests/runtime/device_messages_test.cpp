@@ -34,7 +34,7 @@ HaloLoop halo_loop(Runtime& rt) {
                       in(u[0].slice({{1, 0}, {2, n}})), out(u[1]));
     }
     rt.wait();
-    return rt.usage()[0].bytes_received + rt.usage()[0].bytes_sent;
+    return rt.usage().back().bytes_received + rt.usage().back().bytes_sent;
   };
   const std::uint64_t warm = traffic_after(6);
   const std::uint64_t bytes = traffic_after(6) - warm;
