@@ -137,13 +137,17 @@ Future<Snapshot> capture(Runtime& runtime, std::span<const LevelValues> levels, 
   runtime.submit("snapshot", copy, overwrite(turn), in(soundness), states);
   if (runtime.ranks() > 1 && gather != Gather::on_owner && has_values)
     share_values(runtime, taking, gather, turn);
-  // A buffer that all ranks know makes this a task of all, whose future fails on all or on none.
-  const auto hand_over = [taking](View<const char> /*turn*/, View<char> shared) {
-    shared[0] = 1;
+  // A buffer that all ranks know makes the last task one of all, whose future fails on all or on
+  // none. Only a group can write that from a private one.
+  const auto taken = runtime.buffer<char>(1);
+  runtime.submit_group("end snapshot", overwrite(taken), [&](Box<1> /*all*/) {
+    const auto pass_on = [](View<const char> own, View<char> shared) { shared[0] = own[0]; };
+    runtime.submit("end snapshot", pass_on, in(turn), overwrite(taken));
+  });
+  const auto hand_over = [taking](View<const char> /*taken*/) {
     return std::move(taking->snapshot);
   };
-  return runtime.submit("hand over snapshot", hand_over, in(turn),
-                        overwrite(runtime.buffer<char>(1)));
+  return runtime.submit("hand over snapshot", hand_over, in(taken));
 }
 
 void restore(Runtime& runtime, const Level& level, const Snapshot::Level& from) {

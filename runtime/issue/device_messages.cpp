@@ -15,18 +15,25 @@ std::size_t room_for_blocks(const DeviceInfo& gpu) {
 DeviceMessages::DeviceMessages(DeviceTable& devices, Stager& stager, DeviceId gpu)
     : stager_(stager), gpu_(gpu), device_(devices[gpu]), room_(room_for_blocks(device_.info())) {}
 
-// What arrives will probably be read where the box's last value was. The first holder of that is
-// where it was written, so the host is a reader only if it comes later.
 bool DeviceMessages::suits(const Need& need) const {
-  const auto is_on_gpu = [store = stager_.store(gpu_)](const Holder& holder) {
-    return holder.replica != nullptr && holder.replica->store == store;
+  const auto any_piece = [&](const auto& has) {
+    return !pieces_where(*need.buffer, need.box, has).empty();
   };
-  const auto prefers_host = [&](const Holders& holders) {
-    if (std::ranges::none_of(holders.places, is_on_gpu)) return true;
+  const auto gpu_lacks = [store = stager_.store(gpu_)](const Holders& holders) {
+    return std::ranges::none_of(holders.places, [&](const Holder& holder) {
+      return holder.replica != nullptr && holder.replica->store == store;
+    });
+  };
+  if (!need.buffer->on_devices || any_piece(gpu_lacks)) return false;
+  // The host often has a corner of a halo, which has been sent by itself.
+  if (need.writes.empty())
+    return any_piece([](const Holders& holders) { return holders.find(nullptr) == nullptr; });
+  // What arrives will probably be read where the box's last value was. The first holder of that is
+  // where it was written, so the host is a reader only if it comes later.
+  return !any_piece([](const Holders& holders) {
     const Holder* const host = holders.find(nullptr);
-    return host != nullptr && (need.writes.empty() || host != holders.places.data());
-  };
-  return need.buffer->on_devices && pieces_where(*need.buffer, need.box, prefers_host).empty();
+    return host != nullptr && host != holders.places.data();
+  });
 }
 
 DeviceMessages::Block DeviceMessages::block_for(const Need& need) {

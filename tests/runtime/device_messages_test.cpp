@@ -50,7 +50,8 @@ void check_halo_loop(const Cluster& cluster) {
       halo_loop(alone).checksum + (cluster.config.host_messages ? " by the host" : " directly");
   for (const std::string& outcome : on_ranks(cluster, [](Runtime& rt) {
          const auto [checksum, bytes] = halo_loop(rt);
-         return checksum + (bytes > 0 ? " by the host" : " directly");
+         // A corner is a short message, which always takes the host's way.
+         return checksum + (bytes > 6 * 2 * sizeof(Index) ? " by the host" : " directly");
        }))
     CHECK(outcome == expected);
 }

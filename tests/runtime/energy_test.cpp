@@ -111,6 +111,13 @@ TEST_CASE("each GPU has its own counter, or the reason why not", "[.cuda_double]
   config.objective = Objective::energy;
   CHECK_THROWS_WITH(Runtime(config), contains("nothing measures the energy of cuda:1"));
   config.devices = "cuda:0";
+  // The CPU always counts, and its counter has to be seen to move.
+  const std::jthread counting([&](const std::stop_token& stop) {
+    for (std::uint64_t left = 999'999; !stop.stop_requested(); --left) {
+      folder.set("intel-rapl:0", std::to_string(PowercapFolder::range - left));
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  });
   CHECK(Runtime(config).energy().joules);
 }
 
