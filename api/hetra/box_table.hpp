@@ -51,7 +51,8 @@ struct OverTable {
 
 template <class Body, class Row, class... Args>
 void loop_over_table(std::span<const Row> rows, Index layers, Args... args) {
-  run_vectorised([=] {
+  // Whoever makes the table cuts the boxes to suit the cores, which must not change a result.
+  run_vectorised<true, RoundingProducts>([=] {
     for (const Row& stored : rows) {
       // The compiler knows that no store changes a copy.
       const Row row = stored;

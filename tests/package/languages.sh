@@ -19,7 +19,8 @@ check_project() {
 check_sample() {
   local flags
   awk '/^```/ { if (++fences == 2) exit; next } fences' "$prefix/share/doc/hetra/docs/$1" >"$scratch/$2"
-  read -ra flags < <(PKG_CONFIG_PATH=$prefix/$LIBDIR/pkgconfig pkg-config --cflags --libs "$3")
+  # shellcheck disable=SC2162 # pkg-config escapes the space in the prefix
+  read -a flags < <(PKG_CONFIG_PATH=$prefix/$LIBDIR/pkgconfig pkg-config --cflags --libs "$3")
   (cd "$scratch" && "${@:4}" "$2" "${flags[@]}" && LD_LIBRARY_PATH=$prefix/$LIBDIR ./a.out)
 }
 

@@ -56,6 +56,7 @@ TEST_CASE("the manual lists exactly the keys that the commands print") {
         "trace summary a.json",
         "trace summary b",
         "trace summary a.json b",
+        "trace summary b a.json",
         "trace report a.json"}) {
     if (!with_opencl && command.find("opencl") != std::string::npos) return;
     CAPTURE(command);

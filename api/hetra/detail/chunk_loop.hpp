@@ -9,11 +9,11 @@
 // g++ leaves such a loop scalar, and short inner ones rolled, at -O2 unless the function asks for
 // more. Nor does it compute both sides of a condition while floating-point traps are to be kept.
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
-#define HETRA_VECTORISED  \
-  __attribute__((flatten, \
-                 optimize("O3", "tree-vectorize", "vect-cost-model=dynamic", "no-trapping-math")))
+#define HETRA_VECTORISED(...)                                                         \
+  __attribute__((flatten, optimize("O3", "tree-vectorize", "vect-cost-model=dynamic", \
+                                   "no-trapping-math" __VA_OPT__(, ) __VA_ARGS__)))
 #else
-#define HETRA_VECTORISED __attribute__((flatten))
+#define HETRA_VECTORISED(...) __attribute__((flatten))
 #endif
 
 // Versions for newer processors, unless the program is already compiled for one.
@@ -82,42 +82,51 @@ __attribute__((flatten)) inline void run_flattened(const Loop& loop) {
   run_flattened(loop)
 
 // `loop` is taken by value, so that the compiler knows that no store changes what it holds.
+#define HETRA_VERSION_OF_LOOP(name, attributes) \
+  template <class Loop>                         \
+  attributes static void name(Loop loop) {      \
+    HETRA_RUN(loop);                            \
+  }
+
 #ifndef HETRA_INSTRUCTION_SETS
-template <class Loop>
-HETRA_VECTORISED void run_baseline(Loop loop) {
-  HETRA_RUN(loop);
-}
+#define HETRA_VERSIONS_OF_LOOP(...) \
+  HETRA_VERSION_OF_LOOP(run_baseline, HETRA_VECTORISED(__VA_ARGS__))
 #else
-// Only old processors run this one, and vectorising it too would take a quarter of the compiler's
+#define HETRA_AVX2 __attribute__((target("avx2,fma,bmi2")))
+#define HETRA_AVX512 __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,fma,bmi2")))
+// Only old processors run the first, and vectorising it too would take a quarter of the compiler's
 // time.
-template <class Loop>
-void run_baseline(Loop loop) {
-  run_flattened(loop);
-}
-
-template <class Loop>
-HETRA_VECTORISED __attribute__((target("avx2,fma,bmi2"))) void run_avx2(Loop loop) {
-  HETRA_RUN(loop);
-}
-
-template <class Loop>
-HETRA_VECTORISED __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,fma,bmi2"))) void
-run_avx512(Loop loop) {
-  HETRA_RUN(loop);
-}
+#define HETRA_VERSIONS_OF_LOOP(...)                                         \
+  HETRA_VERSION_OF_LOOP(run_baseline, )                                     \
+  HETRA_VERSION_OF_LOOP(run_avx2, HETRA_VECTORISED(__VA_ARGS__) HETRA_AVX2) \
+  HETRA_VERSION_OF_LOOP(run_avx512, HETRA_VECTORISED(__VA_ARGS__) HETRA_AVX512)
 #endif
 
+struct FusingProducts {
+  HETRA_VERSIONS_OF_LOOP()
+};
+
+// In a*b + c*d, g++ may fuse one product in a loop's vectors and the other in its remainder.
+// Without fusing, an iteration has the same bits wherever its row is cut.
+struct RoundingProducts {
+  HETRA_VERSIONS_OF_LOOP("fp-contract=off")
+};
+
+#undef HETRA_AVX2
+#undef HETRA_AVX512
 #undef HETRA_RUN
+#undef HETRA_VERSION_OF_LOOP
+#undef HETRA_VERSIONS_OF_LOOP
 
 // A loop that cannot be vectorised as a whole is not worth compiling for AVX-512 too.
-template <bool Widest = true, class Loop>
+template <bool Widest = true, class Versions = FusingProducts, class Loop>
 void run_vectorised(const Loop& loop) {
-  void (*run)(Loop) = run_baseline<Loop>;
+  void (*run)(Loop) = Versions::run_baseline;
 #ifdef HETRA_INSTRUCTION_SETS
   const InstructionSet best = best_instruction_set();
-  if (best != InstructionSet::baseline) run = run_avx2<Loop>;
+  if (best != InstructionSet::baseline) run = Versions::run_avx2;
   if constexpr (Widest) {
-    if (best == InstructionSet::avx512) run = run_avx512<Loop>;
+    if (best == InstructionSet::avx512) run = Versions::run_avx512;
   }
 #endif
 #ifdef __OPTIMIZE__
