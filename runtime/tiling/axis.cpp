@@ -91,8 +91,9 @@ Axis::Axis(const Chain& chain, int axis) : buffers_(chain.element_sizes.size()) 
   for (const ChainLaunch& given : chain.launches) {
     const Position position = place(given);
     Launch& launch = launches_.emplace_back(Launch{position.dimension, {0, 1}, position.shift});
-    launch.is_uncut = !given.piece_starts.empty() && position.dimension &&
-                      position.dimension != given.piece_dimension;
+    launch.is_uncut = given.piece_starts.empty()
+                          ? given.keeps_rows && position.dimension == 2
+                          : position.dimension && position.dimension != given.piece_dimension;
     if (launch.is_uncut) launch.dimension.reset();
     if (const auto d = launch.dimension) {
       launch.range = {given.range.lo[*d], given.range.hi[*d]};

@@ -63,7 +63,7 @@ class Axis {
     Index shift = 0;  // from its iterations to the coordinates of windows
     std::vector<Access> accesses;
     std::vector<Index> piece_starts;
-    bool is_uncut = false;  // it runs along the axis, but its pieces do not
+    bool is_uncut = false;  // it runs along the axis, but must not be cut there
 
     Span within(Span window) const;
   };

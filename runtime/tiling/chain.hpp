@@ -17,6 +17,8 @@ struct ChainLaunch {
   // `piece_dimension`, and where the last one ends. Empty for any other launch.
   std::vector<Index> piece_starts;
   int piece_dimension = 0;
+  // Its bits depend on where its last dimension is cut.
+  bool keeps_rows = false;
 };
 
 struct Chain {

@@ -4,6 +4,7 @@
 #include <queue>
 #include <unordered_map>
 
+#include "ir.hpp"
 #include "launch/pieces.hpp"
 
 namespace hetra::detail {
@@ -15,6 +16,17 @@ constexpr Index most_reduced_in_chain = 256;
 
 bool conflict(const AccessRecord& a, const AccessRecord& b) {
   return a.buffer == b.buffer && (writes(a.mode) || writes(b.mode)) && overlap(a.box, b.box);
+}
+
+// In a body with branches, g++ fuses other products in a loop's vectors than in its remainder.
+bool rounds_by_position(const Call& call) {
+  if (!call.portable) return false;
+  const auto branches = [](const ir::Node& node) { return !node.blocks.empty(); };
+  const auto is_real_product = [](const ir::Node& node) {
+    return node.op == ir::Op::multiply && is_floating(node.type);
+  };
+  const std::vector<ir::Node>& nodes = call.portable->nodes;
+  return std::ranges::any_of(nodes, branches) && std::ranges::any_of(nodes, is_real_product);
 }
 
 // A reduction is combined into its buffer only once the whole chain has run. A small launch that
@@ -166,6 +178,7 @@ Chain describe_chain(std::span<Task* const> launches) {
       access.box = shifted(access.box, view.box.lo);
       access.offsets = shifted(access.offsets, view.box.lo);
     }
+    launch.keeps_rows = rounds_by_position(workload.call());
     if (!workload.rounds_reductions()) continue;
     const Pieces pieces = Pieces::of_sum(workload);
     launch.piece_dimension = pieces.dimension();

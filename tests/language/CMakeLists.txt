@@ -1,9 +1,9 @@
 hetra_add_test_program(language_test
   SOURCES algorithms_test.cpp atomics_test.cpp boxes_test.cpp control_test.cpp numbers_test.cpp
-          rehearsal_test.cpp structs_test.cpp traces_test.cpp
+          rehearsal_test.cpp rounding_test.cpp structs_test.cpp traces_test.cpp
           ../runtime/support/machines.cpp ../runtime/support/ranks.cpp
   LIBRARIES hetra::hetra)
-set_source_files_properties(traces_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(rounding_test.cpp traces_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_include_directories(language_test PRIVATE
   $<TARGET_PROPERTY:runtime_test,INCLUDE_DIRECTORIES>)
 
