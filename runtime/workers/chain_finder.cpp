@@ -18,10 +18,14 @@ bool conflict(const AccessRecord& a, const AccessRecord& b) {
   return a.buffer == b.buffer && (writes(a.mode) || writes(b.mode)) && overlap(a.box, b.box);
 }
 
-// In a body with branches, g++ fuses other products in a loop's vectors than in its remainder.
+// In a body with conditions, g++ fuses other products in a loop's vectors than in its remainder.
 bool rounds_by_position(const Call& call) {
   if (!call.portable) return false;
-  const auto branches = [](const ir::Node& node) { return !node.blocks.empty(); };
+  const auto branches = [](const ir::Node& node) {
+    const bool is_extreme = node.op == ir::Op::min || node.op == ir::Op::max;
+    return !node.blocks.empty() || node.op == ir::Op::select ||
+           (is_extreme && is_floating(node.type));
+  };
   const auto is_real_product = [](const ir::Node& node) {
     return node.op == ir::Op::multiply && is_floating(node.type);
   };

@@ -9,11 +9,11 @@
 // g++ leaves such a loop scalar, and short inner ones rolled, at -O2 unless the function asks for
 // more. Nor does it compute both sides of a condition while floating-point traps are to be kept.
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
-#define HETRA_VECTORISED(option)                                                      \
+#define HETRA_VECTORISED(...)                                                         \
   __attribute__((flatten, optimize("O3", "tree-vectorize", "vect-cost-model=dynamic", \
-                                   "no-trapping-math", option)))
+                                   "no-trapping-math" __VA_OPT__(, ) __VA_ARGS__)))
 #else
-#define HETRA_VECTORISED(option) __attribute__((flatten))
+#define HETRA_VECTORISED(...) __attribute__((flatten))
 #endif
 
 // Versions for newer processors, unless the program is already compiled for one.
@@ -89,23 +89,23 @@ __attribute__((flatten)) inline void run_flattened(const Loop& loop) {
   }
 
 #ifndef HETRA_INSTRUCTION_SETS
-#define HETRA_VERSIONS_OF_LOOP(option) HETRA_VERSION_OF_LOOP(run_baseline, HETRA_VECTORISED(option))
+#define HETRA_VERSIONS_OF_LOOP(...) \
+  HETRA_VERSION_OF_LOOP(run_baseline, HETRA_VECTORISED(__VA_ARGS__))
 #else
 #define HETRA_AVX2 __attribute__((target("avx2,fma,bmi2")))
 #define HETRA_AVX512 __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,fma,bmi2")))
 // Only old processors run the first, and vectorising it too would take a quarter of the compiler's
 // time.
-#define HETRA_VERSIONS_OF_LOOP(option)                                 \
-  HETRA_VERSION_OF_LOOP(run_baseline, )                                \
-  HETRA_VERSION_OF_LOOP(run_avx2, HETRA_VECTORISED(option) HETRA_AVX2) \
-  HETRA_VERSION_OF_LOOP(run_avx512, HETRA_VECTORISED(option) HETRA_AVX512)
+#define HETRA_VERSIONS_OF_LOOP(...)                                         \
+  HETRA_VERSION_OF_LOOP(run_baseline, )                                     \
+  HETRA_VERSION_OF_LOOP(run_avx2, HETRA_VECTORISED(__VA_ARGS__) HETRA_AVX2) \
+  HETRA_VERSION_OF_LOOP(run_avx512, HETRA_VECTORISED(__VA_ARGS__) HETRA_AVX512)
 #endif
 
-// g++ fuses a product with a sum only if no branch lies between them. So a loop's vectors and its
-// remainder round alike only if conditions become selections in both. That cannot be had for a body
-// that must branch, whose rows tiling therefore leaves whole.
+// g++ fuses a product with a sum only if no branch lies between them. A body with conditions may
+// therefore round differently in a loop's vectors and in its remainder.
 struct FusingProducts {
-  HETRA_VERSIONS_OF_LOOP("tree-loop-if-convert")
+  HETRA_VERSIONS_OF_LOOP()
 };
 
 // Any iteration then has the same bits wherever its row is cut.
