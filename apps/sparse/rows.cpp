@@ -67,9 +67,10 @@ Csr<T> from_triplets(Index rows, Index cols, const std::vector<Triplet<T>>& entr
 
 template <class T>
 Csr<T> from_messages(Runtime& runtime, Index rows, Index cols,
-                     const std::vector<std::vector<Triplet<T>>>& outgoing) {
+                     std::vector<std::vector<Triplet<T>>> outgoing) {
   std::vector<Triplet<T>> received;
-  exchange(runtime, outgoing, [&](const Triplet<T>& entry) { received.push_back(entry); });
+  exchange(runtime, std::move(outgoing),
+           [&](const Triplet<T>& entry) { received.push_back(entry); });
   return from_triplets(rows, cols, received);
 }
 
@@ -189,7 +190,7 @@ Csr<T> transpose_of(const Csr<T>& a, const Division& rows, const Division& cols,
   each_mirrored([&](std::int32_t row, std::int32_t column, T value) {
     outgoing[cols.owner_of(row)].push_back({row, column, value});
   });
-  return from_messages(rows.runtime, a.cols, a.rows, outgoing);
+  return from_messages(rows.runtime, a.cols, a.rows, std::move(outgoing));
 }
 
 template <Scalar T>
@@ -214,7 +215,7 @@ Csr<T> fetch_rows(const Csr<T>& a, const Division& rows, std::vector<std::int32_
   answer(rows.own, rows.runtime.rank());
   exchange(rows.runtime, requests,
            [&](const Request& request) { answer({request.row, request.row + 1}, request.rank); });
-  return from_messages(rows.runtime, a.rows, a.cols, answers);
+  return from_messages(rows.runtime, a.rows, a.cols, std::move(answers));
 }
 
 template <Scalar T>

@@ -67,9 +67,9 @@ class SymmetryCheck {
     return crossings;
   }
 
-  void compare_received(Runtime& runtime, const std::vector<std::vector<Crossing<T>>>& outgoing) {
+  void compare_received(Runtime& runtime, std::vector<std::vector<Crossing<T>>> outgoing) {
     const auto begin = matrix_.columns.begin();
-    exchange(runtime, outgoing, [&](const Crossing<T>& entry) {
+    exchange(runtime, std::move(outgoing), [&](const Crossing<T>& entry) {
       compare(entry, std::lower_bound(begin + matrix_.starts[entry.column],
                                       begin + matrix_.starts[entry.column + 1], entry.row) -
                          begin);
@@ -150,7 +150,7 @@ std::string asymmetry_of(Runtime& runtime, const Csr<T>& matrix) {
   const Ownership<1> rows = blocks(Extent{matrix.rows}, runtime.ranks());
   SymmetryCheck<T> check(matrix, rows[runtime.rank()].box);
   const auto crossings = check.compare_own(rows);
-  if (runtime.ranks() > 1) check.compare_received(runtime, crossings);
+  if (runtime.ranks() > 1) check.compare_received(runtime, std::move(crossings));
   return check.finish(runtime);
 }
 
