@@ -149,7 +149,7 @@ std::string asymmetry_of(Runtime& runtime, const Csr<T>& matrix) {
   if (is_exactly_hermitian(matrix, Division::even(runtime, matrix.rows))) return {};
   const Ownership<1> rows = blocks(Extent{matrix.rows}, runtime.ranks());
   SymmetryCheck<T> check(matrix, rows[runtime.rank()].box);
-  const auto crossings = check.compare_own(rows);
+  auto crossings = check.compare_own(rows);
   if (runtime.ranks() > 1) check.compare_received(runtime, std::move(crossings));
   return check.finish(runtime);
 }
