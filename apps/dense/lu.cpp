@@ -74,6 +74,7 @@ void swap_on_grid(const Graph<T>& graph, const Tiling& tiling, const Strips<T>& 
   const auto pick = [strips, panel](const Algebra<T>& /*algebra*/, Tile<Pivot> rows, Tile<T> all,
                                     Tile<T> top) {
     std::vector<Index> sources;
+    sources.reserve(static_cast<std::size_t>(top.rows));
     for (Index i = 0; i < top.rows; ++i)
       sources.push_back(strips.strip_of(rows(i, 0) - 1, panel).begin + i);
     for (Index j = 0; j < top.cols; ++j) {

@@ -28,7 +28,7 @@ std::optional<Strips<T>> Strips<T>::of(const Graph<T>& graph, const Tiling& tili
     box.hi[1] = (box.hi[1] + dealt - 1) / dealt * tiling.outer;
     owned += box.size();
   }
-  const Strips strips(graph, tiling.outer, dealt, count, a.cols());
+  Strips strips(graph, tiling.outer, dealt, count, a.cols());
   if (owned != strips.work_.stored.columns.size()) return std::nullopt;
   runtime.distribute(strips.work_.stored.columns, owners);
   return strips;

@@ -157,7 +157,7 @@ Bound add_c_argument(Submission& submission, const hetra_argument& given_argumen
 }
 
 void add_hints(Submission& submission, const hetra_hints& hints) {
-  if (!(hints.flops >= 0 && hints.bytes >= 0) || !std::isfinite(hints.flops + hints.bytes))
+  if (hints.flops < 0 || hints.bytes < 0 || !std::isfinite(hints.flops + hints.bytes))
     refuse("flops and bytes must be finite, and not negative");
   submission.priority = hints.priority;
   if (hints.devices != nullptr) submission.devices = hints.devices;

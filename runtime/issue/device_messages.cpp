@@ -46,7 +46,7 @@ DeviceMessages::Block DeviceMessages::block_for(const Need& need) {
     try {
       memory = device_.allocate_for_messages(size);
     } catch (const DeviceError&) {
-      // The way through the host reports it, if the GPU is lost.
+      memory = nullptr;  // The way through the host reports it, if the GPU is lost.
     }
     room_ = memory ? room_ - size : 0;
   }

@@ -51,7 +51,7 @@ void check_halo_loop(const Cluster& cluster) {
   for (const std::string& outcome : on_ranks(cluster, [](Runtime& rt) {
          const auto [checksum, bytes] = halo_loop(rt);
          // A corner is a short message, which always takes the host's way.
-         return checksum + (bytes > 6 * 2 * sizeof(Index) ? " by the host" : " directly");
+         return checksum + (bytes > sizeof(Index) * 2 * 6 ? " by the host" : " directly");
        }))
     CHECK(outcome == expected);
 }

@@ -82,10 +82,10 @@ __attribute__((flatten)) inline void run_flattened(const Loop& loop) {
   run_flattened(loop)
 
 // `loop` is taken by value, so that the compiler knows that no store changes what it holds.
-#define HETRA_VERSION_OF_LOOP(name, attributes) \
-  template <class Loop>                         \
-  attributes static void name(Loop loop) {      \
-    HETRA_RUN(loop);                            \
+#define HETRA_VERSION_OF_LOOP(name, ...)    \
+  template <class Loop>                     \
+  __VA_ARGS__ static void name(Loop loop) { \
+    HETRA_RUN(loop);                        \
   }
 
 #ifndef HETRA_INSTRUCTION_SETS

@@ -1,4 +1,4 @@
-// Each device's utilisation, the ready tasks, and the devices' memory and power, on the timeline's axis.
+// Each device's utilisation, memory and power, and the ready tasks, on the timeline's axis.
 import { axisHeight, layOutLegend, paintXAxis, timeTicks } from '../draw/axes.js';
 import { byId, element, factList } from '../draw/dom.js';
 import { addLiveFigure } from '../draw/figure.js';
