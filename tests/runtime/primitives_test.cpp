@@ -3,6 +3,7 @@
 #include <set>
 #include <thread>
 
+#include "coordinator/shortcuts.hpp"
 #include "graph/access_history.hpp"
 #include "support/box_map.hpp"
 #include "support/catch.hpp"
@@ -11,6 +12,26 @@
 
 namespace hetra::detail {
 namespace {
+
+TEST_CASE("the many kernels of a loop do not end each other's shortcuts") {
+  using Purpose = Shortcuts::Purpose;
+  std::mt19937_64 random(1);
+  std::vector<Shortcuts::Key> keys;
+  Shortcuts shortcuts;
+  while (keys.size() < 200) shortcuts.grant(keys.emplace_back(random()), Purpose::chain, 2);
+  for (const Shortcuts::Key key : keys) {
+    REQUIRE_FALSE(shortcuts.take(key, Purpose::any));
+    REQUIRE(shortcuts.take(key, Purpose::chain));
+    REQUIRE(shortcuts.revoke(key) == 1);
+    REQUIRE_FALSE(shortcuts.has(key));
+  }
+  // A full table still takes new ones.
+  for (int more = 0; more < 5000; ++more) {
+    const Shortcuts::Key key(random());
+    shortcuts.grant(key, Purpose::any, 1);
+    REQUIRE(shortcuts.has(key));
+  }
+}
 
 TEST_CASE("a box map equals a dense array, and joins equal neighbours") {
   const Box3 all{{0, 0, 0}, {4, 5, 6}};
