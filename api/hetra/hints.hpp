@@ -49,6 +49,9 @@ struct Timed : Hint {
   std::shared_ptr<Stopwatch> stopwatch;
 };
 
+// The launch runs over a BoxTable, which the runtime has to know to fuse it.
+struct TableLaunch : Hint {};
+
 }  // namespace detail
 
 // Among ready tasks, a higher priority runs first. On a CUDA GPU it may also run beside work of a

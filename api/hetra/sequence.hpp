@@ -135,7 +135,7 @@ class Sequence {
             detail::loop_over_table<Body>(std::span(rows.begin(), rows.end()), layers, rest...);
           };
           launch(Box<1>{0, table.items() * layers}, Kernel{kernel.name(), Code{}, cpu(whole)},
-                 table.items(), hetra::in(table.buffer(runtime())), args...);
+                 table.items(), hetra::in(table.buffer(runtime())), args..., detail::TableLaunch{});
         },
         args...);
   }

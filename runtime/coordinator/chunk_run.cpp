@@ -167,9 +167,12 @@ class ChunkRun : public std::enable_shared_from_this<ChunkRun> {
     }
   }
 
-  // A device that only stands in for a real one runs the CPU's code, which may be a variant.
+  // A device that only stands in for a real one runs the CPU's code, which may be a variant. That
+  // of a table is the same lambda in other loops.
   bool runs_variant() const {
-    return choice_ == nullptr || (!workload().submission().cpu_is_portable && !device().target());
+    const Submission& submission = workload().submission();
+    return choice_ == nullptr ||
+           (!submission.cpu_is_portable && !submission.is_over_table && !device().target());
   }
   bool may_go_in_batch(const Program& program) const {
     return order_.is_routine && !workload().call().boxes && workload().submission().priority == 0 &&

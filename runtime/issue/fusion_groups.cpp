@@ -9,7 +9,8 @@ using Source = FusionGroup::Source;
 
 // A larger kernel would need too many registers, and OpenCL limits its parameters to 1 KiB.
 constexpr std::size_t most_fused_nodes = 600;
-constexpr std::size_t most_fused_parameters = 24;
+constexpr std::size_t most_parameter_words = 120;
+constexpr int words_of_view = 5;
 constexpr std::size_t most_fused_launches = 6;
 // How many groups an earlier one may pass, to join a later launch.
 constexpr std::ptrdiff_t most_passed = 3;
@@ -57,12 +58,26 @@ bool is_dropped(const Source& source, const FusionGroup& group) {
 
 const FusionGrouper::Facts& FusionGrouper::facts_of(const HeldLaunch& launch) {
   const auto [entry, is_new] = facts_.try_emplace(&launch.kernel());
-  if (is_new) {
-    const auto is_loop = [](const ir::Node& node) { return node.op >= ir::Op::loop_while; };
-    entry->second = {argument_uses(launch.kernel()),
-                     std::ranges::any_of(launch.kernel().nodes, is_loop)};
-  }
-  return entry->second;
+  Facts& facts = entry->second;
+  if (!is_new) return facts;
+  const auto is_loop = [](const ir::Node& node) { return node.op >= ir::Op::loop_while; };
+  // Its search for the row does not count as a loop.
+  const bool is_over_table = launch.about->workload->submission().is_over_table;
+  facts = {argument_uses(launch.kernel()),
+           std::ranges::count_if(launch.kernel().nodes, is_loop) > (is_over_table ? 1 : 0)};
+  if (is_over_table) facts.over_table = formulas_.accesses_of(launch.kernel());
+  return facts;
+}
+
+bool FusionGrouper::is_pointwise(const Source& a, const Source& b) {
+  if (!is_same_view(a, b)) return false;
+  const Facts& one = facts_of(*a.member);
+  const Facts& other = facts_of(*b.member);
+  if (one.over_table.empty() || other.over_table.empty())
+    return use_of(a).own && use_of(a).own == use_of(b).own;
+  return a.member->launch->chunk == b.member->launch->chunk &&
+         is_same_view({a.member, table_parameter}, {b.member, table_parameter}) &&
+         are_pointwise(one.over_table[a.argument], other.over_table[b.argument]);
 }
 
 FusionGrouper::Relation FusionGrouper::relation(const HeldLaunch& earlier,
@@ -72,12 +87,9 @@ FusionGrouper::Relation FusionGrouper::relation(const HeldLaunch& earlier,
     for (Source b{&later}; a.view().memory != nullptr && b.argument < later.launch->views.size();
          ++b.argument) {
       if (a.view().memory != b.view().memory) continue;
-      const ArgumentUse& one = use_of(a);
-      const ArgumentUse& other = use_of(b);
-      const bool is_pointwise = is_same_view(a, b) && one.own && one.own == other.own;
-      closest = std::max(closest, !one.writes && !other.writes ? Relation::share_inputs
-                                  : is_pointwise               ? Relation::pointwise
-                                                               : Relation::entangled);
+      closest = std::max(closest, !use_of(a).writes && !use_of(b).writes ? Relation::share_inputs
+                                  : is_pointwise(a, b)                   ? Relation::pointwise
+                                                                         : Relation::entangled);
     }
   }
   return closest;
@@ -93,14 +105,14 @@ FusionGrouper::Relation FusionGrouper::relation(const FusionGroup& group, const 
 bool FusionGrouper::may_join(const FusionGroup& group, const HeldLaunch& launch) {
   const Box3 range = hull(group.range, launch.launch->chunk);
   std::size_t nodes = 0;
-  std::size_t parameters = 0;
+  std::size_t words = 0;
   int reducers = 0;
   int folds = 0;
   const auto fits = [&](const HeldLaunch* member) {
     const Batchable& about = *member->about;
     nodes += member->kernel().nodes.size();
     for (const ir::Parameter& parameter : member->kernel().parameters)
-      parameters += parameter.kind == ir::ParameterKind::scalar ? parameter.components : 1;
+      words += parameter.kind == ir::ParameterKind::scalar ? parameter.components : words_of_view;
     reducers += about.specialisation.reductions.empty() ? 0 : 1;
     folds += about.is_fold ? 1 : 0;
     const Index items = member->launch->chunk.size();
@@ -114,7 +126,7 @@ bool FusionGrouper::may_join(const FusionGroup& group, const HeldLaunch& launch)
   };
   if (group.members.size() == most_fused_launches || !fits(&launch) ||
       !std::ranges::all_of(group.members, fits) || nodes > most_fused_nodes ||
-      parameters > most_fused_parameters || reducers + folds > 1)
+      words > most_parameter_words || reducers + folds > 1)
     return false;
   const Relation closest = relation(group, launch);
   return closest != Relation::entangled &&

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compiler/fusion.hpp"
+#include "compiler/table_accesses.hpp"
 #include "launch/workload.hpp"
 #include "plan/instruction.hpp"
 
@@ -63,12 +64,14 @@ class FusionGrouper {
   struct Facts {
     std::vector<ArgumentUse> uses;
     bool has_loops = false;
+    std::vector<TableAccesses> over_table;  // for each argument; none for other launches
   };
 
   const Facts& facts_of(const HeldLaunch& launch);
   const ArgumentUse& use_of(const FusionGroup::Source& source) {
     return facts_of(*source.member).uses[source.argument];
   }
+  bool is_pointwise(const FusionGroup::Source& a, const FusionGroup::Source& b);
   Relation relation(const HeldLaunch& earlier, const HeldLaunch& later);
   Relation relation(const FusionGroup& group, const HeldLaunch& later);
   bool may_join(const FusionGroup& group, const HeldLaunch& launch);
@@ -77,6 +80,7 @@ class FusionGrouper {
 
   const Index few_items_;
   std::map<const ir::Kernel*, Facts> facts_;
+  TableFormulas formulas_;
 };
 
 }  // namespace hetra::detail

@@ -54,6 +54,8 @@ void apply_hint(Submission& submission, const A& hint) {
     submission.devices = hint.devices;
   } else if constexpr (std::is_same_v<A, Timed>) {
     submission.stopwatch = hint.stopwatch;
+  } else if constexpr (std::is_same_v<A, TableLaunch>) {
+    submission.is_over_table = true;
   } else if constexpr (std::is_same_v<A, DeclaredCost<Cost>>) {
     submission.cost = [total = hint.function,
                        items = submission.call.range.size()](const Box3& chunk) {

@@ -178,6 +178,7 @@ struct Submission {
   Call call;
   VariantFunction<> checked;  // Call::cpu with views that report each index
   bool cpu_is_portable = false;
+  bool is_over_table = false;                       // its kernel is an OverTable
   bool can_write_inputs = false;                    // its language does not make them constant
   symbolic::Fingerprinter fingerprinter = nullptr;  // of the portable body
   symbolic::Fingerprint fingerprint;                // at submission
