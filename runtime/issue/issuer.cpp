@@ -198,21 +198,61 @@ void Issuer::start_launch(Node& node, Done done) {
   node.event = node.device->launch(*node.purpose.launch, order_for(node), std::move(done));
 }
 
+// A small copy over a link costs mostly its latency. Those of adjoining boxes that have become
+// ready together therefore go as one, such as what a kernel has packed for several other devices.
+std::vector<InstructionId> Issuer::take_along(Node& node, const CopyBox& copy) {
+  constexpr std::size_t most_looked_at = 16;
+  const LinkModel& link = mover_of(copy).link();
+  // More would keep the first of them waiting for longer than the others gain.
+  const double most_bytes = 2 * link.latency() * link.bytes_per_second();
+  std::vector<InstructionId> taken;
+  for (std::size_t place = 0; place < std::min(most_looked_at, to_look_at_.size()); ++place) {
+    const auto found = nodes_.find(to_look_at_[place]);
+    if (found == nodes_.end()) continue;
+    Node& other = found->second;
+    const auto* next = std::get_if<CopyBox>(&other.instruction->action);
+    if (next == nullptr || other.stage != Stage::waiting || other.unretired > 0 ||
+        other.lost_input || next->buffer != copy.buffer || next->from != copy.from ||
+        next->to != copy.to)
+      continue;
+    const Box3 both = hull(node.carried, next->box);
+    if (overlap(node.carried, next->box) || both.size() != node.carried.size() + next->box.size() ||
+        static_cast<double>(copy.buffer->bytes(both)) > most_bytes)
+      continue;
+    node.carried = both;
+    other.stage = Stage::started;
+    other.result.issued = node.result.issued;
+    taken.push_back(found->first);
+    place = 0;  // one that was passed over may adjoin now
+  }
+  return taken;
+}
+
 void Issuer::start_copy(Node& node, const CopyBox& copy) {
   BufferState& buffer = *copy.buffer;
-  const Copy request = copy_between(buffer, copy.from, copy.to, copy.box);
+  node.carried = copy.box;
+  Done done = ender(node.instruction->id, true);
+  if (node.device == nullptr) {
+    for (const InstructionId other : take_along(node, copy)) {
+      done = [first = std::move(done), second = ender(other, true)](const Outcome& outcome) {
+        first(outcome);
+        second(outcome);
+      };
+    }
+  }
+  const Copy request = copy_between(buffer, copy.from, copy.to, node.carried);
   if (store_at(copy.from) != store_at(copy.to)) {
     if (copy.from != nullptr) copy.from->store->traffic().sent += request.bytes();
     if (copy.to != nullptr) copy.to->store->traffic().received += request.bytes();
   }
   Device& mover = devices_[mover_of(copy).id()];
   if (node.device == nullptr) node.pin = pins_.before_copy(buffer, request.bytes(), mover);
-  EventPointer event = mover.copy(request, order_for(node), ender(node.instruction->id, true));
+  EventPointer event = mover.copy(request, order_for(node), std::move(done));
   if (node.device != nullptr) node.event = std::move(event);
 }
 
-void Issuer::account_for(const CopyBox& copy, const Outcome& outcome) const {
-  const std::size_t bytes = copy.buffer->bytes(copy.box);
+void Issuer::account_for(const CopyBox& copy, const Box3& carried, const Outcome& outcome) const {
+  const std::size_t bytes = copy.buffer->bytes(carried);
   if (store_at(copy.from) != store_at(copy.to))
     mover_of(copy).link().observe(static_cast<double>(bytes), outcome.end - outcome.start);
   if (tracer_ == nullptr) return;
@@ -231,7 +271,8 @@ void Issuer::retire(Node& node) {
   result.staging = std::max(0.0, node.arrived - result.unblocked);
 
   const auto* const copy = std::get_if<CopyBox>(&node.instruction->action);
-  if (copy != nullptr && !error) account_for(*copy, result.outcome);
+  if (copy != nullptr && !error && !node.carried.empty())
+    account_for(*copy, node.carried, result.outcome);
   if (const auto* use = std::get_if<Use>(&node.instruction->action)) {
     if (node.queue) queues_[use->device].remove(*node.queue);
     for (const Need& need : use->needs) {

@@ -100,6 +100,7 @@ class Issuer {
     std::optional<int> queue;
     bool may_fail = false;  // it runs a variant, or needs the result of one that has not retired
     std::shared_ptr<Pin> pin;
+    Box3 carried;  // by a copy: its box and those of the copies that go with it, or none for these
     std::exception_ptr lost_input;  // the error of a copy that it needs
     double arrived = 0;             // when the last copy for it retired
     Ticks unblocked_ticks = 0;
@@ -121,6 +122,7 @@ class Issuer {
   void start(Node& node);
   void start_launch(Node& node, Done done);
   void start_copy(Node& node, const CopyBox& copy);
+  std::vector<InstructionId> take_along(Node& node, const CopyBox& copy);
   Done ender(InstructionId id, bool is_from_driver);
   void retire(Node& node);
 
@@ -135,7 +137,7 @@ class Issuer {
   void start(Batcher& batcher, Bundle bundle);
   void end(Batcher& batcher, const Bundle& bundle, const Outcome& outcome);
 
-  void account_for(const CopyBox& copy, const Outcome& outcome) const;
+  void account_for(const CopyBox& copy, const Box3& carried, const Outcome& outcome) const;
 
   Planner& planner_;
   DeviceTable& devices_;

@@ -1,4 +1,6 @@
 // The passes over time loops on accelerators and ranks: deep halos, fusion and replay.
+#include <hetra/placement.hpp>
+
 #include <thread>
 
 #include "devices/cuda_double/fresh_machine.hpp"
@@ -15,6 +17,13 @@
 
 namespace hetra::test {
 namespace loop_passes {
+
+struct Line {
+  TableBox box;
+  int first;
+};
+HETRA_STRUCT(Line, box, first);
+
 namespace {
 
 using Number = std::int64_t;
@@ -73,8 +82,12 @@ std::set<std::string> fused_in(Config config, const auto& steps) {
   }
   CHECK(std::equal(values.begin(), values.begin() + 3, values.begin() + 3));
   const RecordedTrace trace = file.read();
-  const std::vector<Json> batches = trace.events("batch");
-  return batches.back()["args"]["fused"];
+  std::set<std::string> names;
+  for (const Json& batch : trace.events("batch")) {
+    if (!batch["args"]["fused"].empty())
+      names = batch["args"]["fused"].get<std::set<std::string>>();
+  }
+  return names;
 }
 
 TEST_CASE("a period is found after two turns, and not in the walls of a step") {
@@ -184,6 +197,63 @@ TEST_CASE("pointwise neighbours are fused, and temporaries are not stored", "[ev
             rt.parallel_for(length, add, in(b), inout(a));
           }
         }) == Names{"times + add", "times + add with 1 buffer not stored"});
+}
+
+TEST_CASE("launches over one table are fused where they touch the same cells", "[everywhere]") {
+  if (std::getenv("TEST_ACCELERATOR") == nullptr) return;
+  static constexpr Kernel triple{
+      "triple", [](auto, auto, auto i, auto, const auto& line, auto from, auto to) {
+        to[line.first + i] = 3 * from[line.first + i] % 1009;
+      }};
+  static constexpr Kernel gain{"gain", [](auto, auto, auto i, auto, const auto& line, auto from,
+                                          auto to) { to[line.first + i] += from[line.first + i]; }};
+  static constexpr Kernel shift{"shift",
+                                [](auto, auto, auto i, auto, const auto& line, auto from, auto to) {
+                                  to[line.first + i] = from[line.first + i + 1];
+                                }};
+  // These two have the same subscript, but a whole line shares its element.
+  static constexpr Kernel mark{"mark", [](auto, auto, auto i, auto, const auto& line, auto to) {
+                                 k::when(i == 7, [&] { to[line.first] = 5; });
+                               }};
+  static constexpr Kernel spread{"spread", [](auto, auto, auto i, auto, const auto& line, auto from,
+                                              auto to) { to[line.first + i] += from[line.first]; }};
+  const auto of_length = [](Index cells) { return TableBox::of({{}, {1, 1, cells}}); };
+  CHECK(fused_in(configs_under_test().front(), [&](Runtime& rt, auto x, auto y, auto z) {
+          const BoxTable<Line> lines({{of_length(900), 3}, {of_length(2000), 1000}});
+          const auto step = [lines](Sequence& sequence, auto a, auto b, auto c) {
+            sequence.parallel_for(lines, 1, triple, in(a), out(b));
+            sequence.parallel_for(lines, 1, gain, in(b), out(a));
+            sequence.parallel_for(lines, 1, shift, in(b), out(c));
+            sequence.parallel_for(lines, 1, mark, out(c));
+            sequence.parallel_for(lines, 1, spread, in(c), out(b));
+          };
+          Placement(rt, "lines", std::vector<Index>{1}, {})[0].submit("step", step, inout(x),
+                                                                      inout(y), inout(z));
+        }) == std::set<std::string>{"triple + gain"});
+}
+
+TEST_CASE("small adjoining boxes that several GPUs wait for leave their own as one copy") {
+  const auto copies_for = [](Index third) {
+    const TraceFile file;
+    {
+      Runtime rt(file.added_to({.devices = "cuda", .cold = true, .simulate = "node"}));
+      const auto x = rt.buffer<Number>(3 * third);
+      const auto y = rt.buffer<Number>(3 * third);
+      rt.parallel_for(x.size(), count_up, out(x), on("cuda:0"), cost(Cost{1e10}));
+      for (const Index part : {0, 2, 1}) {
+        const Box<1> box{part * third, (part + 1) * third};
+        rt.parallel_for(third, times, Number{2}, in(x.slice(box)), out(y.slice(box)),
+                        on("cuda:" + std::to_string(part + 1)));
+      }
+      const std::vector<Number> values = values_of(rt, y);
+      CHECK(std::ranges::equal(values, std::views::iota(Index{0}, y.size()), {}, {},
+                               [](Index i) { return 2 * i % 1009; }));
+    }
+    return std::ranges::count_if(file.read().events("transfer"),
+                                 [](const Json& copy) { return copy["args"]["from"] == 0; });
+  };
+  CHECK(copies_for(100) == 1);
+  CHECK(copies_for(200'000) == 3);
 }
 
 TEST_CASE("a fill is fused with the combining of its reduction", "[everywhere]") {
