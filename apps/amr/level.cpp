@@ -129,13 +129,22 @@ void Level::take_over(const Level* old, const Level* coarse, double time) {
   }
 }
 
-Fill::Sources Level::send_ghosts(const Arrays& own, double time, double part_of_step,
-                                 const Level* coarse) {
+const Fill& Level::ghosts_under(const Level* coarse) {
   if (!ghosts_) {
     ghosts_ = std::make_shared<Fill>(layout_, Fill::Target::padded, layout_.get(),
                                      coarse != nullptr ? coarse->layout_.get() : nullptr);
   }
-  Fill::Sources sent{.own = ghosts_->send_own(own), .time = time};
+  return *ghosts_;
+}
+
+Fill::Sources Level::send_state(double time, const Level* coarse) {
+  if (!sent_own_) sent_own_ = ghosts_under(coarse).send_own(state_);
+  return with_coarse(*sent_own_, time, 0, coarse);
+}
+
+Fill::Sources Level::with_coarse(Arrays sent_own, double time, double part_of_step,
+                                 const Level* coarse) {
+  Fill::Sources sent{.own = std::move(sent_own), .time = time};
   if (coarse == nullptr) return sent;
   sent.fraction = 1 - (substeps_left_ - part_of_step) / substeps_;
   if (sent.fraction < 1)
@@ -174,7 +183,10 @@ void Level::submit_stage(const Stage& stage, const Level* coarse, Level* fine) {
   const Geometry& geometry = layout_->geometry();
   const double dt = stage.dt;
   const double time = stage.time + stage.rule.at * dt;
-  const Fill::Sources sent = send_ghosts(stage.from, time, stage.rule.at, coarse);
+  std::optional<Arrays> own = std::exchange(sent_own_, std::nullopt);
+  const Fill::Sources sent =
+      with_coarse(own ? std::move(*own) : ghosts_under(coarse).send_own(stage.from), time,
+                  stage.rule.at, coarse);
   Tally above;
   if (coarse != nullptr) {
     const auto faces = static_cast<double>(geometry.ratio()[1] * geometry.ratio()[2]);
@@ -216,8 +228,10 @@ void Level::submit_stage(const Stage& stage, const Level* coarse, Level* fine) {
 
 void Level::correct(Level& coarse, const std::optional<EndOfStep>& end) {
   coupling_to(coarse)->correct(coarse.state_, state_, end);
-  ++coarse.version_;
-  ++version_;
+  for (Level* changed : {&coarse, this}) {
+    ++changed->version_;
+    changed->sent_own_.reset();
+  }
 }
 
 }  // namespace hetra::amr

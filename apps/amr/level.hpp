@@ -19,7 +19,10 @@ class Level {
     coupling_.reset();
     forget_messages();
   }
-  void forget_messages() { sent_coarse_.clear(); }
+  void forget_messages() {
+    sent_coarse_.clear();
+    sent_own_.reset();
+  }
 
   const SharedLayout& layout() const { return layout_; }
   const Arrays& state() const { return state_; }
@@ -31,9 +34,7 @@ class Level {
   void correct(Level& coarse, const std::optional<EndOfStep>& end);
 
   // Submits what gives each batch its present state with ghost cells, through receive().
-  Fill::Sources send_state(double time, const Level* coarse) {
-    return send_ghosts(state_, time, 0, coarse);
-  }
+  Fill::Sources send_state(double time, const Level* coarse);
   Fill::Delivery receive(Accesses& accesses, std::size_t batch, const Fill::Sources& sent) const {
     return ghosts_->receive(accesses, batch, sent);
   }
@@ -41,8 +42,8 @@ class Level {
  private:
   struct Stage;
 
-  Fill::Sources send_ghosts(const Arrays& own, double time, double part_of_step,
-                            const Level* coarse);
+  const Fill& ghosts_under(const Level* coarse);
+  Fill::Sources with_coarse(Arrays sent_own, double time, double part_of_step, const Level* coarse);
   const Arrays& send_coarse(const Arrays& values, std::uint64_t version);
   const std::shared_ptr<const Coupling>& coupling_to(const Level& coarse);
   void submit_stage(const Stage& stage, const Level* coarse, Level* fine);
@@ -55,6 +56,8 @@ class Level {
   std::uint64_t version_ = 0;
   std::uint64_t previous_version_ = 0;
   std::map<std::uint64_t, Arrays> sent_coarse_;  // by the coarse level's version; the latest two
+  // The rates, the tags and the first stage of a step all use the same messages.
+  std::optional<Arrays> sent_own_;  // of the present state
   int substeps_ = 1;
   int substeps_left_ = 0;
 
