@@ -13,20 +13,30 @@ constexpr std::size_t shortest_part = std::size_t{16} << 10;
 
 // MPI libraries send so much at once.
 constexpr std::size_t largest_bundle = 3900;
+// The first of these messages waits until all have arrived.
+constexpr std::size_t most_joined_at_once = 16;
 
 std::span<std::byte> bytes_in(std::string& text) { return std::as_writable_bytes(std::span(text)); }
 
 }  // namespace
 
 struct Envelope {
+  enum class Form : std::uint32_t {
+    in_parts,
+    enclosed,
+    joined,  // in parts, which hold further envelopes
+  };
+
   MessageQueue::Key key = 0;
   std::size_t size = 0;
   std::size_t run = 0;  // no part crosses a multiple of it
   std::size_t note_size = 0;
   int origin = 0;     // the rank that it is expected from
   int passed_on = 0;  // the recipients that follow the note
+  Form form = Form::in_parts;
+  std::uint32_t unused = 0;  // so that no undefined padding is sent
 
-  bool encloses() const { return size <= MessageQueue::most_enclosed; }
+  bool encloses() const { return form == Form::enclosed; }
   std::size_t parts() const {
     return encloses() ? 0 : size / run * ((run - 1) / Transport::largest_message + 1);
   }
@@ -34,6 +44,12 @@ struct Envelope {
 
 struct MessageQueue::Parcel {
   Parcel(bool goes_out, int other, Key key) : is_outgoing(goes_out), peer(other), envelope{key} {}
+
+  bool is_joinable() const {
+    return box && !on_device && box->size() > most_enclosed && box->size() <= most_joined;
+  }
+  HostBox contents() { return box.value_or(HostBox(bytes_in(received.text))); }
+  void write_envelope(Envelope::Form form);
 
   bool is_outgoing;
   int peer;
@@ -47,11 +63,30 @@ struct MessageQueue::Parcel {
 
   // The envelope, the note, the further recipients and what is enclosed. On arrival, only the last.
   std::string written;
-  std::vector<Owned> bundled;  // those that travel after it in `written`
+  std::vector<Owned> bundled;  // those that travel with it
   HostMemory packed;
   std::vector<Transport::Arrival> parts;
   std::size_t in_flight = 0;
 };
+
+// Sets `written`. Contents that go in parts are packed first, if their runs are short.
+void MessageQueue::Parcel::write_envelope(Envelope::Form form) {
+  const HostBox all = contents();
+  const std::string_view note = std::string_view(received.note).substr(0, longest_note);
+  envelope = {envelope.key, all.size(),      all.run(),
+              note.size(),  envelope.origin, static_cast<int>(further.size()),
+              form};
+  if (!envelope.encloses() && envelope.run < std::min(shortest_part, envelope.size)) {
+    packed = allocate_host_memory(envelope.size);
+    all.pack_into(packed.get());
+    box = HostBox({packed.get(), envelope.run = envelope.size});
+  }
+  written.append(bytes_of(envelope)).append(note);
+  for (const Recipient& recipient : further) written.append(bytes_of(recipient));
+  if (!envelope.encloses()) return;
+  written.resize(written.size() + envelope.size);
+  all.pack_into(bytes_in(written).last(envelope.size).data());
+}
 
 MessageQueue::MessageQueue(Transport& transport, OnNotice on_notice)
     : transport_(transport), on_notice_(std::move(on_notice)) {}
@@ -121,6 +156,7 @@ void MessageQueue::advance() {
   for (Owned& order : taken_)
     order->is_outgoing ? post(std::move(order)) : expect(std::move(order));
   taken_.clear();
+  post_joinable();
   post_bundles();
   while (const auto arrival = transport_.probe()) take_in(*arrival);
   transport_.collect(ended_);
@@ -133,28 +169,43 @@ void MessageQueue::advance() {
 
 void MessageQueue::post(Owned parcel) {
   if (is_closed_ && parcel->envelope.key != notice) return finish(*parcel);
-  HostBox contents = parcel->box.value_or(HostBox(bytes_in(parcel->received.text)));
-  const std::string_view note = std::string_view(parcel->received.note).substr(0, longest_note);
-  Envelope& envelope = parcel->envelope;
-  envelope = {envelope.key, contents.size(), contents.run(),
-              note.size(),  envelope.origin, static_cast<int>(parcel->further.size())};
-  if (!envelope.encloses() && envelope.run < std::min(shortest_part, envelope.size)) {
-    parcel->packed = allocate_host_memory(envelope.size);
-    contents.pack_into(parcel->packed.get());
-    contents = HostBox({parcel->packed.get(), envelope.run = envelope.size});
+  const int peer = parcel->peer;
+  if (parcel->is_joinable()) return joinable_[peer].push_back(std::move(parcel));
+  if (parcel->contents().size() > most_enclosed)
+    return post_in_parts(std::move(parcel), /*is_joined=*/false);
+  parcel->write_envelope(Envelope::Form::enclosed);
+  bundles_.emplace(peer, std::move(parcel));
+}
+
+void MessageQueue::post_joinable() {
+  for (auto& [peer, parcels] : joinable_) {
+    for (std::span rest(parcels); !rest.empty();) {
+      const std::span some = rest.first(std::min(rest.size(), most_joined_at_once));
+      rest = rest.subspan(some.size());
+      if (some.size() == 1) {
+        post_in_parts(std::move(some.front()), /*is_joined=*/false);
+        continue;
+      }
+      auto carrier = std::make_unique<Parcel>(true, peer, notice);
+      for (Owned& parcel : some) {
+        parcel->write_envelope(Envelope::Form::enclosed);
+        carrier->received.text += std::exchange(parcel->written, {});
+        carrier->bundled.push_back(std::move(parcel));
+      }
+      ++unfinished_;
+      post_in_parts(std::move(carrier), /*is_joined=*/true);
+    }
   }
-  std::string& written = parcel->written.append(bytes_of(envelope)).append(note);
-  for (const Recipient& recipient : parcel->further) written.append(bytes_of(recipient));
-  if (envelope.encloses()) {
-    written.resize(written.size() + envelope.size);
-    contents.pack_into(bytes_in(written).last(envelope.size).data());
-    const int peer = parcel->peer;
-    bundles_.emplace(peer, std::move(parcel));
-    return;
-  }
+  joinable_.clear();
+}
+
+void MessageQueue::post_in_parts(Owned parcel, bool is_joined) {
+  parcel->write_envelope(is_joined ? Envelope::Form::joined : Envelope::Form::in_parts);
+  const Envelope& envelope = parcel->envelope;
+  const HostBox contents = parcel->contents();
   parcel->in_flight = 1 + envelope.parts();
   Parcel* const token = parcel.release();
-  transport_.send(token->peer, bytes_in(written), token);
+  transport_.send(token->peer, bytes_in(token->written), token);
   for (std::size_t done = 0; done < envelope.size;) {
     const std::size_t size =
         std::min(Transport::largest_message, envelope.run - done % envelope.run);
@@ -238,6 +289,13 @@ void MessageQueue::open_envelopes(int from, std::string_view bundle) {
 }
 
 void MessageQueue::match(Owned arrived) {
+  if (arrived->envelope.form == Envelope::Form::joined) {
+    ++unfinished_;
+    arrived->delivered = [this, from = arrived->peer](const Message& received) {
+      open_envelopes(from, received.text);
+    };
+    return fetch(std::move(arrived));
+  }
   const Address address{arrived->envelope.origin, arrived->envelope.key};
   if (const auto order = expected_.extract(address)) {
     arrived->box = order.mapped()->box;
@@ -260,6 +318,7 @@ void MessageQueue::match(Owned arrived) {
 
 void MessageQueue::fetch(Owned arrived) {
   const Envelope& envelope = arrived->envelope;
+  if (envelope.encloses() && std::exchange(arrived->on_device, nullptr)) arrived->box.reset();
   if (!arrived->box) {
     arrived->received.text.resize(envelope.size);
     arrived->box.emplace(bytes_in(arrived->received.text));

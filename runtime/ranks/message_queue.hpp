@@ -18,8 +18,11 @@
 namespace hetra::detail {
 
 // A message is an envelope, and then its contents in parts, unless they fit inside. A part that
-// nobody expects yet stays with its sender, so it takes no memory here. Envelopes that
-// enclose their contents travel together if they are queued for one rank at the same time.
+// nobody expects yet stays with its sender, so it takes no memory here.
+//
+// Messages that are queued for one rank at the same time travel together. Envelopes that enclose
+// their contents make a bundle. Larger ones become the contents of one further message, so that
+// they share its handshake, and its receiver does not block while it arrives.
 class MessageQueue {
  public:
   using Key = std::uint64_t;
@@ -27,6 +30,8 @@ class MessageQueue {
   static constexpr Key notice = 0;
   // With both, an envelope stays under the size up to which MPI libraries send at once.
   static constexpr std::size_t most_enclosed = 2048;
+  // A larger message can go straight from its buffer, whereas joining copies it at both ends.
+  static constexpr std::size_t most_joined = std::size_t{16} << 10;
   static constexpr std::size_t longest_note = 1500;
 
   // A receiver passes a message on to at most so many others, whom its envelope lists.
@@ -39,7 +44,8 @@ class MessageQueue {
   struct Message {
     bool has_arrived = false;  // false: the queue was closed
     std::string note;
-    std::string text;  // the contents, if they had no box to go to
+    std::string
+        text;  // the contents, if they had no box to go to, or were joined and it is a device's
   };
   struct Contents {
     HostBox box;
@@ -75,6 +81,8 @@ class MessageQueue {
   void queue(Owned parcel);
   void advance();
   void post(Owned parcel);
+  void post_joinable();
+  void post_in_parts(Owned parcel, bool is_joined);
   void post_bundles();
   void pass_on(const Parcel& arrived);
   void open_envelopes(int from, std::string_view bundle);
@@ -102,8 +110,9 @@ class MessageQueue {
   std::vector<Owned> taken_;  // of the orders
   std::map<Address, Owned> expected_;
   std::map<Address, Owned> unclaimed_;
-  std::map<int, Owned> incomplete_;    // by sender: its parts are still being probed
-  std::multimap<int, Owned> bundles_;  // by receiver: envelopes that are about to be sent
+  std::map<int, Owned> incomplete_;             // by sender: its parts are still being probed
+  std::multimap<int, Owned> bundles_;           // by receiver: envelopes that are about to be sent
+  std::map<int, std::vector<Owned>> joinable_;  // by receiver: orders of a middling size
   std::vector<void*> ended_;
 };
 

@@ -202,6 +202,7 @@ void MessageTasks::post(Task& message, std::span<const Partner> partners, const 
   const auto from = static_cast<int>(partners.front().rank);
   auto delivered = [this, &message, from, block](MessageQueue::Message&& received) {
     if (!block || !received.has_arrived) return arrived(message, from, received);
+    if (!received.text.empty()) return take_through_host(message, from, std::move(received));
     local_.coordinator.unpack_message(
         need_of(message.accesses().front()), block,
         [this, &message, from, received = std::move(received)](std::exception_ptr error) {
@@ -210,6 +211,16 @@ void MessageTasks::post(Task& message, std::span<const Partner> partners, const 
         });
   };
   peers_.queue().receive(from, partners.front().key, contents, std::move(delivered));
+}
+
+// It was expected in the GPU's memory, but its sender has joined it with others.
+void MessageTasks::take_through_host(Task& message, int from, MessageQueue::Message received) {
+  local_.dispatcher.stage_message(message, [this, &message, from, received = std::move(received)] {
+    const AccessRecord& access = message.accesses().front();
+    host_box_of(state_of(access), access.box)
+        .unpack_from(std::as_bytes(std::span(received.text)).data());
+    arrived(message, from, received);
+  });
 }
 
 // Spoilt data travels too, so that the copies are alike once the poison is lifted.

@@ -52,6 +52,7 @@ class MessageTasks {
   // Without a block, the contents are in the host's memory.
   void post(Task& message, std::span<const Partner> partners, const Block& block);
   void send(Task& task, std::span<const Partner> to, const MessageQueue::Contents& contents);
+  void take_through_host(Task& message, int from, MessageQueue::Message received);
   void arrived(Task& task, int from, const MessageQueue::Message& received);
 
   const LocalParts& local_;

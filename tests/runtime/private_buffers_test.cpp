@@ -1,6 +1,10 @@
 // Work that is a rank's own, the messages between such buffers, and values that all ranks pass.
 #include <fmt/format.h>
 
+#include <atomic>
+#include <numeric>
+#include <ranges>
+
 #include "runtime/support/ranks.hpp"
 #include "support/catch.hpp"
 
@@ -15,6 +19,7 @@ void all_ranks_say(int ranks, const std::string& expected,
 }
 
 constexpr Kernel add_one_to_own{"add one", [](auto i, auto x) { x[i] += 1; }};
+constexpr Kernel copy_own{"copy", [](auto i, auto x, auto y) { y[i] = x[i]; }};
 
 TEST_CASE("ranks do unequal work on private buffers, and pass them around a ring", "[ranks]") {
   for (const int ranks : rank_counts()) {
@@ -35,6 +40,45 @@ TEST_CASE("ranks do unequal work on private buffers, and pass them around a ring
                                                                                        : "wrong";
     });
   }
+}
+
+TEST_CASE("messages of a few KB for one rank are joined, also if a GPU expects them") {
+  constexpr Index part = 500;
+  constexpr Index parts = 20;
+  std::atomic<bool> were_joined = false;
+  const int gpus = GENERATE(0, 1);
+  const auto pass_parts = [&](Runtime& rt) {
+    const auto x = rt.private_buffer<Index>(parts * part);
+    std::vector<Transfer<Index>> transfers;
+    for (Index at = 0; at < x.size(); at += part)
+      transfers.push_back({1 - rt.rank(), x.slice(at, at + part)});
+    rt.exchange<Index>({}, {});
+    for (Index round = 0; round < 3; ++round) {
+      if (rt.rank() == 0) {
+        // The sends all become ready when the view is closed.
+        const auto view = rt.host_view(overwrite(x));
+        std::iota(view.begin(), view.end(), round);
+        rt.exchange(transfers, {});
+      } else {
+        rt.exchange({}, transfers);
+        rt.parallel_for(x.size(), add_one_to_own, inout(x), on(gpus > 0 ? "cuda" : "cpu"));
+        rt.parallel_for(x.size(), copy_own, in(x), out(rt.private_buffer<Index>(x.size())),
+                        on(gpus > 0 ? "cuda" : "cpu"));
+      }
+      rt.wait();
+    }
+    const Index first = 2 + rt.rank();
+    return std::ranges::equal(rt.host_view(in(x)), std::views::iota(first, first + x.size()))
+               ? "right"
+               : "wrong";
+  };
+  const auto watch = [&](std::size_t bytes) {
+    if (bytes > 2 * part * sizeof(Index)) were_joined = true;
+  };
+  for (const std::string& outcome :
+       on_ranks({.gpus = gpus, .allows_any_thread = false, .watch_memory = watch}, pass_parts))
+    CHECK(outcome == "right");
+  CHECK(were_joined);
 }
 
 TEST_CASE("a failure in private work reaches those who wait for its message", "[ranks]") {
