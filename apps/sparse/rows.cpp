@@ -7,7 +7,6 @@
 #include <mutex>
 #include <numeric>
 
-#include "exchange.hpp"
 #include "memory.hpp"
 #include "numbers.hpp"
 #include "over_ranks.hpp"
@@ -67,10 +66,10 @@ Csr<T> from_triplets(Index rows, Index cols, const std::vector<Triplet<T>>& entr
 
 template <class T>
 Csr<T> from_messages(Runtime& runtime, Index rows, Index cols,
-                     std::vector<std::vector<Triplet<T>>> outgoing) {
+                     std::map<int, std::vector<Triplet<T>>> outgoing) {
   std::vector<Triplet<T>> received;
-  exchange(runtime, std::move(outgoing),
-           [&](const Triplet<T>& entry) { received.push_back(entry); });
+  for (const auto& [from, entries] : runtime.all_to_all(std::exchange(outgoing, {})))
+    received.insert(received.end(), entries.begin(), entries.end());
   return from_triplets(rows, cols, received);
 }
 
@@ -186,7 +185,7 @@ Csr<T> transpose_of(const Csr<T>& a, const Division& rows, const Division& cols,
     });
   };
   if (rows.portions.empty()) return assembled<T>(a.cols, a.rows, each_mirrored);
-  std::vector<std::vector<Triplet<T>>> outgoing(cols.portions.size());
+  std::map<int, std::vector<Triplet<T>>> outgoing;
   each_mirrored([&](std::int32_t row, std::int32_t column, T value) {
     outgoing[cols.owner_of(row)].push_back({row, column, value});
   });
@@ -195,26 +194,22 @@ Csr<T> transpose_of(const Csr<T>& a, const Division& rows, const Division& cols,
 
 template <Scalar T>
 Csr<T> fetch_rows(const Csr<T>& a, const Division& rows, std::vector<std::int32_t> needed) {
-  struct Request {
-    std::int32_t row;
-    int rank;
-  };
   std::erase_if(needed, [&](Index row) { return rows.owns(row); });
   std::ranges::sort(needed);
   needed.erase(std::ranges::unique(needed).begin(), needed.end());
-  std::vector<std::vector<Request>> requests(rows.portions.size());
-  for (const std::int32_t row : needed)
-    requests[rows.owner_of(row)].push_back({row, rows.runtime.rank()});
+  std::map<int, std::vector<std::int32_t>> requests;
+  for (const std::int32_t row : needed) requests[rows.owner_of(row)].push_back(row);
 
-  std::vector<std::vector<Triplet<T>>> answers(rows.portions.size());
+  std::map<int, std::vector<Triplet<T>>> answers;
   const auto answer = [&](const Box<1>& asked, int rank) {
     each_entry(a, asked, [&](std::int32_t row, std::int32_t column, T value) {
       answers[rank].push_back({row, column, value});
     });
   };
   answer(rows.own, rows.runtime.rank());
-  exchange(rows.runtime, requests,
-           [&](const Request& request) { answer({request.row, request.row + 1}, request.rank); });
+  for (const auto& [rank, asked] : rows.runtime.all_to_all(requests)) {
+    for (const std::int32_t row : asked) answer({row, row + 1}, rank);
+  }
   return from_messages(rows.runtime, a.rows, a.cols, std::move(answers));
 }
 

@@ -11,7 +11,6 @@
 #include <cmath>
 #include <limits>
 
-#include "exchange.hpp"
 #include "hash.hpp"
 #include "numbers.hpp"
 #include "over_ranks.hpp"
@@ -45,10 +44,10 @@ class SymmetryCheck {
   }
 
   // Returns the entries that it cannot compare, by the rank that can.
-  std::vector<std::vector<Crossing<T>>> compare_own(const Ownership<1>& rows) {
+  std::map<int, std::vector<Crossing<T>>> compare_own(const Ownership<1>& rows) {
     const auto& [height, width, starts, columns, values] = matrix_;
     const Index end = first_ + std::ssize(diagonal_);
-    std::vector<std::vector<Crossing<T>>> crossings(rows.size());
+    std::map<int, std::vector<Crossing<T>>> crossings;
     // Each row is asked for its columns in rising order.
     std::vector<std::int64_t> cursors(starts.begin() + first_, starts.begin() + end);
     for (auto row = static_cast<std::int32_t>(first_); row < end; ++row) {
@@ -67,13 +66,15 @@ class SymmetryCheck {
     return crossings;
   }
 
-  void compare_received(Runtime& runtime, std::vector<std::vector<Crossing<T>>> outgoing) {
+  void compare_received(Runtime& runtime, const std::map<int, std::vector<Crossing<T>>>& outgoing) {
     const auto begin = matrix_.columns.begin();
-    exchange(runtime, std::move(outgoing), [&](const Crossing<T>& entry) {
-      compare(entry, std::lower_bound(begin + matrix_.starts[entry.column],
-                                      begin + matrix_.starts[entry.column + 1], entry.row) -
-                         begin);
-    });
+    for (const auto& [from, entries] : runtime.all_to_all(outgoing)) {
+      for (const Crossing<T>& entry : entries) {
+        compare(entry, std::lower_bound(begin + matrix_.starts[entry.column],
+                                        begin + matrix_.starts[entry.column + 1], entry.row) -
+                           begin);
+      }
+    }
   }
 
   std::string finish(Runtime& runtime) const {
@@ -149,8 +150,8 @@ std::string asymmetry_of(Runtime& runtime, const Csr<T>& matrix) {
   if (is_exactly_hermitian(matrix, Division::even(runtime, matrix.rows))) return {};
   const Ownership<1> rows = blocks(Extent{matrix.rows}, runtime.ranks());
   SymmetryCheck<T> check(matrix, rows[runtime.rank()].box);
-  auto crossings = check.compare_own(rows);
-  if (runtime.ranks() > 1) check.compare_received(runtime, std::move(crossings));
+  const auto crossings = check.compare_own(rows);
+  if (runtime.ranks() > 1) check.compare_received(runtime, crossings);
   return check.finish(runtime);
 }
 

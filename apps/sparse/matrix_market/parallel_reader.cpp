@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "division.hpp"
 #include "matrix_market/entry_reader.hpp"
 #include "over_ranks.hpp"
 
@@ -35,16 +36,14 @@ class Dealer {
  public:
   Dealer(Runtime& runtime, const Header& header)
       : runtime_(runtime),
-        owners_(blocks(Extent{header.rows}, runtime.ranks())),
-        own_(owners_[static_cast<std::size_t>(runtime.rank())].box),
+        rows_(Division::even(runtime, header.rows)),
         assembler_(header.rows, header.cols, header.expanded(), {runtime.rank(), runtime.ranks()}) {
   }
 
   void add(std::int32_t row, std::int32_t column, T value, Origin origin) {
-    if (row >= own_.lo[0] && row < own_.hi[0]) return assembler_.add(row, column, value, origin);
-    const auto owner = std::ranges::partition_point(
-        owners_, [&](const Portion<1>& portion) { return portion.box.hi[0] <= row; });
-    leaving_[owner->rank].push_back({row, origin == Origin::given ? column : ~column, value});
+    if (rows_.owns(row)) return assembler_.add(row, column, value, origin);
+    leaving_[rows_.owner_of(row)].push_back(
+        {row, origin == Origin::given ? column : ~column, value});
   }
 
   void exchange(Attempts& attempts) {
@@ -68,8 +67,7 @@ class Dealer {
   };
 
   Runtime& runtime_;
-  const Ownership<1> owners_;
-  const Box<1> own_;
+  const Division rows_;
   Assembler<T> assembler_;
   std::map<int, std::vector<Entry>> leaving_;
 };
