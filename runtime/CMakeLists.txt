@@ -12,8 +12,8 @@ endforeach()
 add_subdirectory(c)
 
 hetra_add_part(hetra_runtime
-  api_calls.cpp core.cpp group_part.cpp placement.cpp rank_calls.cpp site.cpp unobserved.cpp
-  unwinding.cpp)
+  api_calls.cpp core.cpp group_part.cpp joint_file.cpp placement.cpp rank_calls.cpp
+  site.cpp unobserved.cpp unwinding.cpp)
 target_link_libraries(hetra_runtime PUBLIC hetra_energy hetra_ranks)
 hetra_optimise(2 hetra_tracer hetra_coordinator hetra_issue hetra_plan hetra_ranks hetra_models hetra_loops)
 hetra_optimise(1 hetra_cache hetra_check hetra_compiler hetra_config hetra_energy hetra_json)

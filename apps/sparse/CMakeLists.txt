@@ -10,14 +10,15 @@ target_link_libraries(hetra_sparse PRIVATE hetra_apps_common FastFloat::fast_flo
 hetra_optimise(2 hetra_sparse)
 set_target_properties(hetra_sparse PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
-# These only submit kernels.
+# These only submit tasks and kernels.
 add_library(hetra_sparse_launches OBJECT
+  matrix_market/parallel_writer.cpp
   c_calls.cpp graph.cpp inspected.cpp linear_operator.cpp products.cpp sparse_matrix.cpp vector_space.cpp
   solvers/candidates.cpp preconditioners/amg.cpp preconditioners/ilu.cpp preconditioners/jacobi.cpp
   solvers/automatic.cpp solvers/bicgstab.cpp solvers/conjugate_gradient.cpp solvers/gmres.cpp
   solvers/solve.cpp)
 hetra_compile_as_app(hetra_sparse_launches)
-target_link_libraries(hetra_sparse_launches PRIVATE hetra_apps_common)
+target_link_libraries(hetra_sparse_launches PRIVATE hetra_apps_common ZLIB::ZLIB)
 hetra_optimise(1 hetra_sparse_launches)
 set_target_properties(hetra_sparse_launches PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(hetra_sparse PRIVATE hetra_sparse_launches)

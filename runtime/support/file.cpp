@@ -1,4 +1,3 @@
-#include <hetra/error.hpp>
 #include <hetra/file.hpp>
 
 #include <fcntl.h>
@@ -6,19 +5,19 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cerrno>
 #include <fstream>
 #include <memory>
 #include <system_error>
 
 #include "descriptors.hpp"
+#include "support/drafts.hpp"
 
 namespace hetra {
 namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void throw_errno() { throw std::system_error(errno, std::generic_category()); }
+using detail::throw_errno;
 
 void write_to(const fs::path& path, const std::function<void(std::ostream&)>& write) {
   std::ofstream stream(path, std::ios::binary | std::ios::app);
@@ -50,8 +49,7 @@ void write_and_rename(const fs::path& target, const std::function<void(std::ostr
   const auto draft = target.parent_path() / fmt::format(".hetra-{}-{}", getpid(), serial++);
   try {
     write_draft(draft, write);
-    if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
-    fs::rename(draft, target);
+    detail::rename_draft(draft, target);
   } catch (...) {
     std::error_code ignored;
     fs::remove(draft, ignored);
@@ -62,19 +60,17 @@ void write_and_rename(const fs::path& target, const std::function<void(std::ostr
 }  // namespace
 
 void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  try {
+  detail::writing(path, [&] {
     if (const auto descriptor = detail::descriptor_named(path)) {
       std::fflush(nullptr);
       write_to(path, write);
       lseek(*descriptor, 0, SEEK_END);  // so that what is printed next comes after it
-    } else if (fs::exists(path) && !fs::is_regular_file(path)) {
+    } else if (detail::is_special_file(path)) {
       write_to(path, write);
     } else {
-      write_and_rename(fs::weakly_canonical(fs::absolute(path)), write);
+      write_and_rename(detail::target_of(path), write);
     }
-  } catch (const std::system_error& error) {
-    throw FileError(fmt::format("cannot write {}: {}", path.string(), error.code().message()));
-  }
+  });
 }
 
 }  // namespace hetra

@@ -6,6 +6,7 @@ add_subdirectory(sparse)
 
 hetra_add_test_program(apps_ranks_test
   SOURCES c_solvers_test.cpp loading_on_ranks_test.cpp ranks_test.cpp solvers_on_ranks_test.cpp
+          writing_on_ranks_test.cpp
   LIBRARIES hetra::dense hetra::sparse hetra_amr_runs hetra_apps_common)
 target_compile_definitions(apps_ranks_test PRIVATE
   HETRA_TEST_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")

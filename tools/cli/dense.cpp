@@ -13,7 +13,6 @@
 #include "ranks.hpp"
 #include "run_report.hpp"
 #include "runs/dense.hpp"
-#include "streamed_output.hpp"
 
 namespace hetra::cli {
 namespace {
@@ -90,13 +89,7 @@ void write_results(Runtime& runtime, const DenseOptions& options, const System& 
   if (system.b) {
     x = run.solution();
   } else if (options.output) {
-    const std::vector<Box<1>> strips = factors.strips();
-    write_in_pieces<T>(runtime, *options.output, factors.rows, factors.cols, strips.size(),
-                       [&](std::size_t piece) {
-                         const auto part = factors.block(
-                             {{strips[piece].lo[0], 0}, {strips[piece].hi[0], factors.rows}}, x);
-                         return std::span(part.data(), static_cast<std::size_t>(part.size()));
-                       });
+    factors.write(*options.output);
   }
   runtime.together([&] {
     if (runtime.rank() > 0) return;

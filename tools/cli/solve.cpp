@@ -144,7 +144,7 @@ Report solve_in(Runtime& runtime, const SparseOptions& options, SparseInput&& in
   runtime.together([&] {
     if (runtime.rank() == 0) draw_convergence(options, result);
   });
-  if (options.output && result.converged) write_column(runtime, *options.output, x);
+  if (options.output && result.converged) sparse::write_matrix_market(runtime, *options.output, x);
 
   Record fields{{"matrix", options.matrix}, {"rows", matrix.rows()}, {"entries", system.entries}};
   return with_devices(runtime, samples,

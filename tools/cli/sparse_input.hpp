@@ -15,7 +15,6 @@
 #include <vector>
 
 #include "over_ranks.hpp"
-#include "streamed_output.hpp"
 
 namespace hetra::cli {
 
@@ -141,20 +140,5 @@ struct SparseSystem {
   std::int64_t entries;
   Ownership<1> rows;
 };
-
-template <class T>
-void write_column(Runtime& runtime, const std::string& file, const Buffer<T>& column) {
-  const Ownership<1> pieces = blocks(column.extent(), static_cast<int>(column.size() >> 18) + 1);
-  std::vector<T> values;
-  write_in_pieces<T>(runtime, file, column.size(), 1, pieces.size(), [&](std::size_t piece) {
-    const Buffer<T> part = column.slice(pieces[piece].box);
-    {
-      const auto view = runtime.gather(part, 0);
-      values.assign(view.begin(), view.end());
-    }
-    runtime.drop_copies(part);
-    return std::span<const T>(values);
-  });
-}
 
 }  // namespace hetra::cli

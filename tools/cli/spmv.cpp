@@ -90,7 +90,7 @@ Report multiply(Runtime& runtime, const SparseOptions& options, SparseInput&& in
                 {"precision", options.precision}, {"complex", is_complex<T>, "", !is_complex<T>}};
   if (!runtime.config().dry_run) {
     fields.push_back({"norm2", checked_norm(runtime, system, y_buffer)});
-    if (options.output) write_column(runtime, *options.output, y_buffer);
+    if (options.output) sparse::write_matrix_market(runtime, *options.output, y_buffer);
   }
   const double seconds = measure::typical(samples).seconds;
   fields.push_back(seconds_field(seconds));

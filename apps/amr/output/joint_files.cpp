@@ -1,21 +1,11 @@
 #include "output/joint_files.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <numeric>
+#include <functional>
 
 namespace hetra::amr {
 namespace {
-
-// Without it, a power cut could leave the new name on a file with holes.
-void flush_to_disk(const std::filesystem::path& path) {
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  const int error = descriptor < 0 || fsync(descriptor) != 0 ? errno : 0;
-  if (descriptor >= 0) close(descriptor);
-  if (error != 0) throw std::system_error(error, std::generic_category());
-}
 
 void require_visible(const Draft& draft) {
   if (std::filesystem::exists(draft.path())) return;
@@ -29,43 +19,23 @@ void require_visible(const Draft& draft) {
 JointFiles::JointFiles(Runtime& runtime, const std::filesystem::path& plot,
                        const std::filesystem::path& checkpoint, Snapshot own)
     : runtime_(runtime), rank_(runtime.rank()), snapshot_(std::move(own)) {
-  const int job = runtime.all_gather(getpid()).front();
+  if (!checkpoint.empty()) {
+    runtime.together([&] {
+      if (rank_ == 0) writing(checkpoint, [&] { make_way_for_checkpoint(checkpoint); });
+    });
+    checkpoint_.emplace(runtime, checkpoint);
+  }
+  if (plot.empty()) return;
+  plot_.emplace(plot, runtime.all_gather(getpid()).front(), rank_ == 0);
   runtime.together([&] {
-    if (!checkpoint.empty()) {
-      writing(checkpoint, [&] {
-        // As for any other file, a symbolic link is followed.
-        checkpoint_.emplace(std::filesystem::is_symlink(checkpoint)
-                                ? std::filesystem::weakly_canonical(checkpoint)
-                                : checkpoint,
-                            job, rank_ == 0);
-        if (rank_ > 0) return;
-        make_way_for_checkpoint(checkpoint);
-        if (!std::ofstream(checkpoint_->path()))
-          throw std::system_error(errno, std::generic_category());
-      });
-    }
-    if (plot.empty()) return;
-    plot_.emplace(plot, job, rank_ == 0);
     if (rank_ == 0)
       writing(plot, [&] { make_plot_folders(plot_->path(), snapshot_.levels.size()); });
   });
 }
 
-void JointFiles::write_into_checkpoint(const std::function<void(std::ostream&)>& write) const {
-  const Draft& draft = checkpoint_.value();
-  writing(draft.output(), [&] {
-    require_visible(draft);
-    std::fstream stream(draft.path(), std::ios::binary | std::ios::in | std::ios::out);
-    write(stream);
-    stream.close();
-    if (!stream) throw std::system_error(errno, std::generic_category());
-    flush_to_disk(draft.path());
-  });
-}
-
 void JointFiles::write_parts() {
   if (checkpoint_) {
-    write_into_checkpoint([&](std::ostream& stream) {
+    checkpoint_->write_part([&](std::ostream& stream) {
       checkpoint_part_ = write_checkpoint_part(stream, snapshot_, rank_ == 0);
     });
   }
@@ -77,7 +47,23 @@ void JointFiles::write_parts() {
 }
 
 void JointFiles::commit() {
-  const std::vector<std::uint32_t> checksums = runtime_.all_gather(checkpoint_part_.checksum);
+  if (checkpoint_) commit_checkpoint(*checkpoint_);
+  if (plot_) commit_plotfile(*plot_);
+}
+
+void JointFiles::commit_checkpoint(JointFile& file) {
+  const std::uint32_t checksum = runtime_.all_reduce(checkpoint_part_.checksum, std::bit_xor());
+  runtime_.together([&] {
+    if (rank_ > 0) return;
+    file.write_part([&](std::ostream& stream) {
+      stream.seekp(static_cast<std::streamoff>(checkpoint_part_.end));
+      write_checksum(stream, checksum);
+    });
+  });
+  file.commit();
+}
+
+void JointFiles::commit_plotfile(const Draft& draft) {
   const std::vector<char> are_there =
       runtime_.all_gather(static_cast<char>(plot_part_.is_there_already));
   std::vector<PlotPart> parts;
@@ -85,22 +71,8 @@ void JointFiles::commit() {
     parts.push_back({std::move(records), are_there[parts.size()] != 0});
   runtime_.together([&] {
     if (rank_ > 0) return;
-    if (checkpoint_) {
-      write_into_checkpoint([&](std::ostream& stream) {
-        stream.seekp(static_cast<std::streamoff>(checkpoint_part_.end));
-        write_checksum(stream, std::reduce(checksums.begin(), checksums.end(), 0U, std::bit_xor()));
-      });
-      writing(checkpoint_->output(), [&] {
-        namespace fs = std::filesystem;
-        const fs::path& target = checkpoint_->output();
-        if (fs::exists(target))
-          fs::permissions(checkpoint_->path(), fs::status(target).permissions());
-        fs::rename(checkpoint_->path(), target);
-      });
-    }
-    if (plot_)
-      writing(plot_->output(),
-              [&] { finish_plotfile(plot_->path(), plot_->output(), snapshot_, parts); });
+    writing(draft.output(),
+            [&] { finish_plotfile(draft.path(), draft.output(), snapshot_, parts); });
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hetra/joint_file.hpp>
 #include <hetra/runtime.hpp>
 
 #include <optional>
@@ -23,13 +24,14 @@ class JointFiles {
   void commit();
 
  private:
-  void write_into_checkpoint(const std::function<void(std::ostream&)>& write) const;
+  void commit_checkpoint(JointFile& file);
+  void commit_plotfile(const Draft& draft);
 
   Runtime& runtime_;
   const int rank_;
   Snapshot snapshot_;
   std::optional<Draft> plot_;
-  std::optional<Draft> checkpoint_;
+  std::optional<JointFile> checkpoint_;
   PlotPart plot_part_;
   CheckpointPart checkpoint_part_;
 };

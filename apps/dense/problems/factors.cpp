@@ -1,5 +1,7 @@
 #include "dense/problems/factors.hpp"
 
+#include <hetra/sparse/matrix_market.hpp>
+
 #include <algorithm>
 
 namespace hetra::dense_runs {
@@ -59,6 +61,12 @@ void Factors<T>::for_each_column(const std::function<void(Index, Column)>& visit
       visit(strip.lo[0] + j, Column(part.data() + j * rows, rows));
     }
   }
+}
+
+template <class T>
+void Factors<T>::write(const std::filesystem::path& path) const {
+  if (runtime_.ranks() > 1) return sparse::write_matrix_market(runtime_, path, distributed_);
+  sparse::write_matrix_market(path, std::span(local_.data(), local_.size()), rows, cols);
 }
 
 template class Factors<float>;

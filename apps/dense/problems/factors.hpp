@@ -4,6 +4,7 @@
 #include <hetra/runtime.hpp>
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <span>
 #include <vector>
@@ -28,8 +29,8 @@ class Factors {
   Block block(const Box<2>& box, std::vector<T>& storage) const;
   void for_each_column(const std::function<void(Index, Column)>& visit,
                        Order order = Order::forward) const;
-  // Runs of columns that are small beside a rank's part.
-  std::vector<Box<1>> strips() const;
+  // As a Matrix Market file, of which each rank writes a part.
+  void write(const std::filesystem::path& path) const;
 
   template <class Value>
   Value as_on_first_rank(const Value& own) const {
@@ -43,6 +44,9 @@ class Factors {
   std::span<const T> tau;
 
  private:
+  // Runs of columns that are small beside a rank's part.
+  std::vector<Box<1>> strips() const;
+
   Runtime& runtime_;
   Block local_;
   Buffer<const T, 2> distributed_;

@@ -1,0 +1,42 @@
+// What replace_file and JointFile share: an output is written under another name, and then renamed.
+#pragma once
+
+#include <hetra/error.hpp>
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <functional>
+#include <system_error>
+
+namespace hetra::detail {
+
+[[noreturn]] inline void throw_errno() { throw std::system_error(errno, std::generic_category()); }
+
+// Turns what the system reports into a FileError that names the output.
+inline void writing(const std::filesystem::path& output, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::system_error& error) {
+    throw FileError(fmt::format("cannot write {}: {}", output.string(), error.code().message()));
+  }
+}
+
+// A pipe or a device, say, which cannot be replaced.
+inline bool is_special_file(const std::filesystem::path& path) {
+  return std::filesystem::exists(path) && !std::filesystem::is_regular_file(path);
+}
+
+// The file that is replaced. A symbolic link stays as it is.
+inline std::filesystem::path target_of(const std::filesystem::path& output) {
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(output));
+}
+
+inline void rename_draft(const std::filesystem::path& draft, const std::filesystem::path& target) {
+  if (std::filesystem::exists(target))
+    std::filesystem::permissions(draft, std::filesystem::status(target).permissions());
+  std::filesystem::rename(draft, target);
+}
+
+}  // namespace hetra::detail
