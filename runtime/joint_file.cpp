@@ -56,8 +56,9 @@ void JointFile::require_shared() const {
                   path_.string()));
 }
 
-void JointFile::write_part(const std::function<void(std::ostream&)>& write) const {
+void JointFile::write_part(const std::function<void(std::ostream&)>& write) {
   require_shared();
+  ++unfinished_parts_;
   detail::writing(path_, [&] {
     std::fstream stream(draft_, std::ios::binary | std::ios::in | std::ios::out);
     if (!stream) detail::throw_errno();
@@ -66,12 +67,16 @@ void JointFile::write_part(const std::function<void(std::ostream&)>& write) cons
     if (!stream) detail::throw_errno();
     flush_to_disk(draft_);
   });
+  --unfinished_parts_;
 }
 
 void JointFile::commit() {
   require_shared();
-  // The first waits until every rank has come this far.
-  runtime_.together([] {});
+  runtime_.together([&] {
+    if (unfinished_parts_ == 0) return;
+    throw FileError(fmt::format(
+        "cannot write {}: a part of it has failed, or is still being written", path_.string()));
+  });
   runtime_.together([&] {
     if (!has_made_draft_) return;
     detail::writing(path_, [&] { detail::rename_draft(draft_, detail::target_of(path_)); });

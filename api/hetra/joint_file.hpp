@@ -1,6 +1,7 @@
 // One file of which each rank writes its own part.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <iosfwd>
@@ -29,8 +30,9 @@ class JointFile {
 
   // A rank's own call, from any thread and as often as it likes. `write` seeks to where its bytes
   // belong. They are on the disk when this returns.
-  void write_part(const std::function<void(std::ostream&)>& write) const;
-  // All ranks call this together, once their parts are written.
+  void write_part(const std::function<void(std::ostream&)>& write);
+  // All ranks call this together, once their parts are written. If a part has failed on any, all
+  // throw.
   void commit();
 
  private:
@@ -41,6 +43,7 @@ class JointFile {
   std::filesystem::path draft_;
   bool has_made_draft_ = false;
   bool is_shared_ = false;
+  std::atomic<int> unfinished_parts_{0};  // also those that have failed
 };
 
 }  // namespace hetra

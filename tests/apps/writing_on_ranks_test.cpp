@@ -69,6 +69,22 @@ TEST_CASE("ranks write their parts of a matrix, to a file, compressed or through
                   FileError);
 }
 
+TEST_CASE("a link to a file that does not exist yet is followed, and a cycle of links is refused") {
+  Runtime runtime;
+  const CommonFolder folder(runtime);
+  if (runtime.rank() == 0) {
+    fs::create_symlink("second", folder.path / "first");
+    fs::create_symlink("x.mtx", folder.path / "second");
+    fs::create_symlink("cycle", folder.path / "cycle");
+  }
+  const auto x = runtime.buffer<float>(1);
+  runtime.fill(x, 2);
+  sparse::write_matrix_market(runtime, folder.path / "first", x);
+  CHECK(fs::is_symlink(folder.path / "first"));
+  CHECK(text_of_file(folder.path / "x.mtx").ends_with("1 1\n2\n"));
+  CHECK_THROWS_AS(sparse::write_matrix_market(runtime, folder.path / "cycle", x), FileError);
+}
+
 TEST_CASE("a joint file replaces the old one only when it is committed, and leaves no draft") {
   Runtime runtime;
   const CommonFolder folder(runtime);
@@ -87,6 +103,13 @@ TEST_CASE("a joint file replaces the old one only when it is committed, and leav
           (commits ? std::string("0123456789").substr(0, runtime.ranks()) : "old"));
     CHECK(std::distance(fs::directory_iterator(folder.path), {}) == 1);
     folder.meet();
+  }
+  {
+    JointFile file(runtime, path);
+    if (runtime.rank() == runtime.ranks() - 1)
+      CHECK_THROWS(file.write_part([](std::ostream& /*stream*/) { throw Error("no luck"); }));
+    CHECK_THROWS_WITH(file.commit(), contains("a part of it has failed"));
+    CHECK(text_of_file(path).starts_with('0'));
   }
   JointFile device(runtime, "/dev/null");
   CHECK_FALSE(device.is_shared());

@@ -36,12 +36,14 @@ TEST_CASE("each command writes one rank's result", "[.ranks]") {
   const Folder folder;
   json_of(folder.hetra("spmv random:70 --output b.mtx --json"));
   json_of(folder.hetra("invert spd:70 --output a.mtx --json"));
+  folder.write("row.mtx", "%%MatrixMarket matrix array real general\n1 3\n1\n2\n3\n");
   int ranks = 1;
   for (const std::string command :
        {"cholesky a.mtx --block 8", "qr a.mtx --block 8 --rhs b.mtx", "spmv rmat:9",
         "cg stencil27:9", "cholesky stencil5:9 --block 8", "lu random:70 --block 8",
         "qr random:70 --block 8 --rhs b.mtx", "invert random:70 --block 8",
-        "invert random:70 --block 8 --rhs b.mtx", "lu random:300 --block sweep --repeat 1"}) {
+        "invert random:70 --block 8 --rhs b.mtx", "lu random:300 --block sweep --repeat 1",
+        "cg spd:70 --rhs b.mtx", "cg spd:3 --rhs row.mtx"}) {
     CAPTURE(command);
     ranks = ranks % 3 + 1;
     const std::string line = command + " --devices cpu --json --output ";
@@ -127,8 +129,8 @@ TEST_CASE("ranks write the checkpoint that one does, and one that dies meanwhile
       fmt::format("{0} : -n 1 prlimit --core=0 --fsize=8000 '{1}' {0}", other, HETRA_TEST_COMMAND),
       "OMPI_MCA_btl=tcp,self OMPI_MCA_btl_tcp_if_include=lo PMIX_MCA_gds=hash " + mpirun(2));
   CHECK((killed.status != 0 && killed.status != 124));
-  CHECK(std::ranges::any_of(
-      folder.names(), [](const std::string& name) { return name.starts_with(".chk00002."); }));
+  CHECK(std::ranges::any_of(folder.names(),
+                            [](const std::string& name) { return name.starts_with(".hetra-"); }));
   CHECK(folder.read("chk00002") == folder.read("one00002"));
   std::string damaged = folder.read("chk00002");
   ++damaged[damaged.size() - 100];

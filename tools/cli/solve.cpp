@@ -108,7 +108,7 @@ void require_range_of_float(Runtime& runtime, const sparse::Matrix& matrix,
 
 template <class T>
 Report solve_in(Runtime& runtime, const SparseOptions& options, SparseInput&& input) {
-  const SparseSystem<T> system(runtime, std::move(input), options.vector, true);
+  const SparseSystem<T> system(runtime, std::move(input), options.vector);
   SolveProgress progress(runtime.rank() == 0);
   const double start = runtime.seconds();
   const sparse::SparseMatrix<T> matrix(runtime, system.csr, options.formats());
@@ -169,7 +169,7 @@ Report solve(const Config& config, const SparseOptions& options) {
                       {{"--output", options.output}, {"--plot", options.plot}});
   });
   Runtime runtime(config);
-  SparseInput input(runtime, options.matrix, options.vector);
+  SparseInput input(runtime, options.matrix, options.vector, true);
   const bool is_single = options.precision == "float";
   if (is_single) require_range_of_float(runtime, input.matrix, options.matrix);
   if (is_single && options.vector && input.vector)

@@ -36,13 +36,26 @@ inline sparse::Matrix load_with_neighbours(const Runtime& runtime, const std::st
   return sparse::load_matrix(source, share);
 }
 
+// Of a right-hand side, a rank needs only its own rows. The check of a product reads any element of
+// the vector that it multiplies.
+inline sparse::Matrix load_vector(Runtime& runtime, const std::string& file,
+                                  bool is_right_hand_side) {
+  sparse::Matrix vector;
+  if (is_right_hand_side && runtime.ranks() > 1) {
+    vector = sparse::load_matrix(runtime, file);
+    // One that was saved as a row has gone to a single rank.
+    if (std::visit([](const auto& csr) { return csr.rows > 1; }, vector)) return vector;
+  }
+  runtime.together([&] { vector = sparse::read_matrix_market(file); });
+  return vector;
+}
+
 struct SparseInput {
   SparseInput(Runtime& runtime, const std::string& source,
-              const std::optional<std::string>& vector_file) {
+              const std::optional<std::string>& vector_file, bool is_for_solving)
+      : is_right_hand_side(is_for_solving) {
     // The vector first, since the matrix may take long.
-    runtime.together([&] {
-      if (vector_file) vector = sparse::read_matrix_market(*vector_file);
-    });
+    if (vector_file) vector = load_vector(runtime, *vector_file, is_right_hand_side);
     matrix = runtime.config().as_rank ? load_with_neighbours(runtime, source)
                                       : sparse::load_matrix(runtime, source);
   }
@@ -51,6 +64,7 @@ struct SparseInput {
 
   sparse::Matrix matrix;
   std::optional<sparse::Matrix> vector;
+  bool is_right_hand_side;
 };
 
 template <class T>
@@ -79,35 +93,41 @@ sparse::Csr<T> converted(sparse::Matrix&& matrix) {
 }
 
 template <class T>
-std::vector<T> as_vector(const sparse::Csr<T>& file, std::int32_t size, const std::string& name) {
+std::vector<T> part_of_vector(const sparse::Csr<T>& file, Index size, Box<1> part,
+                              const std::string& name) {
   const bool is_column = file.cols == 1 && file.rows == size;
   if (!is_column && (file.rows != 1 || file.cols != size)) {
     throw FileError(fmt::format("{}: it is {} x {}, but the matrix needs a vector of {} elements",
                                 name, file.rows, file.cols, size));
   }
-  std::vector<T> x(static_cast<std::size_t>(size));
+  std::vector<T> x(static_cast<std::size_t>(part.size()));
   for (std::size_t row = 0; row + 1 < file.starts.size(); ++row) {
     for (auto j = static_cast<std::size_t>(file.starts[row]);
          std::cmp_less(j, file.starts[row + 1]); ++j) {
-      x[is_column ? row : static_cast<std::size_t>(file.columns[j])] = file.values[j];
+      const Index i = is_column ? static_cast<Index>(row) : file.columns[j];
+      if (i >= part.lo[0] && i < part.hi[0])
+        x[static_cast<std::size_t>(i - part.lo[0])] = file.values[j];
     }
   }
   return x;
 }
 
-// The matrix and the vector in one type. Only a vector from a file is whole on every rank.
+// The matrix and the vector in one type.
 template <class T>
 struct SparseSystem {
-  SparseSystem(Runtime& runtime, SparseInput&& input, const std::optional<std::string>& vector_file,
-               bool is_right_hand_side)
+  SparseSystem(Runtime& runtime, SparseInput&& input, const std::optional<std::string>& vector_file)
       : csr(converted<T>(std::move(input.matrix))),
-        given(input.vector
-                  ? as_vector(converted<T>(std::move(*input.vector)),
-                              is_right_hand_side ? csr.rows : csr.cols, vector_file.value_or(""))
-                  : std::vector<T>()),
-        length(is_right_hand_side && input.vector ? csr.rows : csr.cols),
+        length(input.is_right_hand_side && input.vector ? csr.rows : csr.cols),
         entries(apps::sum_over_ranks(runtime, csr.entries())),
-        rows(blocks(Extent{csr.rows}, runtime.ranks())) {}
+        rows(blocks(Extent{csr.rows}, runtime.ranks())) {
+    if (!input.vector) return;
+    const Box<1> part = input.is_right_hand_side
+                            ? rows[static_cast<std::size_t>(runtime.rank())].box
+                            : Box<1>{0, length};
+    given = part_of_vector(converted<T>(std::move(*input.vector)), length, part,
+                           vector_file.value_or(""));
+    first_given = part.lo[0];
+  }
 
   Buffer<T> column(Runtime& runtime) const {
     const auto made = runtime.buffer<T>(csr.rows);
@@ -118,7 +138,7 @@ struct SparseSystem {
   // Of the vector that was given, or else the default one.
   T element(Index i) const {
     return given.empty() ? T(1 + static_cast<RealOf<T>>(i % 7) / 8)
-                         : given[static_cast<std::size_t>(i)];
+                         : given[static_cast<std::size_t>(i - first_given)];
   }
   // Each rank has its part.
   Buffer<const T> vector(Runtime& runtime) const {
@@ -136,6 +156,7 @@ struct SparseSystem {
 
   sparse::Csr<T> csr;
   std::vector<T> given;
+  Index first_given = 0;
   Index length;
   std::int64_t entries;
   Ownership<1> rows;

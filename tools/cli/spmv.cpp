@@ -75,7 +75,7 @@ double checked_norm(Runtime& runtime, const SparseSystem<T>& system, const Buffe
 
 template <class T>
 Report multiply(Runtime& runtime, const SparseOptions& options, SparseInput&& input) {
-  const SparseSystem<T> system(runtime, std::move(input), options.vector, false);
+  const SparseSystem<T> system(runtime, std::move(input), options.vector);
   const sparse::SparseMatrix<T> matrix(runtime, system.csr, options.formats());
   const auto x_buffer = system.vector(runtime);
   const auto y_buffer = system.column(runtime);
@@ -117,7 +117,7 @@ Report spmv(const Config& config, const SparseOptions& options) {
     require_own_files(config, {options.matrix, options.vector}, {{"--output", options.output}});
   });
   Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
-  SparseInput input(runtime, options.matrix, options.vector);
+  SparseInput input(runtime, options.matrix, options.vector, false);
   return options.precision == "float" ? multiply_in<float>(runtime, options, std::move(input))
                                       : multiply_in<double>(runtime, options, std::move(input));
 }

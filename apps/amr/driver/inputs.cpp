@@ -110,8 +110,10 @@ void Inputs::parse(std::string_view text, const std::filesystem::path& file) {
   for (std::size_t i = 0; i < tokens.size();) {
     Definition definition{tokens[i].text, place(file, tokens[i].line), {}, count_++};
     if (!is_name(i)) {
-      throw FileError(fmt::format("{}: expected name = values, and found '{:.60}'",
-                                  definition.where, definition.name));
+      const bool is_flag = file.empty() && definition.name.starts_with("--");
+      throw FileError(fmt::format("{}: expected name = values, and found '{:.60}'{}",
+                                  definition.where, definition.name,
+                                  is_flag ? "; Hetra's flags begin with --hetra- here" : ""));
     }
     for (i += 2; i < tokens.size() && !tokens[i].starts_line && !tokens[i].is_equals && !is_name(i);
          ++i) {
