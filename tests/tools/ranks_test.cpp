@@ -36,14 +36,15 @@ TEST_CASE("each command writes one rank's result", "[.ranks]") {
   const Folder folder;
   json_of(folder.hetra("spmv random:70 --output b.mtx --json"));
   json_of(folder.hetra("invert spd:70 --output a.mtx --json"));
-  folder.write("row.mtx", "%%MatrixMarket matrix array real general\n1 3\n1\n2\n3\n");
+  folder.write("row.mtx",
+               "%%MatrixMarket matrix array real general\n1 9\n1\n2\n3\n4\n5\n6\n7\n8\n9\n");
   int ranks = 1;
   for (const std::string command :
        {"cholesky a.mtx --block 8", "qr a.mtx --block 8 --rhs b.mtx", "spmv rmat:9",
         "cg stencil27:9", "cholesky stencil5:9 --block 8", "lu random:70 --block 8",
         "qr random:70 --block 8 --rhs b.mtx", "invert random:70 --block 8",
         "invert random:70 --block 8 --rhs b.mtx", "lu random:300 --block sweep --repeat 1",
-        "cg spd:70 --rhs b.mtx", "cg spd:3 --rhs row.mtx"}) {
+        "cg spd:70 --rhs b.mtx", "cg spd:9 --rhs row.mtx"}) {
     CAPTURE(command);
     ranks = ranks % 3 + 1;
     const std::string line = command + " --devices cpu --json --output ";
