@@ -1,6 +1,7 @@
 #include "ranks/message_queue.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "memory/buffer_state.hpp"
 #include "ranks/bytes.hpp"
@@ -21,7 +22,7 @@ std::span<std::byte> bytes_in(std::string& text) { return std::as_writable_bytes
 }  // namespace
 
 struct Envelope {
-  enum class Form : std::uint32_t {
+  enum class Form : std::uint8_t {
     in_parts,
     enclosed,
     joined,  // in parts, which hold further envelopes
@@ -34,7 +35,7 @@ struct Envelope {
   int origin = 0;     // the rank that it is expected from
   int passed_on = 0;  // the recipients that follow the note
   Form form = Form::in_parts;
-  std::uint32_t unused = 0;  // so that no undefined padding is sent
+  std::array<std::uint8_t, 7> unused{};  // so that no undefined padding is sent
 
   bool encloses() const { return form == Form::enclosed; }
   std::size_t parts() const {
@@ -170,7 +171,9 @@ void MessageQueue::advance() {
 void MessageQueue::post(Owned parcel) {
   if (is_closed_ && parcel->envelope.key != notice) return finish(*parcel);
   const int peer = parcel->peer;
-  if (parcel->is_joinable()) return joinable_[peer].push_back(std::move(parcel));
+  // Its receiver would not know to expect one that is passed on from this rank.
+  if (parcel->is_joinable() && parcel->envelope.origin == transport_.rank())
+    return joinable_[peer].push_back(std::move(parcel));
   if (parcel->contents().size() > most_enclosed)
     return post_in_parts(std::move(parcel), /*is_joined=*/false);
   parcel->write_envelope(Envelope::Form::enclosed);
@@ -257,7 +260,8 @@ void MessageQueue::expect(Owned parcel) {
   if (is_closed_) return finish(*parcel);
   const Address address{parcel->peer, parcel->envelope.key};
   expected_.emplace(address, std::move(parcel));
-  if (auto waiting = unclaimed_.extract(address)) match(std::move(waiting.mapped()));
+  if (auto waiting = unclaimed_.extract(address)) return match(std::move(waiting.mapped()));
+  while (auto joined = unopened_.extract(address.first)) open_joined(std::move(joined.mapped()));
 }
 
 void MessageQueue::take_in(const Transport::Arrival& arrival) {
@@ -288,13 +292,23 @@ void MessageQueue::open_envelopes(int from, std::string_view bundle) {
   }
 }
 
+void MessageQueue::open_joined(Owned joined) {
+  ++unfinished_;
+  joined->delivered = [this, from = joined->peer](const Message& received) {
+    open_envelopes(from, received.text);
+  };
+  fetch(std::move(joined));
+}
+
 void MessageQueue::match(Owned arrived) {
   if (arrived->envelope.form == Envelope::Form::joined) {
-    ++unfinished_;
-    arrived->delivered = [this, from = arrived->peer](const Message& received) {
-      open_envelopes(from, received.text);
-    };
-    return fetch(std::move(arrived));
+    // A sender that runs far ahead would otherwise fill this rank's memory.
+    const int from = arrived->peer;
+    const auto next = expected_.lower_bound({from, 0});
+    if (is_closed_ || (next != expected_.end() && next->first.first == from))
+      return open_joined(std::move(arrived));
+    unopened_.emplace(from, std::move(arrived));
+    return;
   }
   const Address address{arrived->envelope.origin, arrived->envelope.key};
   if (const auto order = expected_.extract(address)) {
@@ -343,6 +357,7 @@ void MessageQueue::fetch(Owned arrived) {
 // Their senders wait until the unclaimed parts have been taken.
 void MessageQueue::discard_all() {
   for (auto& [address, parcel] : std::exchange(expected_, {})) finish(*parcel);
+  for (auto& [from, joined] : std::exchange(unopened_, {})) open_joined(std::move(joined));
   for (auto& [address, parcel] : std::exchange(unclaimed_, {})) match(std::move(parcel));
 }
 

@@ -44,8 +44,8 @@ class MessageQueue {
   struct Message {
     bool has_arrived = false;  // false: the queue was closed
     std::string note;
-    std::string
-        text;  // the contents, if they had no box to go to, or were joined and it is a device's
+    // The contents, if they had no box to go to. Joined ones cannot go to a device's.
+    std::string text;
   };
   struct Contents {
     HostBox box;
@@ -86,6 +86,7 @@ class MessageQueue {
   void post_bundles();
   void pass_on(const Parcel& arrived);
   void open_envelopes(int from, std::string_view bundle);
+  void open_joined(Owned joined);
   void expect(Owned parcel);
   void take_in(const Transport::Arrival& arrival);
   void match(Owned arrived);
@@ -110,8 +111,9 @@ class MessageQueue {
   std::vector<Owned> taken_;  // of the orders
   std::map<Address, Owned> expected_;
   std::map<Address, Owned> unclaimed_;
-  std::map<int, Owned> incomplete_;             // by sender: its parts are still being probed
-  std::multimap<int, Owned> bundles_;           // by receiver: envelopes that are about to be sent
+  std::multimap<int, Owned> unopened_;  // by sender: joined, until something from it is expected
+  std::map<int, Owned> incomplete_;     // by sender: its parts are still being probed
+  std::multimap<int, Owned> bundles_;   // by receiver: envelopes that are about to be sent
   std::map<int, std::vector<Owned>> joinable_;  // by receiver: orders of a middling size
   std::vector<void*> ended_;
 };

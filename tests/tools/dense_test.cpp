@@ -123,8 +123,8 @@ TEST_CASE("a matrix that a routine cannot take exits 2 with the cause") {
   check_failure(folder.hetra("cholesky skew.mtx"), 2, "not symmetric");
   // Only the lower triangle counts.
   folder.write("exact.mtx", array_file(2, 2, "4\n1\n1\n4"));
-  for (const std::string name : {"rounded", "exact"})
-    json_of(folder.hetra("cholesky " + name + ".mtx --json --output " + name + ".factor"));
+  json_of(folder.hetra("cholesky rounded.mtx --json --output rounded.factor"));
+  json_of(folder.hetra("cholesky exact.mtx --json --output exact.factor"));
   CHECK(folder.read("rounded.factor") == folder.read("exact.factor"));
   for (const std::string block : {"0", "-4", "big", "8,", "8,0", "8x", "99999999999999999999"}) {
     check_failure(folder.hetra("lu spd:3 --block=" + block), 2, "--block: '" + block);
