@@ -161,22 +161,18 @@ TEST_CASE("an iteration of CG on one GPU allocates nothing, and makes one copy")
     solver.solve(b_buffer, x, {0, iterations});
     return machine->calls(name) - before;
   };
-  const auto added_by_ten = [&](const char* name) {
-    // A kernel that has just been compiled may cause a call of its own, once.
-    const auto fewest = [&](Index iterations) {
-      return std::min(
-          {calls_for(iterations, name), calls_for(iterations, name), calls_for(iterations, name)});
-    };
-    const int for_ten = fewest(10);
-    return fewest(20) - for_ten;
+  // The start of a solve varies by a few calls, with what has been compiled, which blocks are
+  // unused and which copies go as one. Rounding leaves those out.
+  const auto for_each_iteration = [&](const char* name) {
+    const int for_ten = calls_for(10, name);
+    return std::lround((calls_for(60, name) - for_ten) / 50.0);
   };
   // The host combines the sums until the kernel that does it on the GPU has been compiled.
   for (int round = 0; round < 500 && calls_for(20, "cuMemcpyDtoHAsync") > 35; ++round) {
   }
-  CHECK(added_by_ten("cuMemcpyDtoHAsync") == 10);
-  CHECK(added_by_ten("cuMemcpyHtoDAsync") == 0);
-  // A solve makes its own vectors, and how many of their blocks it finds unused varies a little.
-  CHECK(added_by_ten("cuMemAllocFromPoolAsync") < 10);
+  CHECK(for_each_iteration("cuMemcpyDtoHAsync") == 1);
+  CHECK(for_each_iteration("cuMemcpyHtoDAsync") == 0);
+  CHECK(for_each_iteration("cuMemAllocFromPoolAsync") == 0);
 }
 
 TEST_CASE("a breadth-first search finds every distance, in each nested form") {
