@@ -287,9 +287,11 @@ TEST_CASE("memory that keeps travelling is pinned, and the program's only until 
   const int copies = machine->calls("cuMemcpy3DAsync");
   const int launches = machine->calls("cuLaunchKernel");
   CHECK(there_and_back({{8, 8}, {200, 200}}) == 3);
-  // The launch may be cut into chunks, so that its copies overlap its kernels.
+  // The launch may be cut into chunks, so that its copies overlap its kernels. Those of
+  // neighbouring chunks may go as one.
   const int chunks = machine->calls("cuLaunchKernel") - launches;
-  CHECK(machine->calls("cuMemcpy3DAsync") == copies + 2 * chunks);
+  CHECK(machine->calls("cuMemcpy3DAsync") >= copies + 2);
+  CHECK(machine->calls("cuMemcpy3DAsync") <= copies + 2 * chunks);
   rt.wait();
   CHECK(machine->pinned_bytes() == for_staging + (is_wrapped ? 0 : bytes));
 }
