@@ -113,6 +113,8 @@ class CudaKernels final : public Kernels<T> {
     combine({1, 0, 0}, a, copy);
     require(by_type<T>(cusolverDnSpotrf, cusolverDnDpotrf, cusolverDnCpotrf, cusolverDnZpotrf)(
         solver_.get(), CUBLAS_FILL_MODE_LOWER, n, data_of(copy), n, work, size, info.data()));
+    // cuSOLVER leaves the root of a negative pivot, which would pass for a NaN in the input.
+    elementwise_.restore_pivot(a, copy, info);
     if (a.is_conjugated) combine({1, 0, 0}, copy.conjugated(), copy);
     elementwise_.copy_lower(copy, a);
   }
@@ -122,10 +124,14 @@ class CudaKernels final : public Kernels<T> {
     require(by_type<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize,
                        cusolverDnCgetrf_bufferSize, cusolverDnZgetrf_bufferSize)(
         solver_.get(), narrow(a.rows), narrow(a.cols), data_of(a), narrow(a.ld), &size));
-    const auto [work, info] = workspace<int>(size, 1);
+    const auto [work, info] = workspace<int>(size, 1 + a.cols);
+    // cuSOLVER can turn a panel with a NaN into finite factors, which no check would then refuse.
+    int* const has_nan = info + 1;
+    elementwise_.find_nans(a, has_nan);
     require(by_type<T>(cusolverDnSgetrf, cusolverDnDgetrf, cusolverDnCgetrf, cusolverDnZgetrf)(
         solver_.get(), narrow(a.rows), narrow(a.cols), data_of(a), narrow(a.ld), work,
         pivots.data(), info));
+    elementwise_.restore_nans(a, has_nan);
     elementwise_.shift(pivots, first);
   }
 

@@ -3,6 +3,7 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <limits>
 #include <string>
 
 namespace hetra::dense::gpu {
@@ -84,6 +85,31 @@ extern "C" __global__ void swap_between(TILE(a), TILE(b), int rows, int cols, co
     AT(a, i, j) = AT(b, other, j);
     AT(b, other, j) = value;
   }
+}
+
+extern "C" __global__ void find_nans(TILE(a), int rows, int* has_nan) {
+  const int j = blockIdx.x;
+  if (threadIdx.x == 0) has_nan[j] = 0;
+  __syncthreads();
+  for (int i = threadIdx.x; i < rows; i += threads) {
+    const T x = AT(a, i, j);
+    if (x.part[0] != x.part[0] || x.part[last] != x.part[last]) has_nan[j] = 1;
+  }
+}
+
+extern "C" __global__ void restore_nans(TILE(a), int rows, int cols, const int* has_nan, R nan) {
+  const int j = blockIdx.x * threads + threadIdx.x;
+  if (j < cols && has_nan[j]) AT(a, min(j, rows - 1), j).part[0] = nan;
+}
+
+extern "C" __global__ void restore_pivot(TILE(a), TILE(factor), const int* info) {
+  const int j = *info - 1;
+  if (threadIdx.x > 0 || j < 0) return;
+  R pivot = AT(a, j, j).part[0];
+  for (int k = 0; k < j; ++k) {
+    for (int p = 0; p <= last; ++p) pivot -= AT(factor, j, k).part[p] * AT(factor, j, k).part[p];
+  }
+  AT(factor, j, j) = T{{pivot}};
 }
 
 extern "C" __global__ void shift(int* pivots, int count, int by) {
@@ -186,6 +212,26 @@ void Elementwise<T>::swap_between(const Tile<T>& a, const Tile<T>& b, const Tile
   launch(swap_between_, blocks_for(a.cols), a.data(), a.row_step(), a.col_step(), b.data(),
          b.row_step(), b.col_step(), static_cast<int>(b.rows), static_cast<int>(a.cols),
          pivots.data(), static_cast<int>(pivots.rows), static_cast<int>(first));
+}
+
+template <class T>
+void Elementwise<T>::find_nans(const Tile<T>& a, int* has_nan) const {
+  launch(find_nans_, a.cols, a.data(), a.row_step(), a.col_step(), static_cast<int>(a.rows),
+         has_nan);
+}
+
+template <class T>
+void Elementwise<T>::restore_nans(const Tile<T>& a, const int* has_nan) const {
+  launch(restore_nans_, blocks_for(a.cols), a.data(), a.row_step(), a.col_step(),
+         static_cast<int>(a.rows), static_cast<int>(a.cols), has_nan,
+         std::numeric_limits<RealOf<T>>::quiet_NaN());
+}
+
+template <class T>
+void Elementwise<T>::restore_pivot(const Tile<T>& a, const Tile<T>& factor,
+                                   const Tile<Pivot>& info) const {
+  launch(restore_pivot_, 1, a.data(), a.row_step(), a.col_step(), factor.data(), factor.row_step(),
+         factor.col_step(), info.data());
 }
 
 template <class T>

@@ -18,6 +18,11 @@ class Elementwise {
   void swap_between(const Tile<T>& a, const Tile<T>& b, const Tile<Pivot>& pivots,
                     Index first) const;
   void shift(const Tile<Pivot>& pivots, Index by) const;
+  // `has_nan` has an int for each column. The second puts a NaN on the diagonal of those columns.
+  void find_nans(const Tile<T>& a, int* has_nan) const;
+  void restore_nans(const Tile<T>& a, const int* has_nan) const;
+  // If Cholesky has failed, the factor gets the pivot that was not positive, as in LAPACK.
+  void restore_pivot(const Tile<T>& a, const Tile<T>& factor, const Tile<Pivot>& info) const;
 
  private:
   CUfunction function(const char* name) const;
@@ -31,6 +36,9 @@ class Elementwise {
   CUfunction swap_rows_ = function("swap_rows");
   CUfunction swap_between_ = function("swap_between");
   CUfunction shift_ = function("shift");
+  CUfunction find_nans_ = function("find_nans");
+  CUfunction restore_nans_ = function("restore_nans");
+  CUfunction restore_pivot_ = function("restore_pivot");
 };
 
 }  // namespace hetra::dense::gpu
