@@ -17,7 +17,6 @@ enum class Passes : bool { usual, every };
 inline void in_every_setting(Passes passes, const std::function<void(Runtime&)>& check) {
   std::vector<Config> configs = configs_under_test();
   const Config first = configs.front();
-  if (std::getenv("TEST_ONE_DEVICE") != nullptr) configs = {first};
   if (first.devices == "cpu") {
     configs.emplace_back(first).check = true;
   } else if (passes == Passes::every) {
