@@ -14,8 +14,9 @@ class Runtime;
 // that fails or dies before that leaves the old one whole. Errors are FileErrors.
 //
 //   JointFile file(rt, "result.bin");
-//   rt.together([&] { file.write_part([&](std::ostream& to) { to.seekp(offset).write(data, size);
-//   }); }); file.commit();
+//   const auto write = [&](std::ostream& to) { to.seekp(offset).write(data, size); };
+//   rt.together([&] { file.write_part(write); });
+//   file.commit();
 class JointFile {
  public:
   // All ranks call this together, and if one fails, all throw.
