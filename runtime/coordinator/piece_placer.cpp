@@ -13,6 +13,8 @@ namespace {
 
 // A device's first sequences wait for about this many compilations.
 constexpr double compilations_of_a_sequence = 8;
+// Of a job that has been run before.
+constexpr double runs_to_come = 8;
 // The part of its latency that each launch costs. Most are queued behind another, but the host has
 // to plan each, and some wait for a table or a result to be copied.
 constexpr double paid_latency = 0.5;
@@ -104,16 +106,23 @@ void PiecePlacer::learn_from(PieceSet& pieces) {
 
 // Sequences cannot start without their device's programs. So under the default policies a device
 // that has to compile them joins once the CPU has spent as long on such work as that takes.
-DeviceSet PiecePlacer::eligible_devices(const Family& family) {
+// Programs stay in the cache, so a job that is run again repays a GPU's sooner.
+DeviceSet PiecePlacer::eligible_devices(const PieceSet& pieces) {
+  const Family& family = *pieces.family;
   const DeviceId cpu = engine_.devices.cpu();
+  if (family.launches == 0 && family.model[cpu].known() && counted_.insert(&family).second)
+    stored_cpu_seconds_ +=
+        family.stored_launches * cost_of(pieces) * family.model[cpu].time.value();
   const DeviceSet selected = DeviceSet::first(engine_.devices.selected().size());
   const bool may_wait = selected.contains(cpu) && engine_.splits_freely && engine_.places_freely;
   DeviceSet eligible;
   for (const DeviceId device : is_checking_ ? DeviceSet() : selected) {
     const DeviceInfo& info = engine_.devices[device].info();
     if (family.model[device].known()) compiled_.add(device);
-    const bool is_earned = compiled_.contains(device) ||
-                           cpu_seconds_ >= compilations_of_a_sequence * info.compile_seconds;
+    const double spent =
+        cpu_seconds_ + (info.runs_on_host ? 0 : runs_to_come * stored_cpu_seconds_);
+    const bool is_earned =
+        compiled_.contains(device) || spent >= compilations_of_a_sequence * info.compile_seconds;
     if (info.has_double && (is_earned || !may_wait)) eligible.add(device);
   }
   return eligible.empty() ? DeviceSet(cpu) : eligible;
@@ -147,7 +156,7 @@ void PiecePlacer::place(const std::shared_ptr<PieceSet>& pieces) {
   pieces->items_of_task = std::max(items_of_tasks_[&family], guessed_items_of_task);
   pieces->times.resize(engine_.devices.size());
 
-  const DeviceSet eligible = eligible_devices(family);
+  const DeviceSet eligible = eligible_devices(*pieces);
   std::vector<DeviceId> chosen = ask_policy(*pieces, eligible);
   const PiecesAsLaunch work(engine_, *pieces, engine_.devices.all());
   const auto longest = [&](std::span<const DeviceId> devices) {

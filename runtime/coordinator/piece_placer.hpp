@@ -4,6 +4,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 
 #include "coordinator/chunk_run.hpp"
 #include "coordinator/placer.hpp"
@@ -28,7 +29,7 @@ class PiecePlacer {
 
  private:
   void learn_from(PieceSet& pieces);
-  DeviceSet eligible_devices(const Family& family);
+  DeviceSet eligible_devices(const PieceSet& pieces);
   std::vector<DeviceId> ask_policy(PieceSet& pieces, DeviceSet eligible);
   PerDevice<double> items_on(const PieceSet& pieces, std::span<const DeviceId> devices) const;
 
@@ -40,8 +41,10 @@ class PiecePlacer {
   const bool is_checking_;
   std::list<std::shared_ptr<PieceSet>> in_use_;
   std::map<const Family*, double> items_of_tasks_;  // as in PieceSet
-  DeviceSet compiled_;      // those that have run sequences, in this run or an earlier one
-  double cpu_seconds_ = 0;  // of all rounds so far
+  DeviceSet compiled_;             // those that have run sequences, in this run or an earlier one
+  double cpu_seconds_ = 0;         // of all rounds so far
+  double stored_cpu_seconds_ = 0;  // of the last run, in the families of `counted_`
+  std::set<const Family*> counted_;
 };
 
 }  // namespace hetra::detail

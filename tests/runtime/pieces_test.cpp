@@ -2,6 +2,7 @@
 #include <hetra/placement.hpp>
 
 #include <fstream>
+#include <thread>
 
 #include "support/catch.hpp"
 #include "support/temporary_directory.hpp"
@@ -87,6 +88,28 @@ TEST_CASE("pieces go by learned speeds, and leave a device that slows down", "[l
   CAPTURE(config.split, config.scheduler, before, after);
   CHECK(are_near(before, {8, 16, 16}, 2));
   CHECK(are_near(after, {11, 23, 6}, config.split == "dynamic" ? 4 : 2));
+}
+
+TEST_CASE("a job that is run again does not wait to have earned its GPU", "[.cuda_double]") {
+  const TemporaryDirectory folder;
+  const std::vector<Index> sizes(2, 1 << 20);
+  const auto placed_in = [&](Runtime& rt) { return Placement(rt, "slow", sizes, {1e3, 8}); };
+  const Config config{.devices = "cpu,cuda:0", .cpus = 1, .cache_dir = folder.path()};
+  {
+    Runtime rt(config);
+    const Placement placement = placed_in(rt);
+    REQUIRE((placement[0].is_cpu() && placement[1].is_cpu()));
+    // Together they take a quarter of what would earn the GPU within one run.
+    const auto work = [](Sequence& /*sequence*/) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    };
+    for (std::size_t piece = 0; piece < 2; ++piece)
+      placement[piece].submit("slow", work, share(sizes[piece]));
+    rt.wait();
+  }
+  Runtime rt(config);
+  const Placement placement = placed_in(rt);
+  CHECK_FALSE((placement[0].is_cpu() && placement[1].is_cpu()));
 }
 
 TEST_CASE("fixed shares hold, whatever the speeds") {
