@@ -1,7 +1,9 @@
+#include <hetra/file.hpp>
 #include <hetra/joint_file.hpp>
 #include <hetra/runtime.hpp>
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -27,7 +29,7 @@ JointFile::JointFile(Runtime& runtime, std::filesystem::path path)
     : runtime_(runtime), path_(std::move(path)) {
   runtime.together([&] {
     if (runtime.rank() > 0) return;
-    detail::writing(path_, [&] {
+    writing_to(path_, [&] {
       if (detail::descriptor_named(path_) || detail::is_special_file(path_)) return;
       static std::atomic<unsigned> serial;
       draft_ = detail::target_of(path_).replace_filename(
@@ -59,7 +61,7 @@ void JointFile::require_shared() const {
 void JointFile::write_part(const std::function<void(std::ostream&)>& write) {
   require_shared();
   ++unfinished_parts_;
-  detail::writing(path_, [&] {
+  writing_to(path_, [&] {
     std::fstream stream(draft_, std::ios::binary | std::ios::in | std::ios::out);
     if (!stream) detail::throw_errno();
     write(stream);
@@ -79,7 +81,7 @@ void JointFile::commit() {
   });
   runtime_.together([&] {
     if (!has_made_draft_) return;
-    detail::writing(path_, [&] { detail::rename_draft(draft_, detail::target_of(path_)); });
+    writing_to(path_, [&] { detail::rename_draft(draft_, detail::target_of(path_)); });
     has_made_draft_ = false;
   });
 }

@@ -13,4 +13,7 @@ namespace hetra {
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(std::ostream&)>& write);
 
+// Calls `work`, and turns a std::system_error from it into a FileError that names `output`.
+void writing_to(const std::filesystem::path& output, const std::function<void()>& work);
+
 }  // namespace hetra

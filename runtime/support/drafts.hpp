@@ -1,27 +1,13 @@
 // What replace_file and JointFile share: an output is written under another name, and then renamed.
 #pragma once
 
-#include <hetra/error.hpp>
-
-#include <fmt/core.h>
-
 #include <cerrno>
 #include <filesystem>
-#include <functional>
 #include <system_error>
 
 namespace hetra::detail {
 
 [[noreturn]] inline void throw_errno() { throw std::system_error(errno, std::generic_category()); }
-
-// Turns what the system reports into a FileError that names the output.
-inline void writing(const std::filesystem::path& output, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const std::system_error& error) {
-    throw FileError(fmt::format("cannot write {}: {}", output.string(), error.code().message()));
-  }
-}
 
 // A pipe or a device, say, which cannot be replaced.
 inline bool is_special_file(const std::filesystem::path& path) {

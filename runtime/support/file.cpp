@@ -1,3 +1,4 @@
+#include <hetra/error.hpp>
 #include <hetra/file.hpp>
 
 #include <fcntl.h>
@@ -59,8 +60,16 @@ void write_and_rename(const fs::path& target, const std::function<void(std::ostr
 
 }  // namespace
 
+void writing_to(const fs::path& output, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::system_error& error) {
+    throw FileError(fmt::format("cannot write {}: {}", output.string(), error.code().message()));
+  }
+}
+
 void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  detail::writing(path, [&] {
+  writing_to(path, [&] {
     if (const auto descriptor = detail::descriptor_named(path)) {
       std::fflush(nullptr);
       write_to(path, write);

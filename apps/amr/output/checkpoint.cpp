@@ -290,7 +290,7 @@ void make_way_for_checkpoint(const std::filesystem::path& path) {
 
 void write_checkpoint(const std::filesystem::path& path, const Snapshot& snapshot) {
   require_all_values(snapshot, path);
-  writing(path, [&] { make_way_for_checkpoint(path); });
+  writing_to(path, [&] { make_way_for_checkpoint(path); });
   replace_file(path, [&](std::ostream& stream) {
     write_checksum(stream, write_checkpoint_part(stream, snapshot, true).checksum);
   });

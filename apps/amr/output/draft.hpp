@@ -2,12 +2,12 @@
 
 #include <hetra/amr/snapshot.hpp>
 #include <hetra/error.hpp>
+#include <hetra/file.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <functional>
 
 namespace hetra::amr {
 
@@ -34,15 +34,6 @@ class Draft {
   std::filesystem::path path_;
   bool removes_;
 };
-
-// Turns what the system reports into a FileError that names the output.
-inline void writing(const std::filesystem::path& output, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const std::system_error& error) {
-    throw FileError(fmt::format("cannot write {}: {}", output.string(), error.code().message()));
-  }
-}
 
 // A file with grids missing would replace a good one.
 inline void require_all_values(const Snapshot& snapshot, const std::filesystem::path& output) {

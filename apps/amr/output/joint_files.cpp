@@ -21,7 +21,7 @@ JointFiles::JointFiles(Runtime& runtime, const std::filesystem::path& plot,
     : runtime_(runtime), rank_(runtime.rank()), snapshot_(std::move(own)) {
   if (!checkpoint.empty()) {
     runtime.together([&] {
-      if (rank_ == 0) writing(checkpoint, [&] { make_way_for_checkpoint(checkpoint); });
+      if (rank_ == 0) writing_to(checkpoint, [&] { make_way_for_checkpoint(checkpoint); });
     });
     checkpoint_.emplace(runtime, checkpoint);
   }
@@ -29,7 +29,7 @@ JointFiles::JointFiles(Runtime& runtime, const std::filesystem::path& plot,
   plot_.emplace(plot, runtime.all_gather(getpid()).front(), rank_ == 0);
   runtime.together([&] {
     if (rank_ == 0)
-      writing(plot, [&] { make_plot_folders(plot_->path(), snapshot_.levels.size()); });
+      writing_to(plot, [&] { make_plot_folders(plot_->path(), snapshot_.levels.size()); });
   });
 }
 
@@ -40,7 +40,7 @@ void JointFiles::write_parts() {
     });
   }
   if (!plot_) return;
-  writing(plot_->output(), [&] {
+  writing_to(plot_->output(), [&] {
     require_visible(*plot_);
     plot_part_ = write_plot_part(plot_->path(), plot_->output(), snapshot_, rank_);
   });
@@ -71,8 +71,8 @@ void JointFiles::commit_plotfile(const Draft& draft) {
     parts.push_back({std::move(records), are_there[parts.size()] != 0});
   runtime_.together([&] {
     if (rank_ > 0) return;
-    writing(draft.output(),
-            [&] { finish_plotfile(draft.path(), draft.output(), snapshot_, parts); });
+    writing_to(draft.output(),
+               [&] { finish_plotfile(draft.path(), draft.output(), snapshot_, parts); });
   });
 }
 

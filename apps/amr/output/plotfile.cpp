@@ -196,7 +196,7 @@ void finish_plotfile(const fs::path& draft, const fs::path& path, const Snapshot
 void write_plotfile(const fs::path& path, const Snapshot& snapshot) {
   require_all_values(snapshot, path);
   const Draft draft(path, getpid(), true);
-  writing(path, [&] {
+  writing_to(path, [&] {
     make_plot_folders(draft.path(), snapshot.levels.size());
     const PlotPart all = write_plot_part(draft.path(), path, snapshot, 0);
     finish_plotfile(draft.path(), path, snapshot, {&all, 1});
