@@ -18,8 +18,8 @@ set_source_files_properties(cpu/substitution.cpp PROPERTIES COMPILE_OPTIONS $<$<
 
 # These only submit tasks.
 add_library(hetra_dense_graphs OBJECT
-  backends.cpp c_calls.cpp cholesky.cpp condition.cpp dealing.cpp graph.cpp inversion.cpp lu.cpp model.cpp
-  qr.cpp solver.cpp solves.cpp steps.cpp strips.cpp substitutions.cpp tiling.cpp)
+  backends.cpp c_calls.cpp cholesky.cpp condition.cpp dealing.cpp graph.cpp grid_swaps.cpp
+  inversion.cpp lu.cpp model.cpp qr.cpp solver.cpp solves.cpp steps.cpp strips.cpp substitutions.cpp tiling.cpp)
 hetra_compile_as_app(hetra_dense_graphs)
 hetra_optimise(1 hetra_dense_graphs)
 set_target_properties(hetra_dense_graphs PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -10,8 +10,8 @@ namespace hetra::dense {
 
 // On a square grid, a rank receives a part of each panel that falls with the root of the ranks. Up
 // to eight, the taller products of whole columns gain more.
-int grid_columns(Routine routine, int ranks) {
-  if (routine == Routine::invert || ranks <= 8) return ranks;
+int grid_columns(int ranks) {
+  if (ranks <= 8) return ranks;
   auto rows = static_cast<int>(std::sqrt(ranks));
   while (ranks % rows != 0) --rows;
   return ranks / rows;

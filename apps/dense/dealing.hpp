@@ -1,13 +1,12 @@
 // How a matrix is dealt to the ranks, and the sizes that follow from its owners.
 #pragma once
 
-#include <hetra/dense/blocks.hpp>
 #include <hetra/ownership.hpp>
 
 namespace hetra::dense {
 
 // The ranks form a grid with this many columns. If that is all of them, each has whole columns.
-int grid_columns(Routine routine, int ranks);
+int grid_columns(int ranks);
 
 // Back and forth, since later columns have more work.
 Ownership<2> deal_columns(Index rows, Index cols, Index width, int ranks);

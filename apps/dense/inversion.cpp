@@ -2,7 +2,7 @@
 // into W, which is -P D^-1 but D^-1 on the diagonal. Every other column C gives up its rows B
 // beside D, and gains W B. So all but the panel is one product, of the same size at every step.
 #include "checks.hpp"
-#include "group.hpp"
+#include "grid_swaps.hpp"
 #include "pivot_test.hpp"
 #include "routines.hpp"
 
@@ -32,7 +32,8 @@ class Inversion {
         test_(graph, tiling, a),
         a_(a),
         lifted_(graph.matrix(std::min(tiling.outer, a.rows()), a.cols())),
-        pivots_(graph.numbers(a.rows())) {}
+        pivots_(graph.numbers(a.rows())),
+        strips_(Strips<T>::of(graph, tiling, a)) {}
 
   void submit() const {
     const std::vector<Span> panels = tiling_.panels();
@@ -41,9 +42,11 @@ class Inversion {
       eliminate_in(panel, {panel.end, a_.cols()});
       eliminate_in(panel, {0, panel.begin});
       graph_.drop_copies(a_({0, a_.rows()}, panel));
+      if (strips_) graph_.drop_copies(a_(panel, {0, a_.cols()}));
     }
     for (const Span column : panels) graph_.send_home(a_({0, a_.rows()}, column));
     test_.submit();
+    if (strips_) return exchange_columns_in(*strips_);
     if (tiling_.ranks > 1) return exchange_columns_among_ranks();
     for (const Span rows : cut({0, a_.rows()}, tiling_.host_strip())) {
       exchange_columns(a_(rows, {0, a_.cols()}));
@@ -51,6 +54,10 @@ class Inversion {
   }
 
  private:
+  static constexpr auto add = [](const Algebra<T>& algebra, Tile<T> w, Tile<T> b, Tile<T> c) {
+    algebra.multiply(1, w, b, 1, c);
+  };
+
   // No step lifts rows of its own panel, so that place holds the factors of D.
   Part<T> lifted(Span panel, Span column) const { return lifted_({0, panel.size()}, column); }
 
@@ -70,7 +77,19 @@ class Inversion {
     checks_.submit(panel, lifted(panel, panel),
                    [panel](Tile<T> tile) { require_regular(tile, panel.begin); });
     test_.screen(panel, lifted(panel, panel));
-    for (const Span rows : tiling_.pieces_from(0)) {
+    if (!strips_) return transform_rows(panel, tiling_.pieces_from(0));
+    const Group<T> group(graph_, a_, {{0, a_.rows()}, {panel.begin, panel.begin + 1}});
+    group.submit(
+        "transform panel",
+        [&](Rectangle part) { transform_rows(panel, cut(part.rows, tiling_.height)); },
+        group.updates(a_, in_rows(panel)),
+        group.reads(lifted_, always({{0, panel.size()}, panel})));
+  }
+
+  void transform_rows(Span panel, const std::vector<Span>& pieces) const {
+    const Index urgent = tiling_.priority(panel, panel);
+    const double width = panel.length();
+    for (const Span rows : pieces) {
       const Span upper{rows.begin, std::clamp(panel.end, rows.begin, rows.end)};
       graph_.submit(
           {"transform panel", (rows.length() + upper.length()) * width * width, urgent},
@@ -82,6 +101,7 @@ class Inversion {
   }
 
   void eliminate_in(Span panel, Span columns) const {
+    if (strips_) return eliminate_on(*strips_, panel, columns);
     const Span all{0, a_.rows()};
     const Span lifted_rows{0, tiling_.height >= all.end ? 0 : panel.size()};
     for_columns(
@@ -104,9 +124,6 @@ class Inversion {
       algebra.copy(lower.top(b.rows), b);
       algebra.fill(0, lower.top(b.rows));
     };
-    const auto add = [](const Algebra<T>& algebra, Tile<T> w, Tile<T> b, Tile<T> c) {
-      algebra.multiply(1, w, b, 1, c);
-    };
     const auto pivots = read(pivots_.slice(panel.begin, panel.end));
     if (tiling_.height >= all.end) {
       return graph_.submit(
@@ -127,6 +144,42 @@ class Inversion {
     }
   }
 
+  // On a grid of ranks, B stays in the panel's rows until all others have gained from it.
+  void eliminate_on(const Strips<T>& strips, Span panel, Span columns) const {
+    swap_on_grid(graph_, tiling_, strips, a_, pivots_.slice(panel.begin, panel.end), panel, columns,
+                 false);
+    const auto add_products = [&](Rectangle part) {
+      for (const Span column : cut(part.cols, tiling_.outer)) {
+        for (const Span rows : cut(part.rows, tiling_.height)) {
+          graph_.submit({"gemm", 2 * rows.length() * panel.length() * column.length(),
+                         tiling_.priority(panel, column)},
+                        add, read(a_(rows, panel)), read(a_(panel, column)),
+                        update(a_(rows, column)));
+        }
+      }
+    };
+    for (const Span rows : {Span{panel.end, a_.rows()}, Span{0, panel.begin}}) {
+      const Group<T> group(graph_, a_, {rows, columns});
+      group.submit("update", add_products, group.reads(a_, in_rows(panel)),
+                   group.reads(a_, in_columns(panel)));
+    }
+    const auto replace = [](const Algebra<T>& algebra, Tile<T> w, Tile<T> c, Tile<T> b) {
+      algebra.copy(c, b);
+      algebra.multiply(1, w, b, 0, c);
+    };
+    const auto replace_in = [&](Rectangle part) {
+      for (const Span column : cut(part.cols, tiling_.outer)) {
+        graph_.submit({"gemm", 2 * panel.length() * panel.length() * column.length(),
+                       tiling_.priority(panel, column)},
+                      replace, read(a_(panel, panel)), update(a_(panel, column)),
+                      Workspace{panel.size(), column.size()});
+      }
+    };
+    const Group<T> group(graph_, a_, {{panel.begin, panel.begin + 1}, columns});
+    group.submit("update rows", replace_in, group.updates(a_, in_columns(panel)),
+                 group.reads(a_, always({panel, panel})));
+  }
+
   // The inverse of P A is the inverse of A with its columns exchanged.
   void exchange_columns(const Part<T>& rows) const {
     graph_.submit(
@@ -142,16 +195,34 @@ class Inversion {
         read(pivots_), update(rows));
   }
 
+  void copy(const Part<T>& from, const Part<T>& to) const {
+    graph_.submit(
+        {.name = "copy rows", .reach = Reach::host},
+        [](const Algebra<T>& algebra, Tile<T> source, Tile<T> target) {
+          algebra.copy(source, target);
+        },
+        read(from), overwrite(to));
+  }
+
+  // A block row goes through its strip, which has the same owners.
+  void exchange_columns_in(const Strips<T>& strips) const {
+    const Span all{0, a_.cols()};
+    const Part<T>& work = strips.work();
+    for (const Span rows : tiling_.panels()) {
+      const Span strip = strips.strip_of(rows.begin, rows);
+      const Group<T> group(graph_, a_, {{rows.begin, rows.begin + 1}, all});
+      group.submit(
+          "copy rows", [&](Rectangle part) { copy(a_(rows, part.cols), work(strip, part.cols)); },
+          group.reads(a_, in_columns(rows)), group.overwrites(work, in_columns(strip)));
+      exchange_columns(work(strip, all));
+      group.submit(
+          "copy rows", [&](Rectangle part) { copy(work(strip, part.cols), a_(rows, part.cols)); },
+          group.updates(a_, in_columns(rows)), group.reads(work, in_columns(strip)));
+    }
+  }
+
   // In a copy of one block row at a time. In place, a rank would touch all of the matrix's pages.
   void exchange_columns_among_ranks() const {
-    const auto copy = [&](const Part<T>& from, const Part<T>& to) {
-      graph_.submit(
-          {.name = "copy rows", .reach = Reach::host},
-          [](const Algebra<T>& algebra, Tile<T> source, Tile<T> target) {
-            algebra.copy(source, target);
-          },
-          read(from), overwrite(to));
-    };
     const std::vector<Span> spans = tiling_.panels();
     for (const Span rows : spans) {
       for (const Span column : spans) copy(a_(rows, column), lifted(rows, column));
@@ -167,6 +238,7 @@ class Inversion {
   Part<T> a_;
   Part<T> lifted_;  // each column's B
   Buffer<Pivot> pivots_;
+  std::optional<Strips<T>> strips_;  // on a grid of ranks
 };
 
 }  // namespace

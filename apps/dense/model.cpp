@@ -184,8 +184,7 @@ Model::Model(const Problem& problem, std::vector<Roofline> rooflines, int ranks)
 // Powers of two, and halfway between them.
 std::vector<Index> Model::outer_sizes() const {
   const Index cols = std::max<Index>(problem_.cols, 1);
-  const Index least_columns =
-      ranks_ == 1 ? 2 : columns_for_each_rank * grid_columns(problem_.routine, ranks_);
+  const Index least_columns = ranks_ == 1 ? 2 : columns_for_each_rank * grid_columns(ranks_);
   std::vector<Index> sizes;
   for (Index size = least_outer; size < cols;
        size += std::has_single_bit(std::size_t(size)) ? size / 2 : size / 3) {

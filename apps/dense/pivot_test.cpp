@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "group.hpp"
 #include "routines.hpp"
 
 namespace hetra::dense {
@@ -70,6 +71,17 @@ bool has_ample_pivots(Routine routine, const Tile<T>& factors, Index order) {
       larger += magnitude(column[i]) < limit ? 0 : 1;
   }
   return larger == 0 && std::isfinite(limit);
+}
+
+// A matrix may also have owners for only some of its elements, or for none.
+template <class T>
+void distribute_like(Runtime& runtime, const Buffer<T, 2>& copy, const Buffer<T, 2>& matrix) {
+  const Ownership<2> owners = runtime.ownership(matrix);
+  Index owned = 0;
+  for (const Portion<2>& portion : owners) owned += portion.box.size();
+  if (owned == matrix.size() && owned > 0) return runtime.distribute(copy, owners);
+  for (const auto& [box, rank] : owners)
+    runtime.distribute(copy.slice(box), Ownership<2>{{{{}, box.extent()}, rank}});
 }
 
 void refuse_if_found(Routine routine, Pivot column) {
@@ -145,9 +157,18 @@ InversionTest<T>::InversionTest(const Graph<T>& graph, const Tiling& tiling, con
       suspects_(graph.numbers(std::ssize(tiling.panels()))) {
   Runtime& runtime = graph.runtime();
   if (runtime.ranks() > 1) {
-    for (const auto& [box, rank] : runtime.ownership(a.stored.columns))
-      runtime.distribute(original_.stored.columns.slice(box),
-                         Ownership<2>{{{{}, box.extent()}, rank}});
+    distribute_like(runtime, original_.stored.columns, a.stored.columns);
+    const auto copy = [](const Algebra<T>& algebra, Tile<T> from, Tile<T> to) {
+      algebra.copy(from, to);
+    };
+    const auto keep = [&](Rectangle part) {
+      graph.submit(
+          {.name = "keep columns", .priority = tiling.priority({}, {}), .reach = Reach::host}, copy,
+          read(a(part.rows, part.cols)), overwrite(original_(part.rows, part.cols)));
+    };
+    const Group<T> group(graph, original_, {{0, a.rows()}, {0, a.cols()}});
+    group.submit("keep columns", keep, group.reads(a, [](Rectangle part) { return part; }));
+    return;
   }
   // Nothing can start before the first panel has been copied, so all cores share each.
   std::vector<Span> strips;

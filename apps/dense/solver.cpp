@@ -146,7 +146,7 @@ Blocks Solver::blocks_for(const Problem& problem) const {
 Ownership<2> Solver::ownership_for(const Problem& problem) const {
   const int ranks = backends_->runtime().ranks();
   const Index block = blocks_for(problem).outer;
-  const int columns = grid_columns(problem.routine, ranks);
+  const int columns = grid_columns(ranks);
   if (columns == ranks) return deal_columns(problem.rows, problem.cols, block, ranks);
   return block_cyclic(Extent{problem.cols, problem.rows}, Extent{block, block},
                       Extent{columns, ranks / columns});
