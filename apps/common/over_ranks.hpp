@@ -2,6 +2,12 @@
 
 #include <hetra/runtime.hpp>
 
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "untouched_array.hpp"
+
 namespace hetra::apps {
 
 // Runs `work` in a task if there are other ranks, so that its buffers and tasks are this rank's
@@ -14,6 +20,43 @@ inline void privately(Runtime& runtime, const char* name, const std::function<vo
 template <class T>
 T sum_over_ranks(Runtime& runtime, T own) {
   return runtime.all_reduce(own, std::plus());
+}
+
+// Those of `indices` that other ranks own, each once, by their owners. `portions` are in order.
+inline std::map<int, std::vector<std::int32_t>> by_other_owners(
+    const Ownership<1>& portions, int rank, std::span<const std::int32_t> indices) {
+  const Box<1> own = portions[static_cast<std::size_t>(rank)].box;
+  std::vector<std::int32_t> foreign;
+  std::ranges::copy_if(indices, std::back_inserter(foreign),
+                       [&](Index i) { return i < own.lo[0] || i >= own.hi[0]; });
+  std::ranges::sort(foreign);
+  foreign.erase(std::ranges::unique(foreign).begin(), foreign.end());
+  std::map<int, std::vector<std::int32_t>> requests;
+  const auto end = [](const Portion<1>& portion) { return portion.box.hi[0]; };
+  for (const std::int32_t i : foreign)
+    requests[std::ranges::upper_bound(portions, i, {}, end)->rank].push_back(i);
+  return requests;
+}
+
+// A vector of which this rank has the elements `own`, and gets those at `needed` from their owners.
+// The rest are 0. All ranks call it. With one rank, `portions` may be empty.
+template <class T>
+UntouchedArray<T> with_halo(Runtime& runtime, const Ownership<1>& portions, std::span<const T> own,
+                            std::span<const std::int32_t> needed) {
+  const bool is_alone = runtime.ranks() == 1;
+  UntouchedArray<T> all(is_alone ? std::ssize(own) : portions.back().box.hi[0]);
+  const Index first = is_alone ? 0 : portions[static_cast<std::size_t>(runtime.rank())].box.lo[0];
+  std::ranges::copy(own, all.data() + first);
+  if (is_alone) return all;
+  const auto requests = by_other_owners(portions, runtime.rank(), needed);
+  std::map<int, std::vector<T>> answers;
+  for (const auto& [rank, asked] : runtime.all_to_all(requests)) {
+    for (const std::int32_t i : asked) answers[rank].push_back(all[i]);
+  }
+  for (const auto& [rank, values] : runtime.all_to_all(answers)) {
+    for (std::size_t next = 0; const std::int32_t i : requests.at(rank)) all[i] = values[next++];
+  }
+  return all;
 }
 
 }  // namespace hetra::apps

@@ -1,6 +1,6 @@
 hetra_add_app(sparse
   assembler.cpp column_spans.cpp cpu_product.cpp diagonals.cpp division.cpp generators.cpp halos.cpp
-  memory.cpp slices.cpp symmetry.cpp
+  memory.cpp share.cpp slices.cpp symmetry.cpp
   matrix_market/header.cpp matrix_market/line_source.cpp matrix_market/parallel_reader.cpp
   matrix_market/reader.cpp matrix_market/scanner.cpp matrix_market/writer.cpp solvers/projection.cpp
   rows.cpp preconditioners/aggregates.cpp preconditioners/coarsening.cpp

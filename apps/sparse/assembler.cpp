@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "memory.hpp"
+#include "row_entries.hpp"
 
 namespace hetra::sparse {
 namespace {
@@ -24,19 +25,20 @@ constexpr std::size_t least_entries_to_compact = 1 << 16;
 }  // namespace
 
 template <class T>
-Assembler<T>::Assembler(std::int32_t rows, std::int32_t cols, std::int64_t expected, Share share)
-    : rows_(rows), cols_(cols), kept_(rows_of(share, rows)) {
-  const std::int64_t wanted = std::min(expected / entries_per_band + 1, most_bands);
-  while (rows > wanted << band_shift_) ++band_shift_;
-  bands_.resize(((rows - 1) >> band_shift_) + 1);
+Assembler<T>::Assembler(std::int32_t rows, std::int32_t cols, std::int64_t expected, KeptRows kept)
+    : rows_(rows), cols_(cols), kept_(kept.of(rows)) {
+  const std::int64_t wanted =
+      std::min(expected / kept.share.ranks / entries_per_band + 1, most_bands);
+  while (kept_.size() > wanted << band_shift_) ++band_shift_;
+  bands_.resize(((kept_.size() - 1) >> band_shift_) + 1);
   // Compaction visits every row, so it waits for enough entries to pay for that.
-  next_review_ = std::max(least_entries_to_compact, static_cast<std::size_t>(rows));
+  next_review_ = std::max(least_entries_to_compact, static_cast<std::size_t>(kept_.size()));
 }
 
 template <class T>
 Csr<T> Assembler<T>::finish() && {
-  Csr<T> matrix{rows_, cols_};
-  reserve_huge(matrix.starts, static_cast<std::size_t>(rows_) + 1);
+  Csr<T> matrix = holding_no_rows<T>(rows_, cols_, kept_.lo[0]);
+  reserve_huge(matrix.starts, kept_.size() + 1);
   reserve_huge(matrix.columns, held_);
   reserve_huge(matrix.values, held_);
   for (std::size_t band = 0; band < bands_.size(); ++band) {
@@ -83,7 +85,7 @@ void Assembler<T>::review() {
   if (held_ + held_ / 16 < next_review_) return;
   compact();
   next_review_ = std::max(
-      {tolerated_entries(held_), least_entries_to_compact, static_cast<std::size_t>(rows_)});
+      {tolerated_entries(held_), least_entries_to_compact, static_cast<std::size_t>(kept_.size())});
 }
 
 template <class T>
@@ -111,7 +113,8 @@ void Assembler<T>::compact() {
 
 template <class T>
 std::int32_t Assembler<T>::first_row(std::size_t band) const {
-  return static_cast<std::int32_t>(std::min(band << band_shift_, static_cast<std::size_t>(rows_)));
+  return static_cast<std::int32_t>(
+      std::min(kept_.lo[0] + static_cast<Index>(band << band_shift_), kept_.hi[0]));
 }
 
 template <class T>

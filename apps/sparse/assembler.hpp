@@ -33,8 +33,8 @@ struct MirrorClash : std::exception {
 template <class T>
 class Assembler {
  public:
-  // `expected` is the number of calls to add(). It is a hint, and reserves nothing.
-  Assembler(std::int32_t rows, std::int32_t cols, std::int64_t expected, Share share);
+  // `expected` is the number of entries in all rows. It is a hint, and reserves nothing.
+  Assembler(std::int32_t rows, std::int32_t cols, std::int64_t expected, KeptRows kept);
 
   // The bytes that `entries` take until finish() returns, beside the matrix.
   static double scratch_bytes(double entries) { return entries * sizeof(Entry); }
@@ -45,11 +45,12 @@ class Assembler {
         static_cast<std::uint64_t>(row) << 32 | static_cast<std::uint64_t>(column);
     if (hash(position) % sampling_period == 0) [[unlikely]]
       sample(position);
-    append(bands_[row >> band_shift_], {row, key_of(column, origin), value});
+    append(bands_[(row - kept_.lo[0]) >> band_shift_], {row, key_of(column, origin), value});
     if (++held_ > next_review_) [[unlikely]]
       review();
   }
 
+  // It holds only the rows that are kept.
   Csr<T> finish() &&;
 
  private:

@@ -15,21 +15,19 @@ constexpr std::int32_t no_column = std::numeric_limits<std::int32_t>::max();
 
 }  // namespace
 
-ColumnSpans::ColumnSpans(std::span<const std::int64_t> starts,
-                         std::span<const std::int32_t> columns, std::int32_t cols,
-                         const Box<1>& own)
+ColumnSpans::ColumnSpans(const CsrPattern& pattern, const Box<1>& own)
     : own_(own), block_rows_((own.size() + 1) / most_blocks + 1) {
-  if (starts.front() != 0 || starts.back() != std::ssize(columns) ||
-      !std::ranges::is_sorted(starts)) {
+  if (pattern.starts.front() != 0 || pattern.starts.back() != std::ssize(pattern.columns) ||
+      !std::ranges::is_sorted(pattern.starts)) {
     throw UsageError("the row starts of a CSR matrix must rise from 0 to its number of entries");
   }
+  const std::int32_t cols = pattern.cols;
   const auto span_of = [&](Index first_row, Index end_row) {
     std::int32_t lowest = no_column;
     std::int32_t highest = -1;
-    const std::int64_t end = starts[static_cast<std::size_t>(end_row)];
-    for (std::int64_t j = starts[static_cast<std::size_t>(first_row)]; j < end; ++j) {
-      lowest = std::min(lowest, columns[static_cast<std::size_t>(j)]);
-      highest = std::max(highest, columns[static_cast<std::size_t>(j)]);
+    for (const std::int32_t column : pattern.columns_in({first_row, end_row})) {
+      lowest = std::min(lowest, column);
+      highest = std::max(highest, column);
     }
     if (lowest < 0 || highest >= cols) {
       throw UsageError(fmt::format("a CSR matrix of {} columns has an entry in column {}", cols,
@@ -43,7 +41,7 @@ ColumnSpans::ColumnSpans(std::span<const std::int64_t> starts,
     lowest_.push_back(lowest);
     highest_.push_back(highest);
   }
-  span_of(own.hi[0], std::ssize(starts) - 1);
+  span_of(own.hi[0], pattern.held_rows().hi[0]);
 }
 
 Box<1> ColumnSpans::of(const Box<1>& rows) const {

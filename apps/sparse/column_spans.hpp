@@ -3,8 +3,9 @@
 #include <hetra/box.hpp>
 
 #include <cstdint>
-#include <span>
 #include <vector>
+
+#include "pattern.hpp"
 
 namespace hetra::sparse {
 
@@ -12,10 +13,9 @@ namespace hetra::sparse {
 // blocks of rows, so an answer may include the columns of a few rows on either side.
 class ColumnSpans {
  public:
-  // Throws UsageError unless the arrays are a valid pattern with that many columns. of() will
+  // Throws UsageError unless the arrays are a valid pattern. of() will
   // be asked only about the rows in `own`.
-  ColumnSpans(std::span<const std::int64_t> starts, std::span<const std::int32_t> columns,
-              std::int32_t cols, const Box<1>& own);
+  ColumnSpans(const CsrPattern& pattern, const Box<1>& own);
 
   Box<1> of(const Box<1>& rows) const;
 

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "prefetch.hpp"
+#include "row_entries.hpp"
 
 namespace hetra::sparse {
 namespace {
@@ -25,6 +26,7 @@ struct ProductArrays {
   const std::int32_t* columns;
   const T* values;
   const T* x;
+  Index first_row;
 };
 
 template <class Real>
@@ -98,8 +100,8 @@ template <class T, bool FetchesX>
                                     Index end, T* sums) {
   const auto a = arrays;  // in registers, since its address is not taken
   for (Index row = first; row < end; ++row) {
-    const Index from = a.starts[row];
-    const Index to = a.starts[row + 1];
+    const Index from = a.starts[row - a.first_row];
+    const Index to = a.starts[row - a.first_row + 1];
     prefetch_ahead(a.values + from);
     prefetch_ahead(a.columns + from);
     *sums++ = to - from < (1 << 17) ? row_product(a, from, to) : huge_row_product(arrays, from, to);
@@ -117,7 +119,7 @@ template <class T, bool FetchesX>
 template <bool FetchesX, class T>
 void multiply_rows(const Csr<T>& csr, Index first, Index end, const T* x, T* sums) {
   const ProductArrays<T, FetchesX> arrays{csr.starts.data(), csr.columns.data(), csr.values.data(),
-                                          x};
+                                          x, csr.first_row};
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     return avx2_rows(arrays, first, end, sums);
@@ -130,7 +132,7 @@ template <Index Width, class T>
 void multiply_vectors(const Csr<T>& a, Index row, Index j, const View<const T, 2>& x,
                       const View<T, 2>& y) {
   std::array<T, Width> sums{};
-  for (Index at = a.starts[row]; at < a.starts[row + 1]; ++at) {
+  for (const Index at : entries_of_row(a, row)) {
     const T* const elements = &x(a.columns[at], j);
     for (Index lane = 0; lane < Width; ++lane) sums[lane] += a.values[at] * elements[lane];
   }

@@ -83,6 +83,7 @@ std::optional<Diagonals<T>> Diagonals<T>::of(Runtime& runtime, const Csr<T>& csr
     return {};
   }
   Diagonals made;
+  made.first_slice_ = Runs::first_slice(csr);
   made.starts_ = std::move(*starts);
   const auto runs = static_cast<std::size_t>(made.starts_.back());
   made.columns_ = uninitialised_huge<std::int32_t>(runs);
@@ -115,7 +116,7 @@ void Diagonals<T>::multiply([[maybe_unused]] Index first_slice, [[maybe_unused]]
 #if defined(__x86_64__)
   if constexpr (std::is_floating_point_v<T>) {
     multiply_runs(RunArrays<T>{starts_.data(), columns_.get(), masks_.get(), values_.get()},
-                  first_slice, end_slice, x, sums);
+                  first_slice - first_slice_, end_slice - first_slice_, x, sums);
   }
 #endif
 }

@@ -28,6 +28,7 @@ class Diagonals {
   void multiply(Index first_slice, Index end_slice, const T* x, T* sums) const;
 
  private:
+  Index first_slice_ = 0;
   std::vector<std::int64_t> starts_;  // each slice's first run
   std::unique_ptr<std::int32_t[]>
       columns_;                            // where each run's diagonal meets the slice's first row

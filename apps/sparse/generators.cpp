@@ -19,6 +19,7 @@
 #include "hash.hpp"
 #include "matrix_market/parallel_reader.hpp"
 #include "memory.hpp"
+#include "row_entries.hpp"
 
 namespace hetra::sparse {
 namespace {
@@ -46,13 +47,13 @@ void require_memory(double rows, double entries, double scratch_bytes = 0) {
 
 // A square matrix with room for `entries`. `add_row` appends those of one row.
 Csr<double> by_rows(Index rows, const Box<1>& kept, Index entries, const auto& add_row) {
-  require_memory(static_cast<double>(rows), static_cast<double>(entries));
-  Csr<double> matrix{static_cast<std::int32_t>(rows), static_cast<std::int32_t>(rows)};
-  reserve_huge(matrix.starts, rows + 1);
+  require_memory(static_cast<double>(kept.size()), static_cast<double>(entries));
+  Csr<double> matrix = holding_no_rows<double>(rows, rows, kept.lo[0]);
+  reserve_huge(matrix.starts, kept.size() + 1);
   reserve_huge(matrix.columns, entries);
   reserve_huge(matrix.values, entries);
-  for (Index row = 0; row < rows; ++row) {
-    if (row >= kept.lo[0] && row < kept.hi[0]) add_row(matrix, row);
+  for (Index row = kept.lo[0]; row < kept.hi[0]; ++row) {
+    add_row(matrix, row);
     matrix.starts.push_back(matrix.entries());
   }
   return matrix;
@@ -64,13 +65,13 @@ struct Step {
 
 // Diffusion with a conductivity in [0.5, 1.5) at each point and zero beyond the boundary. Interior
 // rows sum to zero, so the matrix is as ill-conditioned as a real one. `steps` is in column order.
-Csr<double> diffusion(Index depth, Index side, const std::vector<Step>& steps, Share share) {
+Csr<double> diffusion(Index depth, Index side, const std::vector<Step>& steps, KeptRows share) {
   Index entries = 0;
   for (const auto [z, y, x] : steps) {
     entries += (depth - std::abs(z)) * (side - std::abs(y)) * (side - std::abs(x));
   }
   const Index rows = depth * side * side;
-  const Box<1> kept = rows_of(share, rows);
+  const Box<1> kept = share.of(rows);
   entries = std::min(entries, kept.size() * std::ssize(steps));
 
   const auto conductivity = [](Index row) { return 0.5 + Random(1).uniform(row); };
@@ -101,9 +102,9 @@ Csr<double> diffusion(Index depth, Index side, const std::vector<Step>& steps, S
 
 // Seven points on a cube with zero beyond it. A flow along (1, 1, 1), by upwind differences, adds
 // `flow` to the weight of the three neighbours that it comes from.
-Csr<double> seven_points(Index side, double flow, Share share) {
+Csr<double> seven_points(Index side, double flow, KeptRows share) {
   const Index rows = side * side * side;
-  const Box<1> kept = rows_of(share, rows);
+  const Box<1> kept = share.of(rows);
   const Index entries = std::min(7 * rows - 6 * side * side, 7 * kept.size());
   return by_rows(rows, kept, entries, [&](Csr<double>& matrix, Index row) {
     const auto add = [&](Index column, double value) {
@@ -120,21 +121,21 @@ Csr<double> seven_points(Index side, double flow, Share share) {
   });
 }
 
-Csr<double> poisson(Index side, Share share) { return seven_points(side, 0, share); }
-Csr<double> convection(Index side, Share share) { return seven_points(side, 2, share); }
+Csr<double> poisson(Index side, KeptRows share) { return seven_points(side, 0, share); }
+Csr<double> convection(Index side, KeptRows share) { return seven_points(side, 2, share); }
 
-Csr<double> stencil5(Index side, Share share) {
+Csr<double> stencil5(Index side, KeptRows share) {
   return diffusion(1, side, {{0, -1, 0}, {0, 0, -1}, {0, 0, 0}, {0, 0, 1}, {0, 1, 0}}, share);
 }
 
-Csr<double> stencil27(Index side, Share share) {
+Csr<double> stencil27(Index side, KeptRows share) {
   std::vector<Step> steps(27);
   for (Index i = 0; i < 27; ++i) steps[i] = {i / 9 - 1, i / 3 % 3 - 1, i % 3 - 1};
   return diffusion(side, side, steps, share);
 }
 
 // Each edge descends `scale` times into one of four quadrants, with Graph500's probabilities.
-Csr<double> rmat(Index scale, Share share) {
+Csr<double> rmat(Index scale, KeptRows share) {
   constexpr int draw_bits = 16;
   constexpr int draws_per_word = 64 / draw_bits;
   constexpr auto part = [](double p) { return static_cast<std::uint16_t>(p * (1 << draw_bits)); };
@@ -142,8 +143,8 @@ Csr<double> rmat(Index scale, Share share) {
 
   const std::int32_t vertices = 1 << scale;
   const Index edges = Index{16} * vertices;
-  const auto kept = static_cast<double>(16 * rows_of(share, vertices).size());
-  require_memory(vertices, kept, Assembler<double>::scratch_bytes(kept));
+  const auto kept = static_cast<double>(16 * share.of(vertices).size());
+  require_memory(kept / 16, kept, Assembler<double>::scratch_bytes(kept));
 
   constexpr Random random(2);
   Index counter = 0;
@@ -170,8 +171,8 @@ Csr<double> rmat(Index scale, Share share) {
 using Element = decltype(DenseGenerator::element);
 
 template <Element Value>
-Csr<double> dense(Index size, Share share) {
-  const Box<1> kept = rows_of(share, size);
+Csr<double> dense(Index size, KeptRows share) {
+  const Box<1> kept = share.of(size);
   return by_rows(size, kept, kept.size() * size, [&](Csr<double>& matrix, Index row) {
     for (std::int32_t column = 0; column < size; ++column) {
       matrix.columns.push_back(column);
@@ -196,7 +197,7 @@ struct Generator {
   std::string_view name;
   std::string_view parameter;
   Index largest;  // the last size whose rows a 32-bit index can count
-  Csr<double> (*generate)(Index, Share);
+  Csr<double> (*generate)(Index, KeptRows);
   Element element = nullptr;
 };
 
@@ -223,7 +224,7 @@ Index size_in(std::string_view size_text, const Generator& generator) {
   return size;
 }
 
-Csr<double> generate(const Generator& generator, std::string_view size_text, Share share) {
+Csr<double> generate(const Generator& generator, std::string_view size_text, KeptRows share) {
   try {
     return generator.generate(size_in(size_text, generator), share);
   } catch (const std::bad_alloc&) {
@@ -260,18 +261,10 @@ bool is_file(std::string_view name) {
   return (request.generator == nullptr || !request.sized) && std::filesystem::exists(name, ignored);
 }
 
-}  // namespace
-
-std::optional<DenseGenerator> dense_generator(std::string_view name) {
-  const auto [generator, size, sized] = request_in(name);
-  if (generator == nullptr || generator->element == nullptr || !sized) return std::nullopt;
-  return DenseGenerator{size_in(size, *generator), generator->element};
-}
-
-Matrix load_matrix(std::string_view name, Share share) {
+Matrix load_rows(std::string_view name, KeptRows share) {
   const auto [generator, size, sized] = request_in(name);
   const bool known = generator != nullptr;
-  if (is_file(name)) return read_matrix_market(name, share);
+  if (is_file(name)) return read_rows(name, share);
   if (known) {
     try {
       return generate(*generator, size, share);
@@ -283,16 +276,43 @@ Matrix load_matrix(std::string_view name, Share share) {
     throw UsageError(fmt::format("{}: no such file or generator; the generators are {}", name,
                                  generator_list()));
   }
-  return read_matrix_market(name, share);
+  return read_rows(name, share);
+}
+
+// Under --as-rank no other rank says which elements it reads, so this one needs the rows of all
+// that might. A generated grid has them within the same distance as those that this rank reads.
+Matrix load_with_neighbours(std::string_view name, Share share) {
+  if (name.starts_with("rmat:") || is_file(name)) return load_rows(name, {});
+  const auto reach_of = [&](const auto& own) {
+    Index farthest = 0;
+    for (const Index column : own.columns)
+      farthest = std::max(farthest, std::abs(column - own.first_row));
+    return farthest / std::max(1, own.rows / share.ranks) + 2;
+  };
+  const Index neighbours = std::visit(reach_of, load_rows(name, {share}));
+  return load_rows(name, {share, neighbours});
+}
+
+}  // namespace
+
+std::optional<DenseGenerator> dense_generator(std::string_view name) {
+  const auto [generator, size, sized] = request_in(name);
+  if (generator == nullptr || generator->element == nullptr || !sized) return std::nullopt;
+  return DenseGenerator{size_in(size, *generator), generator->element};
+}
+
+Matrix load_matrix(std::string_view name, Share share) {
+  return with_all_rows(load_rows(name, {share}));
 }
 
 Matrix load_matrix(Runtime& runtime, std::string_view name) {
-  if (runtime.ranks() > 1 && !runtime.config().as_rank &&
-      runtime.all_reduce(is_file(name), std::logical_and())) {
+  const Share share{runtime.rank(), runtime.ranks()};
+  if (runtime.config().as_rank) return load_with_neighbours(name, share);
+  if (runtime.ranks() > 1 && runtime.all_reduce(is_file(name), std::logical_and())) {
     if (auto matrix = read_in_parallel(runtime, name)) return std::move(*matrix);
   }
   Matrix matrix;
-  runtime.together([&] { matrix = load_matrix(name, {runtime.rank(), runtime.ranks()}); });
+  runtime.together([&] { matrix = load_rows(name, {share}); });
   return matrix;
 }
 

@@ -37,7 +37,7 @@ Graph::Graph(Runtime& runtime, std::int32_t rows, std::int32_t cols,
     throw UsageError(
         fmt::format("a CSR matrix of {} rows cannot have {} row starts", rows, starts.size()));
   }
-  const ColumnSpans checked(starts, columns, cols, {});
+  const ColumnSpans checked({starts, columns, cols}, {});
 }
 
 Traversal Graph::breadth_first(Index source) const {

@@ -38,28 +38,24 @@ std::vector<Box<1>> hulls_of(std::span<const std::int32_t> columns, Index cols, 
   return merged;
 }
 
-ColumnSpans checked_spans(Runtime& runtime, std::span<const std::int64_t> starts,
-                          std::span<const std::int32_t> columns, std::int32_t cols,
+ColumnSpans checked_spans(Runtime& runtime, const CsrPattern& pattern,
                           const Ownership<1>& division) {
-  const Box<1> own =
-      division.empty() ? Box<1>{0, std::ssize(starts) - 1} : division[runtime.rank()].box;
+  const Box<1> own = division.empty() ? pattern.held_rows() : division[runtime.rank()].box;
   std::optional<ColumnSpans> spans;
-  runtime.together([&] { spans.emplace(starts, columns, cols, own); });
+  runtime.together([&] { spans.emplace(pattern, own); });
   return std::move(spans).value();
 }
 
 }  // namespace
 
-Halos::Halos(Runtime& runtime, std::span<const std::int64_t> starts,
-             std::span<const std::int32_t> columns, std::int32_t cols, Ownership<1> division)
-    : spans_(checked_spans(runtime, starts, columns, cols, division)),
+Halos::Halos(Runtime& runtime, const CsrPattern& pattern, Ownership<1> division)
+    : spans_(checked_spans(runtime, pattern, division)),
       rank_(runtime.rank()),
       division_(std::move(division)) {
   if (division_.empty()) return;
   const auto hulls_for = [&](const Portion<1>& portion) {
-    const auto entries =
-        columns.first(starts[portion.box.hi[0]]).subspan(starts[portion.box.lo[0]]);
-    return hulls_of(entries, cols, buckets_for_each_rank * runtime.ranks());
+    return hulls_of(pattern.columns_in(portion.box), pattern.cols,
+                    buckets_for_each_rank * runtime.ranks());
   };
   if (runtime.config().as_rank) {
     // Nobody answers, so it goes by those of the other ranks' rows that the matrix has.

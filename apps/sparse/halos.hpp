@@ -2,8 +2,6 @@
 
 #include <hetra/runtime.hpp>
 
-#include <cstdint>
-#include <span>
 #include <vector>
 
 #include "column_spans.hpp"
@@ -15,8 +13,7 @@ namespace hetra::sparse {
 class Halos {
  public:
   // All ranks call it, and all throw UsageError unless each one's arrays are a valid pattern.
-  Halos(Runtime& runtime, std::span<const std::int64_t> starts,
-        std::span<const std::int32_t> columns, std::int32_t cols, Ownership<1> division);
+  Halos(Runtime& runtime, const CsrPattern& pattern, Ownership<1> division);
 
   std::vector<Box<1>> of(const Box<1>& rows) const;
 

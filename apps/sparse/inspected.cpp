@@ -57,7 +57,7 @@ std::uint64_t Inspected<T>::pattern_digest() const {
     std::uint64_t part = 0;
     for (Index row = first; row < end; ++row) {
       std::uint64_t own = row;
-      for (Index at = csr.starts[row]; at < csr.starts[row + 1]; ++at)
+      for (const Index at : entries_of_row(csr, row))
         own = own * 0x9e3779b97f4a7c15U + csr.columns[at] + 1;
       part += hash(own);
     }

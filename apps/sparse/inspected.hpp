@@ -46,8 +46,13 @@ class Inspected final : public OperatorState<T>, public std::enable_shared_from_
   std::uint64_t pattern_digest() const;
 
   Box<1> entries_of(const Box<1>& part) const {
-    return {csr.starts[static_cast<std::size_t>(part.lo[0])],
-            csr.starts[static_cast<std::size_t>(part.hi[0])]};
+    return {csr.start(part.lo[0]), csr.start(part.hi[0])};
+  }
+  Box<1> starts_of(const Box<1>& part) const {
+    const auto place = [&](Index row) {
+      return std::clamp<Index>(row, csr.first_row, csr.end_row()) - csr.first_row;
+    };
+    return {place(part.lo[0]), place(part.hi[0]) + 1};
   }
 
   // Each row also writes y, and on average brings in one new element of x.
@@ -66,7 +71,7 @@ class Inspected final : public OperatorState<T>, public std::enable_shared_from_
   const Division division;
   const Formats formats;
   // Before all that uses the arrays, since it checks them.
-  const Halos halos{this->runtime, csr.starts, csr.columns, csr.cols, division.portions};
+  const Halos halos{this->runtime, CsrPattern::of(csr), division.portions};
   CpuProduct<T> on_cpu{csr};
   std::optional<SlicedEllpack<T>> ellpack;
   const Buffer<const std::int64_t> starts = buffer_of(csr.starts);

@@ -23,14 +23,6 @@ struct Triplet {
 
 namespace {
 
-template <class T>
-Csr<T> without_entries(Index rows, Index cols) {
-  Csr<T> made{static_cast<std::int32_t>(rows), static_cast<std::int32_t>(cols)};
-  reserve_huge(made.starts, rows + 1);
-  made.starts.resize(rows + 1);
-  return made;
-}
-
 // The starts hold the length of each row, one place late.
 template <class T>
 void make_room(Csr<T>& a) {
@@ -42,15 +34,18 @@ void make_room(Csr<T>& a) {
 }
 
 // `each(take)` gives `take` the row, column and value of every entry, and is called twice. The
-// entries of a row keep their order.
+// entries of a row keep their order. They must lie in the rows `held`.
 template <class T>
-Csr<T> assembled(Index rows, Index cols, const auto& each) {
-  Csr<T> made = without_entries<T>(rows, cols);
-  each([&](Index row, Index /*column*/, T /*value*/) { ++made.starts[row + 1]; });
+Csr<T> assembled(Index rows, Index cols, const Box<1>& held, const auto& each) {
+  const Index first = held.lo[0];
+  Csr<T> made = holding_no_rows<T>(rows, cols, first);
+  reserve_huge(made.starts, held.size() + 1);
+  made.starts.resize(held.size() + 1);
+  each([&](Index row, Index /*column*/, T /*value*/) { ++made.starts[row - first + 1]; });
   make_room(made);
   std::vector<std::int64_t> next = made.starts;
   each([&](Index row, Index column, T value) {
-    const Index at = next[row]++;
+    const Index at = next[row - first]++;
     made.columns[at] = static_cast<std::int32_t>(column);
     made.values[at] = value;
   });
@@ -58,26 +53,26 @@ Csr<T> assembled(Index rows, Index cols, const auto& each) {
 }
 
 template <class T>
-Csr<T> from_triplets(Index rows, Index cols, const std::vector<Triplet<T>>& entries) {
-  return assembled<T>(rows, cols, [&](const auto& take) {
+Csr<T> from_triplets(Index rows, Index cols, const Box<1>& held,
+                     const std::vector<Triplet<T>>& entries) {
+  return assembled<T>(rows, cols, held, [&](const auto& take) {
     for (const auto& [row, column, value] : entries) take(row, column, value);
   });
 }
 
 template <class T>
-Csr<T> from_messages(Runtime& runtime, Index rows, Index cols,
+Csr<T> from_messages(Runtime& runtime, Index rows, Index cols, const Box<1>& held,
                      std::map<int, std::vector<Triplet<T>>> outgoing) {
   std::vector<Triplet<T>> received;
   for (const auto& [from, entries] : runtime.all_to_all(std::exchange(outgoing, {})))
     received.insert(received.end(), entries.begin(), entries.end());
-  return from_triplets(rows, cols, received);
+  return from_triplets(rows, cols, held, received);
 }
 
 template <class T>
 void each_entry(const Csr<T>& a, const Box<1>& rows, const auto& take) {
   for (auto row = static_cast<std::int32_t>(rows.lo[0]); row < rows.hi[0]; ++row) {
-    for (Index at = a.starts[row]; at < a.starts[row + 1]; ++at)
-      take(row, a.columns[at], a.values[at]);
+    for (const Index at : entries_of_row(a, row)) take(row, a.columns[at], a.values[at]);
   }
 }
 
@@ -87,9 +82,8 @@ template <class T>
 class PartJoiner {
  public:
   PartJoiner(const Division& rows, Index cols)
-      : rows_(rows), made_{static_cast<std::int32_t>(rows.size), static_cast<std::int32_t>(cols)} {
-    reserve_huge(made_.starts, rows.size + 1);
-    made_.starts.resize(rows.own.lo[0] + 1);
+      : rows_(rows), made_(holding_no_rows<T>(rows.size, cols, rows.own.lo[0])) {
+    reserve_huge(made_.starts, rows.own.size() + 1);
   }
 
   // Leaves `part` empty.
@@ -106,13 +100,10 @@ class PartJoiner {
     part.values.clear();
   }
 
-  Csr<T> finish() && {
-    made_.starts.resize(rows_.size + 1, made_.entries());
-    return std::move(made_);
-  }
+  Csr<T> finish() && { return std::move(made_); }
 
  private:
-  Index next_row() const { return std::ssize(made_.starts) - 1; }
+  Index next_row() const { return made_.end_row(); }
 
   void append(const Csr<T>& part) {
     for (const Index end : std::span(part.starts).subspan(1))
@@ -146,7 +137,7 @@ void for_own_rows(const Division& division, const std::function<void(Index, Inde
 
 template <class T>
 void RowSum<T>::append_to(Csr<T>& matrix) {
-  std::sort(listed_.get(), listed_.get() + count_);
+  std::sort(listed_.data(), listed_.data() + count_);
   drain([&](std::int32_t column, T value) {
     matrix.columns.push_back(column);
     matrix.values.push_back(value);
@@ -184,21 +175,21 @@ Csr<T> transpose_of(const Csr<T>& a, const Division& rows, const Division& cols,
       take(j, i, conjugates ? conjugate(value) : value);
     });
   };
-  if (rows.portions.empty()) return assembled<T>(a.cols, a.rows, each_mirrored);
+  if (rows.portions.empty()) return assembled<T>(a.cols, a.rows, {0, a.cols}, each_mirrored);
   std::map<int, std::vector<Triplet<T>>> outgoing;
   each_mirrored([&](std::int32_t row, std::int32_t column, T value) {
     outgoing[cols.owner_of(row)].push_back({row, column, value});
   });
-  return from_messages(rows.runtime, a.cols, a.rows, std::move(outgoing));
+  return from_messages(rows.runtime, a.cols, a.rows, cols.own, std::move(outgoing));
 }
 
 template <Scalar T>
-Csr<T> fetch_rows(const Csr<T>& a, const Division& rows, std::vector<std::int32_t> needed) {
-  std::erase_if(needed, [&](Index row) { return rows.owns(row); });
-  std::ranges::sort(needed);
-  needed.erase(std::ranges::unique(needed).begin(), needed.end());
-  std::map<int, std::vector<std::int32_t>> requests;
-  for (const std::int32_t row : needed) requests[rows.owner_of(row)].push_back(row);
+Csr<T> fetch_rows(const Csr<T>& a, const Division& rows, std::span<const std::int32_t> needed) {
+  const auto requests = apps::by_other_owners(rows.portions, rows.runtime.rank(), needed);
+  Box<1> held = rows.own;
+  for (const auto& [rank, asked] : requests)
+    held = {std::min<Index>(held.lo[0], asked.front()),
+            std::max<Index>(held.hi[0], asked.back() + 1)};
 
   std::map<int, std::vector<Triplet<T>>> answers;
   const auto answer = [&](const Box<1>& asked, int rank) {
@@ -210,7 +201,7 @@ Csr<T> fetch_rows(const Csr<T>& a, const Division& rows, std::vector<std::int32_
   for (const auto& [rank, asked] : rows.runtime.all_to_all(requests)) {
     for (const std::int32_t row : asked) answer({row, row + 1}, rank);
   }
-  return from_messages(rows.runtime, a.rows, a.cols, std::move(answers));
+  return from_messages(rows.runtime, a.rows, a.cols, held, std::move(answers));
 }
 
 template <Scalar T>
@@ -219,7 +210,7 @@ Csr<T> whole_of(const Csr<T>& a, const Division& rows) {
   each_entry(a, rows.own, [&](std::int32_t row, std::int32_t column, T value) {
     own.push_back({row, column, value});
   });
-  return from_triplets(a.rows, a.cols, rows.joined(std::move(own)));
+  return from_triplets(a.rows, a.cols, {0, a.rows}, rows.joined(std::move(own)));
 }
 
 template <Scalar T>
@@ -235,26 +226,27 @@ std::vector<T> diagonal_of(const Csr<T>& a, const Division& rows) {
 
 template <Scalar T>
 std::string infinity_in(const Csr<T>& a, const Division& rows) {
-  const auto end = a.values.begin() + a.starts[rows.own.hi[0]];
-  const auto found = std::find_if(a.values.begin() + a.starts[rows.own.lo[0]], end,
+  const auto end = a.values.begin() + a.start(rows.own.hi[0]);
+  const auto found = std::find_if(a.values.begin() + a.start(rows.own.lo[0]), end,
                                   [](T value) { return !is_finite(value); });
   if (found == end) return rows.first_of({});
   const Index at = found - a.values.begin();
-  return rows.first_of(fmt::format("the matrix holds an infinity or a NaN: ({}, {}) is {}",
-                                   std::ranges::upper_bound(a.starts, at) - a.starts.begin(),
-                                   a.columns[at] + 1, spelled(*found)));
+  return rows.first_of(
+      fmt::format("the matrix holds an infinity or a NaN: ({}, {}) is {}",
+                  a.first_row + (std::ranges::upper_bound(a.starts, at) - a.starts.begin()),
+                  a.columns[at] + 1, spelled(*found)));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define INSTANTIATE(T)                                                                   \
-  template class RowSum<T>;                                                              \
-  template Csr<T> built_by_rows(                                                         \
-      const Division&, Index,                                                            \
-      const std::function<void(std::function<void(const AppendRows<T>&)>)>&);            \
-  template Csr<T> transpose_of(const Csr<T>&, const Division&, const Division&, bool);   \
-  template Csr<T> fetch_rows(const Csr<T>&, const Division&, std::vector<std::int32_t>); \
-  template Csr<T> whole_of(const Csr<T>&, const Division&);                              \
-  template std::vector<T> diagonal_of(const Csr<T>&, const Division&);                   \
+#define INSTANTIATE(T)                                                                       \
+  template class RowSum<T>;                                                                  \
+  template Csr<T> built_by_rows(                                                             \
+      const Division&, Index,                                                                \
+      const std::function<void(std::function<void(const AppendRows<T>&)>)>&);                \
+  template Csr<T> transpose_of(const Csr<T>&, const Division&, const Division&, bool);       \
+  template Csr<T> fetch_rows(const Csr<T>&, const Division&, std::span<const std::int32_t>); \
+  template Csr<T> whole_of(const Csr<T>&, const Division&);                                  \
+  template std::vector<T> diagonal_of(const Csr<T>&, const Division&);                       \
   template std::string infinity_in(const Csr<T>&, const Division&);
 // NOLINTEND(bugprone-macro-parentheses)
 HETRA_FOR_EACH_SCALAR(INSTANTIATE)

@@ -1,17 +1,18 @@
-// Making matrices on the host. A rank's Csr has the size of the whole, but needs entries only in
+// Making matrices on the host. A rank's Csr has the size of the whole, but needs to hold only
 // its own rows. All ranks call each of these.
 #pragma once
 
 #include <hetra/sparse/csr.hpp>
 
 #include <functional>
-#include <memory>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "division.hpp"
+#include "row_entries.hpp"
+#include "untouched_array.hpp"
 
 namespace hetra::sparse {
 
@@ -22,20 +23,17 @@ void for_own_rows(const Division& division, const std::function<void(Index, Inde
 template <class T>
 class RowSum {
  public:
-  explicit RowSum(Index cols)
-      : values_(static_cast<std::size_t>(cols)),
-        is_listed_(values_.size()),
-        listed_(std::make_unique_for_overwrite<std::int32_t[]>(values_.size())) {}
+  explicit RowSum(Index cols) : values_(cols), is_listed_(cols), listed_(cols) {}
 
   void add(std::int32_t column, T term) { add_all(&column, &term, 1, T{1}); }
   void add_multiple(T factor, const Csr<T>& matrix, Index row) {
-    const Index first = matrix.starts[row];
+    const Index first = matrix.start(row);
     add_all(matrix.columns.data() + first, matrix.values.data() + first,
-            matrix.starts[row + 1] - first, factor);
+            matrix.start(row + 1) - first, factor);
   }
   // Gives `take` each entry, and starts a new row.
   void drain(const auto& take) {
-    for (const std::int32_t column : std::span(listed_.get(), std::exchange(count_, 0))) {
+    for (const std::int32_t column : std::span(listed_.data(), std::exchange(count_, 0))) {
       is_listed_[column] = Listed::no;
       take(column, std::exchange(values_[column], T{}));
     }
@@ -58,9 +56,9 @@ class RowSum {
     }
   }
 
-  std::vector<T> values_;
-  std::vector<Listed> is_listed_;
-  std::unique_ptr<std::int32_t[]> listed_;
+  apps::UntouchedArray<T> values_;
+  apps::UntouchedArray<Listed> is_listed_;
+  apps::UntouchedArray<std::int32_t> listed_;
   std::size_t count_ = 0;
 };
 
@@ -78,9 +76,10 @@ Csr<T> built_by_rows(const Division& rows, Index cols,
 template <Scalar T>
 Csr<T> transpose_of(const Csr<T>& a, const Division& rows, const Division& cols, bool conjugates);
 
-// The rows of `a` that the columns in `needed` name, from whichever ranks have them.
+// The rows of `a` that the columns in `needed` name, from whichever ranks have them. It
+// holds the rows between them too, without entries.
 template <Scalar T>
-Csr<T> fetch_rows(const Csr<T>& a, const Division& rows, std::vector<std::int32_t> needed);
+Csr<T> fetch_rows(const Csr<T>& a, const Division& rows, std::span<const std::int32_t> needed);
 
 // Every rank's rows.
 template <Scalar T>

@@ -15,7 +15,7 @@ namespace hetra::sparse::detail {
 struct MatrixDigest {
   Index rows = 0;
   Index cols = 0;
-  bool is_whole = false;  // it has entries outside the rank's own rows
+  bool is_whole = false;  // it holds all rows, and has entries outside the rank's own
   std::uint64_t pattern = 0;
   double weighted_sum = 0;
   double magnitude = 0;
@@ -24,10 +24,9 @@ struct MatrixDigest {
 template <class T>
 MatrixDigest digest_of(const Csr<T>& csr, int rank, int ranks) {
   MatrixDigest digest{csr.rows, csr.cols};
-  for (const auto& [own, owner] : blocks(Extent{csr.rows}, ranks)) {
-    if (owner == rank)
-      digest.is_whole = csr.starts[own.lo[0]] > 0 || csr.starts[own.hi[0]] < csr.entries();
-  }
+  const Box<1> own = blocks(Extent{csr.rows}, ranks)[rank].box;
+  digest.is_whole = csr.first_row == 0 && csr.end_row() == csr.rows &&
+                    (csr.start(own.lo[0]) > 0 || csr.start(own.hi[0]) < csr.entries());
   if (!digest.is_whole) return digest;
   const auto mix = [&](std::int64_t word) {
     digest.pattern = digest.pattern * 0x9e3779b97f4a7c15U + static_cast<std::uint64_t>(word);

@@ -31,12 +31,12 @@ bool is_scattered(const Csr<T>& a) {
   return 2 * repeats < samples * sample_entries;
 }
 
-// How many of the first rows should fetch ahead. The last would look past the array.
+// The rows before this one should fetch ahead. The last would look past the array.
 template <class T>
 Index rows_that_fetch_x(const Csr<T>& a) {
   if (!is_scattered(a)) return 0;
   const auto past = std::ranges::upper_bound(a.starts, a.entries() - entries_to_fetch_x_ahead);
-  return past - a.starts.begin() - 1;
+  return a.first_row + past - a.starts.begin() - 1;
 }
 
 }  // namespace hetra::sparse

@@ -29,14 +29,21 @@ struct SlicedEllpack {
     const Index places = steps * Steps::height;
     if (apps::shortage_of(2 * static_cast<double>(places) * (sizeof(T) + 2))) return {};
     SlicedEllpack made{runtime.buffer<std::int64_t>(std::ssize(*found)),
-                       runtime.buffer<std::int32_t>(steps), runtime.buffer<std::uint16_t>(places),
-                       runtime.buffer<T>(places), std::move(*found)};
+                       runtime.buffer<std::int32_t>(steps),
+                       runtime.buffer<std::uint16_t>(places),
+                       runtime.buffer<T>(places),
+                       std::move(*found),
+                       Steps::first_slice(csr)};
     made.fill(runtime, csr);
     return made;
   }
 
-  static Box<1> slices_of(const Box<1>& rows) {
-    return {rows.lo[0] / Steps::height, (rows.hi[0] + Steps::height - 1) / Steps::height};
+  // Those among the slices that it holds.
+  Box<1> slices_of(const Box<1>& rows) const {
+    const auto place = [&](Index row) {
+      return std::clamp<Index>(row / Steps::height - first_slice, 0, std::ssize(first_steps) - 1);
+    };
+    return {place(rows.lo[0]), place(rows.hi[0] + Steps::height - 1)};
   }
   Box<1> steps_of(const Box<1>& rows) const {
     return {first_steps[slices_of(rows).lo[0]], first_steps[slices_of(rows).hi[0]]};
@@ -50,6 +57,7 @@ struct SlicedEllpack {
   Buffer<std::uint16_t> offsets;
   Buffer<T> values;
   std::vector<std::int64_t> first_steps;  // `starts`, for footprints
+  Index first_slice = 0;
 
  private:
   void fill(Runtime& runtime, const Csr<T>& csr) const {

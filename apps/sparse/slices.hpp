@@ -30,12 +30,19 @@ class Slicing {
  public:
   static constexpr Index height = Height;
 
+  // Slices count from the first that has a row which `csr` holds. This is its number in the whole.
+  template <class T>
+  static Index first_slice(const Csr<T>& csr) {
+    return csr.first_row / height;
+  }
+
   // Calls step(base), and then entry(lane, key - base, position in the CSR) for each that it holds.
   template <class T>
   static void walk(const Csr<T>& csr, Index slice, const auto& step, const auto& entry) {
-    if (!has_one_pattern(csr, slice * Height)) return merge_rows(csr, slice * Height, step, entry);
-    const Index first = csr.starts[slice * Height];
-    const Index length = csr.starts[slice * Height + 1] - first;
+    const Index row = (first_slice(csr) + slice) * height;
+    if (!has_one_pattern(csr, row)) return merge_rows(csr, row, step, entry);
+    const Index first = csr.start(row);
+    const Index length = csr.start(row + 1) - first;
     for (Index at = first; at < first + length; ++at) {
       step(csr.columns[at]);
       for (int lane = 0; lane < Height; ++lane) entry(lane, 0, at + lane * length);
@@ -47,7 +54,7 @@ class Slicing {
   template <class T>
   static std::optional<std::vector<std::int64_t>> starts_of(Runtime& runtime, const Csr<T>& csr,
                                                             double most_fill) {
-    const Index slices = (csr.rows + height - 1) / height;
+    const Index slices = (csr.end_row() + height - 1) / height - first_slice(csr);
     const auto steps_in = [&](Index slice) {
       Index steps = 0;
       walk(csr, slice, [&](Index) { ++steps; }, [](int, Index, Index) {});
@@ -62,7 +69,8 @@ class Slicing {
     Index entries = 0;
     for (Index slice = 61; slice + 1 < slices; slice += 61) {
       steps += steps_in(slice);
-      entries += csr.starts[(slice + 1) * height] - csr.starts[slice * height];
+      const Index row = (first_slice(csr) + slice) * height;
+      entries += csr.start(row + height) - csr.start(row);
     }
     if (csr.entries() == 0 || exceeds(steps, 2 * entries)) return {};
 
@@ -79,8 +87,8 @@ class Slicing {
   // Whether all the rows have the same keys, as inside a stencil's grid.
   template <class T>
   static bool has_one_pattern(const Csr<T>& csr, Index row) {
-    if (row + Height > csr.rows) return false;
-    const std::int64_t* starts = &csr.starts[row];
+    if (row < csr.first_row || row + Height > csr.end_row()) return false;
+    const std::int64_t* starts = &csr.starts[row - csr.first_row];
     const Index length = starts[1] - starts[0];
     for (int lane = 2; lane <= Height; ++lane) {
       if (starts[lane] != starts[0] + lane * length) return false;
@@ -102,8 +110,8 @@ class Slicing {
       keys[lane] = next[lane] < ends[lane] ? csr.columns[next[lane]] - Slope * lane : none;
     };
     for (int lane = 0; lane < Height; ++lane) {
-      next[lane] = csr.starts[std::min<Index>(csr.rows, row + lane)];
-      ends[lane] = csr.starts[std::min<Index>(csr.rows, row + lane + 1)];
+      next[lane] = csr.start(row + lane);
+      ends[lane] = csr.start(row + lane + 1);
       find_key(lane);
     }
     for (Index base = 0; (base = std::ranges::min(keys)) != none;) {

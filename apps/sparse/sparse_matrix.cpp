@@ -10,16 +10,29 @@ namespace hetra::sparse {
 namespace {
 
 template <class T>
-Division checked_rows(Runtime& runtime, const Csr<T>& csr) {
-  runtime.together([&] {
-    if (csr.rows >= 0 && csr.cols >= 0 && std::ssize(csr.starts) == Index{csr.rows} + 1 &&
-        csr.columns.size() == csr.values.size()) {
-      return;
-    }
+void require_own_rows(const Runtime& runtime, const Csr<T>& csr) {
+  const bool may_be_part =
+      runtime.ranks() > 1 && !csr.starts.empty() && csr.first_row >= 0 && csr.end_row() <= csr.rows;
+  const bool is_whole = csr.first_row == 0 && csr.end_row() == csr.rows;
+  if (csr.rows < 0 || csr.cols < 0 || !(is_whole || may_be_part) ||
+      csr.columns.size() != csr.values.size()) {
     throw UsageError(
-        fmt::format("a CSR matrix of {} x {} cannot have {} row starts, {} columns and {} values",
-                    csr.rows, csr.cols, csr.starts.size(), csr.columns.size(), csr.values.size()));
-  });
+        fmt::format("a CSR matrix of {} x {} cannot have {} row starts{}, {} columns and {} values",
+                    csr.rows, csr.cols, csr.starts.size(),
+                    csr.first_row == 0 ? "" : fmt::format(" from row {}", csr.first_row),
+                    csr.columns.size(), csr.values.size()));
+  }
+  const Box<1> own = blocks(Extent{csr.rows}, runtime.ranks())[runtime.rank()].box;
+  if (own.empty() || (csr.first_row <= own.lo[0] && own.hi[0] <= csr.end_row())) return;
+  throw UsageError(fmt::format(
+      "the CSR matrix of rank {} holds the rows from {} up to {}, but blocks() gives that rank "
+      "those from {} up to {}",
+      runtime.rank(), csr.first_row, csr.end_row(), own.lo[0], own.hi[0]));
+}
+
+template <class T>
+Division checked_rows(Runtime& runtime, const Csr<T>& csr) {
+  runtime.together([&] { require_own_rows(runtime, csr); });
   detail::require_same_matrix(runtime, csr);
   return Division::even(runtime, csr.rows);
 }
@@ -92,7 +105,9 @@ SparseMatrix<T> SparseMatrix<T>::adjoint() const {
 template <Scalar T>
 SparseMatrix<T> SparseMatrix<T>::with_values(std::vector<T> values) const {
   const detail::Inspected<T>& a = state_of(*this);
-  return {a.runtime, Csr<T>{a.csr.rows, a.csr.cols, a.csr.starts, a.csr.columns, std::move(values)},
+  return {a.runtime,
+          Csr<T>{a.csr.rows, a.csr.cols, a.csr.starts, a.csr.columns, std::move(values),
+                 a.csr.first_row},
           a.formats};
 }
 

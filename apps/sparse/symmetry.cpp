@@ -37,7 +37,7 @@ class SymmetryCheck {
   SymmetryCheck(const Csr<T>& matrix, const Box<1>& rows)
       : matrix_(matrix), first_(rows.lo[0]), diagonal_(static_cast<std::size_t>(rows.size())) {
     for (Index row = first_; row < rows.hi[0]; ++row) {
-      for (Index at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at) {
+      for (const Index at : entries_of_row(matrix, row)) {
         if (matrix.columns[at] == row) diagonal_[row - first_] += std::real(matrix.values[at]);
       }
     }
@@ -45,21 +45,23 @@ class SymmetryCheck {
 
   // Returns the entries that it cannot compare, by the rank that can.
   std::map<int, std::vector<Crossing<T>>> compare_own(const Ownership<1>& rows) {
-    const auto& [height, width, starts, columns, values] = matrix_;
+    const std::vector<std::int32_t>& columns = matrix_.columns;
     const Index end = first_ + std::ssize(diagonal_);
     std::map<int, std::vector<Crossing<T>>> crossings;
     // Each row is asked for its columns in rising order.
-    std::vector<std::int64_t> cursors(starts.begin() + first_, starts.begin() + end);
+    std::vector<std::int64_t> cursors(diagonal_.size());
+    for (Index row = first_; row < end; ++row) cursors[row - first_] = matrix_.start(row);
     for (auto row = static_cast<std::int32_t>(first_); row < end; ++row) {
-      for (Index at = starts[row]; at < starts[row + 1]; ++at) {
-        const Crossing<T> entry{row, columns[at], values[at], diagonal_[row - first_]};
+      for (const Index at : entries_of_row(matrix_, row)) {
+        const Crossing<T> entry{row, columns[at], matrix_.values[at], diagonal_[row - first_]};
         if (entry.column < first_ || entry.column >= end) {
           const auto ends = [](const Portion<1>& portion) { return portion.box.hi[0]; };
           crossings[std::ranges::upper_bound(rows, entry.column, {}, ends)->rank].push_back(entry);
           continue;
         }
         std::int64_t& cursor = cursors[entry.column - first_];
-        while (cursor < starts[entry.column + 1] && columns[cursor] < row) ++cursor;
+        const Index last = matrix_.start(entry.column + 1);
+        while (cursor < last && columns[cursor] < row) ++cursor;
         compare(entry, cursor);
       }
     }
@@ -70,8 +72,8 @@ class SymmetryCheck {
     const auto begin = matrix_.columns.begin();
     for (const auto& [from, entries] : runtime.all_to_all(outgoing)) {
       for (const Crossing<T>& entry : entries) {
-        compare(entry, std::lower_bound(begin + matrix_.starts[entry.column],
-                                        begin + matrix_.starts[entry.column + 1], entry.row) -
+        compare(entry, std::lower_bound(begin + matrix_.start(entry.column),
+                                        begin + matrix_.start(entry.column + 1), entry.row) -
                            begin);
       }
     }
@@ -99,8 +101,7 @@ class SymmetryCheck {
 
   // The mirror image is at `at`, if it is stored.
   void compare(const Crossing<T>& entry, Index at) {
-    const bool is_stored =
-        at < matrix_.starts[entry.column + 1] && matrix_.columns[at] == entry.row;
+    const bool is_stored = at < matrix_.start(entry.column + 1) && matrix_.columns[at] == entry.row;
     const Flaw flaw{entry.row, entry.column, entry.value, is_stored ? matrix_.values[at] : T{}};
     if (flaw.value == conjugate(flaw.mirror) || flaw_.place() < flaw.place()) return;
     // An entry that has cancelled to nearly nothing carries the rounding of larger ones.
@@ -126,7 +127,7 @@ bool is_exactly_hermitian(const Csr<T>& matrix, const Division& rows) {
   for_own_rows(rows, [&](Index first, Index end) {
     std::uint64_t part = 0;
     for (Index row = first; row < end; ++row) {
-      for (Index at = matrix.starts[row]; at < matrix.starts[row + 1]; ++at) {
+      for (const Index at : entries_of_row(matrix, row)) {
         const Index column = matrix.columns[at];
         const T value = column < row ? conjugate(matrix.values[at]) : matrix.values[at];
         const auto bits = [](double number) { return std::bit_cast<std::uint64_t>(number + 0.0); };

@@ -40,9 +40,15 @@ TEST_CASE("ranks that share the parsing of a file get their rows, or the error w
   const std::string file = folder.path() / "a.mtx";
   const auto check = [&](const std::string& text) {
     std::ofstream(file) << text;
-    const bool is_right = sparse::load_matrix(runtime, file) ==
-                          sparse::load_matrix(file, {runtime.rank(), runtime.ranks()});
-    CHECK(is_right);
+    sparse::Matrix expected = sparse::load_matrix(file, {runtime.rank(), runtime.ranks()});
+    const auto keep_own_rows = [&](auto& csr) {
+      const Box<1> own = blocks(Extent{csr.rows}, runtime.ranks())[runtime.rank()].box;
+      REQUIRE(std::ssize(csr.starts) == csr.rows + 1);
+      csr.starts = {csr.starts.begin() + own.lo[0], csr.starts.begin() + own.hi[0] + 1};
+      csr.first_row = static_cast<std::int32_t>(own.lo[0]);
+    };
+    std::visit(keep_own_rows, expected);
+    CHECK((sparse::load_matrix(runtime, file) == expected));
   };
   for (const bool is_array : {false, true}) {
     for (const std::string kind : {"real general", "complex symmetric", "integer skew-symmetric"}) {

@@ -17,8 +17,8 @@ Config on_own() {
   return config;
 }
 
-sparse::Csr<double> rows_for(const Runtime& runtime, const char* name) {
-  return std::get<0>(sparse::load_matrix(name, {runtime.rank(), runtime.ranks()}));
+sparse::Csr<double> rows_for(Runtime& runtime, const char* name) {
+  return std::get<0>(sparse::load_matrix(runtime, name));
 }
 
 template <class T, int Rank>
@@ -51,6 +51,44 @@ TEST_CASE("a power of an irregular matrix is that of one rank", "[devices]") {
   Runtime job;
   Runtime own(on_own());
   check_near(cubed(job), cubed(own));
+}
+
+TEST_CASE("a rank may hold its own rows, more, or all, in any format", "[devices]") {
+  const auto formats = GENERATE(sparse::Formats::csr, sparse::Formats::as_for_gpus);
+  Runtime runtime;
+  const sparse::Csr<double> whole = std::get<0>(sparse::load_matrix("stencil5:61"));
+  std::vector<double> x(whole.cols);
+  for (Index i = 0; i < whole.cols; ++i) x[i] = static_cast<double>(i % 11);
+  std::vector<double> expected(whole.rows);
+  for (Index row = 0; row < whole.rows; ++row) {
+    for (Index at = whole.starts[row]; at < whole.starts[row + 1]; ++at)
+      expected[row] += whole.values[at] * x[whole.columns[at]];
+  }
+  const Box<1> own = blocks(Extent{whole.rows}, runtime.ranks())[runtime.rank()].box;
+  const auto holding = [&](Index margin) {
+    const Index first = std::max<Index>(own.lo[0] - margin, 0);
+    const Index end = std::min<Index>(own.hi[0] + margin, whole.rows);
+    sparse::Csr<double> part{
+        .rows = whole.rows, .cols = whole.cols, .first_row = static_cast<int>(first)};
+    part.columns.assign(whole.columns.begin() + whole.starts[first],
+                        whole.columns.begin() + whole.starts[end]);
+    part.values.assign(whole.values.begin() + whole.starts[first],
+                       whole.values.begin() + whole.starts[end]);
+    for (Index row = first; row < end; ++row)
+      part.starts.push_back(whole.starts[row + 1] - whole.starts[first]);
+    return part;
+  };
+  CHECK((holding(0) == rows_for(runtime, "stencil5:61")));
+  const sparse::Csr<double> share =
+      std::get<0>(sparse::load_matrix("stencil5:61", {runtime.rank(), runtime.ranks()}));
+  for (sparse::Csr<double> csr : {holding(0), holding(37), whole, share}) {
+    const sparse::SparseMatrix<double> matrix(runtime, std::move(csr), formats);
+    const auto y = runtime.buffer<double>(whole.rows);
+    matrix.multiply(runtime.adopt(std::vector(x)), y);
+    check_near(contents(runtime, y), expected);
+  }
+  CHECK_THROWS_WITH(sparse::SparseMatrix<double>(runtime, holding(-1)),
+                    contains(runtime.ranks() == 1 ? "from row 1" : "but blocks() gives that rank"));
 }
 
 TEST_CASE("an iteration of CG sends only halos and scalars") {
@@ -142,6 +180,30 @@ TEST_CASE("LU and QR of any shape give one rank's factors on a grid of ranks", "
   Runtime job;
   Runtime own(on_own());
   check_near(factors(job), factors(own));
+}
+
+TEST_CASE("inversion gives one rank's result on a grid of ranks, and refuses a singular matrix",
+          "[grid]") {
+  const Index n = GENERATE(75, 64, 9);
+  const Index dealt_rows = GENERATE(8, 16);
+  CAPTURE(n, dealt_rows);
+  const auto inverse = [&](Runtime& runtime, Doubles a) {
+    const dense::Solver solver(runtime, {8, 4});
+    const int across = runtime.ranks() == 4 ? 2 : 1;
+    const dense::Matrix<double> matrix{runtime.buffer<double>(Extent{n, n})};
+    std::ranges::copy(a.values, runtime.host_view(overwrite(matrix.columns)).begin());
+    runtime.distribute(matrix.columns, block_cyclic(Extent{n, n}, Extent{8, dealt_rows},
+                                                    Extent{across, runtime.ranks() / across}));
+    solver.invert(matrix);
+    runtime.wait();
+    return contents(runtime, matrix.columns);
+  };
+  Runtime job;
+  Runtime own(on_own());
+  check_near(inverse(job, uniform(n, n)), inverse(own, uniform(n, n)));
+  Doubles singular = uniform(n, n);
+  std::fill_n(singular.values.end() - n, n, 0);
+  CHECK_THROWS_WITH(inverse(job, singular), contains("singular"));
 }
 
 TEST_CASE("an adaptive run gives one rank's cells, and each rank its share", "[devices]") {

@@ -10,8 +10,8 @@ namespace {
 
 sparse::Solution solved_on_ranks(const char* name, sparse::Choice choice) {
   Runtime runtime;
-  const sparse::SparseMatrix<double> matrix(
-      runtime, std::get<0>(sparse::load_matrix(name, {runtime.rank(), runtime.ranks()})));
+  const sparse::SparseMatrix<double> matrix(runtime,
+                                            std::get<0>(sparse::load_matrix(runtime, name)));
   const sparse::Csr<double> whole = generated(name);
   const std::vector<double> b = waves<double>(whole.rows);
   const auto x = runtime.buffer<double>(whole.rows);
@@ -37,8 +37,8 @@ TEST_CASE("each rank factorises its own block of a large matrix") {
 
 TEST_CASE("a transpose and several vectors cross the ranks") {
   Runtime runtime;
-  const sparse::SparseMatrix<double> a(
-      runtime, std::get<0>(sparse::load_matrix("rmat:8", {runtime.rank(), runtime.ranks()})));
+  const sparse::SparseMatrix<double> a(runtime,
+                                       std::get<0>(sparse::load_matrix(runtime, "rmat:8")));
   const auto x = runtime.adopt(waves<double>(256));
   const auto y = runtime.buffer<double>(256);
   a.multiply(x, y);

@@ -8,7 +8,6 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <utility>
@@ -18,30 +17,9 @@
 
 namespace hetra::cli {
 
-// Under --as-rank no other rank says which elements it reads, so this one needs the rows of all
-// that might. A generated grid has them within the same distance as those that this rank reads.
-inline sparse::Matrix load_with_neighbours(const Runtime& runtime, const std::string& source) {
-  sparse::Share share{runtime.rank(), runtime.ranks()};
-  if (source.starts_with("rmat:") || std::filesystem::exists(source))
-    return sparse::load_matrix(source);
-  std::visit(
-      [&](const auto& own) {
-        const Index rows = std::max(1, own.rows / share.ranks);
-        const Index first = blocks(Extent{own.rows}, share.ranks)[share.rank].box.lo[0];
-        for (const Index column : own.columns)
-          share.neighbours =
-              std::max(share.neighbours, static_cast<int>(std::abs(column - first) / rows + 2));
-      },
-      sparse::load_matrix(source, share));
-  return sparse::load_matrix(source, share);
-}
-
-// Of a right-hand side, a rank needs only its own rows. The check of a product reads any element of
-// the vector that it multiplies.
-inline sparse::Matrix load_vector(Runtime& runtime, const std::string& file,
-                                  bool is_right_hand_side) {
+inline sparse::Matrix load_vector(Runtime& runtime, const std::string& file) {
   sparse::Matrix vector;
-  if (is_right_hand_side && runtime.ranks() > 1) {
+  if (runtime.ranks() > 1) {
     vector = sparse::load_matrix(runtime, file);
     // One that was saved as a row has gone to a single rank.
     if (std::visit([](const auto& csr) { return csr.rows > 1; }, vector)) return vector;
@@ -55,9 +33,8 @@ struct SparseInput {
               const std::optional<std::string>& vector_file, bool is_for_solving)
       : is_right_hand_side(is_for_solving) {
     // The vector first, since the matrix may take long.
-    if (vector_file) vector = load_vector(runtime, *vector_file, is_right_hand_side);
-    matrix = runtime.config().as_rank ? load_with_neighbours(runtime, source)
-                                      : sparse::load_matrix(runtime, source);
+    if (vector_file) vector = load_vector(runtime, *vector_file);
+    matrix = sparse::load_matrix(runtime, source);
   }
 
   bool is_real() const { return matrix.index() == 0 && (!vector || vector->index() == 0); }
@@ -78,6 +55,7 @@ sparse::Csr<T> converted(sparse::Matrix&& matrix) {
   return std::visit(
       []<class From>(sparse::Csr<From>& from) {
         sparse::Csr<T> to{from.rows, from.cols, std::move(from.starts), std::move(from.columns)};
+        to.first_row = from.first_row;
         if constexpr (std::is_same_v<From, T>) {
           to.values = std::move(from.values);
         } else if constexpr (is_complex<T> || !is_complex<From>) {
@@ -101,10 +79,10 @@ std::vector<T> part_of_vector(const sparse::Csr<T>& file, Index size, Box<1> par
                                 name, file.rows, file.cols, size));
   }
   std::vector<T> x(static_cast<std::size_t>(part.size()));
-  for (std::size_t row = 0; row + 1 < file.starts.size(); ++row) {
-    for (auto j = static_cast<std::size_t>(file.starts[row]);
-         std::cmp_less(j, file.starts[row + 1]); ++j) {
-      const Index i = is_column ? static_cast<Index>(row) : file.columns[j];
+  for (Index row = file.first_row; row < file.end_row(); ++row) {
+    for (auto j = static_cast<std::size_t>(file.start(row)); std::cmp_less(j, file.start(row + 1));
+         ++j) {
+      const Index i = is_column ? row : file.columns[j];
       if (i >= part.lo[0] && i < part.hi[0])
         x[static_cast<std::size_t>(i - part.lo[0])] = file.values[j];
     }
@@ -121,12 +99,14 @@ struct SparseSystem {
         entries(apps::sum_over_ranks(runtime, csr.entries())),
         rows(blocks(Extent{csr.rows}, runtime.ranks())) {
     if (!input.vector) return;
-    const Box<1> part = input.is_right_hand_side
-                            ? rows[static_cast<std::size_t>(runtime.rank())].box
-                            : Box<1>{0, length};
-    given = part_of_vector(converted<T>(std::move(*input.vector)), length, part,
-                           vector_file.value_or(""));
-    first_given = part.lo[0];
+    const Ownership<1> parts = blocks(Extent{length}, runtime.ranks());
+    const std::vector<T> own = part_of_vector(converted<T>(std::move(*input.vector)), length,
+                                              parts[static_cast<std::size_t>(runtime.rank())].box,
+                                              vector_file.value_or(""));
+    // The check of a product reads the elements that this rank's rows multiply.
+    std::span<const std::int32_t> needed;
+    if (!input.is_right_hand_side && !runtime.config().dry_run) needed = csr.columns;
+    given = apps::with_halo<T>(runtime, parts, own, needed);
   }
 
   Buffer<T> column(Runtime& runtime) const {
@@ -137,8 +117,7 @@ struct SparseSystem {
 
   // Of the vector that was given, or else the default one.
   T element(Index i) const {
-    return given.empty() ? T(1 + static_cast<RealOf<T>>(i % 7) / 8)
-                         : given[static_cast<std::size_t>(i - first_given)];
+    return given ? (*given)[i] : T(1 + static_cast<RealOf<T>>(i % 7) / 8);
   }
   // Each rank has its part.
   Buffer<const T> vector(Runtime& runtime) const {
@@ -155,8 +134,7 @@ struct SparseSystem {
   }
 
   sparse::Csr<T> csr;
-  std::vector<T> given;
-  Index first_given = 0;
+  std::optional<apps::UntouchedArray<T>> given;
   Index length;
   std::int64_t entries;
   Ownership<1> rows;

@@ -34,13 +34,13 @@ void check_product(const SparseSystem<T>& system, std::size_t first, std::span<c
     }
     Wide sum = 0;
     double magnitude = 0;
-    for (auto j = static_cast<std::size_t>(a.starts[row]); std::cmp_less(j, a.starts[row + 1]);
-         ++j) {
+    const Box<1> entries{a.start(static_cast<Index>(row)), a.start(static_cast<Index>(row) + 1)};
+    for (auto j = static_cast<std::size_t>(entries.lo[0]); std::cmp_less(j, entries.hi[0]); ++j) {
       const Wide term = Wide(a.values[j]) * Wide(system.element(a.columns[j]));
       sum += term;
       magnitude += std::abs(std::real(term)) + std::abs(std::imag(term));
     }
-    const auto terms = static_cast<double>(a.starts[row + 1] - a.starts[row]);
+    const auto terms = static_cast<double>(entries.size());
     // The last term allows for devices that flush subnormal numbers to zero.
     const double bound = 4 * terms * (Limits::epsilon() * magnitude + Limits::min());
     if (std::abs(Wide(y) - sum) > bound) {
@@ -64,10 +64,11 @@ long double sum_of_squares(std::span<const T> y) {
 template <class T>
 double checked_norm(Runtime& runtime, const SparseSystem<T>& system, const Buffer<T>& y) {
   std::vector<T> own;
-  for (const auto& [box, rank] : system.rows) {
-    const auto view = runtime.gather(y.slice(box), rank);
-    own.insert(own.end(), view.begin(), view.end());
-  }
+  runtime.submit_group("own rows", inout(y), [&](Box<1> rows) {
+    const auto copy = [&own](View<const T> part) { own.assign(part.begin(), part.end()); };
+    runtime.submit("own rows", copy, in(y.slice(rows)));
+  });
+  runtime.wait();
   const auto first = static_cast<std::size_t>(system.rows[runtime.rank()].box.lo[0]);
   runtime.together([&] { check_product<T>(system, first, own); });
   return static_cast<double>(std::sqrt(apps::sum_over_ranks(runtime, sum_of_squares<T>(own))));

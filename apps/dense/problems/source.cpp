@@ -39,13 +39,13 @@ Box<2> Source::own_block() const {
 
 Index Source::position_of(Index row, Index col) const {
   const auto first = csr_.columns.begin();
-  return std::lower_bound(first + csr_.starts[row], first + csr_.starts[row + 1], col) - first;
+  return std::lower_bound(first + csr_.start(row), first + csr_.start(row + 1), col) - first;
 }
 
 double Source::at(Index row, Index col) const {
   if (generator_) return rounded(generator_->element(rows(), row, col));
   const Index k = position_of(row, col);
-  return k < csr_.starts[row + 1] && csr_.columns[k] == col ? rounded(csr_.values[k]) : 0;
+  return k < csr_.start(row + 1) && csr_.columns[k] == col ? rounded(csr_.values[k]) : 0;
 }
 
 std::vector<long double> Source::summed(const std::vector<long double>& own) const {

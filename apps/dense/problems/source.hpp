@@ -74,7 +74,7 @@ class Source {
     }
     for (Index i = box.lo[1]; !generator_ && i < box.hi[1]; ++i) {
       for (Index k = position_of(i, box.lo[0]);
-           k < csr_.starts[i + 1] && csr_.columns[k] < box.hi[0]; ++k)
+           k < csr_.start(i + 1) && csr_.columns[k] < box.hi[0]; ++k)
         visit(i, Index{csr_.columns[k]}, rounded(csr_.values[k]));
     }
   }

@@ -124,9 +124,9 @@ void check_sizes(const Scanner& scanner, const Header& header, int ranks) {
                     header.stored));
   }
   const auto entries = static_cast<double>(header.expanded()) / ranks;
-  if (const auto shortage =
-          memory_shortage({static_cast<double>(header.rows), static_cast<double>(header.cols),
-                           entries, sizeof(T), Assembler<T>::scratch_bytes(entries)})) {
+  if (const auto shortage = memory_shortage({static_cast<double>(header.rows) / ranks,
+                                             static_cast<double>(header.cols) / ranks, entries,
+                                             sizeof(T), Assembler<T>::scratch_bytes(entries)})) {
     scanner.fail(fmt::format("a {} x {} matrix with {} entries {}", header.rows, header.cols,
                              header.stored, *shortage));
   }

@@ -37,8 +37,8 @@ class Dealer {
   Dealer(Runtime& runtime, const Header& header)
       : runtime_(runtime),
         rows_(Division::even(runtime, header.rows)),
-        assembler_(header.rows, header.cols, header.expanded(), {runtime.rank(), runtime.ranks()}) {
-  }
+        assembler_(header.rows, header.cols, header.expanded(),
+                   {{runtime.rank(), runtime.ranks()}}) {}
 
   void add(std::int32_t row, std::int32_t column, T value, Origin origin) {
     if (rows_.owns(row)) return assembler_.add(row, column, value, origin);

@@ -9,8 +9,8 @@ namespace hetra::sparse {
 namespace {
 
 template <class T>
-Csr<T> read_entries(Scanner& scanner, const Header& header, Share share) {
-  Assembler<T> assembler(header.rows, header.cols, header.expanded(), share);
+Csr<T> read_entries(Scanner& scanner, const Header& header, KeptRows kept) {
+  Assembler<T> assembler(header.rows, header.cols, header.expanded(), kept);
   EntryReader<T, Assembler<T>> reader(scanner, header, assembler);
   try {
     for (std::int64_t entry = 0; entry < header.stored; ++entry) {
@@ -36,10 +36,10 @@ Csr<T> read_entries(Scanner& scanner, const Header& header, Share share) {
 }
 
 template <class T>
-Csr<T> read_body(Scanner& scanner, const Header& header, Share share) {
-  check_sizes<T>(scanner, header, std::max(share.ranks, 1));
+Csr<T> read_body(Scanner& scanner, const Header& header, KeptRows kept) {
+  check_sizes<T>(scanner, header, std::max(kept.share.ranks, 1));
   try {
-    return read_entries<T>(scanner, header, share);
+    return read_entries<T>(scanner, header, kept);
   } catch (const std::bad_alloc&) {
     scanner.fail("the matrix does not fit in memory");
   }
@@ -47,12 +47,15 @@ Csr<T> read_body(Scanner& scanner, const Header& header, Share share) {
 
 }  // namespace
 
-Matrix read_matrix_market(const std::filesystem::path& path, Share share) {
+Matrix read_rows(const std::filesystem::path& path, KeptRows kept) {
   Scanner scanner(path);
   const Header header = read_header(scanner);
-  if (header.field == Field::complex)
-    return read_body<std::complex<double>>(scanner, header, share);
-  return read_body<double>(scanner, header, share);
+  if (header.field == Field::complex) return read_body<std::complex<double>>(scanner, header, kept);
+  return read_body<double>(scanner, header, kept);
+}
+
+Matrix read_matrix_market(const std::filesystem::path& path, Share share) {
+  return with_all_rows(read_rows(path, {share}));
 }
 
 }  // namespace hetra::sparse

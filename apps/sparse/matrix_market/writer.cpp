@@ -26,7 +26,7 @@ void write_file(const fs::path& path, const char* format,
 
 template <class T>
 bool is_consistent(const Csr<T>& matrix) {
-  return matrix.rows >= 0 && matrix.cols >= 0 &&
+  return matrix.rows >= 0 && matrix.cols >= 0 && matrix.first_row == 0 &&
          std::ssize(matrix.starts) == Index{matrix.rows} + 1 && matrix.starts.front() == 0 &&
          matrix.starts.back() == matrix.entries() && std::ranges::is_sorted(matrix.starts) &&
          matrix.columns.size() == matrix.values.size() &&

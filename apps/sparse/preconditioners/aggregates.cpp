@@ -1,14 +1,20 @@
 #include "preconditioners/aggregates.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 namespace hetra::sparse {
 
 Aggregates aggregate(const StrongGraph& graph, const Box<1>& rows) {
   const Index first = rows.lo[0];
   Aggregates made{std::vector(static_cast<std::size_t>(rows.size()), Aggregates::none)};
+  const auto entries_of = [&](Index row) {
+    return std::views::iota(graph.pattern.start(first + row), graph.pattern.start(first + row + 1));
+  };
   // Calls `visit` with each strong neighbour among the rows, until it returns true.
   const auto any_neighbour = [&](Index row, const auto& visit) {
-    for (Index at = graph.starts[first + row]; at < graph.starts[first + row + 1]; ++at) {
-      const Index other = graph.columns[at] - first;
+    for (const Index at : entries_of(row)) {
+      const Index other = graph.pattern.columns[at] - first;
       if (graph.is_strong[at] != 0 && other >= 0 && other < rows.size() && visit(other))
         return true;
     }
@@ -16,10 +22,7 @@ Aggregates aggregate(const StrongGraph& graph, const Box<1>& rows) {
   };
   const auto is_taken = [&](Index row) { return made.of_row[row] != Aggregates::none; };
   const auto is_tied = [&](Index row) {
-    for (Index at = graph.starts[first + row]; at < graph.starts[first + row + 1]; ++at) {
-      if (graph.is_strong[at] != 0) return true;
-    }
-    return false;
+    return std::ranges::any_of(entries_of(row), [&](Index at) { return graph.is_strong[at] != 0; });
   };
 
   for (Index root = 0; root < rows.size(); ++root) {

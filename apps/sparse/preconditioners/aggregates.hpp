@@ -3,15 +3,15 @@
 #include <hetra/box.hpp>
 
 #include <cstdint>
-#include <span>
 #include <vector>
+
+#include "pattern.hpp"
 
 namespace hetra::sparse {
 
 // A matrix's pattern, and which of its entries tie two unknowns strongly.
 struct StrongGraph {
-  std::span<const std::int64_t> starts;
-  std::span<const std::int32_t> columns;
+  CsrPattern pattern;
   std::vector<std::uint8_t> is_strong;  // for each entry; never one on the diagonal
 };
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "numbers.hpp"
+#include "over_ranks.hpp"
 #include "preconditioners/aggregates.hpp"
 #include "rows.hpp"
 
@@ -31,7 +32,7 @@ class TripleProduct {
   TripleProduct(const Csr<T>& r, const Csr<T>& a, const Csr<T>& p) : r_(r), a_(a), p_(p) {}
 
   void append_row(Index row, Csr<T>& product) {
-    for (Index at = r_.starts[row]; at < r_.starts[row + 1]; ++at)
+    for (const Index at : entries_of_row(r_, row))
       ra_.add_multiple(r_.values[at], a_, r_.columns[at]);
     ra_.drain([&](Index column, T value) { rap_.add_multiple(value, p_, column); });
     rap_.append_to(product);
@@ -100,13 +101,17 @@ std::vector<Wide> gauss_jordan(std::vector<Wide> left, Index n, double rounding)
 template <Scalar T>
 Coarsening<T>::Coarsening(const Csr<T>& a, const Division& rows, std::vector<T> diagonal,
                           bool is_hermitian)
-    : a_(a),
-      rows_(rows),
-      is_hermitian_(is_hermitian),
-      diagonal_(std::move(diagonal)),
-      scales_(diagonal_.size(), 1) {
-  if (is_hermitian) std::ranges::transform(diagonal_, scales_.begin(), scale_for<T>);
-  scales_ = rows.joined(std::move(scales_));
+    : a_(a), rows_(rows), is_hermitian_(is_hermitian), diagonal_(std::move(diagonal)) {
+  std::vector<double> own(diagonal_.size(), 1);
+  if (is_hermitian) std::ranges::transform(diagonal_, own.begin(), scale_for<T>);
+  scales_ = for_columns(own);
+}
+
+template <Scalar T>
+template <class Item>
+apps::UntouchedArray<Item> Coarsening<T>::for_columns(const std::vector<Item>& of_own_rows) const {
+  return apps::with_halo<Item>(rows_.runtime, rows_.portions, of_own_rows,
+                               CsrPattern::of(a_).columns_in(rows_.own));
 }
 
 template <Scalar T>
@@ -115,7 +120,7 @@ std::vector<T> Coarsening<T>::smoother() const {
   for_own_rows(rows_, [&](Index first, Index end) {
     for (Index row = first; row < end; ++row) {
       double sum = 0;
-      for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at)
+      for (const Index at : entries_of_row(a_, row))
         sum += std::abs(a_.values[at]) * scales_[a_.columns[at]];
       const Index own = row - rows_.own.lo[0];
       if (sum > 0) weights[own] = counter_phase(diagonal_[own]) * RealOf<T>(scales_[row] / sum);
@@ -136,12 +141,12 @@ std::vector<std::uint8_t> Coarsening<T>::strong_entries(double strength) const {
       };
       double largest = 0;
       double sum = 0;
-      for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
+      for (const Index at : entries_of_row(a_, row)) {
         largest = std::max(largest, size_of(at));
         sum += size_of(at);
       }
       if (sum <= negligible * scales_[row] * std::abs(diagonal_[row - rows_.own.lo[0]])) continue;
-      for (Index at = a_.starts[row], last = a_.starts[row + 1]; at < last; ++at)
+      for (const Index at : entries_of_row(a_, row))
         is_strong[at] = size_of(at) > strength * largest ? 1 : 0;
     }
   });
@@ -153,12 +158,11 @@ template <Scalar T>
 double Coarsening<T>::skewness_of(Index row) const {
   double difference = 0;
   double total = 0;
-  for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
+  for (const Index at : entries_of_row(a_, row)) {
     const Index other = a_.columns[at];
-    if (other == row || !rows_.owns(other) || a_.starts[other + 1] - a_.starts[other] == 1)
-      continue;
-    const auto end = a_.columns.begin() + a_.starts[other + 1];
-    const auto found = std::lower_bound(a_.columns.begin() + a_.starts[other], end, row);
+    if (other == row || !rows_.owns(other) || a_.start(other + 1) - a_.start(other) == 1) continue;
+    const auto end = a_.columns.begin() + a_.start(other + 1);
+    const auto found = std::lower_bound(a_.columns.begin() + a_.start(other), end, row);
     const bool is_stored = found != end && *found == row;
     const double mirror = is_stored ? std::abs(a_.values[found - a_.columns.begin()]) : 0;
     difference += std::abs(std::abs(a_.values[at]) - mirror);
@@ -171,27 +175,27 @@ double Coarsening<T>::skewness_of(Index row) const {
 // are added to the diagonal, so that a constant is still interpolated exactly.
 template <Scalar T>
 Prolongation<T> Coarsening<T>::prolongation(double strength, bool smooths) const {
-  const StrongGraph graph{a_.starts, a_.columns, strong_entries(strength)};
+  const StrongGraph graph{CsrPattern::of(a_), strong_entries(strength)};
   Aggregates own = aggregate(graph, rows_.own);
   const Division coarse = Division::by_counts(rows_.runtime, own.count);
   for (std::int32_t& number : own.of_row) {
     if (number != Aggregates::none) number += static_cast<std::int32_t>(coarse.own.lo[0]);
   }
-  const std::vector<std::int32_t> aggregate_of = rows_.joined(std::move(own.of_row));
+  const apps::UntouchedArray<std::int32_t> aggregate_of = for_columns(own.of_row);
 
   // Smoothing the row of a hub would tie every aggregate that it touches to every other.
   const Index longest = smooths
-                            ? 20 + 10 * (a_.starts[rows_.own.hi[0]] - a_.starts[rows_.own.lo[0]]) /
+                            ? 20 + 10 * (a_.start(rows_.own.hi[0]) - a_.start(rows_.own.lo[0])) /
                                        std::max<Index>(1, rows_.own.size())
                             : 0;
   const auto add_row = [&](Index row, RowSum<T>& sum) {
     const auto add = [&](Index column, T value) {
       if (aggregate_of[column] != Aggregates::none) sum.add(aggregate_of[column], value);
     };
-    if (a_.starts[row + 1] - a_.starts[row] > longest) return add(row, T{1});
+    if (a_.start(row + 1) - a_.start(row) > longest) return add(row, T{1});
     T lumped{};
     RealOf<T> strong = 0;
-    for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
+    for (const Index at : entries_of_row(a_, row)) {
       if (graph.is_strong[at] != 0) {
         strong += std::abs(a_.values[at]);
       } else {
@@ -204,7 +208,7 @@ Prolongation<T> Coarsening<T>::prolongation(double strength, bool smooths) const
     const T damping = counter_phase(diagonal_[row - rows_.own.lo[0]]) *
                       RealOf<T>(damping_of_prolongation * share) / (std::abs(lumped) + strong);
     add(row, T{1} - damping * lumped);
-    for (Index at = a_.starts[row]; at < a_.starts[row + 1]; ++at) {
+    for (const Index at : entries_of_row(a_, row)) {
       if (graph.is_strong[at] != 0) add(a_.columns[at], -damping * a_.values[at]);
     }
   };
@@ -249,7 +253,7 @@ Csr<T> dense_inverse(const Csr<T>& a, const Division& rows) {
     scales.push_back(entry == T{} ? 1 : scale_for(entry));
   std::vector<Wide> dense(static_cast<std::size_t>(n * n));
   for (Index row = 0; row < n; ++row) {
-    for (Index at = whole.starts[row]; at < whole.starts[row + 1]; ++at) {
+    for (const Index at : entries_of_row(whole, row)) {
       const Index column = whole.columns[at];
       dense[row * n + column] += Wide{whole.values[at]} * scales[row] * scales[column];
     }

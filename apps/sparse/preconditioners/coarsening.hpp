@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "division.hpp"
+#include "untouched_array.hpp"
 
 namespace hetra::sparse {
 
@@ -28,6 +29,9 @@ class Coarsening {
   Prolongation<T> prolongation(double strength, bool smooths) const;
 
  private:
+  // Adds the other ranks' values for the columns that this one's rows have.
+  template <class Item>
+  apps::UntouchedArray<Item> for_columns(const std::vector<Item>& of_own_rows) const;
   std::vector<std::uint8_t> strong_entries(double strength) const;
   // How much a row's entries differ in size from their mirror images, from 0 to 1.
   double skewness_of(Index row) const;
@@ -36,7 +40,7 @@ class Coarsening {
   const Division& rows_;
   bool is_hermitian_;
   std::vector<T> diagonal_;
-  std::vector<double> scales_;  // of the columns, for all ranks
+  apps::UntouchedArray<double> scales_;  // of the columns that this rank's rows have
 };
 
 // R A P, in the rows that `coarse` gives this rank.

@@ -43,7 +43,7 @@ Csr<T> diagonal_block(const Csr<T>& a, const Box<1>& rows) {
   const auto size = static_cast<std::int32_t>(rows.size());
   Csr<T> block{size, size};
   for (Index row = rows.lo[0]; row < rows.hi[0]; ++row) {
-    for (Index at = a.starts[row]; at < a.starts[row + 1]; ++at) {
+    for (const Index at : entries_of_row(a, row)) {
       const Index column = a.columns[at] - rows.lo[0];
       if (column < 0 || column >= size) continue;
       block.columns.push_back(static_cast<std::int32_t>(column));
@@ -152,10 +152,13 @@ class IluState final : public detail::OperatorState<T> {
     // The work vector is shared, so one application is submitted whole before the next.
     const std::scoped_lock lock(mutex_);
     if (space_.division.portions.empty()) return substitution_.submit(x, work_, y);
-    for (const auto& [box, rank] : space_.division.portions) {
-      if (!box.empty())
-        substitution_.submit_as_task(is_whole_ ? x : x.slice(box), work_.slice(box));
-    }
+    const auto read_for = [all = Box<1>{0, x.size()}, is_whole = is_whole_](Box<1> own) {
+      return is_whole ? all : own;
+    };
+    const auto submit = [&](Box<1> own) {
+      substitution_.submit_as_task(x.slice(read_for(own)), work_.slice(own));
+    };
+    this->runtime.submit_group("ilu", overwrite(work_), submit, in(x, read_for));
     space_.scale(1, work_, y);
   }
 

@@ -20,7 +20,7 @@ Traits traits_of(const detail::Inspected<T>& a) {
     for (Index row = first; row < end; ++row) {
       T diagonal{};
       double others = 0;
-      for (Index at = a.csr.starts[row]; at < a.csr.starts[row + 1]; ++at) {
+      for (const Index at : entries_of_row(a.csr, row)) {
         if (a.csr.columns[at] == row) {
           diagonal += a.csr.values[at];
         } else {
@@ -48,7 +48,7 @@ LinearOperator<T> row_sizes(const detail::Inspected<T>& a, bool divides) {
   std::vector<T> inverses;
   for (Index row = a.division.own.lo[0]; row < a.division.own.hi[0]; ++row) {
     RealOf<T> size = 0;
-    for (Index at = a.csr.starts[row]; at < a.csr.starts[row + 1]; ++at)
+    for (const Index at : entries_of_row(a.csr, row))
       size = std::max(size, std::abs(a.csr.values[at]));
     if (!std::isnormal(size) || !std::isnormal(1 / size)) size = 1;
     inverses.push_back(divides ? size : 1 / size);

@@ -27,7 +27,7 @@ struct Planning {
   double seconds = 0;
   double messages = 0;  // that it receives
   double bytes = 0;
-  double memory = 0;  // that the process has gained since it had its matrix
+  double memory = 0;  // that the process has gained
   double tasks = 1;
 };
 
@@ -104,11 +104,10 @@ Planning stencil_loop(RankOfJob role) {
 sparse::Csr<double> strip_around(RankOfJob role) {
   constexpr int side = 32;
   sparse::Csr<double> csr{side * side * role.ranks, side * side * role.ranks};
-  csr.starts = {0};
-  for (int row = 0; row < csr.rows; ++row) {
+  csr.first_row = side * side * std::max(role.rank - 1, 0);
+  for (int row = csr.first_row; row < std::min(csr.rows, side * side * (role.rank + 2)); ++row) {
     for (const int column : {row - side, row - 1, row, row + 1, row + side}) {
-      if (std::abs(row / (side * side) - role.rank) > 1 || column < 0 || column >= csr.cols)
-        continue;
+      if (column < 0 || column >= csr.cols) continue;
       csr.columns.push_back(column);
       csr.values.push_back(column == row ? 4 : -1);
     }
@@ -118,8 +117,8 @@ sparse::Csr<double> strip_around(RankOfJob role) {
 }
 
 Planning sparse_loop(RankOfJob role, bool solves) {
-  const sparse::Csr<double> csr = strip_around(role);
   ImaginedRank rank(role);
+  const sparse::Csr<double> csr = strip_around(role);
   const sparse::SparseMatrix<double> matrix(rank.runtime, csr);
   auto x = rank.in_blocks(Extent{csr.rows});
   auto y = rank.in_blocks(Extent{csr.rows});
