@@ -1,6 +1,7 @@
 #include "dealing.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -19,10 +20,11 @@ int grid_columns(int ranks) {
 
 Ownership<2> deal_columns(Index rows, Index cols, Index width, int ranks) {
   Ownership<2> portions;
-  for (int turn = 0; const Span column : cut({0, cols}, width)) {
+  for (int dealt = 0; const Span column : cut({0, cols}, width)) {
+    const bool goes_back = std::popcount(static_cast<unsigned>(dealt / ranks)) % 2 == 1;
+    const int place = dealt++ % ranks;
     portions.push_back(
-        {{{column.begin, 0}, {column.end, rows}}, std::min(turn, 2 * ranks - 1 - turn)});
-    turn = (turn + 1) % (2 * ranks);
+        {{{column.begin, 0}, {column.end, rows}}, goes_back ? ranks - 1 - place : place});
   }
   return portions;
 }

@@ -8,7 +8,8 @@ namespace hetra::dense {
 // The ranks form a grid with this many columns. If that is all of them, each has whole columns.
 int grid_columns(int ranks);
 
-// Back and forth, since later columns have more work.
+// A column's work rises and falls with its place. So the rounds go forth, back, back, forth and so
+// on, as Thue and Morse's sequence does, which evens out both the slope and the curvature.
 Ownership<2> deal_columns(Index rows, Index cols, Index width, int ranks);
 
 // Along one dimension of the buffer, the largest step that meets every change of owner; 0 if there

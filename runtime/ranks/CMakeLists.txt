@@ -1,8 +1,8 @@
 hetra_add_layer(
   blame.cpp contacts.cpp directory.cpp division.cpp gpu_shares.cpp held_views.cpp interior.cpp
   job_trace.cpp journal.cpp ledger.cpp message_queue.cpp message_tasks.cpp overlaps.cpp owners.cpp
-  partition.cpp peers.cpp peers_collectives.cpp rank_group.cpp rank_group_launches.cpp rank_group_tasks.cpp
-  reductions.cpp start_up.cpp
+  pages.cpp partition.cpp peers.cpp peers_collectives.cpp rank_group.cpp rank_group_launches.cpp
+  rank_group_tasks.cpp reductions.cpp start_up.cpp
   USES hetra_config hetra_workers PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(hetra_ranks PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 

@@ -10,6 +10,7 @@
 #include "launch/needs.hpp"
 #include "ranks/blame.hpp"
 #include "ranks/bytes.hpp"
+#include "ranks/pages.hpp"
 #include "support/text.hpp"
 
 namespace hetra::detail {
@@ -57,6 +58,7 @@ void MessageTasks::ship(BufferState& buffer, const Shipments& shipments) {
     } else if (shipment.lacking) {
       fill_in(buffer, shipment, partner);
     } else {
+      if (buffer.owned()) use_huge_pages_for_copy(host_box_of(buffer, shipment.box));
       submit_message({&partner, 1}, {&buffer, shipment.box, nullptr, Mode::overwrite});
     }
   }

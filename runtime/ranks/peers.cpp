@@ -13,6 +13,8 @@ namespace {
 // A poll takes a fraction of a microsecond, and waking a thread for one takes several.
 constexpr double between_polls = 20e-6;
 constexpr std::chrono::milliseconds busy_tick{1};
+// While other threads poll between short tasks, each tick only takes a core from them.
+constexpr std::chrono::milliseconds standby_tick{6};
 constexpr std::chrono::milliseconds idle_tick{20};
 constexpr int ticks_until_idle = 50;
 constexpr double between_tendings = 10e-3;
@@ -60,10 +62,14 @@ void Peers::stop_ticker() {
 
 void Peers::tick() {
   std::unique_lock lock(mutex_);
-  for (int quiet = 0; !stop_.wait_for(lock, quiet < ticks_until_idle ? busy_tick : idle_tick,
-                                      [&] { return is_stopping_; });) {
+  std::chrono::milliseconds pause = busy_tick;
+  for (int quiet = 0; !stop_.wait_for(lock, pause, [&] { return is_stopping_; });) {
     lock.unlock();
+    const std::chrono::duration<double> since_poll(host_seconds() - last_poll_.load());
     quiet = poll() ? 0 : std::min(quiet + 1, ticks_until_idle);
+    pause = quiet == ticks_until_idle      ? idle_tick
+            : since_poll < busy_tick / 2.0 ? standby_tick
+                                           : busy_tick;
     lock.lock();
   }
 }

@@ -2,13 +2,13 @@
 #include "ranks/rank_group.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "ranks/blame.hpp"
 #include "ranks/bytes.hpp"
+#include "ranks/pages.hpp"
 #include "support/text.hpp"
 #include "workers/launch_intake.hpp"
 #include "workers/waits.hpp"
@@ -18,18 +18,6 @@ namespace {
 
 // Less is not worth a system call, nor the page faults if it is needed again.
 constexpr std::size_t least_released = std::size_t{64} << 10;
-// A shorter run would have few huge pages, and the kernel keeps an entry for each run.
-constexpr std::size_t least_for_huge_pages = std::size_t{8} << 20;
-
-// For the whole pages of each run. It is only advice, so a refusal does not matter.
-void advise(const HostBox& memory, int advice) {
-  const auto page = static_cast<std::size_t>(getpagesize());
-  for (std::size_t done = 0; done < memory.size(); done += memory.run()) {
-    void* start = memory.at(done);
-    std::size_t size = memory.run();
-    if (std::align(page, page, start, size) != nullptr) madvise(start, size / page * page, advice);
-  }
-}
 
 }  // namespace
 
@@ -148,8 +136,7 @@ void RankGroup::distribute(const BufferRef& buffer, const SharedPartition& porti
   // Only for what this rank owns. Elsewhere a small copy would take a whole huge page.
   for (const std::size_t position : own) {
     const Box3 part = shifted(portions->portions()[position].box, buffer.box().lo);
-    const HostBox memory = host_box_of(state, part);
-    if (state.owned() && memory.run() >= least_for_huge_pages) advise(memory, MADV_HUGEPAGE);
+    if (state.owned()) use_huge_pages_for_own(host_box_of(state, part));
   }
   if (buffer.box().empty()) return;
   Shipments shipments;
@@ -177,8 +164,7 @@ void RankGroup::release_foreign_pages(BufferState& buffer, const Box3& box) {
     const HostBox memory = host_box_of(buffer, part);
     if (memory.size() < least_released) continue;
     const AccessRecord access{&buffer, part, nullptr, Mode::overwrite};
-    messages_.submit_chore("drop copies", {&access, 1},
-                           [memory] { advise(memory, MADV_DONTNEED); });
+    messages_.submit_chore("drop copies", {&access, 1}, [memory] { release_pages(memory); });
   }
 }
 

@@ -1,0 +1,16 @@
+// A distributed buffer has addresses for all of its elements, and memory only where a rank touches
+// it. These calls tell the kernel how that memory is used. They are only advice, and cannot fail.
+#pragma once
+
+#include "memory/host_box.hpp"
+
+namespace hetra::detail {
+
+// Each does nothing for a box that would leave most of its huge pages unused.
+void use_huge_pages_for_own(const HostBox& memory);
+void use_huge_pages_for_copy(const HostBox& memory);
+
+// The whole pages of each run.
+void release_pages(const HostBox& memory);
+
+}  // namespace hetra::detail
