@@ -17,6 +17,7 @@ struct Tuning {
   std::string kernel;
   std::string device;
   std::string passes;  // the winner's, as --passes takes them
+  // Both are for the chunk on which the search ran, which may be a part of the range.
   double plain_seconds = 0;
   double seconds = 0;
   std::vector<Trial> trials;

@@ -25,24 +25,42 @@ double copy_bandwidth() {
          });
 }
 
+// Of one launch.
+struct Timing {
+  double seconds;
+  Cost cost;
+  std::string passes;
+};
+
+// The tuner's own times would not do, since it may have had only a part of the range. Fused
+// launches would share their traffic.
+Timing timed(const char* name, Index size, bool tunes) {
+  Config config{.devices = "cuda:0", .cold = true, .tune = tunes, .tune_seconds = 5};
+  config.fusion = false;
+  measure::Trial trial(config, name, {.size = size});
+  for (int repetition = 0; repetition < 2; ++repetition) trial.repetition();
+  std::vector<double> times(5);
+  for (double& time : times) time = trial.repetition().seconds / trial.problem().launches();
+  trial.problem().check(trial.problem().result());
+  return {median(times), trial.problem().launch_cost(),
+          tunes ? trial.runtime().tunings().at(0).passes : ""};
+}
+
 bool time_tuned_kernels() {
   const double bandwidth = copy_bandwidth();
   fmt::print("A copy on the card moves {:.0f} GB/s.\n", 1e-9 * bandwidth);
   fmt::print("{:<12}{:>10}{:>10}{:>9}{:>14}  {}\n", "kernel", "plain us", "tuned us", "GFLOP/s",
              "of bandwidth", "passes");
   for (const auto& [name, size] : gpu_cases) {
-    measure::Trial trial({.devices = "cuda:0", .cold = true, .tune = true, .tune_seconds = 5}, name,
-                         {.size = size});
-    for (int repetition = 0; repetition < 2; ++repetition) trial.repetition();
-    trial.problem().check(trial.problem().result());
-    const Tuning tuning = trial.runtime().tunings().at(0);
-    const Cost cost = trial.problem().launch_cost();
-    fmt::print("{:<12}{:>10.1f}{:>10.1f}{:>9.0f}{:>13.0f}%  {}\n", name, 1e6 * tuning.plain_seconds,
-               1e6 * tuning.seconds, 1e-9 * cost.flops / tuning.seconds,
-               100 * cost.bytes / tuning.seconds / bandwidth, tuning.passes);
+    const Timing plain = timed(name, size, false);
+    const Timing tuned = timed(name, size, true);
+    const Cost cost = plain.cost;
+    fmt::print("{:<12}{:>10.1f}{:>10.1f}{:>9.0f}{:>13.0f}%  {}\n", name, 1e6 * plain.seconds,
+               1e6 * tuned.seconds, 1e-9 * cost.flops / tuned.seconds,
+               100 * cost.bytes / tuned.seconds / bandwidth, tuned.passes);
     if (name == std::string_view("saxpy") || name == std::string_view("jacobi")) {
       print_target(fmt::format("untuned {} / copy bandwidth", name),
-                   cost.bytes / tuning.plain_seconds / bandwidth, 0.85);
+                   cost.bytes / plain.seconds / bandwidth, 0.85);
     }
   }
   return true;
