@@ -1,11 +1,11 @@
 // The sparse calls of hetra.h.
-#include <hetra/detail/c_handles.hpp>
+#include <hetra/c_binding.hpp>
 #include <hetra/sparse/solvers.hpp>
 #include <hetra/sparse/sparse_matrix.hpp>
 
 #include <fmt/core.h>
 
-namespace c = hetra::detail::c;
+namespace c = hetra::c;
 
 struct hetra_sparse {  // NOLINT(readability-identifier-naming): hetra.h has named it
   hetra_type type;
@@ -61,9 +61,8 @@ void with_system(const hetra_sparse* matrix, const hetra_buffer* from, const het
                  const auto& use) {
   const hetra_type type = c::given(matrix, "the matrix").type;
   c::for_floating_type(type, [&]<class T>(T /*zero*/) {
-    use(matrix->system.as<SystemOfC<T>>(),
-        Buffer<const T>(c::ref_of(from, "the first vector", type, 1)),
-        Buffer<T>(c::ref_of(to, "the second vector", type, 1)));
+    use(matrix->system.as<SystemOfC<T>>(), c::buffer_of<const T>(from, "the first vector"),
+        c::buffer_of<T>(to, "the second vector"));
   });
 }
 
@@ -75,9 +74,9 @@ hetra_status hetra_make_sparse(hetra_runtime* runtime, const hetra_csr* csr,
   using namespace hetra::sparse;
   return c::guarded(__func__, [&] {
     hetra_sparse*& made = c::cleared(matrix, "the place for the matrix");
-    hetra_runtime& own = c::given(runtime, "the runtime");
+    hetra::Runtime& own = c::runtime_of(runtime);
     c::for_floating_type(c::given(csr, "the description").type, [&]<class T>(T /*zero*/) {
-      made = new hetra_sparse{csr->type, {own, SystemOfC<T>{{own.runtime, copy_of<T>(*csr)}}}};
+      made = new hetra_sparse{csr->type, {runtime, SystemOfC<T>{{own, copy_of<T>(*csr)}}}};
     });
   });
 }

@@ -80,13 +80,4 @@ RawView host_view_of(const hetra_buffer& buffer) {
           header.strides};
 }
 
-const BufferRef& ref_of(const hetra_buffer* buffer, const char* what, hetra_type type,
-                        int dimensions) {
-  if (given(buffer, what).type != type)
-    refuse(fmt::format("{} has other elements than the matrix", what));
-  if (buffer->dimensions > dimensions)
-    refuse(fmt::format("{} cannot have {} dimensions", what, buffer->dimensions));
-  return buffer->ref;
-}
-
 }  // namespace hetra::detail::c

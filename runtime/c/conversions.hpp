@@ -1,7 +1,7 @@
 // Between the plain structs of hetra.h and the runtime's boxes, which always have three dimensions.
 #pragma once
 
-#include <hetra/detail/c_handles.hpp>
+#include "handles.hpp"
 
 namespace hetra::detail::c {
 

@@ -41,16 +41,6 @@ hetra_status status_of(const std::exception& error) {
 
 }  // namespace
 
-hetra_status report(hetra_status status, std::string_view message) noexcept {
-  ++messages;
-  try {
-    last_message = std::string(message);  // it may be a part of the old one
-  } catch (const std::bad_alloc&) {
-    last_message.clear();
-  }
-  return status;
-}
-
 hetra_status status_of_exception(const char* call) noexcept {
   try {
     try {
@@ -64,8 +54,6 @@ hetra_status status_of_exception(const char* call) noexcept {
     return report(HETRA_OTHER_ERROR, "a body has thrown something that is no std::exception");
   }
 }
-
-void refuse(const std::string& why) { throw Refusal(why); }
 
 void refuse_null(const char* what) { refuse(fmt::format("{} is null", what)); }
 
@@ -83,9 +71,24 @@ void call_body(hetra_body body, const hetra_call& call, FunctionRef<Label()> lab
 
 }  // namespace hetra::detail::c
 
+namespace hetra::c {
+
+hetra_status report(hetra_status status, std::string_view message) noexcept {
+  ++detail::c::messages;
+  try {
+    detail::c::last_message = std::string(message);  // it may be a part of the old one
+  } catch (const std::bad_alloc&) {
+    detail::c::last_message.clear();
+  }
+  return status;
+}
+
+void refuse(const std::string& why) { throw detail::c::Refusal(why); }
+
+}  // namespace hetra::c
+
 const char* hetra_error_message() { return hetra::detail::c::last_message.c_str(); }
 
 hetra_status hetra_fail(const char* message) {
-  return hetra::detail::c::report(HETRA_TASK_FAILED,
-                                  message != nullptr ? message : "a body has failed");
+  return hetra::c::report(HETRA_TASK_FAILED, message != nullptr ? message : "a body has failed");
 }

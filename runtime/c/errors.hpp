@@ -1,8 +1,7 @@
 #pragma once
 
-#include <hetra/detail/c_handles.hpp>
-
 #include "function_ref.hpp"
+#include "handles.hpp"
 
 namespace hetra::detail::c {
 

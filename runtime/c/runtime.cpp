@@ -21,18 +21,6 @@ hetra_status start(const char* call, hetra_runtime** runtime, int* argc, char** 
 
 }  // namespace
 
-Dependant::Dependant(hetra_runtime& runtime, std::any object)
-    : object_(std::make_shared<std::any>(std::move(object))) {
-  const std::scoped_lock lock(runtime.mutex);
-  // Each new one looks at two earlier ones, so the list stays as short as those that live.
-  auto& all = runtime.dependants;
-  for (int turn = 0; turn < 2 && !all.empty(); ++turn) {
-    all.splice(all.end(), all, all.begin());
-    if (all.back().expired()) all.pop_back();
-  }
-  all.push_back(object_);
-}
-
 }  // namespace hetra::detail::c
 
 hetra_status hetra_start(hetra_runtime** runtime, int* argc, char** argv) {

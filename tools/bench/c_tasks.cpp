@@ -6,7 +6,7 @@
 #include "verdicts.hpp"
 
 // Both use one runtime, so that they have the same workers.
-#include <hetra/detail/c_handles.hpp>
+#include <hetra/c_binding.hpp>
 
 namespace hetra::bench {
 namespace {
@@ -45,7 +45,7 @@ void compare_graph(hetra_runtime* runtime, const char* name, const Graph& graph,
   };
   from_c();
   if (cells != sequentially(graph, 0)) throw Error("wrong result");
-  HetraRun from_cpp(runtime->runtime, graph, 0, false);
+  HetraRun from_cpp(hetra::c::runtime_of(runtime), graph, 0, false);
   from_cpp.run_and_check();
   const auto times = race({from_c, std::ref(from_cpp)}, 21, 1);
   fmt::print("{:12} C {:4.0f}, C++ {:4.0f} ns a task: {}\n", name,
