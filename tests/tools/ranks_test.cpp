@@ -44,7 +44,8 @@ TEST_CASE("each command writes one rank's result", "[.ranks]") {
         "cg stencil27:9", "cholesky stencil5:9 --block 8", "lu random:70 --block 8",
         "qr random:70 --block 8 --rhs b.mtx", "invert random:70 --block 8",
         "invert random:70 --block 8 --rhs b.mtx", "lu random:300 --block sweep --repeat 1",
-        "cg spd:70 --rhs b.mtx", "cg spd:9 --rhs row.mtx"}) {
+        "cg spd:70 --rhs b.mtx", "cg spd:9 --rhs row.mtx", "spmv random:70 --vector b.mtx",
+        "spmv stencil5:3 --vector row.mtx"}) {
     CAPTURE(command);
     ranks = ranks % 3 + 1;
     const std::string line = command + " --devices cpu --json --output ";
@@ -63,8 +64,8 @@ TEST_CASE("24 ranks over TCP write what one does", "[.ranks]") {
   const Folder folder;
   const std::string over_tcp =
       "OMPI_MCA_btl=tcp,self OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_pml=ob1 " + mpirun(24);
-  for (const std::string command :
-       {"cg stencil27:7", "cholesky spd:150 --block 8", "lu random:100 --block 4"}) {
+  for (const std::string command : {"cg stencil27:7", "cholesky spd:150 --block 8",
+                                    "lu random:100 --block 4", "invert random:50 --block 4"}) {
     CAPTURE(command);
     const std::string line = command + " --devices cpu --json --output ";
     json_of(folder.hetra(line + "one.mtx"));
