@@ -115,8 +115,9 @@ Index best_depth(std::span<const LoopAccess> accesses, const Layout& layout, Ind
 
 Index Overlaps::next(const Submission& submission, const Touches& touches,
                      const Division& division) {
-  // A rank with two portions would compute their common edge twice in the same memory.
-  if (forced_depth_ == 0 || touches.analysis() == nullptr ||
+  // A rank with two portions would compute their common edge twice in the same memory. A launch
+  // with on() is never repeated, and only a row's own rank may know what that one row reads.
+  if (forced_depth_ == 0 || touches.analysis() == nullptr || submission.portions ||
       !division.partition().has_one_for_each_rank()) {
     forget_outputs(submission.accesses);
     return 0;
@@ -132,8 +133,8 @@ Index Overlaps::next(const Submission& submission, const Touches& touches,
   const auto is_shared = [](const AccessRecord& access) {
     return access.mode == Mode::in || state_of(access).find<Directory>() != nullptr;
   };
-  const bool may_repeat = !submission.portions && is_repeatable(submission) &&
-                          std::ranges::all_of(submission.accesses, is_shared);
+  const bool may_repeat =
+      is_repeatable(submission) && std::ranges::all_of(submission.accesses, is_shared);
   const HaloMargins::Advice advice = margins_.next(accesses, may_repeat ? depth_ : 0);
   if (advice.exchanged > 0) note_exchange();
   deepest_ = std::max(deepest_, advice.overlap);

@@ -30,6 +30,24 @@ TEST_CASE("each method and preconditioner converges on ranks", "[devices]") {
   CHECK(solved_on_ranks("random:3", {}).iterations <= 3);
 }
 
+TEST_CASE("solves may be repeated, although only its owner knows what one row reads") {
+  using enum sparse::Method;
+  using enum sparse::Preconditioner;
+  const auto choice =
+      GENERATE(sparse::Choice{cg, amg}, sparse::Choice{gmres, ilu}, sparse::Choice{cg, jacobi});
+  const char* const name = GENERATE("stencil5:10", "stencil5:30");
+  Runtime runtime;
+  const sparse::SparseMatrix<double> matrix(runtime,
+                                            std::get<0>(sparse::load_matrix(runtime, name)));
+  const sparse::Csr<double> whole = generated(name);
+  const std::vector<double> b = waves<double>(whole.rows);
+  const auto x = runtime.buffer<double>(whole.rows);
+  runtime.distribute(x, blocks(x.extent(), runtime.ranks()));
+  sparse::AutomaticSolver solver(matrix, choice);
+  for (int turn = 0; turn < 10; ++turn) CHECK(solver.solve(runtime.wrap(b), x).converged);
+  CHECK(residual_of(whole, b, values_of(runtime, x)) < 1.1e-8);
+}
+
 TEST_CASE("each rank factorises its own block of a large matrix") {
   CHECK(solved_on_ranks("stencil27:28", {sparse::Method::cg, sparse::Preconditioner::ilu})
             .iterations < 60);
