@@ -44,12 +44,17 @@ namespace hetra::c {
 // Returns `status`, and keeps the message for hetra_error_message().
 hetra_status report(hetra_status status, std::string_view message) noexcept;
 
-// The body of a C function. What `work` throws becomes a status and a message.
+// The body of a C function. What `work` throws becomes a status and a message. It may also
+// return a status, such as one from report().
 template <class Work>
 hetra_status guarded(const char* call, const Work& work) noexcept {
   try {
-    work();
-    return HETRA_OK;
+    if constexpr (std::is_void_v<decltype(work())>) {
+      work();
+      return HETRA_OK;
+    } else {
+      return work();
+    }
   } catch (...) {
     return detail::c::status_of_exception(call);
   }
@@ -97,7 +102,9 @@ class Dependant {
   template <class T>
   T& as() const {
     if (!object_->has_value()) refuse("its runtime has been stopped");
-    return *std::any_cast<T>(object_.get());
+    T* const object = std::any_cast<T>(object_.get());
+    if (object == nullptr) refuse("the handle holds an object of another type");
+    return *object;
   }
 
  private:

@@ -1,6 +1,6 @@
 #include "hierarchy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "available_memory.hpp"
 #include "capture.hpp"
@@ -93,7 +93,9 @@ void Hierarchy::restart(const Snapshot& start,
                         const std::function<void(std::size_t level, std::size_t grid)>& load) {
   if (runtime_.config().dry_run) throw UsageError("--as-rank cannot plan a restart");
   if (start.components != physics().components()) {
-    throw UsageError("the checkpoint has other components than this problem");
+    throw UsageError(
+        fmt::format("the checkpoint has other components than this problem: {}, and not {}",
+                    fmt::join(start.components, ", "), fmt::join(physics().components(), ", ")));
   }
   require_consistent(start, settings_, gridding_);
   for (const Snapshot::Level& level : start.levels) {

@@ -35,7 +35,8 @@ Graph::Graph(Runtime& runtime, std::int32_t rows, std::int32_t cols,
   if (rows != cols) throw UsageError(fmt::format("the matrix is {} x {}, not square", rows, cols));
   if (rows < 0 || std::ssize(starts) != Index{rows} + 1) {
     throw UsageError(
-        fmt::format("a CSR matrix of {} rows cannot have {} row starts", rows, starts.size()));
+        fmt::format("a graph needs all {} rows of its matrix, which cannot have {} row starts",
+                    rows, starts.size()));
   }
   const ColumnSpans checked({starts, columns, cols}, {});
 }

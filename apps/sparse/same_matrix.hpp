@@ -52,11 +52,17 @@ void require_same_matrix(Runtime& runtime, const Csr<T>& csr) {
     const bool differs = own.is_whole && (own.pattern != whole->pattern ||
                                           std::abs(own.weighted_sum - whole->weighted_sum) >
                                               tolerance * whole->magnitude);
-    if (differs || own.rows != all.front().rows || own.cols != all.front().cols) {
+    const MatrixDigest& first = all.front();
+    const bool has_other_size = own.rows != first.rows || own.cols != first.cols;
+    if (differs || has_other_size) {
+      const std::string difference = has_other_size
+                                         ? fmt::format("it is {} x {}, and rank 0's {} x {}",
+                                                       own.rows, own.cols, first.rows, first.cols)
+                                         : "its entries differ";
       throw UsageError(fmt::format(
-          "rank {} has another matrix than an earlier rank, but a SparseMatrix is one matrix "
+          "rank {} has another matrix than an earlier rank ({}), but a SparseMatrix is one matrix "
           "that the ranks share; for one of its own on each rank, set Config::alone",
-          rank));
+          rank, difference));
     }
     ++rank;
   }

@@ -16,11 +16,13 @@ void require_own_rows(const Runtime& runtime, const Csr<T>& csr) {
   const bool is_whole = csr.first_row == 0 && csr.end_row() == csr.rows;
   if (csr.rows < 0 || csr.cols < 0 || !(is_whole || may_be_part) ||
       csr.columns.size() != csr.values.size()) {
-    throw UsageError(
-        fmt::format("a CSR matrix of {} x {} cannot have {} row starts{}, {} columns and {} values",
-                    csr.rows, csr.cols, csr.starts.size(),
-                    csr.first_row == 0 ? "" : fmt::format(" from row {}", csr.first_row),
-                    csr.columns.size(), csr.values.size()));
+    throw UsageError(fmt::format(
+        "a CSR matrix of {} x {} cannot have {} row starts{}, {} column indices and {} values",
+        csr.rows, csr.cols, csr.starts.size(),
+        csr.first_row == 0
+            ? ""
+            : fmt::format(" from row {} (its size counts all ranks' rows)", csr.first_row),
+        csr.columns.size(), csr.values.size()));
   }
   const Box<1> own = blocks(Extent{csr.rows}, runtime.ranks())[runtime.rank()].box;
   if (own.empty() || (csr.first_row <= own.lo[0] && own.hi[0] <= csr.end_row())) return;
@@ -105,6 +107,11 @@ SparseMatrix<T> SparseMatrix<T>::adjoint() const {
 template <Scalar T>
 SparseMatrix<T> SparseMatrix<T>::with_values(std::vector<T> values) const {
   const detail::Inspected<T>& a = state_of(*this);
+  a.runtime.together([&] {
+    if (values.size() == a.csr.values.size()) return;
+    throw UsageError(fmt::format("with_values got {} values for the {} entries that the Csr holds",
+                                 values.size(), a.csr.entries()));
+  });
   return {a.runtime,
           Csr<T>{a.csr.rows, a.csr.cols, a.csr.starts, a.csr.columns, std::move(values),
                  a.csr.first_row},

@@ -1,14 +1,28 @@
 // The compiled side of c_binding.hpp.
 #include <fmt/core.h>
 
+#include <array>
+
 #include "handles.hpp"
 
 namespace hetra::detail::c {
 
+namespace {
+
+std::string name_of(hetra_type type) {
+  constexpr std::array names{"INT32",  "INT64",         "FLOAT",
+                             "DOUBLE", "FLOAT_COMPLEX", "DOUBLE_COMPLEX"};
+  if (type > 0) return fmt::format("HETRA_BYTES({})", type);
+  return fmt::format("HETRA_{}", names.at(static_cast<std::size_t>(HETRA_INT32 - type)));
+}
+
+}  // namespace
+
 const BufferRef& ref_of(const hetra_buffer* buffer, const char* what, hetra_type type,
                         int dimensions) {
   if (given(buffer, what).type != type)
-    refuse(fmt::format("{} has elements of another type than this call needs", what));
+    refuse(fmt::format("{} has elements of {}, but this call needs {}", what, name_of(buffer->type),
+                       name_of(type)));
   if (buffer->dimensions > dimensions)
     refuse(fmt::format("{} cannot have {} dimensions", what, buffer->dimensions));
   return buffer->ref;

@@ -51,7 +51,7 @@ hetra_status status_of_exception(const char* call) noexcept {
   } catch (const std::exception& error) {
     return report(status_of(error), error.what());
   } catch (...) {
-    return report(HETRA_OTHER_ERROR, "a body has thrown something that is no std::exception");
+    return report(HETRA_OTHER_ERROR, "something was thrown that is no std::exception");
   }
 }
 

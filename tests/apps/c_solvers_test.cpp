@@ -40,7 +40,7 @@ TEST_CASE("C solves a dense system with each routine, and hears of a breakdown")
     REQUIRE(std::abs(x - expected++) < 1e-3);
 
   hetra_buffer* const singular = rt.wrap(zeros, HETRA_DOUBLE, 2);
-  check_refused(hetra_solve(factors, singular), "elements of another type");
+  check_refused(hetra_solve(factors, singular), "but this call needs HETRA_");
   check_refused(hetra_distribute_matrix(rt.get(), 9, matrix), "9 is not a routine");
   REQUIRE(hetra_invert(rt.get(), singular) == HETRA_OK);
   CHECK(rt.stop() == HETRA_NO_SOLUTION);

@@ -1,4 +1,6 @@
 // hetra.h. The examples in C are built and run by package.languages.
+#include <hetra/c_binding.hpp>
+
 #include <hetra/hetra.h>
 
 #include <complex>
@@ -300,6 +302,21 @@ TEST_CASE("a CUDA body from C gets its stream and device memory", "[.cuda_double
   CHECK(lopsided_loop({"--hetra-devices=cpu,cuda", "--hetra-split=static:1,1,1"}) ==
         plain_lopsided_loop());
   CHECK(machine->contexts_made(1) == 1);
+}
+
+TEST_CASE("a call of the program's own gives a status for a wrong handle, or one of its choice") {
+  CRuntime runtime({"--devices", "cpu"});
+  std::vector<double> values(3);
+  const hetra_buffer* const x = runtime.wrap(values, HETRA_DOUBLE);
+  check_refused(c::guarded("own", [&] { c::buffer_of<float>(x, "x"); }),
+                "own: x has elements of HETRA_DOUBLE, but this call needs HETRA_FLOAT");
+  const c::Dependant number(runtime.get(), 7);
+  CHECK(number.as<int>() == 7);
+  check_refused(c::guarded("own", [&] { number.as<float>(); }), "another type");
+  CHECK(c::guarded("own", [] { return c::report(HETRA_NO_SOLUTION, "none"); }) ==
+        HETRA_NO_SOLUTION);
+  CHECK(runtime.stop() == HETRA_OK);
+  check_refused(c::guarded("own", [&] { number.as<int>(); }), "has been stopped");
 }
 
 }  // namespace

@@ -73,6 +73,17 @@ bool is_same_domain(const Domain& a, const Domain& b) {
   return is_same;
 }
 
+std::string described(const Domain& domain) {
+  std::string text;
+  for (int d = 0; d < std::clamp(domain.dimensions, 0, 3); ++d) {
+    const auto axis = static_cast<std::size_t>(d);
+    text += fmt::format("{}{} cells from {} to {}{}", d == 0 ? "" : " by ", domain.n_cell[d],
+                        domain.prob_lo[axis], domain.prob_hi[axis],
+                        domain.is_periodic[axis] ? " (periodic)" : "");
+  }
+  return text;
+}
+
 }  // namespace
 
 void require_consistent(const Settings& settings) {
@@ -91,7 +102,8 @@ void require_consistent(const Settings& settings) {
 
 void require_consistent(const Snapshot& start, const Settings& settings, const Gridding& gridding) {
   require(is_same_domain(start.domain, settings.domain),
-          "the checkpoint has another dimension, amr.n_cell or geometry");
+          "the checkpoint has another dimension, amr.n_cell or geometry: {}, and not {}",
+          described(start.domain), described(settings.domain));
   require(!start.levels.empty() && start.levels.size() <= settings.levels.size(),
           "the checkpoint has {} levels, but amr.max_level is {}", start.levels.size(),
           settings.levels.size() - 1);

@@ -26,7 +26,7 @@ void write_file(const fs::path& path, const char* format,
 
 template <class T>
 bool is_consistent(const Csr<T>& matrix) {
-  return matrix.rows >= 0 && matrix.cols >= 0 && matrix.first_row == 0 &&
+  return matrix.rows >= 0 && matrix.cols >= 0 &&
          std::ssize(matrix.starts) == Index{matrix.rows} + 1 && matrix.starts.front() == 0 &&
          matrix.starts.back() == matrix.entries() && std::ranges::is_sorted(matrix.starts) &&
          matrix.columns.size() == matrix.values.size() &&
@@ -38,6 +38,11 @@ bool is_consistent(const Csr<T>& matrix) {
 
 template <Scalar T>
 void write_matrix_market(const fs::path& path, const Csr<T>& matrix) {
+  if (matrix.first_row != 0 || matrix.end_row() < matrix.rows) {
+    throw UsageError(fmt::format(
+        "cannot write {}: that needs all {} rows, but the matrix holds those from {} up to {}",
+        path.string(), matrix.rows, matrix.first_row, matrix.end_row()));
+  }
   if (!is_consistent(matrix)) {
     throw UsageError(fmt::format("cannot write {}: the arrays do not describe a {} x {} CSR matrix",
                                  path.string(), matrix.rows, matrix.cols));

@@ -250,7 +250,7 @@ TEST_CASE("sizes that do not match are refused") {
 
   const std::pair<Csr<double>, const char*> invalid[]{
       {{3, 3, {0, 1, 2}, {0, 2}, {1, 1}}, "3 row starts"},
-      {{2, 3, {0, 1, 2}, {0, 2}, {1}}, "2 columns and 1 values"},
+      {{2, 3, {0, 1, 2}, {0, 2}, {1}}, "2 column indices and 1 values"},
       {{-1, 3, {}, {}, {}}, "-1 x 3"},
       {{2, 3, {0, 3, 2}, {0, 2}, {1, 1}}, "must rise"},
       {{2, 3, {1, 1, 2}, {0, 2}, {1, 1}}, "must rise"},
