@@ -58,7 +58,6 @@ void MessageTasks::ship(BufferState& buffer, const Shipments& shipments) {
     } else if (shipment.lacking) {
       fill_in(buffer, shipment, partner);
     } else {
-      if (buffer.owned()) use_huge_pages_for_copy(host_box_of(buffer, shipment.box));
       submit_message({&partner, 1}, {&buffer, shipment.box, nullptr, Mode::overwrite});
     }
   }
@@ -202,7 +201,11 @@ void MessageTasks::post(Task& message, std::span<const Partner> partners, const 
     contents.box = HostBox({static_cast<std::byte*>(block->handle()), contents.box.size()});
   if (access.mode == Mode::in) return send(message, partners, contents);
   const auto from = static_cast<int>(partners.front().rank);
-  auto delivered = [this, &message, from, block](MessageQueue::Message&& received) {
+  const HostBox huge = !block && state_of(access).owned() && state_of(access).find<Directory>()
+                           ? use_huge_pages_for_copy(contents.box)
+                           : HostBox();
+  auto delivered = [this, &message, from, block, huge](MessageQueue::Message&& received) {
+    use_small_pages(huge);
     if (!block || !received.has_arrived) return arrived(message, from, received);
     if (!received.text.empty()) return take_through_host(message, from, std::move(received));
     local_.coordinator.unpack_message(

@@ -28,11 +28,15 @@ void use_huge_pages_for_own(const HostBox& memory) {
 
 // The faults of small pages take ten times as long as the copy. So the gaps between its runs, as in
 // the lower part of a block column, are worth their memory while they are the smaller part.
-void use_huge_pages_for_copy(const HostBox& memory) {
-  if (memory.size() == 0) return;
-  const std::span<std::byte> with_gaps(memory.at(0), memory.at(memory.size() - 1) + 1);
-  if (with_gaps.size() <= 2 * memory.size()) use_huge_pages_for_own(HostBox(with_gaps));
+HostBox use_huge_pages_for_copy(const HostBox& memory) {
+  if (2 * memory.size() < least_for_huge_pages) return {};
+  const HostBox with_gaps({memory.at(0), memory.at(memory.size() - 1) + 1});
+  if (with_gaps.size() < least_for_huge_pages || with_gaps.size() > 2 * memory.size()) return {};
+  advise(with_gaps, MADV_HUGEPAGE);
+  return with_gaps;
 }
+
+void use_small_pages(const HostBox& memory) { advise(memory, MADV_NOHUGEPAGE); }
 
 void release_pages(const HostBox& memory) { advise(memory, MADV_DONTNEED); }
 
