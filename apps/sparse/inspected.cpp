@@ -4,6 +4,7 @@
 
 #include "hash.hpp"
 #include "over_ranks.hpp"
+#include "placed_in_buffer.hpp"
 #include "rows.hpp"
 #include "symmetry.hpp"
 
@@ -23,7 +24,11 @@ Inspected<T>::Inspected(const Csr<T>& matrix, std::shared_ptr<const Csr<T>> keep
   const auto is_gpu = [&](const DeviceInfo& device) {
     return !is_cpu(device) && (!device.runs_on_host || formats == Formats::as_for_gpus);
   };
+  const bool is_whole = csr.end_row() - csr.first_row == csr.rows;
+  if (is_whole) starts = buffer_of(csr.starts);
   apps::privately(this->runtime, "inspect matrix", [&] {
+    if (!is_whole)
+      starts = placed_in_buffer(this->runtime, csr.starts, csr.first_row, Index{csr.rows} + 1);
     if (formats == Formats::csr) return;
     if (std::ranges::any_of(devices, is_cpu)) on_cpu.use(Diagonals<T>::of(this->runtime, csr));
     if (std::ranges::any_of(devices, is_gpu)) ellpack = SlicedEllpack<T>::of(this->runtime, csr);

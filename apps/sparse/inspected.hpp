@@ -48,12 +48,6 @@ class Inspected final : public OperatorState<T>, public std::enable_shared_from_
   Box<1> entries_of(const Box<1>& part) const {
     return {csr.start(part.lo[0]), csr.start(part.hi[0])};
   }
-  Box<1> starts_of(const Box<1>& part) const {
-    const auto place = [&](Index row) {
-      return std::clamp<Index>(row, csr.first_row, csr.end_row()) - csr.first_row;
-    };
-    return {place(part.lo[0]), place(part.hi[0]) + 1};
-  }
 
   // Each row also writes y, and on average brings in one new element of x.
   Cost cost_of(const Box<1>& part) const {
@@ -74,7 +68,7 @@ class Inspected final : public OperatorState<T>, public std::enable_shared_from_
   const Halos halos{this->runtime, CsrPattern::of(csr), division.portions};
   CpuProduct<T> on_cpu{csr};
   std::optional<SlicedEllpack<T>> ellpack;
-  const Buffer<const std::int64_t> starts = buffer_of(csr.starts);
+  Buffer<const std::int64_t> starts;  // of all rows, as kernels count them
   const Buffer<const std::int32_t> columns = buffer_of(csr.columns);
   const Buffer<const T> values = buffer_of(csr.values);
 

@@ -4,40 +4,35 @@
 namespace hetra::sparse::detail {
 namespace {
 
-// A rank holds the starts of only some rows, while a launch ranges over all. The others are empty.
-constexpr auto start_at = [](const auto& starts, auto place) {
-  return starts[k::clamp(place, Index{0}, starts.extent(0) - 1)];
-};
-
 // Rows of very different lengths are balanced by the nested form of this sum.
 template <class Finish>
-constexpr auto over_csr = [](auto row, auto first_row, auto starts, auto columns, auto values,
-                             auto x, auto... rest) {
-  const auto sum = k::sum(start_at(starts, row - first_row), start_at(starts, row - first_row + 1),
-                          [&](auto j) { return values[j] * x[columns[j]]; });
-  Finish{}(row, sum, x, rest...);
-};
+constexpr auto over_csr =
+    [](auto row, auto starts, auto columns, auto values, auto x, auto... rest) {
+      const auto sum =
+          k::sum(starts[row], starts[row + 1], [&](auto j) { return values[j] * x[columns[j]]; });
+      Finish{}(row, sum, x, rest...);
+    };
 
 template <class Finish>
-constexpr auto over_ellpack = [](auto row, auto first_slice, auto starts, auto bases, auto offsets,
-                                 auto values, auto x, auto... rest) {
-  const auto slice = (row >> ellpack_height_bits) - first_slice;
-  const auto lane = row & ((1 << ellpack_height_bits) - 1);
-  auto sum = k::var(row, typename decltype(x)::value_type{});
-  k::loop(start_at(starts, slice), start_at(starts, slice + 1), [&](auto step) {
-    const auto place = (step << ellpack_height_bits) + lane;
-    const auto offset = offsets[place];
-    // A compiler moves a load into the only branch that uses it, where it has to wait for the
-    // condition. So padding gets the column -1 by arithmetic, and its value, 0, is multiplied.
-    const auto value = values[place];
-    const auto ones_if_padding = -((k::cast<Index>(offset) + 1) / (ellpack_padding + 1));
-    const auto column = (bases[step] + k::cast<Index>(offset)) | ones_if_padding;
-    auto element = k::var(row, typename decltype(x)::value_type{});
-    k::when(column >= 0, [&] { element = x[column]; });
-    sum += value * element;
-  });
-  Finish{}(row, sum, x, rest...);
-};
+constexpr auto over_ellpack =
+    [](auto row, auto starts, auto bases, auto offsets, auto values, auto x, auto... rest) {
+      const auto slice = row >> ellpack_height_bits;
+      const auto lane = row & ((1 << ellpack_height_bits) - 1);
+      auto sum = k::var(row, typename decltype(x)::value_type{});
+      k::loop(starts[slice], starts[slice + 1], [&](auto step) {
+        const auto place = (step << ellpack_height_bits) + lane;
+        const auto offset = offsets[place];
+        // A compiler moves a load into the only branch that uses it, where it has to wait for the
+        // condition. So padding gets the column -1 by arithmetic, and its value, 0, is multiplied.
+        const auto value = values[place];
+        const auto ones_if_padding = -((k::cast<Index>(offset) + 1) / (ellpack_padding + 1));
+        const auto column = (bases[step] + k::cast<Index>(offset)) | ones_if_padding;
+        auto element = k::var(row, typename decltype(x)::value_type{});
+        k::when(column >= 0, [&] { element = x[column]; });
+        sum += value * element;
+      });
+      Finish{}(row, sum, x, rest...);
+    };
 
 // An accelerator calls Finish{}(row, the row's sum, x, rest...), and the CPU
 // Finish::on_cpu(its CpuProduct, rows, x, rest...).
@@ -52,31 +47,29 @@ Future<> launch_over_rows(const Inspected<T>& a, const char* name, const Buffer<
   });
   const auto declared = cost([self](const Box<1>& rows) { return self->cost_of(rows); });
   if (!a.ellpack) {
-    const auto starts = [self](const Box<1>& rows) { return self->starts_of(rows); };
     const auto entries = [self](const Box<1>& rows) { return self->entries_of(rows); };
     const Kernel kernel{name, over_csr<Finish>,
-                        cpu([self](Box<1> rows, auto, auto, auto, auto, auto... given) {
+                        cpu([self](Box<1> rows, auto, auto, auto, auto... given) {
                           Finish::on_cpu(self->on_cpu, rows, given...);
                         })};
-    return a.runtime.parallel_for(a.rows, kernel, Index{a.csr.first_row}, in(a.starts, starts),
-                                  in(a.columns, entries), in(a.values, entries), read_x,
-                                  std::forward<Rest>(rest)..., declared,
-                                  on(a.division.distribution));
+    return a.runtime.parallel_for(a.rows, kernel, in(a.starts), in(a.columns, entries),
+                                  in(a.values, entries), read_x, std::forward<Rest>(rest)...,
+                                  declared, on(a.division.distribution));
   }
-  const auto slices = [self](const Box<1>& rows) {
-    const Box<1> own = self->ellpack->slices_of(rows);
+  const auto slices = [](const Box<1>& rows) {
+    const Box<1> own = SlicedEllpack<T>::slices_of(rows);
     return Box<1>{own.lo[0], own.hi[0] + 1};
   };
   const auto steps = [self](const Box<1>& rows) { return self->ellpack->steps_of(rows); };
   const auto places = [self](const Box<1>& rows) { return self->ellpack->places_of(rows); };
   const Kernel kernel{name, over_ellpack<Finish>,
-                      cpu([self](Box<1> rows, auto, auto, auto, auto, auto, auto... given) {
+                      cpu([self](Box<1> rows, auto, auto, auto, auto, auto... given) {
                         Finish::on_cpu(self->on_cpu, rows, given...);
                       })};
-  return a.runtime.parallel_for(
-      a.rows, kernel, a.ellpack->first_slice, in(a.ellpack->starts, slices),
-      in(a.ellpack->bases, steps), in(a.ellpack->offsets, places), in(a.ellpack->values, places),
-      read_x, std::forward<Rest>(rest)..., declared, on(a.division.distribution));
+  return a.runtime.parallel_for(a.rows, kernel, in(a.ellpack->starts, slices),
+                                in(a.ellpack->bases, steps), in(a.ellpack->offsets, places),
+                                in(a.ellpack->values, places), read_x, std::forward<Rest>(rest)...,
+                                declared, on(a.division.distribution));
 }
 
 struct Update {
@@ -121,11 +114,10 @@ struct Relax {
 };
 
 // Neighbouring work items take the same entries, and neighbouring elements of x.
-constexpr auto several_products = [](auto row, auto j, auto first_row, auto starts, auto columns,
-                                     auto values, auto x, auto y) {
+constexpr auto several_products = [](auto row, auto j, auto starts, auto columns, auto values,
+                                     auto x, auto y) {
   auto sum = k::var(row, ElementOf<decltype(y)>{});
-  k::loop(start_at(starts, row - first_row), start_at(starts, row - first_row + 1),
-          [&](auto at) { sum += values[at] * x(columns[at], j); });
+  k::loop(starts[row], starts[row + 1], [&](auto at) { sum += values[at] * x(columns[at], j); });
   y(row, j) = sum;
 };
 
@@ -155,7 +147,6 @@ Future<> Inspected<T>::multiply_several(const Buffer<const T, 2>& x, const Buffe
   const auto self = this->shared_from_this();
   const Index count = x.extent(1);
   const auto rows_in = [](const Box<2>& chunk) { return Box<1>{chunk.lo[0], chunk.hi[0]}; };
-  const auto own_starts = [=](const Box<2>& chunk) { return self->starts_of(rows_in(chunk)); };
   const auto entries = [=](const Box<2>& chunk) { return self->entries_of(rows_in(chunk)); };
   const auto widened = [count](const Box<1>& box) {
     return Box<2>{{box.lo[0], 0}, {box.hi[0], count}};
@@ -165,7 +156,7 @@ Future<> Inspected<T>::multiply_several(const Buffer<const T, 2>& x, const Buffe
     std::ranges::transform(self->halos.of(rows_in(chunk)), std::back_inserter(boxes), widened);
     return boxes;
   };
-  const auto by_rows = [self](Box<2> chunk, auto, auto, auto, auto, View<const T, 2> from,
+  const auto by_rows = [self](Box<2> chunk, auto, auto, auto, View<const T, 2> from,
                               View<T, 2> to) { self->on_cpu.multiply_several(chunk, from, to); };
   const auto declared = cost([=](const Box<2>& chunk) {
     const Cost one = self->cost_of(rows_in(chunk));
@@ -175,9 +166,8 @@ Future<> Inspected<T>::multiply_several(const Buffer<const T, 2>& x, const Buffe
   Ownership<2> portions;
   for (const auto& [box, rank] : division.portions) portions.push_back({widened(box), rank});
   return this->runtime.parallel_for(y.extent(), Kernel{"spmm", several_products, cpu(by_rows)},
-                                    Index{csr.first_row}, in(starts, own_starts),
-                                    in(columns, entries), in(values, entries), in(x, needed),
-                                    out(y), declared, on(portions));
+                                    in(starts), in(columns, entries), in(values, entries),
+                                    in(x, needed), out(y), declared, on(portions));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

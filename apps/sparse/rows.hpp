@@ -19,6 +19,23 @@ namespace hetra::sparse {
 // Has the CPU's workers call it for parts of this rank's rows.
 void for_own_rows(const Division& division, const std::function<void(Index, Index)>& part);
 
+// Unlike the members of a Csr, those of a local copy of this stay in registers.
+template <class T>
+struct RowArrays {
+  explicit RowArrays(const Csr<T>& csr)
+      : starts(csr.starts.data()),
+        columns(csr.columns.data()),
+        values(csr.values.data()),
+        first_row(csr.first_row),
+        rows(csr.starts.size() - 1) {}
+
+  const std::int64_t* starts;
+  const std::int32_t* columns;
+  const T* values;
+  Index first_row;
+  std::size_t rows;  // that it holds
+};
+
 // Adds up the terms of one row in any order, in time that depends on their number alone.
 template <class T>
 class RowSum {
@@ -26,13 +43,11 @@ class RowSum {
   explicit RowSum(Index cols) : values_(cols), is_listed_(cols), listed_(cols) {}
 
   void add(std::int32_t column, T term) { add_all(&column, &term, 1, T{1}); }
-  void add_multiple(T factor, const Csr<T>& matrix, Index row) {
-    // This is the innermost call of AMG's set-up, and start() twice would cost it a sixth.
+  void add_multiple(T factor, const RowArrays<T>& matrix, Index row) {
     const auto held = static_cast<std::size_t>(row - matrix.first_row);
-    if (held >= matrix.starts.size() - 1) return;
+    if (held >= matrix.rows) return;
     const Index first = matrix.starts[held];
-    add_all(matrix.columns.data() + first, matrix.values.data() + first,
-            matrix.starts[held + 1] - first, factor);
+    add_all(matrix.columns + first, matrix.values + first, matrix.starts[held + 1] - first, factor);
   }
   // Gives `take` each entry, and starts a new row.
   void drain(const auto& take) {
@@ -50,13 +65,15 @@ class RowSum {
   void add_all(const std::int32_t* columns, const T* terms, Index size, T factor) {
     T* const values = values_.data();
     Listed* const is_listed = is_listed_.data();
+    std::int32_t* next = listed_.data() + count_;
     for (Index at = 0; at < size; ++at) {
       const std::int32_t column = columns[at];
       values[column] += factor * terms[at];
       if (is_listed[column] == Listed::yes) continue;
       is_listed[column] = Listed::yes;
-      listed_[count_++] = column;
+      *next++ = column;
     }
+    count_ = static_cast<std::size_t>(next - listed_.data());
   }
 
   apps::UntouchedArray<T> values_;

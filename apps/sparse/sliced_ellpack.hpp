@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "available_memory.hpp"
+#include "placed_in_buffer.hpp"
 #include "slices.hpp"
 
 namespace hetra::sparse {
@@ -28,7 +29,8 @@ struct SlicedEllpack {
     const Index steps = found->back();
     const Index places = steps * Steps::height;
     if (apps::shortage_of(2 * static_cast<double>(places) * (sizeof(T) + 2))) return {};
-    SlicedEllpack made{runtime.buffer<std::int64_t>(std::ssize(*found)),
+    SlicedEllpack made{placed_in_buffer(runtime, *found, Steps::first_slice(csr),
+                                        slices_of({0, csr.rows}).size() + 1),
                        runtime.buffer<std::int32_t>(steps),
                        runtime.buffer<std::uint16_t>(places),
                        runtime.buffer<T>(places),
@@ -38,15 +40,14 @@ struct SlicedEllpack {
     return made;
   }
 
-  // Those among the slices that it holds.
-  Box<1> slices_of(const Box<1>& rows) const {
-    const auto place = [&](Index row) {
-      return std::clamp<Index>(row / Steps::height - first_slice, 0, std::ssize(first_steps) - 1);
-    };
-    return {place(rows.lo[0]), place(rows.hi[0] + Steps::height - 1)};
+  static Box<1> slices_of(const Box<1>& rows) {
+    return {rows.lo[0] / Steps::height, (rows.hi[0] + Steps::height - 1) / Steps::height};
   }
   Box<1> steps_of(const Box<1>& rows) const {
-    return {first_steps[slices_of(rows).lo[0]], first_steps[slices_of(rows).hi[0]]};
+    const auto first_step_of = [&](Index slice) {
+      return first_steps[std::clamp<Index>(slice - first_slice, 0, std::ssize(first_steps) - 1)];
+    };
+    return {first_step_of(slices_of(rows).lo[0]), first_step_of(slices_of(rows).hi[0])};
   }
   Box<1> places_of(const Box<1>& rows) const {
     return {steps_of(rows).lo[0] * Steps::height, steps_of(rows).hi[0] * Steps::height};
@@ -56,16 +57,14 @@ struct SlicedEllpack {
   Buffer<std::int32_t> bases;
   Buffer<std::uint16_t> offsets;
   Buffer<T> values;
-  std::vector<std::int64_t> first_steps;  // `starts`, for footprints
+  std::vector<std::int64_t> first_steps;  // those of `starts` that it holds, for footprints
   Index first_slice = 0;
 
  private:
   void fill(Runtime& runtime, const Csr<T>& csr) const {
-    const auto all_starts = runtime.host_view(overwrite(starts));
     const auto all_bases = runtime.host_view(overwrite(bases));
     const auto all_offsets = runtime.host_view(overwrite(offsets));
     const auto all_values = runtime.host_view(overwrite(values));
-    std::ranges::copy(first_steps, all_starts.data());
     inspect_in_parts(runtime, std::ssize(first_steps) - 1, [&](Index slice, Index end) {
       for (Index step = first_steps[slice] - 1; slice < end; ++slice) {
         Steps::walk(
