@@ -308,15 +308,15 @@ TEST_CASE("a call of the program's own gives a status for a wrong handle, or one
   CRuntime runtime({"--devices", "cpu"});
   std::vector<double> values(3);
   const hetra_buffer* const x = runtime.wrap(values, HETRA_DOUBLE);
-  check_refused(c::guarded("own", [&] { c::buffer_of<float>(x, "x"); }),
+  check_refused(hetra::c::guarded("own", [&] { hetra::c::buffer_of<float>(x, "x"); }),
                 "own: x has elements of HETRA_DOUBLE, but this call needs HETRA_FLOAT");
-  const c::Dependant number(runtime.get(), 7);
+  const hetra::c::Dependant number(runtime.get(), 7);
   CHECK(number.as<int>() == 7);
-  check_refused(c::guarded("own", [&] { number.as<float>(); }), "another type");
-  CHECK(c::guarded("own", [] { return c::report(HETRA_NO_SOLUTION, "none"); }) ==
+  check_refused(hetra::c::guarded("own", [&] { number.as<float>(); }), "another type");
+  CHECK(hetra::c::guarded("own", [] { return hetra::c::report(HETRA_NO_SOLUTION, "none"); }) ==
         HETRA_NO_SOLUTION);
   CHECK(runtime.stop() == HETRA_OK);
-  check_refused(c::guarded("own", [&] { number.as<int>(); }), "has been stopped");
+  check_refused(hetra::c::guarded("own", [&] { number.as<int>(); }), "has been stopped");
 }
 
 }  // namespace
