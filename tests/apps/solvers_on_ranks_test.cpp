@@ -8,7 +8,7 @@
 namespace hetra::test {
 namespace {
 
-sparse::Solution solved_on_ranks(const char* name, sparse::Choice choice) {
+sparse::Solution solved_on_ranks(const char* name, sparse::Choice choice, int turns = 1) {
   Runtime runtime;
   const sparse::SparseMatrix<double> matrix(runtime,
                                             std::get<0>(sparse::load_matrix(runtime, name)));
@@ -16,7 +16,9 @@ sparse::Solution solved_on_ranks(const char* name, sparse::Choice choice) {
   const std::vector<double> b = waves<double>(whole.rows);
   const auto x = runtime.buffer<double>(whole.rows);
   runtime.distribute(x, blocks(x.extent(), runtime.ranks()));
-  const sparse::Solution result = sparse::AutomaticSolver(matrix, choice).solve(runtime.wrap(b), x);
+  sparse::AutomaticSolver solver(matrix, choice);
+  sparse::Solution result;
+  for (int turn = 0; turn < turns; ++turn) result = solver.solve(runtime.wrap(b), x);
   CHECK(residual_of(whole, b, values_of(runtime, x)) < 1.1e-8);
   return result;
 }
@@ -36,16 +38,7 @@ TEST_CASE("solves may be repeated, although only its owner knows what one row re
   const auto choice =
       GENERATE(sparse::Choice{cg, amg}, sparse::Choice{gmres, ilu}, sparse::Choice{cg, jacobi});
   const char* const name = GENERATE("stencil5:10", "stencil5:30");
-  Runtime runtime;
-  const sparse::SparseMatrix<double> matrix(runtime,
-                                            std::get<0>(sparse::load_matrix(runtime, name)));
-  const sparse::Csr<double> whole = generated(name);
-  const std::vector<double> b = waves<double>(whole.rows);
-  const auto x = runtime.buffer<double>(whole.rows);
-  runtime.distribute(x, blocks(x.extent(), runtime.ranks()));
-  sparse::AutomaticSolver solver(matrix, choice);
-  for (int turn = 0; turn < 10; ++turn) CHECK(solver.solve(runtime.wrap(b), x).converged);
-  CHECK(residual_of(whole, b, values_of(runtime, x)) < 1.1e-8);
+  CHECK(solved_on_ranks(name, choice, 10).converged);
 }
 
 TEST_CASE("each rank factorises its own block of a large matrix") {
