@@ -45,6 +45,11 @@ function(hetra_optimise level)
   foreach(target ${ARGN})
     target_compile_options(${target} PRIVATE
       $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O${level} -fvect-cost-model=dynamic>)
+    # Each further unity file would compile the same headers again.
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+    if(level EQUAL 1)
+      target_compile_definitions(${target} PRIVATE HETRA_BELOW_O2)
+    endif()
   endforeach()
 endfunction()
 

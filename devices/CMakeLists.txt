@@ -1,6 +1,7 @@
 add_subdirectory(common)
 add_subdirectory(cpu)
 add_subdirectory(simulated)
+hetra_optimise(2 hetra_device_common hetra_simulated)
 
 # Only these two name the back ends.
 hetra_add_part(hetra_devices builtin.cpp)
@@ -11,6 +12,7 @@ foreach(kind opencl cuda)
   string(TOUPPER HETRA_WITH_${kind} is_built)
   if(${is_built})
     add_subdirectory(${kind})
+    hetra_optimise(2 hetra_${kind})
     foreach(target hetra_devices hetra_compiler_process)
       target_link_libraries(${target} PRIVATE hetra_${kind})
       target_compile_definitions(${target} PRIVATE ${is_built})

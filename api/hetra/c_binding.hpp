@@ -2,8 +2,8 @@
 //
 //   extern "C" hetra_status set_all(hetra_runtime* runtime, const hetra_buffer* x, double value) {
 //     using namespace hetra::c;
-//     return guarded(__func__, [&] { runtime_of(runtime).fill(buffer_of<double>(x, "x"), value);
-//     });
+//     const auto fill = [&] { runtime_of(runtime).fill(buffer_of<double>(x, "x"), value); };
+//     return guarded(__func__, fill);
 //   }
 //
 // A parameter called `what` names an argument in error messages.

@@ -10,8 +10,6 @@ hetra_add_app(amr
   output/checkpoint.cpp output/joint_files.cpp output/picture.cpp output/plotfile.cpp
   output/snapshot.cpp)
 target_link_libraries(hetra_amr PRIVATE hetra_apps_common ZLIB::ZLIB FastFloat::fast_float)
-# Each further unity file would compile the same headers again.
-set_target_properties(hetra_amr PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 # The problems of the command and the benchmarks.
 add_library(hetra_amr_problems STATIC

@@ -22,6 +22,30 @@ T sum_over_ranks(Runtime& runtime, T own) {
   return runtime.all_reduce(own, std::plus());
 }
 
+template <class T>
+T on_first_rank(Runtime& runtime, const T& own) {
+  return runtime.all_reduce(own, [](const T& first, const T& /*later*/) { return first; });
+}
+
+// The first rank's that is not empty, so that all can fail alike.
+template <class Complaint>
+Complaint first_complaint(Runtime& runtime, const Complaint& own) {
+  return runtime.all_reduce(
+      own, [](const Complaint& a, const Complaint& b) { return a.empty() ? b : a; });
+}
+
+// Else it is empty.
+inline std::string if_all_agree(Runtime& runtime, const std::string& own) {
+  return runtime.all_reduce(
+      own, [](const std::string& a, const std::string& b) { return a == b ? a : ""; });
+}
+
+// `portions` are in order.
+inline int owner_of(const Ownership<1>& portions, Index index) {
+  const auto end = [](const Portion<1>& portion) { return portion.box.hi[0]; };
+  return std::ranges::upper_bound(portions, index, {}, end)->rank;
+}
+
 // Those of `indices` that other ranks own, each once, by their owners. `portions` are in order.
 inline std::map<int, std::vector<std::int32_t>> by_other_owners(
     const Ownership<1>& portions, int rank, std::span<const std::int32_t> indices) {
@@ -32,9 +56,7 @@ inline std::map<int, std::vector<std::int32_t>> by_other_owners(
   std::ranges::sort(foreign);
   foreign.erase(std::ranges::unique(foreign).begin(), foreign.end());
   std::map<int, std::vector<std::int32_t>> requests;
-  const auto end = [](const Portion<1>& portion) { return portion.box.hi[0]; };
-  for (const std::int32_t i : foreign)
-    requests[std::ranges::upper_bound(portions, i, {}, end)->rank].push_back(i);
+  for (const std::int32_t i : foreign) requests[owner_of(portions, i)].push_back(i);
   return requests;
 }
 

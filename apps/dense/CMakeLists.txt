@@ -58,7 +58,7 @@ endif()
 
 # Matrices to factorise and the residuals of the results, for the command and the benchmarks.
 add_library(hetra_dense_problems STATIC
-  problems/factors.cpp problems/residuals.cpp problems/source.cpp)
+  problems/factors.cpp problems/filling.cpp problems/residuals.cpp problems/source.cpp)
 target_include_directories(hetra_dense_problems PUBLIC ..)
 target_link_libraries(hetra_dense_problems PUBLIC hetra::dense hetra::sparse PRIVATE fmt::fmt)
 hetra_optimise(2 hetra_dense_problems)

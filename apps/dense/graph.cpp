@@ -79,6 +79,11 @@ void Graph<T>::drop_copies(const Part<T>& part) const {
 }
 
 template <class T>
+bool Graph<T>::has_owners(const Part<T>& part) const {
+  return runtime().ranks() > 1 && !runtime().ownership(part.stored.columns).empty();
+}
+
+template <class T>
 Part<T> Graph<T>::matrix(Index rows, Index cols) const {
   return {{backends_->runtime().template buffer<T>(Extent{cols, rows})}};
 }

@@ -44,6 +44,9 @@ class Graph {
   // The ranks that have read this part will not need it again.
   void drop_copies(const Part<T>& part) const;
 
+  // Whether any of it is distributed among several ranks.
+  bool has_owners(const Part<T>& part) const;
+
   Runtime& runtime() const { return backends_->runtime(); }
   Part<T> matrix(Index rows, Index cols) const;
   Buffer<Pivot> numbers(Index count) const;

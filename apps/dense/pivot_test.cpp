@@ -15,34 +15,35 @@ namespace {
 
 double square(double value) { return value * value; }
 
-// For each pivot of a panel: the squares of the terms that cancelled in it, summed, over its own
-// square. `beside` has the panel's rows up to its last column, and `above` its columns likewise.
+// For each pivot of a panel: the squares of some of the terms that cancelled in it, summed, over
+// its own square. `beside` has the panel's rows in the columns `terms`, and `above` its columns in
+// those rows. Only LU reads the latter.
 template <class T>
-std::vector<double> cancellations(Routine routine, const Tile<T>& beside, const Tile<T>& above,
-                                  Span panel) {
+std::vector<double> cancellations(Routine routine, const Tile<T>& diagonal, const Tile<T>& beside,
+                                  const Tile<T>& above, Span panel, Span terms) {
   std::vector<double> sums(static_cast<std::size_t>(panel.size()));
   using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
   std::vector<Wide> pivots(sums.size());
-  for (Index j = 0; j < panel.size(); ++j) pivots[j] = beside(j, panel.begin + j);
-  for (Index k = 0; k < panel.end; ++k) {
-    for (Index j = std::max<Index>(0, k + 1 - panel.begin); j < panel.size(); ++j) {
+  for (Index j = 0; j < panel.size(); ++j) pivots[j] = diagonal(j, j);
+  for (Index k = 0; k < terms.size(); ++k) {
+    for (Index j = std::max<Index>(0, terms.begin + k + 1 - panel.begin); j < panel.size(); ++j) {
       // Dividing first keeps the product in range.
       const Wide term = routine == Routine::lu ? Wide{above(k, j)} / pivots[j] * Wide{beside(j, k)}
                                                : Wide{beside(j, k)} / pivots[j];
       sums[j] += std::norm(term);
     }
   }
-  // Cholesky's pivot is the square of what it stores.
-  if (routine == Routine::cholesky) std::ranges::transform(sums, sums.begin(), square);
   return sums;
 }
 
 // Independent errors grow with the root of their number.
 template <class T>
-Pivot first_insignificant(const std::vector<double>& cancelled, Span panel) {
+Pivot first_insignificant(Routine routine, const std::vector<double>& cancelled, Span panel) {
   const double rounding = square(2 * std::numeric_limits<RealOf<T>>::epsilon());
   for (Index column = panel.begin + 1; const double sum : cancelled) {
-    if (!(rounding * static_cast<double>(column) * sum < 1)) return static_cast<Pivot>(column);
+    // Cholesky's pivot is the square of what it stores.
+    const double growth = routine == Routine::cholesky ? square(sum) : sum;
+    if (!(rounding * static_cast<double>(column) * growth < 1)) return static_cast<Pivot>(column);
     ++column;
   }
   return 0;
@@ -93,25 +94,76 @@ void refuse_if_found(Routine routine, Pivot column) {
       column);
 }
 
+// The ranks that have a panel's block row each sum their own terms, so that the row need not
+// travel. The result has a column for each block of terms. A run of blocks has its sum in the
+// first.
+template <class T>
+Part<T> submit_cancellations(const Graph<T>& graph, Routine routine, Index block, const Part<T>& a,
+                             Span panel) {
+  // QR's terms are in the block column.
+  const Part<T> rows = routine == Routine::qr ? a.adjoint() : a;
+  const auto blocks_before = [block](Index column) { return (column + block - 1) / block; };
+  const Part<T> sums = graph.matrix(panel.size(), blocks_before(panel.end));
+  // A block belongs to the part that has its first column.
+  const auto blocks_of = [=](Rectangle part) {
+    return Span{blocks_before(part.cols.begin), blocks_before(part.cols.end)};
+  };
+  const auto terms_of = [=](Rectangle part) {
+    const Span own = blocks_of(part);
+    return Span{std::min(panel.end, own.begin * block), std::min(panel.end, own.end * block)};
+  };
+  const auto above_of = [=](Span terms) {
+    return Rectangle{routine == Routine::lu ? terms : panel, panel};
+  };
+  const auto sum_terms = [&](Rectangle part) {
+    const Span terms = terms_of(part);
+    if (terms.size() == 0) return;
+    graph.submit(
+        {.name = "test pivots", .reach = Reach::host, .elements = panel.length() * terms.length()},
+        [=](const Algebra<T>& algebra, Tile<T> diagonal, Tile<T> beside, Tile<T> above,
+            Tile<T> found) {
+          algebra.fill(0, found);
+          // A sum that overflows this precision fails the test, as it would in any other.
+          for (Index j = 0;
+               const double sum : cancellations(routine, diagonal, beside, above, panel, terms))
+            found(j++, 0) = static_cast<RealOf<T>>(sum);
+        },
+        read(rows(panel, panel)), read(rows(panel, terms)), read(rows(above_of(terms).rows, panel)),
+        overwrite(sums({0, panel.size()}, blocks_of(part))));
+  };
+  const Group<T> group(graph, rows, {{panel.begin, panel.begin + 1}, {0, panel.end}}, Mode::in);
+  const auto read_by = [=](Rectangle part) {
+    return std::vector<Rectangle>{
+        {panel, panel}, {panel, terms_of(part)}, above_of(terms_of(part))};
+  };
+  group.submit("test pivots", sum_terms, group.reads(rows, read_by),
+               group.overwrites(sums, [=](Rectangle part) {
+                 return Rectangle{{0, panel.size()}, blocks_of(part)};
+               }));
+  return sums;
+}
+
 template <class T>
 Buffer<Pivot> submit_verdicts(const Graph<T>& graph, Routine routine, Index block,
                               const Part<T>& a) {
   const std::vector<Span> panels = cut({0, std::min(a.rows(), a.cols())}, block);
   const Buffer<Pivot> verdicts = graph.numbers(std::ssize(panels));
   for (Index at = 0; const Span panel : panels) {
-    const Span before{0, panel.end};
-    const Part<T> beside = routine == Routine::qr ? a(before, panel).adjoint() : a(panel, before);
+    // It reads the diagonal only to run on that tile's rank.
     graph.submit(
-        {.name = "test pivots", .reach = Reach::host, .elements = panel.length() * before.length()},
-        [routine, panel](const Algebra<T>& /*algebra*/, Tile<T> above, Tile<T> rows,
+        {.name = "test pivots", .reach = Reach::host, .elements = 0},
+        [routine, panel](const Algebra<T>& /*algebra*/, Tile<T> /*diagonal*/, Tile<T> parts,
                          Tile<Pivot> verdict) {
-          verdict(0, 0) = first_insignificant<T>(cancellations(routine, rows, above, panel), panel);
+          std::vector<double> sums(static_cast<std::size_t>(parts.rows));
+          for (Index k = 0; k < parts.cols; ++k) {
+            for (Index j = 0; j < parts.rows; ++j) sums[j] += std::real(parts(j, k));
+          }
+          verdict(0, 0) = first_insignificant<T>(routine, sums, panel);
         },
-        read(routine == Routine::lu ? a(before, panel) : a(panel, panel)), read(beside),
+        read(a(panel, panel)), read(submit_cancellations(graph, routine, block, a, panel)),
         overwrite(verdicts.slice(at, at + 1)));
-    // A block row takes a page of every column. The next one on that rank waits until those are
-    // free.
-    graph.drop_copies(a({0, a.rows()}, before));
+    // All of it, so that the next panel's copies do not arrive before these have gone.
+    graph.drop_copies(a);
     ++at;
   }
   return verdicts;
@@ -124,8 +176,8 @@ void require_significant_pivots(Routine routine, const Tile<T>& factors) {
   const Span all{0, std::min(factors.rows, factors.cols)};
   if (has_ample_pivots(routine, factors, all.end)) return;
   const Tile<T> beside = routine == Routine::qr ? factors.transposed() : factors;
-  refuse_if_found(routine,
-                  first_insignificant<T>(cancellations(routine, beside, factors, all), all));
+  const std::vector<double> sums = cancellations(routine, factors, beside, factors, all, all);
+  refuse_if_found(routine, first_insignificant<T>(routine, sums, all));
 }
 
 template <class T>

@@ -131,11 +131,14 @@ void submit_reflections(const Graph<T>& graph, Index block, const Part<T>& a,
                         const Part<T>& triangles, bool transposed, const Part<T>& c) {
   std::vector<Span> panels = cut({0, triangles.cols()}, block);
   if (!transposed) std::ranges::reverse(panels);
+  const bool is_dealt = graph.has_owners(c);
   for (const Span panel : panels) {
     for (const Span column : cut({0, c.cols()}, block)) {
       reflect_column(graph, 0, a, triangles, panel, transposed, c({0, c.rows()}, column));
     }
-    graph.drop_copies(a({0, a.rows()}, panel));
+    // All of it, so that the next panel does not arrive before this one has gone.
+    graph.drop_copies(a);
+    if (is_dealt) graph.drop_copies(c);
   }
 }
 

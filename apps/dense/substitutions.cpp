@@ -24,6 +24,9 @@ void submit_substitution(const Graph<T>& graph, Index block, const Part<T>& a, b
                          typename Triangular<T>::Diagonal diagonal, const Part<T>& b) {
   std::vector<Span> tiles = cut({0, b.rows()}, block);
   if (!is_lower) std::ranges::reverse(tiles);
+  // The owners of `b` get tiles of `a`, and would end up with all of them. If nobody owns `b`, its
+  // tiles travel instead.
+  const bool is_dealt = graph.has_owners(b);
   for (auto known = tiles.begin(); known != tiles.end(); ++known) {
     for (const Span column : cut({0, b.cols()}, block)) {
       graph.submit(
@@ -36,6 +39,9 @@ void submit_substitution(const Graph<T>& graph, Index block, const Part<T>& a, b
         submit_product(graph, 0, a(rows, *known), b(*known, column), b(rows, column));
       }
     }
+    if (!is_dealt) continue;
+    graph.drop_copies(a);
+    graph.drop_copies(b);
   }
 }
 

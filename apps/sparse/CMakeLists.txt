@@ -1,6 +1,7 @@
 hetra_add_app(sparse
   assembler.cpp column_spans.cpp cpu_product.cpp diagonals.cpp division.cpp generators.cpp halos.cpp
   memory.cpp share.cpp slices.cpp symmetry.cpp
+  matrix_market/first_rank_reader.cpp
   matrix_market/header.cpp matrix_market/line_source.cpp matrix_market/parallel_reader.cpp
   matrix_market/reader.cpp matrix_market/scanner.cpp matrix_market/writer.cpp solvers/projection.cpp
   rows.cpp preconditioners/aggregates.cpp preconditioners/coarsening.cpp
@@ -8,7 +9,6 @@ hetra_add_app(sparse
   preconditioners/minimum_degree.cpp preconditioners/stages.cpp solvers/hessenberg.cpp)
 target_link_libraries(hetra_sparse PRIVATE hetra_apps_common FastFloat::fast_float ZLIB::ZLIB)
 hetra_optimise(2 hetra_sparse)
-set_target_properties(hetra_sparse PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 # These only submit tasks and kernels.
 add_library(hetra_sparse_launches OBJECT

@@ -20,10 +20,7 @@ Division Division::by_counts(Runtime& runtime, Index own_count) {
 }
 
 std::string Division::first_of(std::string complaint) const {
-  if (portions.empty()) return complaint;
-  const std::vector<std::string> all = runtime.all_gather(complaint);
-  const auto first = std::ranges::find_if_not(all, &std::string::empty);
-  return first == all.end() ? complaint : *first;
+  return portions.empty() ? complaint : apps::first_complaint(runtime, complaint);
 }
 
 }  // namespace hetra::sparse

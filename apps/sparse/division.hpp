@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "over_ranks.hpp"
+
 namespace hetra::sparse {
 
 // The rows of a matrix or vector, and the run of them that each rank has.
@@ -17,10 +19,7 @@ struct Division {
   // For vectors that are wherever the program has put them.
   static Division unknown(Runtime& runtime, Index size) { return {runtime, size, {0, size}}; }
 
-  int owner_of(Index row) const {
-    const auto end = [](const Portion<1>& portion) { return portion.box.hi[0]; };
-    return std::ranges::upper_bound(portions, row, {}, end)->rank;
-  }
+  int owner_of(Index row) const { return apps::owner_of(portions, row); }
   bool owns(Index row) const { return row >= own.lo[0] && row < own.hi[0]; }
 
   // The ranks' lists, one after another.

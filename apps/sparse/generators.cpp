@@ -17,8 +17,9 @@
 
 #include "assembler.hpp"
 #include "hash.hpp"
-#include "matrix_market/parallel_reader.hpp"
+#include "matrix_market/readers_on_ranks.hpp"
 #include "memory.hpp"
+#include "over_ranks.hpp"
 #include "row_entries.hpp"
 
 namespace hetra::sparse {
@@ -261,10 +262,10 @@ bool is_file(std::string_view name) {
   return (request.generator == nullptr || !request.sized) && std::filesystem::exists(name, ignored);
 }
 
-Matrix load_rows(std::string_view name, KeptRows share) {
+Matrix load_rows(std::string_view name, KeptRows share, OneRow one_row = OneRow::stays) {
   const auto [generator, size, sized] = request_in(name);
   const bool known = generator != nullptr;
-  if (is_file(name)) return read_rows(name, share);
+  if (is_file(name)) return read_rows(name, share, one_row);
   if (known) {
     try {
       return generate(*generator, size, share);
@@ -276,13 +277,13 @@ Matrix load_rows(std::string_view name, KeptRows share) {
     throw UsageError(fmt::format("{}: no such file or generator; the generators are {}", name,
                                  generator_list()));
   }
-  return read_rows(name, share);
+  return read_rows(name, share, one_row);
 }
 
 // Under --as-rank no other rank says which elements it reads, so this one needs the rows of all
 // that might. A generated grid has them within the same distance as those that this rank reads.
-Matrix load_with_neighbours(std::string_view name, Share share) {
-  if (name.starts_with("rmat:") || is_file(name)) return load_rows(name, {});
+Matrix load_with_neighbours(std::string_view name, Share share, OneRow one_row) {
+  if (name.starts_with("rmat:") || is_file(name)) return load_rows(name, {}, one_row);
   const auto reach_of = [&](const auto& own) {
     Index farthest = 0;
     for (const Index column : own.columns)
@@ -291,6 +292,26 @@ Matrix load_with_neighbours(std::string_view name, Share share) {
   };
   const Index neighbours = std::visit(reach_of, load_rows(name, {share}));
   return load_rows(name, {share, neighbours});
+}
+
+// Whether rank 0 has the file, and each other rank has a copy or at least asks for the same name.
+bool is_one_file(Runtime& runtime, std::string_view name) {
+  const bool is_here = is_file(name);
+  if (runtime.all_reduce(is_here, std::logical_and())) return true;
+  return !apps::if_all_agree(runtime, std::string(runtime.rank() > 0 || is_here ? name : ""))
+              .empty();
+}
+
+Matrix load_own_rows(Runtime& runtime, std::string_view name, OneRow one_row) {
+  const Share share{runtime.rank(), runtime.ranks()};
+  if (runtime.config().as_rank) return load_with_neighbours(name, share, one_row);
+  if (runtime.ranks() > 1 && is_one_file(runtime, name)) {
+    if (auto matrix = read_in_parallel(runtime, name, one_row)) return std::move(*matrix);
+    return read_on_first_rank(runtime, name, one_row);
+  }
+  Matrix matrix;
+  runtime.together([&] { matrix = load_rows(name, {share}, one_row); });
+  return matrix;
 }
 
 }  // namespace
@@ -306,14 +327,11 @@ Matrix load_matrix(std::string_view name, Share share) {
 }
 
 Matrix load_matrix(Runtime& runtime, std::string_view name) {
-  const Share share{runtime.rank(), runtime.ranks()};
-  if (runtime.config().as_rank) return load_with_neighbours(name, share);
-  if (runtime.ranks() > 1 && runtime.all_reduce(is_file(name), std::logical_and())) {
-    if (auto matrix = read_in_parallel(runtime, name)) return std::move(*matrix);
-  }
-  Matrix matrix;
-  runtime.together([&] { matrix = load_rows(name, {share}); });
-  return matrix;
+  return load_own_rows(runtime, name, OneRow::stays);
+}
+
+Matrix load_vector(Runtime& runtime, std::string_view name) {
+  return load_own_rows(runtime, name, OneRow::becomes_column);
 }
 
 }  // namespace hetra::sparse

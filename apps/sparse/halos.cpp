@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "over_ranks.hpp"
+
 namespace hetra::sparse {
 namespace {
 
@@ -83,8 +85,7 @@ std::vector<Box<1>> Halos::of(const Box<1>& rows) const {
   if (division_.empty()) return {spans_.of(rows)};
   if (rows.empty()) return {};
   const auto rank_with = [&](Index row) {
-    const auto end = [](const Portion<1>& each) { return each.box.hi[0]; };
-    return static_cast<std::size_t>(std::ranges::upper_bound(division_, row, {}, end)->rank);
+    return static_cast<std::size_t>(apps::owner_of(division_, row));
   };
   const std::size_t first = rank_with(rows.lo[0]);
   const Box<1>& portion = division_[first].box;

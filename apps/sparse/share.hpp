@@ -9,6 +9,9 @@
 
 namespace hetra::sparse {
 
+// What becomes of a file that has only one row.
+enum class OneRow : std::uint8_t { stays, becomes_column };
+
 struct KeptRows {
   Box<1> of(Index rows) const {
     if (share.rank < 0 || share.rank >= share.ranks)
@@ -25,7 +28,7 @@ struct KeptRows {
 };
 
 // The result holds only those rows.
-Matrix read_rows(const std::filesystem::path& path, KeptRows kept);
+Matrix read_rows(const std::filesystem::path& path, KeptRows kept, OneRow one_row);
 
 // Gives it every row of the matrix. Those that it did not hold are empty.
 Matrix with_all_rows(Matrix matrix);

@@ -55,8 +55,7 @@ class SymmetryCheck {
       for (const Index at : entries_of_row(matrix_, row)) {
         const Crossing<T> entry{row, columns[at], matrix_.values[at], diagonal_[row - first_]};
         if (entry.column < first_ || entry.column >= end) {
-          const auto ends = [](const Portion<1>& portion) { return portion.box.hi[0]; };
-          crossings[std::ranges::upper_bound(rows, entry.column, {}, ends)->rank].push_back(entry);
+          crossings[apps::owner_of(rows, entry.column)].push_back(entry);
           continue;
         }
         std::int64_t& cursor = cursors[entry.column - first_];

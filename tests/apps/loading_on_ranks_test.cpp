@@ -1,6 +1,7 @@
 // Ranks share the parsing of a matrix file. Each must get what it would by reading all of it.
 #include <hetra/runtime.hpp>
 #include <hetra/sparse/load.hpp>
+#include <hetra/sparse/matrix_market.hpp>
 
 #include <fmt/core.h>
 
@@ -34,21 +35,25 @@ std::string untidy_matrix(bool is_array, const std::string& kind, int n, const s
                      is_array ? "" : std::to_string(stored), body.substr(0, body.rfind(end)));
 }
 
+sparse::Matrix own_rows_of(const Runtime& runtime, const std::string& name) {
+  sparse::Matrix matrix = sparse::load_matrix(name, {runtime.rank(), runtime.ranks()});
+  const auto keep_own_rows = [&](auto& csr) {
+    const Box<1> own = blocks(Extent{csr.rows}, runtime.ranks())[runtime.rank()].box;
+    REQUIRE(std::ssize(csr.starts) == csr.rows + 1);
+    csr.starts = {csr.starts.begin() + own.lo[0], csr.starts.begin() + own.hi[0] + 1};
+    csr.first_row = static_cast<std::int32_t>(own.lo[0]);
+  };
+  std::visit(keep_own_rows, matrix);
+  return matrix;
+}
+
 TEST_CASE("ranks that share the parsing of a file get their rows, or the error with its line") {
   Runtime runtime;
   const TemporaryDirectory folder;
   const std::string file = folder.path() / "a.mtx";
   const auto check = [&](const std::string& text) {
     std::ofstream(file) << text;
-    sparse::Matrix expected = sparse::load_matrix(file, {runtime.rank(), runtime.ranks()});
-    const auto keep_own_rows = [&](auto& csr) {
-      const Box<1> own = blocks(Extent{csr.rows}, runtime.ranks())[runtime.rank()].box;
-      REQUIRE(std::ssize(csr.starts) == csr.rows + 1);
-      csr.starts = {csr.starts.begin() + own.lo[0], csr.starts.begin() + own.hi[0] + 1};
-      csr.first_row = static_cast<std::int32_t>(own.lo[0]);
-    };
-    std::visit(keep_own_rows, expected);
-    CHECK((sparse::load_matrix(runtime, file) == expected));
+    CHECK((sparse::load_matrix(runtime, file) == own_rows_of(runtime, file)));
   };
   for (const bool is_array : {false, true}) {
     for (const std::string kind : {"real general", "complex symmetric", "integer skew-symmetric"}) {
@@ -65,6 +70,40 @@ TEST_CASE("ranks that share the parsing of a file get their rows, or the error w
   std::ofstream(file)
       << "%%MatrixMarket matrix coordinate real symmetric\n9 9 3\n9 1 1\n5 5 1\n1 9 1\n";
   CHECK_THROWS_WITH(sparse::load_matrix(runtime, file), contains("a.mtx:5: a second triangle"));
+}
+
+TEST_CASE("rank 0 deals out a compressed file, and one that the others do not see") {
+  Runtime runtime;
+  const TemporaryDirectory folder;
+  // It takes several rounds.
+  const char* const name = GENERATE("stencil27:20", "stencil5:1");
+  const auto whole = std::get<0>(sparse::load_matrix(name));
+  const std::string packed = folder.path() / "a.mtx.gz";
+  sparse::write_matrix_market(packed, whole);
+  CHECK((sparse::load_matrix(runtime, packed) == own_rows_of(runtime, name)));
+
+  std::filesystem::resize_file(packed, std::filesystem::file_size(packed) - 12);
+  CHECK_THROWS_AS(sparse::load_matrix(runtime, packed), FileError);
+  CHECK_THROWS_WITH(sparse::load_matrix(runtime, packed), contains("cut short"));
+
+  if (runtime.rank() == 0) sparse::write_matrix_market(folder.path() / "first.mtx", whole);
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::filesystem::current_path(folder.path());
+  CHECK((sparse::load_matrix(runtime, "first.mtx") == own_rows_of(runtime, name)));
+  std::filesystem::current_path(before);
+}
+
+TEST_CASE("a vector that was saved as a row is divided like a column") {
+  Runtime runtime;
+  const TemporaryDirectory folder;
+  const std::string row = folder.path() / GENERATE("row.mtx", "row.mtx.gz");
+  const std::string column = folder.path() / "column.mtx";
+  const std::vector<double> values{3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5};
+  sparse::write_matrix_market<double>(row, values, 1, 11);
+  sparse::write_matrix_market<double>(column, values, 11, 1);
+  CHECK((sparse::load_vector(runtime, row) == own_rows_of(runtime, column)));
+  CHECK((sparse::load_vector(runtime, column) == own_rows_of(runtime, column)));
+  CHECK((sparse::load_matrix(runtime, row) == own_rows_of(runtime, row)));
 }
 
 }  // namespace

@@ -123,6 +123,15 @@ TEST_CASE("all ranks hear of an asymmetry between two ranks' rows") {
   CHECK_THROWS_WITH(sparse::ConjugateGradient<double>(matrix), contains("(1, 9) is 5, but (9, 1)"));
 }
 
+Ownership<2> ownership_of_kind(int kind, const dense::Solver& solver, int ranks,
+                               dense::Routine routine, Index n) {
+  const int across = ranks % 2 == 0 ? 2 : 1;
+  return std::array{solver.ownership_for({routine, n, n}),
+                    block_cyclic(Extent{n, n}, Extent{12, 12}, Extent{ranks / across, across}),
+                    blocks(Extent{n, n}, ranks),
+                    block_cyclic(Extent{n, n}, Extent{7, 25}, Extent{1, ranks})}[kind];
+}
+
 TEST_CASE("the dense routines give one rank's result under any ownership") {
   using enum dense::Routine;
   constexpr Index n = 90;
@@ -133,31 +142,58 @@ TEST_CASE("the dense routines give one rank's result under any ownership") {
                                                        {lu, {}},
                                                        {qr, {}},
                                                        {invert, {}}}));
-  CAPTURE(kind, routine, triangle);
-  const auto result = [kind, which = routine, half = triangle](Runtime& runtime) {
+  const bool deals_sides = GENERATE(false, true);
+  CAPTURE(kind, routine, triangle, deals_sides);
+  const auto result = [kind, deals_sides, which = routine, half = triangle](Runtime& runtime) {
     Doubles a = which == cholesky ? conditioned(n, n, 10, true) : uniform(n, n);
-    Doubles b = uniform(n, 2, 2);
+    Doubles b = uniform(n, deals_sides ? 40 : 2, 2);
     const dense::Solver solver(runtime, {kind == 0 || kind == 3 ? 16 : 0});
     const dense::Matrix<double> matrix = a.in(solver);
-    const int ranks = runtime.ranks();
-    const int across = ranks % 2 == 0 ? 2 : 1;
-    const std::array ownerships{
-        solver.ownership_for({which, n, n}),
-        block_cyclic(Extent{n, n}, Extent{12, 12}, Extent{ranks / across, across}),
-        blocks(Extent{n, n}, ranks), block_cyclic(Extent{n, n}, Extent{7, 25}, Extent{1, ranks})};
-    runtime.distribute(matrix.columns, ownerships[kind]);
-    if (which == cholesky) solver.cholesky(matrix, half).solve(b.in(solver));
-    if (which == lu) solver.lu(matrix).solve(b.in(solver));
-    if (which == qr) solver.qr(matrix).solve(b.in(solver));
+    runtime.distribute(matrix.columns, ownership_of_kind(kind, solver, runtime.ranks(), which, n));
+    const dense::Matrix<double> sides = b.in(solver);
+    if (deals_sides) {
+      const int across = runtime.ranks() % 2 == 0 ? 2 : 1;
+      runtime.distribute(sides.columns, block_cyclic(sides.columns.extent(), Extent{16, 16},
+                                                     Extent{across, runtime.ranks() / across}));
+    }
+    if (which == cholesky) solver.cholesky(matrix, half).solve(sides);
+    if (which == lu) solver.lu(matrix).solve(sides);
+    if (which == qr) solver.qr(matrix).solve(sides);
     if (which == invert) solver.invert(matrix);
     std::vector<double> all = contents(runtime, matrix.columns);
+    std::ranges::copy(contents(runtime, sides.columns), std::back_inserter(all));
     runtime.wait();
-    all.insert(all.end(), b.values.begin(), b.values.end());
     return all;
   };
   Runtime job;
   Runtime own(on_own());
   check_near(result(job), result(own));
+}
+
+TEST_CASE("a pivot that is only rounding error is found, whichever ranks have its terms") {
+  using enum dense::Routine;
+  constexpr Index n = 70;
+  const int kind = GENERATE(0, 1, 2, 3);
+  const dense::Routine routine = GENERATE(cholesky, lu, qr);
+  const Index column = GENERATE(41, 70);
+  CAPTURE(kind, routine, column);
+  Doubles a = routine == cholesky ? Doubles(n, n) : uniform(n, n);
+  for (Index i = 0; i < n; ++i) {
+    if (routine == cholesky) a(i, i) = 1;
+    if (routine != cholesky) a(i, column - 1) = a(i, 1) / 3 - a(i, 24) / 7;
+  }
+  if (routine == cholesky) a(column - 1, 20) = a(20, column - 1) = 1 - 0x1p-52;
+
+  Runtime runtime;
+  const dense::Solver solver(runtime, {16});
+  const dense::Matrix<double> matrix = a.in(solver);
+  runtime.distribute(matrix.columns, ownership_of_kind(kind, solver, runtime.ranks(), routine, n));
+  if (routine == cholesky)
+    solver.cholesky(matrix, static_cast<dense::Triangle>(column % 2)).check_pivots();
+  if (routine == lu) solver.lu(matrix).check_pivots();
+  if (routine == qr) solver.qr(matrix).check_pivots();
+  CHECK_THROWS_WITH(runtime.wait(),
+                    contains(fmt::format("column {} is only rounding error", column)));
 }
 
 TEST_CASE("LU and QR of any shape give one rank's factors on a grid of ranks", "[grid]") {

@@ -84,7 +84,7 @@ TEST_CASE("--vector is a column or a row, dense or sparse, real or complex") {
   }
   folder.write("x.mtx", array + "2 1\n1\n2\n");
   check_failure(folder.hetra("spmv a.mtx --vector x.mtx"), 2,
-                "x.mtx: it is 2 x 1, but the matrix needs a vector of 3 elements");
+                "x.mtx: it has 2 elements, but the matrix needs a vector of 3 elements");
 }
 
 TEST_CASE("a run that fails leaves the output file as it was") {

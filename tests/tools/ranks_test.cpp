@@ -45,7 +45,9 @@ TEST_CASE("each command writes one rank's result", "[.ranks]") {
         "qr random:70 --block 8 --rhs b.mtx", "invert random:70 --block 8",
         "invert random:70 --block 8 --rhs b.mtx", "lu random:300 --block sweep --repeat 1",
         "cg spd:70 --rhs b.mtx", "cg spd:9 --rhs row.mtx", "spmv random:70 --vector b.mtx",
-        "spmv stencil5:3 --vector row.mtx"}) {
+        "spmv stencil5:3 --vector row.mtx", "lu random:9 --rhs row.mtx",
+        "lu random:70 --block 8 --rhs a.mtx", "cholesky spd:70 --block 16 --rhs a.mtx",
+        "qr random:70 --block 64 --rhs random:70", "invert random:70 --block 8 --rhs a.mtx"}) {
     CAPTURE(command);
     ranks = ranks % 3 + 1;
     const std::string line = command + " --devices cpu --json --output ";
@@ -58,6 +60,14 @@ TEST_CASE("each command writes one rank's result", "[.ranks]") {
     if (one.contains("entries")) CHECK(many.at("entries") == one.at("entries"));
     if (one.contains("norm2")) CHECK(near(number(many, "norm2"), number(one, "norm2")));
   }
+}
+
+TEST_CASE("ranks take a matrix from a pipe", "[.ranks]") {
+  const Folder folder;
+  json_of(folder.hetra("invert spd:70 --output a.mtx.gz --json"));
+  json_of(folder.hetra("spmv a.mtx.gz --output one.mtx --json"));
+  json_of(folder.hetra("spmv /dev/stdin --output many.mtx --json", "cat a.mtx.gz | " + mpirun(3)));
+  check_same_numbers(folder.read("many.mtx"), folder.read("one.mtx"));
 }
 
 TEST_CASE("24 ranks over TCP write what one does", "[.ranks]") {

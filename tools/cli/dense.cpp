@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <charconv>
-#include <cmath>
 
 #include "available_memory.hpp"
 #include "block_sweep.hpp"
@@ -52,26 +51,23 @@ void require_shape(const DenseOptions& options, const System& system) {
   if (!system.b) return;
   if (a.rows() < a.cols()) refuse("and least squares needs at least as many rows as columns");
   if (system.b->rows() != a.rows()) {
-    throw UsageError(fmt::format("{}: it is {} x {}, but the right-hand sides need {} rows",
-                                 *options.rhs, system.b->rows(), system.b->cols(), a.rows()));
+    throw UsageError(fmt::format("{}: it {}, but the right-hand sides need {} rows", *options.rhs,
+                                 shape_of(system.b->rows(), system.b->cols()), a.rows()));
   }
 }
 
-// What each rank does by itself, once it has its rows of the matrix.
-void complete(System& system, const DenseOptions& options, const Runtime& runtime) {
+// What each rank does by itself, once it has its rows.
+void check(const System& system, const DenseOptions& options, const Runtime& runtime) {
   const bool dry_run = runtime.config().dry_run;
   const bool is_single = options.precision == "float";
-  if (options.rhs) system.b.emplace(*options.rhs, is_single);
-  // As --vector does, it takes a vector that was saved as a row.
-  if (system.b && system.b->rows() == 1 && system.b->cols() == system.a.rows()) {
-    system.b->transpose_row();
-  }
   require_shape(options, system);
 
   const auto rows = static_cast<double>(system.a.rows());
+  const Index sides = system.b ? system.b->cols() : 0;
+  const int sharers = sides > dense_runs::most_sides_on_every_rank ? runtime.ranks() : 1;
   const double cols =
       (dry_run ? 0 : room_to_work / runtime.ranks()) * static_cast<double>(system.a.cols()) +
-      (system.b ? 2 * static_cast<double>(system.b->cols()) : 0);
+      2 * static_cast<double>(sides) / sharers;
   if (const auto shortage = apps::shortage_of(rows * cols * (is_single ? 4 : 8))) {
     throw UsageError(fmt::format("{}: {} x {} is too large to hold densely: it {}", options.matrix,
                                  system.a.rows(), system.a.cols(), *shortage));
@@ -85,22 +81,14 @@ template <class T>
 void write_results(Runtime& runtime, const DenseOptions& options, const System& system,
                    const dense_runs::Run<T>& run) {
   const dense_runs::Factors<T> factors = run.factors();
-  std::vector<T> x;
   if (system.b) {
-    x = run.solution();
+    const Buffer<const T, 2> x = run.solution();
+    if (options.output) sparse::write_matrix_market(runtime, *options.output, x);
   } else if (options.output) {
     factors.write(*options.output);
   }
   runtime.together([&] {
     if (runtime.rank() > 0) return;
-    if (system.b) {
-      if (!std::ranges::all_of(x, [](T value) { return std::isfinite(value); })) {
-        throw Error("the solution overflows this precision");
-      }
-      if (options.output) {
-        sparse::write_matrix_market<T>(*options.output, x, factors.cols, system.b->cols());
-      }
-    }
     if (options.pivots) {
       const std::vector<double> pivots(factors.pivots.begin(), factors.pivots.end());
       sparse::write_matrix_market<double>(*options.pivots, pivots, std::ssize(pivots), 1);
@@ -174,7 +162,10 @@ Report factorise(const Config& config, const DenseOptions& options) {
   });
   Runtime runtime(config);  // first, so that a wrong flag is reported before a long read
   System system{{runtime, options.matrix, options.precision == "float"}};
-  runtime.together([&] { complete(system, options, runtime); });
+  // As --vector does, it takes a vector that was saved as a row.
+  if (options.rhs)
+    system.b.emplace(runtime, *options.rhs, options.precision == "float", system.a.rows() > 1);
+  runtime.together([&] { check(system, options, runtime); });
   if (options.routine == Routine::cholesky && !runtime.config().dry_run) system.a.make_symmetric();
   return options.precision == "float" ? factorise_in<float>(runtime, options, system)
                                       : factorise_in<double>(runtime, options, system);

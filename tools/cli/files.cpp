@@ -8,6 +8,10 @@
 
 namespace hetra::cli {
 
+std::string shape_of(Index rows, Index cols) {
+  return cols == 1 ? fmt::format("has {} elements", rows) : fmt::format("is {} x {}", rows, cols);
+}
+
 void require_own_files(const Config& config, std::vector<std::optional<std::string>> inputs,
                        std::vector<Output> outputs) {
   if (!config.trace.empty()) outputs.push_back({"--trace", config.trace});

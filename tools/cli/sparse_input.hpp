@@ -13,27 +13,17 @@
 #include <utility>
 #include <vector>
 
+#include "files.hpp"
 #include "over_ranks.hpp"
 
 namespace hetra::cli {
-
-inline sparse::Matrix load_vector(Runtime& runtime, const std::string& file) {
-  sparse::Matrix vector;
-  if (runtime.ranks() > 1) {
-    vector = sparse::load_matrix(runtime, file);
-    // One that was saved as a row has gone to a single rank.
-    if (std::visit([](const auto& csr) { return csr.rows > 1; }, vector)) return vector;
-  }
-  runtime.together([&] { vector = sparse::read_matrix_market(file); });
-  return vector;
-}
 
 struct SparseInput {
   SparseInput(Runtime& runtime, const std::string& source,
               const std::optional<std::string>& vector_file, bool is_for_solving)
       : is_right_hand_side(is_for_solving) {
     // The vector first, since the matrix may take long.
-    if (vector_file) vector = load_vector(runtime, *vector_file);
+    if (vector_file) vector = sparse::load_vector(runtime, *vector_file);
     matrix = sparse::load_matrix(runtime, source);
   }
 
@@ -73,19 +63,15 @@ sparse::Csr<T> converted(sparse::Matrix&& matrix) {
 template <class T>
 std::vector<T> part_of_vector(const sparse::Csr<T>& file, Index size, Box<1> part,
                               const std::string& name) {
-  const bool is_column = file.cols == 1 && file.rows == size;
-  if (!is_column && (file.rows != 1 || file.cols != size)) {
-    throw FileError(fmt::format("{}: it is {} x {}, but the matrix needs a vector of {} elements",
-                                name, file.rows, file.cols, size));
+  if (file.cols != 1 || file.rows != size) {
+    throw FileError(fmt::format("{}: it {}, but the matrix needs a vector of {} elements", name,
+                                shape_of(file.rows, file.cols), size));
   }
   std::vector<T> x(static_cast<std::size_t>(part.size()));
-  for (Index row = file.first_row; row < file.end_row(); ++row) {
-    for (auto j = static_cast<std::size_t>(file.start(row)); std::cmp_less(j, file.start(row + 1));
-         ++j) {
-      const Index i = is_column ? row : file.columns[j];
-      if (i >= part.lo[0] && i < part.hi[0])
-        x[static_cast<std::size_t>(i - part.lo[0])] = file.values[j];
-    }
+  for (Index row = part.lo[0]; row < part.hi[0]; ++row) {
+    if (file.start(row) < file.start(row + 1))
+      x[static_cast<std::size_t>(row - part.lo[0])] =
+          file.values[static_cast<std::size_t>(file.start(row))];
   }
   return x;
 }

@@ -26,8 +26,10 @@ namespace hetra::sparse {
 // Throws UsageError for an unknown generator or a size that is wrong or too large, and FileError.
 Matrix load_matrix(std::string_view name, Share share = {});
 // All ranks call it, and each gets a Csr that holds only its own run of rows. They share the
-// parsing of a file unless it is compressed. If it fails on one, all throw.
+// parsing of a plain file that all see; rank 0 reads any other. If it fails on one, all throw.
 Matrix load_matrix(Runtime& runtime, std::string_view name);
+// The same, but a file of one row gives one column.
+Matrix load_vector(Runtime& runtime, std::string_view name);
 
 // A matrix that is computed element by element, and so takes no memory.
 struct DenseGenerator {

@@ -25,6 +25,8 @@ class Factors {
   Factors(Runtime& runtime, dense::Routine given, Block whole);
   Factors(Runtime& runtime, dense::Routine given, Buffer<const T, 2> whole);
 
+  // Runs of columns that are small beside a rank's part.
+  std::vector<Box<1>> strips() const;
   // The block may be used as long as `storage` is left alone. It is empty but on rank 0.
   Block block(const Box<2>& box, std::vector<T>& storage) const;
   void for_each_column(const std::function<void(Index, Column)>& visit,
@@ -44,9 +46,6 @@ class Factors {
   std::span<const T> tau;
 
  private:
-  // Runs of columns that are small beside a rank's part.
-  std::vector<Box<1>> strips() const;
-
   Runtime& runtime_;
   Block local_;
   Buffer<const T, 2> distributed_;

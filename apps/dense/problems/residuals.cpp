@@ -112,6 +112,13 @@ Vector times_all(const Factors<T>& a, const Vector& x) {
   return y;
 }
 
+template <class T>
+Vector column_of(Runtime& runtime, const Buffer<const T, 2>& columns, Index j) {
+  if (runtime.ranks() > 1) runtime.drop_copies(columns);
+  const auto view = runtime.host_view(in(columns.slice(j, j + 1)));
+  return {view.data(), view.data() + view.size()};
+}
+
 }  // namespace
 
 template <class T>
@@ -132,15 +139,16 @@ double factor_residual(const Source& a, const Factors<T>& factors) {
 }
 
 template <class T>
-double solution_residual(const Source& a, std::span<const T> b, std::span<const T> x) {
+double solution_residual(Runtime& runtime, const Source& a, const Source& b,
+                         const Buffer<const T, 2>& x) {
   const Wide size = norm(a);
   const Wide transposed_size = a.rows() == a.cols() ? 0 : norm(a, true);
   const Wide rounding = static_cast<Wide>(a.rows()) * unit_roundoff<T>;
   Wide worst = 0;
-  for (Index start = 0; start < std::ssize(b); start += a.rows()) {
-    const auto given = b.subspan(start, a.rows());
-    const auto found = x.subspan(start, a.cols());
-    Vector r = product(a, Vector(found.begin(), found.end()));
+  for (Index j = 0; j < b.cols(); ++j) {
+    const Vector given = b.column(j);
+    const Vector found = column_of(runtime, x, j);
+    Vector r = product(a, found);
     for (Index i = 0; i < a.rows(); ++i) r[i] -= given[i];
     const Wide scale = rounding * (size * largest_of(found) + largest_of(given));
     worst = larger(worst, a.rows() == a.cols()
@@ -152,7 +160,9 @@ double solution_residual(const Source& a, std::span<const T> b, std::span<const 
 
 template double factor_residual(const Source&, const Factors<float>&);
 template double factor_residual(const Source&, const Factors<double>&);
-template double solution_residual(const Source&, std::span<const float>, std::span<const float>);
-template double solution_residual(const Source&, std::span<const double>, std::span<const double>);
+template double solution_residual(Runtime&, const Source&, const Source&,
+                                  const Buffer<const float, 2>&);
+template double solution_residual(Runtime&, const Source&, const Source&,
+                                  const Buffer<const double, 2>&);
 
 }  // namespace hetra::dense_runs

@@ -2,8 +2,6 @@
 // multiplied by a vector of random signs, which takes n^2 steps and not n^3.
 #pragma once
 
-#include <span>
-
 #include "dense/problems/factors.hpp"
 #include "dense/problems/source.hpp"
 
@@ -20,8 +18,9 @@ template <class T>
 double factor_residual(const Source& a, const Factors<T>& factors);
 
 // |b - A x| / (n eps |A| |x|), or for least squares, how far that
-// difference is from orthogonal to A: the largest over the columns. Both have as many rows as A.
+// difference is from orthogonal to A: the largest over the columns.
 template <class T>
-double solution_residual(const Source& a, std::span<const T> b, std::span<const T> x);
+double solution_residual(Runtime& runtime, const Source& a, const Source& b,
+                         const Buffer<const T, 2>& x);
 
 }  // namespace hetra::dense_runs

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace hetra::dense_runs {
@@ -17,10 +16,11 @@ Source::Source(const std::string& name, bool is_single_precision)
   if (!generator_) take(sparse::load_matrix(name));
 }
 
-Source::Source(Runtime& runtime, const std::string& name, bool is_single_precision)
+Source::Source(Runtime& runtime, const std::string& name, bool is_single_precision, bool may_be_row)
     : runtime_(&runtime), name_(name), is_single_precision_(is_single_precision) {
   runtime.together([&] { generator_ = sparse::dense_generator(name); });
-  if (!generator_) take(sparse::load_matrix(runtime, name));
+  if (generator_) return;
+  take(may_be_row ? sparse::load_vector(runtime, name) : sparse::load_matrix(runtime, name));
 }
 
 void Source::take(sparse::Matrix matrix) {
@@ -57,12 +57,12 @@ std::vector<long double> Source::summed(const std::vector<long double>& own) con
                               });
 }
 
-void Source::transpose_row() {
-  if (generator_) return;
-  csr_.starts.assign(csr_.cols + 1, 0);
-  for (std::int32_t& column : csr_.columns) ++csr_.starts[std::exchange(column, 0) + 1];
-  std::partial_sum(csr_.starts.begin(), csr_.starts.end(), csr_.starts.begin());
-  std::swap(csr_.rows, csr_.cols);
+std::vector<long double> Source::column(Index j) const {
+  const Box<2> own = own_block();
+  std::vector<long double> values(rows());
+  for_each_stored({{j, own.lo[1]}, {j + 1, own.hi[1]}},
+                  [&](Index i, Index /*j*/, double value) { values[i] = value; });
+  return summed(values);
 }
 
 void Source::require_finite() const {

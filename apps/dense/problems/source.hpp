@@ -15,16 +15,15 @@ class Source {
   Source() = default;
   // A file or a generator. Throws UsageError if it is complex.
   Source(const std::string& name, bool is_single_precision);
-  // Each rank keeps only its own run of rows. All make this call, and make_symmetric() and
-  // summed().
-  Source(Runtime& runtime, const std::string& name, bool is_single_precision);
+  // Each rank keeps only its own run of rows. All make this call, and make_symmetric(), column()
+  // and summed(). If it `may_be_row`, a file of one row gives a column.
+  Source(Runtime& runtime, const std::string& name, bool is_single_precision,
+         bool may_be_row = false);
 
   bool is_generated() const { return generator_.has_value(); }
   Index rows() const { return generator_ ? generator_->size : csr_.rows; }
   Index cols() const { return generator_ ? generator_->size : csr_.cols; }
 
-  // Of a matrix with one row.
-  void transpose_row();
   // Throws Breakdown.
   void require_finite() const;
   // Throws UsageError, rounding aside. From then on, the upper triangle mirrors the lower.
@@ -40,10 +39,8 @@ class Source {
       block(j - corner[0], i - corner[1]) = static_cast<T>(value);
     });
   }
-  template <class T>
-  void fill(std::span<T> column_major) const {
-    fill(View<T, 2>{column_major.data(), {cols(), rows()}, {rows(), 1}}, {});
-  }
+  // All of it, on every rank.
+  std::vector<long double> column(Index j) const;
 
   // Adds up what the ranks have computed from their entries.
   std::vector<long double> summed(const std::vector<long double>& own) const;

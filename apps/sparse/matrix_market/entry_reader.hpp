@@ -30,14 +30,34 @@ class EntryReader {
     finish_entry(row, header_.object == Object::matrix ? index("column index", header_.cols) : 0);
   }
 
+  // For a reader that starts at the top: those from the entry `first` to before `end`.
+  void read_records(std::int64_t first, std::int64_t end) {
+    for (std::int64_t entry = first; entry < end; ++entry) {
+      if (!scanner_.next_record()) [[unlikely]] {
+        scanner_.fail(
+            fmt::format("the file ends after {} of the {} entries that the size line calls for",
+                        entry, header_.stored));
+      }
+      read();
+    }
+    if (end == header_.stored && scanner_.next_record()) {
+      scanner_.fail(fmt::format("more entries than the {} that the size line calls for: {}",
+                                header_.stored, quote(scanner_.rest_of_line())));
+    }
+  }
+
   // Passes over so many of an array's entries, whose places follow from their order.
   void skip(std::int64_t count) {
     for (; count > header_.rows - row_; row_ = top_of(++column_)) count -= header_.rows - row_;
     row_ += static_cast<std::int32_t>(count);
   }
 
-  std::int64_t line_of_second_triangle() const {
-    return std::max(first_line_below_, first_line_above_);
+  [[noreturn]] void fail_on(const MirrorClash& clash) const {
+    scanner_.source().fail(
+        std::max(first_line_below_, first_line_above_),
+        fmt::format("a second triangle starts here, and both ({0}, {1}) and ({1}, {0}) are "
+                    "given; keep one triangle, or declare the matrix general",
+                    clash.row + 1, clash.column + 1));
   }
 
  private:
@@ -66,6 +86,7 @@ class EntryReader {
     const T value = read_value();
     if (scanner_.has_field()) [[unlikely]]
       fail_on_extra_field();
+    if (header_.is_turned) std::swap(row, column);
     sink_.add(row, column, value, Origin::given);
     if (header_.symmetry == Symmetry::general) return;
     if (row == column) return check_diagonal(value);

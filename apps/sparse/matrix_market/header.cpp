@@ -136,10 +136,11 @@ int Header::fields_per_entry() const {
   return indices + (field == Field::pattern ? 0 : field == Field::complex ? 2 : 1);
 }
 
-Header read_header(Scanner& scanner) {
+Header read_header(Scanner& scanner, OneRow one_row) {
   Header header;
   read_banner(scanner, header);
   read_size_line(scanner, header);
+  header.is_turned = one_row == OneRow::becomes_column && header.rows == 1;
   return header;
 }
 

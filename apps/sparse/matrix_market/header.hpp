@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "matrix_market/scanner.hpp"
+#include "share.hpp"
 
 namespace hetra::sparse {
 
@@ -20,13 +21,17 @@ struct Header {
   std::int32_t rows = 0;
   std::int32_t cols = 0;
   std::int64_t stored = 0;  // the entries in the file, one to a line
+  bool is_turned = false;   // its one row is read as a column
 
+  // Of the matrix that is made of it.
+  std::int32_t made_rows() const { return is_turned ? cols : rows; }
+  std::int32_t made_cols() const { return is_turned ? rows : cols; }
   int fields_per_entry() const;
   // An upper bound on the entries once symmetry is expanded.
   std::int64_t expanded() const { return symmetry == Symmetry::general ? stored : 2 * stored; }
 };
 
 // Leaves the scanner on the size line.
-Header read_header(Scanner& scanner);
+Header read_header(Scanner& scanner, OneRow one_row);
 
 }  // namespace hetra::sparse

@@ -1,8 +1,8 @@
-#include "matrix_market/parallel_reader.hpp"
+#include "matrix_market/readers_on_ranks.hpp"
 
 #include <numeric>
 
-#include "division.hpp"
+#include "matrix_market/dealer.hpp"
 #include "matrix_market/entry_reader.hpp"
 #include "over_ranks.hpp"
 
@@ -28,48 +28,6 @@ class Attempts {
 
  private:
   bool has_failed_ = false;
-};
-
-// Assembles this rank's rows, and keeps the other entries for their owners.
-template <class T>
-class Dealer {
- public:
-  Dealer(Runtime& runtime, const Header& header)
-      : runtime_(runtime),
-        rows_(Division::even(runtime, header.rows)),
-        assembler_(header.rows, header.cols, header.expanded(),
-                   {{runtime.rank(), runtime.ranks()}}) {}
-
-  void add(std::int32_t row, std::int32_t column, T value, Origin origin) {
-    if (rows_.owns(row)) return assembler_.add(row, column, value, origin);
-    leaving_[rows_.owner_of(row)].push_back(
-        {row, origin == Origin::given ? column : ~column, value});
-  }
-
-  void exchange(Attempts& attempts) {
-    const auto arrived = runtime_.all_to_all(std::exchange(leaving_, {}));
-    attempts.run([&] {
-      for (const auto& [from, entries] : arrived) {
-        for (const auto& [row, column, value] : entries)
-          assembler_.add(row, std::max(column, ~column), value,
-                         column < 0 ? Origin::mirrored : Origin::given);
-      }
-    });
-  }
-
-  Csr<T> finish() && { return std::move(assembler_).finish(); }
-
- private:
-  struct Entry {
-    std::int32_t row;
-    std::int32_t column;  // its complement, for a mirror image
-    T value;
-  };
-
-  Runtime& runtime_;
-  const Division rows_;
-  Assembler<T> assembler_;
-  std::map<int, std::vector<Entry>> leaving_;
 };
 
 // A line belongs to the rank whose run has its first byte.
@@ -108,7 +66,8 @@ std::optional<Matrix> read_run(Runtime& runtime, Scanner& scanner, const Header&
   for (Index done = 0; done < length; done += bytes_in_a_round) {
     const Index end = first + std::min(length, done + bytes_in_a_round);
     attempts.run([&] { count += records_before(end, [&] { reader.read(); }); });
-    dealer.exchange(attempts);
+    const auto arrived = dealer.exchange();
+    attempts.run([&] { dealer.take(arrived); });
   }
   std::optional<Matrix> matrix;
   attempts.run([&] { matrix = std::move(dealer).finish(); });
@@ -120,7 +79,8 @@ std::optional<Matrix> read_run(Runtime& runtime, Scanner& scanner, const Header&
 
 }  // namespace
 
-std::optional<Matrix> read_in_parallel(Runtime& runtime, const std::filesystem::path& path) {
+std::optional<Matrix> read_in_parallel(Runtime& runtime, const std::filesystem::path& path,
+                                       OneRow one_row) {
   std::optional<Scanner> scanner;
   Header header;
   Box<1> body;
@@ -128,7 +88,7 @@ std::optional<Matrix> read_in_parallel(Runtime& runtime, const std::filesystem::
   Attempts().run([&] {
     // It throws for a pipe, which must be opened only once.
     body.hi[0] = static_cast<Index>(std::filesystem::file_size(path));
-    header = read_header(scanner.emplace(path));
+    header = read_header(scanner.emplace(path), one_row);
     if (scanner->source().is_compressed()) return;
     body.lo[0] = scanner->offset_of_line() + 1;
     header.field == Field::complex
@@ -138,8 +98,7 @@ std::optional<Matrix> read_in_parallel(Runtime& runtime, const std::filesystem::
         fmt::format("{} {} {} {} {} {} {}", body.lo[0], body.hi[0], header.rows, header.cols,
                     header.stored, static_cast<int>(header.format), static_cast<int>(header.field));
   });
-  const auto if_equal = [](const std::string& a, const std::string& b) { return a == b ? a : ""; };
-  if (runtime.all_reduce(summary, if_equal).empty() || !scanner) return std::nullopt;
+  if (apps::if_all_agree(runtime, summary).empty() || !scanner) return std::nullopt;
   return header.field == Field::complex
              ? read_run<std::complex<double>>(runtime, *scanner, header, body)
              : read_run<double>(runtime, *scanner, header, body);

@@ -10,28 +10,13 @@ namespace {
 
 template <class T>
 Csr<T> read_entries(Scanner& scanner, const Header& header, KeptRows kept) {
-  Assembler<T> assembler(header.rows, header.cols, header.expanded(), kept);
+  Assembler<T> assembler(header.made_rows(), header.made_cols(), header.expanded(), kept);
   EntryReader<T, Assembler<T>> reader(scanner, header, assembler);
   try {
-    for (std::int64_t entry = 0; entry < header.stored; ++entry) {
-      if (!scanner.next_record()) [[unlikely]] {
-        scanner.fail(
-            fmt::format("the file ends after {} of the {} entries that the size line calls for",
-                        entry, header.stored));
-      }
-      reader.read();
-    }
-    if (scanner.next_record()) {
-      scanner.fail(fmt::format("more entries than the {} that the size line calls for: {}",
-                               header.stored, quote(scanner.rest_of_line())));
-    }
+    reader.read_records(0, header.stored);
     return std::move(assembler).finish();
   } catch (const MirrorClash& clash) {
-    scanner.source().fail(
-        reader.line_of_second_triangle(),
-        fmt::format("a second triangle starts here, and both ({0}, {1}) and ({1}, {0}) are "
-                    "given; keep one triangle, or declare the matrix general",
-                    clash.row + 1, clash.column + 1));
+    reader.fail_on(clash);
   }
 }
 
@@ -47,15 +32,15 @@ Csr<T> read_body(Scanner& scanner, const Header& header, KeptRows kept) {
 
 }  // namespace
 
-Matrix read_rows(const std::filesystem::path& path, KeptRows kept) {
+Matrix read_rows(const std::filesystem::path& path, KeptRows kept, OneRow one_row) {
   Scanner scanner(path);
-  const Header header = read_header(scanner);
+  const Header header = read_header(scanner, one_row);
   if (header.field == Field::complex) return read_body<std::complex<double>>(scanner, header, kept);
   return read_body<double>(scanner, header, kept);
 }
 
 Matrix read_matrix_market(const std::filesystem::path& path, Share share) {
-  return with_all_rows(read_rows(path, {share}));
+  return with_all_rows(read_rows(path, {share}, OneRow::stays));
 }
 
 }  // namespace hetra::sparse

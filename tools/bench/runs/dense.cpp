@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "dense/problems/filling.hpp"
+
 namespace hetra::dense_runs {
 namespace {
 
@@ -26,7 +28,7 @@ void Run<T>::Unmap::operator()(T* data) const {
 // A dry run never touches the matrix, so it may be larger than the memory.
 template <class T>
 Run<T>::Run(Runtime& runtime, Routine routine, const Source& a, const Source* b)
-    : runtime_(runtime), routine_(routine), a_(a), b_(b), x_(b ? b->rows() * b->cols() : 0) {
+    : runtime_(runtime), routine_(routine), a_(a), b_(b) {
   if (runtime.ranks() > 1) return;
   const std::size_t bytes = a.rows() * a.cols() * sizeof(T) + 1;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
@@ -35,76 +37,53 @@ Run<T>::Run(Runtime& runtime, Routine routine, const Source& a, const Source* b)
   values_ = {static_cast<T*>(memory), Unmap{bytes}};
 }
 
-// Cholesky leaves the other triangle alone, so that is as it will be written.
 template <class T>
-void Run<T>::fill(const View<T, 2>& columns, const Extent<2>& corner) const {
-  a_.fill(columns, corner);
-  for (Index j = 0; routine_ == Routine::cholesky && j < columns.extent(0); ++j) {
-    for (Index i = 0; i < std::min(columns.extent(1), corner[0] + j - corner[1]); ++i)
-      columns(j, i) = 0;
-  }
-}
-
-// Each rank fills what it owns of these columns, which start at `first`.
-template <class T>
-void Run<T>::fill_in_place(const Buffer<T, 2>& columns, Index first) const {
-  runtime_.submit_group("fill", overwrite(columns), [&](Box<2> part) {
-    if (runtime_.config().dry_run) return;
-    runtime_.submit(
-        "fill", [=, this](View<T, 2> block) { fill(block, {first + part.lo[0], part.lo[1]}); },
-        overwrite(columns.slice(part)));
-  });
-}
-
-// A rank has a file's rows, and needs tiles. They go a few columns at a time, to save memory.
-template <class T>
-void Run<T>::fill_from_rows() const {
-  const auto copy = [](View<const T, 2> from, View<T, 2> to) {
-    std::ranges::copy(from, to.begin());
-  };
-  for (const auto& [strip, turn] : blocks(Extent{a_.cols()}, 32)) {
-    if (strip.empty()) continue;
-    const auto by_rows = runtime_.buffer<T>(Extent{strip.size(), a_.rows()});
-    Ownership<2> owners;
-    for (const auto& [rows, rank] : blocks(Extent{a_.rows()}, runtime_.ranks()))
-      owners.push_back({{{0, rows.lo[0]}, {strip.size(), rows.hi[0]}}, rank});
-    runtime_.distribute(by_rows, owners);
-    fill_in_place(by_rows, strip.lo[0]);
-    const auto target = distributed_.slice({{strip.lo[0], 0}, {strip.hi[0], a_.rows()}});
-    runtime_.submit_group(
-        "deal", overwrite(target),
-        [&](Box<2> part) {
-          runtime_.submit("deal", copy, in(by_rows.slice(part)), overwrite(target.slice(part)));
-        },
-        in(by_rows, [](Box<2> part) { return part; }));
-    runtime_.wait();
-  }
+dense::Problem Run<T>::problem() const {
+  return {routine_, a_.rows(), a_.cols(), std::is_same_v<T, float>};
 }
 
 template <class T>
 dense::Matrix<T> Run<T>::filled(const dense::Solver& solver) {
+  const Kept kept = routine_ == Routine::cholesky ? Kept::lower_triangle : Kept::all;
   if (values_) {
     if (!runtime_.config().dry_run)
-      fill({values_.get(), {a_.cols(), a_.rows()}, {a_.rows(), 1}}, {});
+      fill<T>(a_, kept, {values_.get(), {a_.cols(), a_.rows()}, {a_.rows(), 1}}, {});
     return solver.wrap(values_.get(), a_.rows(), a_.cols(), a_.rows());
   }
-  const Ownership<2> ownership =
-      solver.ownership_for({routine_, a_.rows(), a_.cols(), std::is_same_v<T, float>});
-  distributed_ = runtime_.buffer<T>(Extent{a_.cols(), a_.rows()});
-  runtime_.distribute(distributed_, ownership);
-  a_.is_generated() || runtime_.config().dry_run ? fill_in_place(distributed_, 0)
-                                                 : fill_from_rows();
-  runtime_.wait();
+  distributed_ = {};
+  distributed_ = distributed_copy<T>(runtime_, a_, kept, solver.ownership_for(problem()));
   return {distributed_};
+}
+
+template <class T>
+void Run<T>::fill_sides(const dense::Solver& solver) {
+  const Extent<2> extent{b_->cols(), b_->rows()};
+  sides_ = {};
+  if (runtime_.ranks() > 1 && b_->cols() > most_sides_on_every_rank) {
+    // A rank gets less of the matrix the more rows the grid has, but needs all rows of its columns.
+    const Index block = solver.blocks_for(problem()).outer;
+    Index columns = std::min<Index>(runtime_.ranks(), (b_->cols() + block - 1) / block);
+    while (runtime_.ranks() % columns != 0) --columns;
+    sides_ = distributed_copy<T>(
+        runtime_, *b_, Kept::all,
+        block_cyclic(extent, Extent{block, block}, Extent{columns, runtime_.ranks() / columns}));
+    return;
+  }
+  few_sides_.resize(extent.size());
+  for (Index j = 0; j < b_->cols(); ++j) {
+    std::ranges::transform(b_->column(j), few_sides_.begin() + j * b_->rows(),
+                           [](long double value) { return static_cast<T>(value); });
+  }
+  sides_ = runtime_.wrap(few_sides_, extent);
 }
 
 template <class T>
 measure::Sample Run<T>::repeat(const dense::Solver& solver) {
   const dense::Matrix<T> a = filled(solver);
-  if (b_ != nullptr) b_->fill(std::span(x_));
+  if (b_ != nullptr) fill_sides(solver);
   std::function<void()> check_pivots;
   const auto solve_with = [&](const auto& factors) {
-    if (b_ != nullptr) factors.solve(solver.wrap(x_.data(), a_.rows(), b_->cols(), a_.rows()));
+    if (b_ != nullptr) factors.solve(dense::Matrix<T>{sides_});
     // A matrix of lower rank has a QR factorisation.
     if (b_ == nullptr && routine_ != Routine::qr)
       check_pivots = [factors] { factors.check_pivots(); };
@@ -151,26 +130,51 @@ template <class T>
 double Run<T>::residual() const {
   const double residual = factor_residual(a_, factors());
   if (routine_ == Routine::invert || b_ == nullptr || std::isnan(residual)) return residual;
-  std::vector<T> b(x_.size());
-  b_->fill(std::span(b));
-  return std::max(solution_residual<T>(a_, b, x_), residual);
+  return std::max(solution_residual<T>(runtime_, a_, *b_, solution()), residual);
+}
+
+// The library has tested what its solves give.
+template <class T>
+Buffer<const T, 2> Run<T>::solution() const {
+  if (routine_ == Routine::invert) return inverse_times_sides();
+  return sides_.slice({{0, 0}, {b_->cols(), a_.cols()}});
 }
 
 template <class T>
-std::vector<T> Run<T>::solution() const {
-  const Index rows = a_.rows();
-  std::vector<T> x(a_.cols() * b_->cols());
-  if (routine_ != Routine::invert) {
-    for (Index j = 0; j < b_->cols(); ++j) {
-      std::copy_n(x_.data() + j * rows, a_.cols(), x.data() + j * a_.cols());
+Buffer<const T, 2> Run<T>::inverse_times_sides() const {
+  const Index order = a_.rows();
+  const Buffer<const T, 2> inverse =
+      values_ ? runtime_.wrap(values_.get(), Extent{order, order}, Strides{order}) : distributed_;
+  const auto x = runtime_.buffer<T>(sides_.extent());
+  Ownership<2> owners;
+  for (const auto& [columns, rank] : blocks(Extent{b_->cols()}, runtime_.ranks()))
+    owners.push_back({{{columns.lo[0], 0}, {columns.hi[0], order}}, rank});
+  runtime_.distribute(x, owners);
+  runtime_.fill(x, 0);
+
+  const auto add_product = [](View<const T, 2> strip, View<const T, 2> sides, View<T, 2> sums) {
+    for (Index j = 0; j < sums.extent(0); ++j) {
+      for (Index k = 0; k < strip.extent(0); ++k) {
+        for (Index i = 0; i < sums.extent(1); ++i) sums(j, i) += strip(k, i) * sides(j, k);
+      }
     }
-    return x;
+    if (!std::ranges::all_of(sums, [](T value) { return std::isfinite(value); }))
+      throw Error("the solution overflows this precision");
+  };
+  // The inverse passes through the ranks a few columns at a time.
+  for (const Box<1>& columns : factors().strips()) {
+    const auto strip = inverse.slice(columns.lo[0], columns.hi[0]);
+    const auto terms = [&](Box<2> part) {
+      return Box<2>{{part.lo[0], columns.lo[0]}, {part.hi[0], columns.hi[0]}};
+    };
+    const auto submit = [&](Box<2> part) {
+      runtime_.submit("multiply", add_product, in(strip), in(sides_.slice(terms(part))),
+                      inout(x.slice(part)));
+    };
+    runtime_.submit_group("multiply", inout(x), submit, in(strip), in(sides_, terms));
+    runtime_.drop_copies(inverse);
   }
-  factors().for_each_column([&](Index k, std::span<const T> column) {
-    for (Index j = 0; j < b_->cols(); ++j) {
-      for (Index i = 0; i < rows; ++i) x[j * rows + i] += column[i] * x_[j * rows + k];
-    }
-  });
+  runtime_.wait();
   return x;
 }
 

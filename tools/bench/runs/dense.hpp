@@ -10,6 +10,10 @@
 
 namespace hetra::dense_runs {
 
+// Every rank holds up to this many right-hand sides, and they travel to the matrix. More are
+// distributed, and the matrix travels to them, which their arithmetic then repays.
+inline constexpr Index most_sides_on_every_rank = 64;
+
 // One routine on one matrix, which is filled again for each repetition.
 template <class T>
 class Run {
@@ -24,8 +28,8 @@ class Run {
   double residual() const;
 
   Factors<T> factors() const;
-  // A row for each of the matrix's columns. All ranks call it, and rank 0's counts.
-  std::vector<T> solution() const;
+  // By column and row, with a row for each of the matrix's columns. Throws if it is not finite.
+  Buffer<const T, 2> solution() const;
 
  private:
   struct Unmap {
@@ -33,10 +37,10 @@ class Run {
     void operator()(T* data) const;
   };
 
+  dense::Problem problem() const;
   dense::Matrix<T> filled(const dense::Solver& solver);
-  void fill(const View<T, 2>& columns, const Extent<2>& corner) const;
-  void fill_in_place(const Buffer<T, 2>& columns, Index first) const;
-  void fill_from_rows() const;
+  void fill_sides(const dense::Solver& solver);
+  Buffer<const T, 2> inverse_times_sides() const;
 
   Runtime& runtime_;
   dense::Routine routine_;
@@ -44,7 +48,8 @@ class Run {
   const Source* b_;
   std::unique_ptr<T, Unmap> values_;  // with one rank
   Buffer<T, 2> distributed_;
-  std::vector<T> x_;
+  std::vector<T> few_sides_;  // on every rank, unless the ranks share them
+  Buffer<T, 2> sides_;        // a solve leaves the solution in their place
   std::vector<std::int32_t> pivots_;
   std::vector<T> tau_;
 };

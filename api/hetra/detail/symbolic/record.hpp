@@ -79,8 +79,11 @@ struct Calls {
     return replay.fingerprint();
   }
 
-  // It takes longer to compile, and for most bodies is then a constant.
-  [[gnu::flatten]] static Fingerprint folded_fingerprint() { return fingerprint(); }
+  // It takes longer to compile, and for most bodies is then a constant, but only from -O2 upwards.
+#ifndef HETRA_BELOW_O2
+  [[gnu::flatten]]
+#endif
+  static Fingerprint folded_fingerprint() { return fingerprint(); }
 
   static Fingerprint list_constants(std::vector<std::uint64_t>& constants) {
     Replay replay(&constants);
