@@ -41,8 +41,7 @@ class Inversion {
       transform(panel);
       eliminate_in(panel, {panel.end, a_.cols()});
       eliminate_in(panel, {0, panel.begin});
-      graph_.drop_copies(a_({0, a_.rows()}, panel));
-      if (strips_) graph_.drop_copies(a_(panel, {0, a_.cols()}));
+      graph_.drop_copies(a_);
     }
     for (const Span column : panels) graph_.send_home(a_({0, a_.rows()}, column));
     test_.submit();

@@ -59,7 +59,6 @@ void submit_lu(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a,
       swap_on_grid(graph, tiling, *strips, a, own_pivots, panel, after, true);
       subtract_from_rest(graph, tiling, a, panel, a, panel);
       swap_on_grid(graph, tiling, *strips, a, own_pivots, panel, {0, panel.begin}, false);
-      graph.drop_copies(a(panel, {0, a.cols()}));
     } else {
       for_columns(
           graph, a, panel, {rows, after}, tiling.outer,
@@ -69,7 +68,7 @@ void submit_lu(const Graph<T>& graph, const Tiling& tiling, const Part<T>& a,
     checks.submit(panel, checks.tile_for(a, panel),
                   [panel](Tile<T> tile) { require_regular(tile, panel.begin); });
     graph.send_home(a({0, a.rows()}, panel));
-    graph.drop_copies(a({0, a.rows()}, panel));
+    graph.drop_copies(a);
   }
   if (strips) return;
 

@@ -162,7 +162,6 @@ Buffer<Pivot> submit_verdicts(const Graph<T>& graph, Routine routine, Index bloc
         },
         read(a(panel, panel)), read(submit_cancellations(graph, routine, block, a, panel)),
         overwrite(verdicts.slice(at, at + 1)));
-    // All of it, so that the next panel's copies do not arrive before these have gone.
     graph.drop_copies(a);
     ++at;
   }

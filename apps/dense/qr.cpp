@@ -136,7 +136,6 @@ void submit_reflections(const Graph<T>& graph, Index block, const Part<T>& a,
     for (const Span column : cut({0, c.cols()}, block)) {
       reflect_column(graph, 0, a, triangles, panel, transposed, c({0, c.rows()}, column));
     }
-    // All of it, so that the next panel does not arrive before this one has gone.
     graph.drop_copies(a);
     if (is_dealt) graph.drop_copies(c);
   }

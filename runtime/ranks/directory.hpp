@@ -5,10 +5,12 @@
 // them knows what to send and to receive without being asked, and no other has to follow it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "graph/task.hpp"
 #include "memory/buffer_state.hpp"
 #include "ranks/owners.hpp"
 
@@ -67,6 +69,9 @@ class Directory : public Attachment {
   // The steps that have used it since the program last had it; the first is 0 if there are none.
   std::uint64_t first_step = 0;
   std::uint64_t last_step = 0;
+  // The tasks that free dropped copies, the latest first. Messages wait for earlier ones, so that a
+  // loop which drops its copies holds only a few rounds of them, however far ahead the senders are.
+  std::array<TaskRef, 3> drops;
 
  private:
   // On a box's home this lists all ranks with a copy. Elsewhere only that rank's own entry counts.

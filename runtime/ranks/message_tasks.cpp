@@ -31,6 +31,13 @@ void note_written(const LocalParts& local, const Label& label,
   }
 }
 
+// A rank receives one round's copies while it works with the last round's. What it sends waits one
+// round less, since it may be made of what it has received, and others are waiting for it.
+const TaskRef* drop_to_wait_for(const AccessRecord& message) {
+  const Directory* const directory = state_of(message).find<Directory>();
+  return directory ? &directory->drops[message.mode == Mode::in ? 2 : 1] : nullptr;
+}
+
 }  // namespace
 
 MessageTasks::Partner MessageTasks::enter(const BufferState& buffer, const Shipment& shipment) {
@@ -160,11 +167,11 @@ void MessageTasks::submit_message(std::span<const Partner> partners, const Acces
   new (task.closure) Start{this, &task, kept};
   task.closure_type = &closure_type<Start>;
   note_written(local_, task.label, task.accesses());
-  local_.submitter.submit(task);
+  local_.submitter.submit(task, drop_to_wait_for(access));
 }
 
-void MessageTasks::submit_chore(std::string_view name, std::span<const AccessRecord> accesses,
-                                std::function<void()> body) {
+TaskRef MessageTasks::submit_chore(std::string_view name, std::span<const AccessRecord> accesses,
+                                   std::function<void()> body) {
   Task& task = local_.submitter.draft(TaskKind::host, {name, state_of(accesses.front()).where},
                                       accesses.size(), sizeof(Body));
   std::ranges::uninitialized_copy(accesses, task.accesses());
@@ -175,7 +182,9 @@ void MessageTasks::submit_chore(std::string_view name, std::span<const AccessRec
   task.runs_on = peers_.rank();
   task.priority = INT_MAX;  // other ranks may be waiting
   note_written(local_, task.label, accesses);
+  const TaskRef submitted = task.ref();
   local_.submitter.submit(task);
+  return submitted;
 }
 
 void MessageTasks::start(Task& message, std::span<const Partner> partners) {

@@ -31,8 +31,8 @@ class MessageTasks {
   void exchange(std::span<const RankAndBuffer> sends, std::span<const RankAndBuffer> receives);
 
   // A task of the runtime's own, on this rank.
-  void submit_chore(std::string_view name, std::span<const AccessRecord> accesses,
-                    std::function<void()> body);
+  TaskRef submit_chore(std::string_view name, std::span<const AccessRecord> accesses,
+                       std::function<void()> body);
 
   MessageCount messages_sent() const { return sent_; }
   MessageCount messages_received() const { return received_; }

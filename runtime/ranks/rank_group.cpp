@@ -160,12 +160,18 @@ void RankGroup::drop_copies(const BufferRef& buffer, SourceLine where) {
 void RankGroup::release_foreign_pages(BufferState& buffer, const Box3& box) {
   if (!buffer.owned()) return;
   const Index page = getpagesize() / static_cast<Index>(buffer.element_size) + 1;
-  for (const Box3& part : buffer.find<Directory>()->take_foreign(box, page)) {
-    const HostBox memory = host_box_of(buffer, part);
-    if (memory.size() < least_released) continue;
-    const AccessRecord access{&buffer, part, nullptr, Mode::overwrite};
-    messages_.submit_chore("drop copies", {&access, 1}, [memory] { release_pages(memory); });
+  Directory& directory = *buffer.find<Directory>();
+  std::vector<HostBox> memory;
+  std::vector<AccessRecord> accesses;
+  for (const Box3& part : directory.take_foreign(box, page)) {
+    if (buffer.bytes(part) < least_released) continue;
+    memory.push_back(host_box_of(buffer, part));
+    accesses.push_back({&buffer, part, nullptr, Mode::overwrite});
   }
+  if (accesses.empty()) return;
+  std::shift_right(directory.drops.begin(), directory.drops.end(), 1);
+  directory.drops.front() = messages_.submit_chore(
+      "drop copies", accesses, [memory] { std::ranges::for_each(memory, release_pages); });
 }
 
 Peers& RankGroup::collective(std::string_view name, SourceLine where) {

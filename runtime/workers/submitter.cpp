@@ -132,17 +132,17 @@ void Submitter::abandon(Task& task) {
   tasks_.release(task, executor_.current_core());
 }
 
-TaskHandle Submitter::submit(Task& task) {
+TaskHandle Submitter::submit(Task& task, const TaskRef* after) {
   task.references.store(2, std::memory_order_relaxed);
   hold_owned_buffers(task);
   const int core = executor_.current_core();
-  if (task.parent == nullptr ? link_at_root(task, core) : link_as_child(task, core)) {
+  if (task.parent == nullptr ? link_at_root(task, core, after) : link_as_child(task, core)) {
     dispatcher_.ready(task);
   }
   return TaskHandle(&task);
 }
 
-bool Submitter::link_at_root(Task& task, int core) {
+bool Submitter::link_at_root(Task& task, int core, const TaskRef* after) {
   const std::scoped_lock lock(lock_);
   Epoch& epoch = *open_;
   task.sequence = task.root_sequence = sequence_++;
@@ -158,7 +158,9 @@ bool Submitter::link_at_root(Task& task, int core) {
   if (task.kind != TaskKind::marker) {
     for (const AccessRecord& access : task.accesses()) note_use(state_of(access), epoch.number);
   }
-  return link(task, core, dispatcher_.tracer()).seal();
+  Linker linker = link(task, core, dispatcher_.tracer());
+  if (after != nullptr) linker.depend_on(*after);
+  return linker.seal();
 }
 
 bool Submitter::link_as_child(Task& task, int core) {

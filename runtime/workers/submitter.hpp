@@ -27,8 +27,8 @@ class Submitter {
               std::size_t closure_size);
   // Throws UsageError.
   void validate(const Label& label, std::span<const AccessRecord> accesses, Task* parent) const;
-  // Returns the task's future.
-  TaskHandle submit(Task& task);
+  // Returns the task's future. One without a parent may be made to come `after` another.
+  TaskHandle submit(Task& task, const TaskRef* after = nullptr);
   void abandon(Task& task);
   // From now on draft() does not wait for room, and whoever submits calls make_room(). Ranks do so
   // between their steps, once the other ranks can have heard of them.
@@ -50,7 +50,7 @@ class Submitter {
   void cancel_all();
 
  private:
-  bool link_at_root(Task& task, int core);
+  bool link_at_root(Task& task, int core, const TaskRef* after);
   bool link_as_child(Task& task, int core);
   void wait_for_room();
   void run_excess_children(Task& parent);
