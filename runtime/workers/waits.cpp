@@ -200,7 +200,16 @@ void Waits::await_view(Task& view) {
   }
   const TracedWait wait(dispatcher_.tracer(), executor_, view.parent, WaitKind::host_view,
                         view.id());
-  help_until({is_open, is_kernel_piece});
+  // On a single core, a worker would run the same launches in the same order, after two switches of
+  // threads. A plain task is still left to it, since that may wait for what the program does next.
+  const bool runs_launches =
+      view.parent == nullptr && executor_.cores() == 1 && !coordinator_.has_accelerators();
+  const auto is_wanted = [&](const Job& job) {
+    if (is_kernel_piece(job)) return true;
+    const auto& task = static_cast<const Task&>(job);
+    return runs_launches && (task.kind == TaskKind::planned || task.is_chore);
+  };
+  help_until({is_open, is_wanted});
   try {
     if (view.failed) view.cold_extras.own_cause->rethrow();
     const AccessRecord& access = view.accesses().front();
