@@ -3,6 +3,7 @@
 #include <hetra/runtime.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 
@@ -49,6 +50,11 @@ Core* make_core(const Config& config, Machine&& machine) {
 }
 
 }  // namespace
+
+std::uint64_t new_footprint_key() {
+  static std::atomic<std::uint64_t> last{0};
+  return last += 2;
+}
 
 symbolic::Recording* add_recording(Submission& submission, const Label& label,
                                    symbolic::PortableBody& body) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hetra/buffer.hpp>
+#include <hetra/footprint.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -146,17 +147,6 @@ detail::Narrowed<T, Rank, Footprint> overwrite(Buffer<T, Rank> buffer, Footprint
 template <class T, int Rank, class Footprint>
 detail::Narrowed<T, Rank, Footprint> inout(Buffer<T, Rank> buffer, Footprint footprint) {
   return {inout(std::move(buffer)), std::move(footprint)};
-}
-
-// The footprint of a chunk that touches its own indices and `width` more on every side.
-inline auto halo(Index width) {
-  return [width]<int Rank>(Box<Rank> chunk) {
-    for (int d = 0; d < Rank; ++d) {
-      chunk.lo[d] -= width;
-      chunk.hi[d] += width;
-    }
-    return chunk;
-  };
 }
 
 // Only the task's children touch the data, so the task starts without waiting for it. The body

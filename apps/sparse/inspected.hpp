@@ -66,6 +66,14 @@ class Inspected final : public OperatorState<T>, public std::enable_shared_from_
   const Formats formats;
   // Before all that uses the arrays, since it checks them.
   const Halos halos{this->runtime, CsrPattern::of(csr), division.portions};
+  // Of x, and of an x that is also read in the rows themselves. A launch keeps this object alive.
+  using Footprint = FixedFootprint<std::function<std::vector<Box<1>>(const Box<1>&)>>;
+  const Footprint multiplied{[this](const Box<1>& part) { return halos.of(part); }};
+  const Footprint multiplied_and_own{[this](const Box<1>& part) {
+    std::vector<Box<1>> boxes = halos.of(part);
+    boxes.push_back(part);
+    return boxes;
+  }};
   CpuProduct<T> on_cpu{csr};
   std::optional<SlicedEllpack<T>> ellpack;
   Buffer<const std::int64_t> starts;  // of all rows, as kernels count them

@@ -40,11 +40,7 @@ template <class Finish, class T, class... Rest>
 Future<> launch_over_rows(const Inspected<T>& a, const char* name, const Buffer<const T>& x,
                           Rest&&... rest) {
   const auto self = a.shared_from_this();
-  const auto read_x = in(x, [self](const Box<1>& rows) {
-    std::vector<Box<1>> boxes = self->halos.of(rows);
-    if (Finish::reads_own_rows) boxes.push_back(rows);
-    return boxes;
-  });
+  const auto read_x = in(x, Finish::reads_own_rows ? a.multiplied_and_own : a.multiplied);
   const auto declared = cost([self](const Box<1>& rows) { return self->cost_of(rows); });
   if (!a.ellpack) {
     const auto entries = [self](const Box<1>& rows) { return self->entries_of(rows); };

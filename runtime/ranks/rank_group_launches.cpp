@@ -18,14 +18,20 @@ const Value& remembered(std::unordered_map<std::uint64_t, Value>& known, std::ui
   return known.emplace(key, make()).first->second;
 }
 
-// Stands for the argument's footprints and owners. There is none for a declared footprint, which
-// may give another answer each time.
+// Stands for the argument's footprints and owners. There is none for a footprint that is declared
+// by a plain function, which may give another answer each time.
 std::optional<std::uint64_t> identity_of(const Submission& submission, const Touches& touches,
                                          std::size_t argument) {
-  if (touches.analysis() == nullptr || submission.operands[argument].footprint) return std::nullopt;
+  const Operand& operand = submission.operands[argument];
+  if (operand.footprint ? operand.footprint_key == 0 : touches.analysis() == nullptr)
+    return std::nullopt;
+  const std::uint64_t footprints =
+      operand.footprint
+          ? Digest::of(operand.footprint_key, submission.call.rank, submission.call.range)
+          : Digest::of(touches.analysis()->serial(), argument);
   const AccessRecord& access = *touches.access_of(argument);
-  return Digest::of(touches.analysis()->serial(), argument, access.box,
-                    static_cast<int>(access.mode), owners_of(access).digest());
+  return Digest::of(footprints, access.box, state_of(access).rank, static_cast<int>(access.mode),
+                    owners_of(access).digest());
 }
 
 bool is_knotted(const Submission& submission) {

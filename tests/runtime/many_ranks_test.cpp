@@ -177,6 +177,35 @@ TEST_CASE("the members of a group keep to what it declares", "[ranks]") {
   }
 }
 
+TEST_CASE("a plan is used again only with the footprint that it was made for") {
+  static constexpr Kernel shift{"shift", [](auto i, auto by, auto x, auto y) { y[i] = x[i + by]; }};
+  expect_on(3, "0 wrong", [](Runtime& runtime) {
+    const auto x = dealt(runtime, Extent{30}, blocks(Extent{30}, 3));
+    const auto y = dealt(runtime, Extent{30}, blocks(Extent{30}, 3));
+    const auto ahead = [](Index by) {
+      return [by](Box<1> part) { return Box<1>{part.lo[0] + by, part.hi[0] + by}; };
+    };
+    const std::array fixed{FixedFootprint(ahead(1)), FixedFootprint(ahead(4))};
+    int wrong = 0;
+    for (Index round = 0; round < 12; ++round) {
+      const Index by = round % 2 == 0 ? 1 : 4;
+      runtime.parallel_for(30, own_indices, out(x));
+      const auto launch = [&](const auto& footprint) {
+        runtime.parallel_for(25, shift, by, in(x, footprint), out(y));
+      };
+      if (round % 3 == 0) launch(fixed[round % 2]);
+      if (round % 3 == 1) launch(halo(by));
+      if (round % 3 == 2) launch(ahead(by));
+      const auto found = runtime.host_view(in(y.slice(0, 25)));
+      for (Index i = 0; i < 25; ++i) wrong += found[i] == i + by ? 0 : 1;
+      // A copy that is left over from this round must not pass for the next one's.
+      runtime.fill(x, -2);
+      (void)runtime.host_view(in(x));
+    }
+    return wrong == 0 ? "0 wrong" : "some are wrong";
+  });
+}
+
 TEST_CASE("ranks whose footprints differ hear of the step and its line") {
   static constexpr Kernel shift{"shift", [](auto i, auto by, auto x, auto y) { y[i] = x[i + by]; }};
   const int line = __LINE__ + 6;

@@ -198,6 +198,8 @@ struct Binder<Narrowed<T, Rank, Footprint>> {
                                    const Narrowed<T, Rank, Footprint>& narrowed) {
     static_assert(LaunchRank > 0, "a footprint belongs to a kernel: give a task a slice instead");
     const std::size_t index = add_access(submission, narrowed.access);
+    if constexpr (requires { detail_key(narrowed.footprint); })
+      submission.operands[index].footprint_key = detail_key(narrowed.footprint);
     submission.operands[index].footprint = [function = narrowed.footprint](const Box3& chunk) {
       const auto touched = function(unpad<LaunchRank>(chunk));
       std::vector<Box3> boxes;

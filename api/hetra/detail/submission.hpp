@@ -157,6 +157,7 @@ struct Operand {
   int access = -1;  // its place in Submission::accesses; none for a scalar or scratch memory
   Extent3 scratch_extent;
   std::function<std::vector<Box3>(const Box3& chunk)> footprint;
+  std::uint64_t footprint_key = 0;  // unless it is 0, the same key stands for the same answers
   std::optional<Neighbourhood> neighbourhood;  // what `footprint` does, if that is known
   // For a reduction: sets `count` elements to the identity; combines `count` terms, one into each.
   std::function<void(void* elements, Index count)> fill;
