@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "division.hpp"
+#include "pattern.hpp"
 #include "row_entries.hpp"
 #include "untouched_array.hpp"
 
@@ -19,23 +20,6 @@ namespace hetra::sparse {
 // Has the CPU's workers call it for parts of this rank's rows.
 void for_own_rows(const Division& division, const std::function<void(Index, Index)>& part);
 
-// Unlike the members of a Csr, those of a local copy of this stay in registers.
-template <class T>
-struct RowArrays {
-  explicit RowArrays(const Csr<T>& csr)
-      : starts(csr.starts.data()),
-        columns(csr.columns.data()),
-        values(csr.values.data()),
-        first_row(csr.first_row),
-        rows(csr.starts.size() - 1) {}
-
-  const std::int64_t* starts;
-  const std::int32_t* columns;
-  const T* values;
-  Index first_row;
-  std::size_t rows;  // that it holds
-};
-
 // Adds up the terms of one row in any order, in time that depends on their number alone.
 template <class T>
 class RowSum {
@@ -43,11 +27,35 @@ class RowSum {
   explicit RowSum(Index cols) : values_(cols), is_listed_(cols), listed_(cols) {}
 
   void add(std::int32_t column, T term) { add_all(&column, &term, 1, T{1}); }
-  void add_multiple(T factor, const RowArrays<T>& matrix, Index row) {
-    const auto held = static_cast<std::size_t>(row - matrix.first_row);
-    if (held >= matrix.rows) return;
-    const Index first = matrix.starts[held];
-    add_all(matrix.columns + first, matrix.values + first, matrix.starts[held + 1] - first, factor);
+  // Adds factor(i) times the row rows[i] of `matrix`, for each i. It may lack some of those rows.
+  void add_rows(const Csr<T>& matrix, std::span<const std::int32_t> rows, const auto& factor) {
+    // Unlike the members of a Csr, these stay in registers.
+    const CsrPattern pattern = CsrPattern::of(matrix);
+    const T* const values = matrix.values.data();
+    const std::size_t held = pattern.starts.size() - 1;
+    const auto place_of = [&](std::size_t i) {
+      const Index row = rows[std::min(i, rows.size() - 1)];
+      return std::min(static_cast<std::size_t>(row - pattern.first_row), held);
+    };
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      // The rows are scattered and short, so the processor cannot fetch ahead by itself.
+      __builtin_prefetch(&pattern.starts[place_of(i + 2 * rows_ahead)]);
+      const Index ahead = pattern.starts[place_of(i + rows_ahead)];
+      __builtin_prefetch(pattern.columns.data() + ahead);
+      __builtin_prefetch(values + ahead);
+      __builtin_prefetch(values + std::min(ahead + 7, pattern.starts.back()));
+      const std::size_t place = place_of(i);
+      if (place == held) continue;
+      const Index first = pattern.starts[place];
+      add_all(pattern.columns.data() + first, values + first, pattern.starts[place + 1] - first,
+              factor(i));
+    }
+  }
+  // Adds the product of `row` and `matrix`. `row` starts anew.
+  void add_product(RowSum& row, const Csr<T>& matrix) {
+    add_rows(matrix, {row.listed_.data(), row.count_},
+             [&](std::size_t i) { return row.values_[row.listed_[static_cast<Index>(i)]]; });
+    row.drain([](std::int32_t /*column*/, T /*value*/) {});
   }
   // Gives `take` each entry, and starts a new row.
   void drain(const auto& take) {
@@ -59,6 +67,7 @@ class RowSum {
   void append_to(Csr<T>& matrix);
 
  private:
+  static constexpr std::size_t rows_ahead = 6;
   // Unlike a byte, this cannot alias the pointers, which then stay in registers.
   enum class Listed : std::uint8_t { no, yes };
 

@@ -32,11 +32,10 @@ class TripleProduct {
   TripleProduct(const Csr<T>& r, const Csr<T>& a, const Csr<T>& p) : r_(r), a_(a), p_(p) {}
 
   void append_row(Index row, Csr<T>& product) {
-    const RowArrays<T> a(a_);
-    const RowArrays<T> p(p_);
-    for (const Index at : entries_of_row(r_, row))
-      ra_.add_multiple(r_.values[at], a, r_.columns[at]);
-    ra_.drain([&](Index column, T value) { rap_.add_multiple(value, p, column); });
+    const T* const factors = r_.values.data() + r_.start(row);
+    ra_.add_rows(a_, CsrPattern::of(r_).columns_in({row, row + 1}),
+                 [factors](std::size_t i) { return factors[i]; });
+    rap_.add_product(ra_, p_);
     rap_.append_to(product);
   }
 
