@@ -10,10 +10,12 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <optional>
 
 #include "hash.hpp"
 #include "numbers.hpp"
 #include "over_ranks.hpp"
+#include "row_sorter.hpp"
 #include "rows.hpp"
 
 namespace hetra::sparse {
@@ -141,6 +143,23 @@ bool is_exactly_hermitian(const Csr<T>& matrix, const Division& rows) {
   return apps::sum_over_ranks(rows.runtime, balance.load()) == 0;
 }
 
+// A program may list a row's columns in any order, but the search for a mirror image needs them to
+// rise.
+template <class T>
+std::optional<Csr<T>> sorted_copy_if_needed(const Csr<T>& matrix) {
+  std::optional<Csr<T>> copy;
+  RowSorter<T> sorter;
+  for (Index row = matrix.first_row; row < matrix.end_row(); ++row) {
+    const auto part_of = [&](auto& array) {
+      return std::span(array).first(matrix.start(row + 1)).subspan(matrix.start(row));
+    };
+    if (std::ranges::is_sorted(part_of(matrix.columns))) continue;
+    if (!copy) copy = matrix;
+    sorter.sort(part_of(copy->columns), part_of(copy->values));
+  }
+  return copy;
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -149,7 +168,8 @@ std::string asymmetry_of(Runtime& runtime, const Csr<T>& matrix) {
     return {};  // the other half of a pair is with a rank that is not there
   if (is_exactly_hermitian(matrix, Division::even(runtime, matrix.rows))) return {};
   const Ownership<1> rows = blocks(Extent{matrix.rows}, runtime.ranks());
-  SymmetryCheck<T> check(matrix, rows[runtime.rank()].box);
+  const std::optional<Csr<T>> sorted = sorted_copy_if_needed(matrix);
+  SymmetryCheck<T> check(sorted ? *sorted : matrix, rows[runtime.rank()].box);
   const auto crossings = check.compare_own(rows);
   if (runtime.ranks() > 1) check.compare_received(runtime, crossings);
   return check.finish(runtime);

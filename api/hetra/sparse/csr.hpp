@@ -18,7 +18,8 @@ template <class T>
 concept DoubleScalar = std::same_as<T, double> || std::same_as<T, std::complex<double>>;
 
 // Compressed sparse rows, counted from 0. Row r holds the entries from starts[r] up to but not
-// including starts[r + 1], in order of increasing column.
+// including starts[r + 1]. Hetra lists them by increasing column. It takes them in any order, but
+// may then be slower.
 //
 // One of several ranks needs only a run of the rows. `starts` then has an element for each of those
 // and one more, and begins with that of `first_row`. `rows`, `cols` and `columns` still count in

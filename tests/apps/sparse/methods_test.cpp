@@ -2,6 +2,7 @@
 // names.
 #include <hetra/sparse/solvers.hpp>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "apps/sparse/devices.hpp"
@@ -57,6 +58,23 @@ TEST_CASE("every method converges with every preconditioner", "[devices]") {
 TEST_CASE("so they do in the other two types") {
   check_every_pair<float>();
   check_every_pair<std::complex<double>>();
+}
+
+TEST_CASE("a row's columns may come in any order", "[devices]") {
+  Csr<double> a = generated("stencil27:8");
+  // Only a matrix that is not exactly symmetric has its entries compared one by one.
+  a.values[1] *= 1 + 0x1p-51;
+  for (int row = 0; row < a.rows; ++row) {
+    const auto [first, end] = std::pair(a.starts[row], a.starts[row + 1]);
+    const auto middle = first + row % (end - first);
+    std::rotate(a.columns.begin() + first, a.columns.begin() + middle, a.columns.begin() + end);
+    std::rotate(a.values.begin() + first, a.values.begin() + middle, a.values.begin() + end);
+  }
+  for (const Preconditioner preconditioner : {none, jacobi, ilu, amg}) {
+    CAPTURE(name_of(preconditioner));
+    CHECK(solution_of(a, {cg, preconditioner}).converged);
+  }
+  CHECK(solution_of(a).method == cg);
 }
 
 TEST_CASE("multigrid's iterations hardly grow with the grid") {
