@@ -39,6 +39,10 @@ class Source {
       block(j - corner[0], i - corner[1]) = static_cast<T>(value);
     });
   }
+  template <class T>
+  void fill(std::span<T> column_major) const {
+    fill(View<T, 2>{column_major.data(), {cols(), rows()}, {rows(), 1}}, {});
+  }
   // All of it, on every rank.
   std::vector<long double> column(Index j) const;
 
