@@ -80,10 +80,11 @@ struct Calls {
   }
 
   // It takes longer to compile, and for most bodies is then a constant, but only from -O2 upwards.
-#ifndef HETRA_BELOW_O2
-  [[gnu::flatten]]
-#endif
+#ifdef HETRA_BELOW_O2
   static Fingerprint folded_fingerprint() { return fingerprint(); }
+#else
+  [[gnu::flatten]] static Fingerprint folded_fingerprint() { return fingerprint(); }
+#endif
 
   static Fingerprint list_constants(std::vector<std::uint64_t>& constants) {
     Replay replay(&constants);
