@@ -34,7 +34,7 @@ Complaint first_complaint(Runtime& runtime, const Complaint& own) {
       own, [](const Complaint& a, const Complaint& b) { return a.empty() ? b : a; });
 }
 
-// Else it is empty.
+// The text, if all ranks give the same, and else an empty one.
 inline std::string if_all_agree(Runtime& runtime, const std::string& own) {
   return runtime.all_reduce(
       own, [](const std::string& a, const std::string& b) { return a == b ? a : ""; });

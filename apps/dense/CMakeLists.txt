@@ -21,6 +21,7 @@ add_library(hetra_dense_graphs OBJECT
   backends.cpp c_calls.cpp cholesky.cpp condition.cpp dealing.cpp graph.cpp grid_swaps.cpp
   inversion.cpp lu.cpp model.cpp qr.cpp solver.cpp solves.cpp steps.cpp strips.cpp substitutions.cpp tiling.cpp)
 hetra_compile_as_app(hetra_dense_graphs)
+target_link_libraries(hetra_dense_graphs PRIVATE hetra_apps_common)
 hetra_optimise(1 hetra_dense_graphs)
 set_target_properties(hetra_dense_graphs PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(hetra_dense PRIVATE
@@ -60,5 +61,6 @@ endif()
 add_library(hetra_dense_problems STATIC
   problems/factors.cpp problems/filling.cpp problems/residuals.cpp problems/source.cpp)
 target_include_directories(hetra_dense_problems PUBLIC ..)
-target_link_libraries(hetra_dense_problems PUBLIC hetra::dense hetra::sparse PRIVATE fmt::fmt)
+target_link_libraries(hetra_dense_problems
+  PUBLIC hetra::dense hetra::sparse hetra_apps_common PRIVATE fmt::fmt)
 hetra_optimise(2 hetra_dense_problems)

@@ -7,6 +7,7 @@
 
 #include "dealing.hpp"
 #include "model.hpp"
+#include "over_ranks.hpp"
 #include "pivot_test.hpp"
 #include "routines.hpp"
 #include "small.hpp"
@@ -59,7 +60,7 @@ Tiling tiling_of(Routine routine, const detail::Factored<T>& factored) {
 template <class Choose>
 auto chosen_for_all(Runtime& runtime, const Choose& choose) {
   if (runtime.ranks() == 1 || runtime.config().as_rank) return choose();
-  return runtime.all_gather(runtime.rank() == 0 ? choose() : decltype(choose()){}).front();
+  return apps::on_first_rank(runtime, runtime.rank() == 0 ? choose() : decltype(choose()){});
 }
 
 Model model_of(const Problem& problem, detail::Backends& backends, bool measures) {

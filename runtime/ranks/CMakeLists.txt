@@ -4,7 +4,6 @@ hetra_add_layer(
   pages.cpp partition.cpp peers.cpp peers_collectives.cpp rank_group.cpp rank_group_launches.cpp
   rank_group_tasks.cpp reductions.cpp start_up.cpp
   USES hetra_config hetra_workers PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(hetra_ranks PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 if(HETRA_WITH_MPI)
   add_library(hetra_mpi MODULE mpi/mpi_transport.cpp)

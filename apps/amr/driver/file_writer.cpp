@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "over_ranks.hpp"
+
 namespace hetra::amr {
 
 void FileWriter::offer(const Simulation& simulation, bool is_first, bool is_last) {
@@ -45,7 +47,8 @@ void FileWriter::start_writing() {
   if (!next) return;
   Order& order = *next;
   Snapshot taken = order.snapshot.get();
-  if (order.is_restored && runtime_.all_gather(std::filesystem::exists(order.plot)).front()) return;
+  if (order.is_restored && apps::on_first_rank(runtime_, std::filesystem::exists(order.plot)))
+    return;
   if (runtime_.ranks() > 1) {
     JointFiles& files = joint_.emplace(runtime_, order.plot, order.checkpoint, std::move(taken));
     writing_ = std::async(std::launch::async, [&files] { files.write_parts(); });

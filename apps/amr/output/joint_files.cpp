@@ -4,6 +4,8 @@
 
 #include <functional>
 
+#include "over_ranks.hpp"
+
 namespace hetra::amr {
 namespace {
 
@@ -26,7 +28,7 @@ JointFiles::JointFiles(Runtime& runtime, const std::filesystem::path& plot,
     checkpoint_.emplace(runtime, checkpoint);
   }
   if (plot.empty()) return;
-  plot_.emplace(plot, runtime.all_gather(getpid()).front(), rank_ == 0);
+  plot_.emplace(plot, apps::on_first_rank(runtime, getpid()), rank_ == 0);
   runtime.together([&] {
     if (rank_ == 0)
       writing_to(plot, [&] { make_plot_folders(plot_->path(), snapshot_.levels.size()); });

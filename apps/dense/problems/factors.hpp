@@ -9,6 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "over_ranks.hpp"
+
 namespace hetra::dense_runs {
 
 // What a routine left in place of the matrix. All ranks ask for its parts alike, and only rank 0
@@ -36,7 +38,7 @@ class Factors {
 
   template <class Value>
   Value as_on_first_rank(const Value& own) const {
-    return runtime_.all_gather(own).front();
+    return apps::on_first_rank(runtime_, own);
   }
 
   dense::Routine routine;

@@ -11,7 +11,7 @@ namespace {
 // That rank 0 reads before it sends them on.
 constexpr std::int64_t entries_in_a_round = 1 << 16;
 
-// Unlike Runtime::together, it gives every rank a FileError, and not just the one that failed.
+// Runtime::together would name the rank that failed, but a fault of the file is no rank's.
 void fail_alike(Runtime& runtime, const std::filesystem::path& path,
                 const std::function<void()>& work) {
   std::string complaint;
